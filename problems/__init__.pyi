@@ -1,0 +1,13 @@
+from .catalog import get as get
+from .catalog import names as names
+from .formats import read as read
+from .named import Choice as Choice
+from .named import Int as Int
+from .named import Real as Real
+from .named import Space as Space
+from .problem import Problem as Problem
+from .scrambling import scramble as scramble
+from .space import Bits as Bits
+from .space import Categories as Categories
+from .space import Reals as Reals
+from .terms import Terms as Terms

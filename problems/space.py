@@ -1,0 +1,173 @@
+"""Search spaces.
+
+Algorithms work on *rows*: a 2-D array with one column per variable. Users see *points*.
+`encode` and `decode` go between the two.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from problems.checks import whole_number
+
+MAX_VARIABLES = 1_000_000
+MAX_STATES = 1_000
+
+
+class SearchSpace(ABC):
+    """What a run needs of a space."""
+
+    kind: str  # "bits", "categories", "reals" or "mixed"
+    n: int
+    names: Sequence[Hashable]
+
+    @property
+    def coded(self) -> SearchSpace:
+        """The space of this one's rows, which is what an algorithm searches."""
+        return self
+
+    @abstractmethod
+    def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Rows drawn uniformly."""
+
+    @abstractmethod
+    def encode(self, points: Any) -> np.ndarray:
+        """Rows for one point or several, refusing any outside the space."""
+
+    @abstractmethod
+    def decode(self, rows: np.ndarray) -> Any:
+        """A sequence of points that shares no memory with `rows`."""
+
+    @abstractmethod
+    def describe(self) -> dict[str, Any]:
+        """JSON-ready data, equal for equal spaces."""
+
+    def __len__(self) -> int:
+        return self.n
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, SearchSpace) and self.describe() == other.describe()
+
+    def __hash__(self) -> int:
+        return hash((self.kind, self.n))
+
+    def _matrix(self, points: ArrayLike) -> np.ndarray:
+        try:
+            matrix = np.atleast_2d(points)
+        except ValueError:
+            raise ValueError(f"every point of {self} must have {self.n} values.") from None
+        if matrix.ndim != 2 or matrix.shape[1] != self.n:
+            raise ValueError(
+                f"a point of {self} has {self.n} values, but got shape {np.shape(points)}."
+            )
+        if matrix.dtype.kind not in "biuf":
+            raise TypeError(f"points of {self} hold numbers, not {matrix.dtype.name} values.")
+        return matrix
+
+    def _require_inside(self, matrix: np.ndarray, inside: np.ndarray) -> None:
+        if not inside.all():
+            row, column = np.argwhere(~inside)[0]
+            raise ValueError(
+                f"value {matrix[row, column]} at position {column} is outside {self}."
+            )
+
+
+class Categories(SearchSpace):
+    """Unordered choices: variable i takes the values 0 to `sizes[i] - 1`.
+
+    >>> Categories([3, 3, 5]).encode([2, 0, 4]).tolist()
+    [[2, 0, 4]]
+    """
+
+    def __init__(self, sizes: Sequence[int] | np.ndarray) -> None:
+        if np.ndim(sizes) != 1:
+            raise TypeError("Categories takes a list with each variable's number of states.")
+        self.n = whole_number("the number of variables", len(sizes), most=MAX_VARIABLES)
+        for size in set(sizes):
+            whole_number("a variable's number of states", size, most=MAX_STATES)
+        self.sizes = np.array(sizes, dtype=np.int64)
+        self.kind = "bits" if (self.sizes == 2).all() else "categories"
+        self.names = range(self.n)
+        #: What each variable's states are called in a network; None for 0, 1, 2, ...
+        self.labels: Sequence[Sequence[Hashable]] | None = None
+
+    def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        high = 2 if self.kind == "bits" else self.sizes
+        return rng.integers(high, size=(count, self.n), dtype=np.int16)
+
+    def encode(self, points: Any) -> np.ndarray:
+        matrix = self._matrix(points)
+        inside = (matrix >= 0) & (matrix < self.sizes)
+        if matrix.dtype.kind == "f":
+            inside &= matrix == np.floor(matrix)
+        self._require_inside(matrix, inside)
+        return matrix.astype(np.int16, order="C")
+
+    def decode(self, rows: np.ndarray) -> np.ndarray:
+        # Wide and signed, so that 2 * x - 1 and x @ x cannot overflow.
+        return rows.astype(np.int64)
+
+    def describe(self) -> dict[str, Any]:
+        if self.kind == "bits":
+            return {"type": "bits", "n": self.n}
+        return {"type": "categories", "sizes": self.sizes.tolist()}
+
+    def __repr__(self) -> str:
+        if self.kind == "bits":
+            return f"Bits({self.n})"
+        return f"Categories({np.array2string(self.sizes, separator=', ', threshold=12)})"
+
+
+class Bits(Categories):
+    """`n` variables that are each 0 or 1."""
+
+    def __init__(self, n: int) -> None:
+        super().__init__([2] * whole_number("the number of bits", n, most=MAX_VARIABLES))
+
+
+class Reals(SearchSpace):
+    """`n` real variables between `low` and `high`: one bound for all, or one each."""
+
+    kind = "reals"
+
+    def __init__(self, n: int, low: ArrayLike, high: ArrayLike) -> None:
+        self.n = whole_number("the number of variables", n, most=MAX_VARIABLES)
+        self.names = range(self.n)
+        self.low, self.high = self._bound("low", low), self._bound("high", high)
+        for i in np.flatnonzero(self.low >= self.high)[:1]:
+            raise ValueError(
+                f"low must be below high, but variable {i} has low={self.low[i]:g} "
+                f"and high={self.high[i]:g}."
+            )
+
+    def _bound(self, name: str, bound: ArrayLike) -> np.ndarray:
+        values = np.asarray(bound, dtype=float)
+        if values.shape not in ((), (self.n,)):
+            raise ValueError(f"{name} must be one number or {self.n}, not shape {values.shape}.")
+        if not (np.abs(values) <= 1e150).all():
+            raise ValueError(f"{name} must be finite, and at most 1e150 in size.")
+        return np.full(self.n, values)
+
+    def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        return rng.uniform(self.low, self.high, size=(count, self.n))
+
+    def encode(self, points: Any) -> np.ndarray:
+        matrix = self._matrix(points)
+        self._require_inside(matrix, (matrix >= self.low) & (matrix <= self.high))
+        return matrix.astype(np.float64, order="C")
+
+    def decode(self, rows: np.ndarray) -> np.ndarray:
+        return rows.astype(np.float64)
+
+    def describe(self) -> dict[str, Any]:
+        return {"type": "reals", "low": self.low.tolist(), "high": self.high.tolist()}
+
+    def __repr__(self) -> str:
+        if np.ptp(self.low) == np.ptp(self.high) == 0:
+            return f"Reals({self.n}, {self.low[0]:g}, {self.high[0]:g})"
+        return f"Reals({self.n}, with bounds for each)"

@@ -30,29 +30,31 @@ class Terms:
     constant: float = 0.0
 
     def values(self, X: np.ndarray) -> np.ndarray:
-        return self.constant + self._total(X, np.where(self.hard, 0.0, self.weights))
+        return self.totals(X)[0]
 
     def violations(self, X: np.ndarray) -> np.ndarray:
-        return self._total(X, self.hard.astype(float))
+        return self.totals(X)[1]
+
+    def totals(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The value and the violation of each row, for the price of one."""
+        signs, ones, amounts = self._matrices
+        totals = np.empty((2, len(X)))
+        step = max(1, min(256, 2**21 // max(1, len(ones))))
+        for at in range(0, len(X), step):
+            columns = X[at : at + step, : signs.shape[1]].T.astype(signs.dtype, order="C")
+            # A sparse product adds in term order, so a point's value does not depend on its batch.
+            totals[:, at : at + step] = amounts @ (signs @ columns == ones).astype(float)
+        return self.constant + totals[0], totals[1]
 
     @cached_property
-    def _signs(self) -> tuple[Any, np.ndarray]:
-        """A matrix and a vector: term t holds where (matrix @ x)[t] equals vector[t]."""
+    def _matrices(self) -> tuple[Any, np.ndarray, Any]:
+        """Term t holds where (signs @ x)[t] equals ones[t], and then adds amounts[:, t]."""
         from scipy.sparse import csr_array
 
         width = self.variables.max(initial=0) + 1
-        signs = np.where(self.states == 1, 1, -1).astype(np.int32)
-        matrix = csr_array((signs, self.variables, self.starts), (len(self.weights), width))
-        ones = np.concatenate([[0], np.cumsum(self.states == 1)])
-        return matrix, np.diff(ones[self.starts])[:, None]
-
-    def _total(self, X: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        matrix, ones = self._signs
-        totals = np.empty(len(X))
-        step = max(1, 2**20 // max(1, len(weights)))
-        for at in range(0, len(X), step):
-            columns = X[at : at + step, : matrix.shape[1]].T.astype(np.int32, order="C")
-            holds = np.ascontiguousarray((matrix @ columns == ones).T)
-            # Summed row by row, so a point's value does not depend on the batch around it.
-            totals[at : at + step] = (holds * weights).sum(axis=1)
-        return totals
+        dtype = np.int16 if np.diff(self.starts).max(initial=0) < 2**15 else np.int32
+        entries = np.where(self.states == 1, 1, -1).astype(dtype)
+        signs = csr_array((entries, self.variables, self.starts), (len(self.weights), width))
+        ones = np.diff(np.append(0, np.cumsum(self.states == 1))[self.starts]).astype(dtype)
+        amounts = csr_array(np.array([np.where(self.hard, 0.0, self.weights), self.hard]))
+        return signs, ones[:, None], amounts

@@ -1,0 +1,66 @@
+"""Rows from a sheet of an Excel workbook."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import datetime, time
+from pathlib import Path
+from typing import Any
+from zipfile import ZipFile
+
+from depnet.reading import limits
+from depnet.reading.rows import Row, listed, option
+
+
+def sheet_rows(
+    path: Path, sheet: str | int | None, skip_rows: int, decimal: str, notes: list[str]
+) -> Iterator[Row]:
+    """Streamed, so that one stray cell far from the table cannot fill the memory."""
+    from openpyxl import load_workbook
+
+    with ZipFile(path) as archive:
+        limits.require_bytes(sum(member.file_size for member in archive.infolist()))
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
+            book = load_workbook(path, read_only=True, data_only=True)
+        with closing(book):
+            chosen = _choose(book.worksheets, sheet, notes)
+            chosen.reset_dimensions()  # some programs write them wrongly
+            for line, values in enumerate(chosen.iter_rows(values_only=True), 1):
+                limits.require_shape(line - 1, len(values))
+                if line > skip_rows:
+                    yield line, [_text(value, decimal) for value in values]
+    except (LookupError, SyntaxError, TypeError) as error:
+        raise ValueError(f"the workbook is damaged ({error}).") from None
+
+
+def _choose(sheets: list[Any], sheet: str | int | None, notes: list[str]) -> Any:
+    names = [each.title for each in sheets]
+    if sheet is None:
+        filled = [
+            each
+            for each in sheets
+            if each.sheet_state == "visible" and any(map(any, each.iter_rows(values_only=True)))
+        ]
+        if len(filled) > 1:
+            notes.append(
+                f"read the sheet {filled[0].title!r}. For another, give "
+                f"{option('sheet', filled[1].title)}."
+            )
+        return (filled or sheets)[0]
+    if sheet in names:
+        return sheets[names.index(sheet)]
+    if str(sheet).isdecimal() and int(sheet) < len(sheets):
+        return sheets[int(sheet)]
+    raise ValueError(f"there is no sheet {sheet!r}. Its sheets, from 0, are {listed(names, 30)}.")
+
+
+def _text(value: object, decimal: str) -> str:
+    """A cell as it would stand in a CSV file."""
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0").replace(".", decimal)
+    if isinstance(value, datetime) and value.time() == time():
+        return str(value.date())
+    return "" if value is None else str(value)

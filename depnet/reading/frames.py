@@ -1,0 +1,84 @@
+"""Make a DataFrame of rows of text."""
+
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterator
+from itertools import chain, count
+
+import pandas as pd
+
+from depnet.reading import limits
+from depnet.reading.cells import Cells
+from depnet.reading.columns import Column, decimal_marks
+from depnet.reading.layout import Layout
+from depnet.reading.rows import Row, listed, option
+
+#: Above this many cells, integers take their smallest type and labels are categorical.
+COMPACT_CELLS = 10_000_000
+
+
+def build_frame(
+    layout: Layout,
+    rest: Iterator[Row],
+    missing: Collection[str],
+    decimal: str | None,
+    separator: str,
+    notes: list[str],
+) -> pd.DataFrame:
+    limits.require_shape(0, layout.width)
+    cells = Cells(chain(layout.body, rest), layout)
+    if not cells.rows:
+        raise ValueError(
+            f"it has a header but no rows. If its one row is data, give {option('header', False)}."
+        )
+    columns = _columns(cells, layout.names, missing, notes)
+    _note_totals(columns[0], notes)
+    compact = cells.rows * layout.width > COMPACT_CELLS
+    del cells
+    marks = decimal_marks(columns, decimal, separator)
+    pairs = zip(columns, marks, strict=True)
+    return pd.DataFrame({c.name: c.values(mark, compact, notes) for c, mark in pairs}, copy=False)
+
+
+def _columns(
+    cells: Cells, header: list[str] | None, missing: Collection[str], notes: list[str]
+) -> list[Column]:
+    """The columns, without those that spare separators leave: blank, and with no name."""
+    columns, kept = [], []
+    for j in range(cells.width):
+        words, codes = cells.column(j)
+        columns.append(Column.of(j, words, codes, missing))
+        if (header and header[j]) or len(words) > 1 or words[0].as_py():
+            kept.append(j)
+    if header is None:
+        columns = columns[kept[0] : kept[-1] + 1]
+        names: list[Hashable] = list(range(len(columns)))
+    else:
+        columns = [columns[j] for j in kept]
+        names = _distinct([header[j] or f"Unnamed: {j}" for j in kept], notes)
+    for column, name in zip(columns, names, strict=True):
+        column.name = name
+    return columns
+
+
+def _distinct(names: list[str], notes: list[str]) -> list[Hashable]:
+    """A repeated name becomes name.1, name.2 and so on, as in pandas."""
+    taken = set(names)
+    suffixes = {name: count(1) for name, times in Counter(names).items() if times > 1}
+    if suffixes:
+        notes.append(
+            f"the header repeats {listed(suffixes)}; the repeats are numbered. "
+            f"If the first row is data, give {option('header', False)}."
+        )
+    distinct: dict[Hashable, None] = {}
+    for name in names:
+        if name in distinct:
+            name = next(new for n in suffixes[name] if (new := f"{name}.{n}") not in taken)
+        distinct[name] = None
+    return list(distinct)
+
+
+def _note_totals(first: Column, notes: list[str]) -> None:
+    label = first.words[int(first.codes[-1])].as_py() or ""
+    is_alone = (first.codes == first.codes[-1]).sum() == 1
+    if is_alone and label.lower().rstrip(":") in ("total", "totals", "grand total", "sum"):
+        notes.append(f"the last row, {label!r}, is read as data. If it is a summary, remove it.")

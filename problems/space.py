@@ -72,9 +72,7 @@ class SearchSpace(ABC):
     def _require_inside(self, matrix: np.ndarray, inside: np.ndarray) -> None:
         if not inside.all():
             row, column = np.argwhere(~inside)[0]
-            raise ValueError(
-                f"value {matrix[row, column]} at position {column} is outside {self}."
-            )
+            raise ValueError(f"value {matrix[row, column]} at position {column} is outside {self}.")
 
 
 class Categories(SearchSpace):

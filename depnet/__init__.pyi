@@ -1,0 +1,2 @@
+from .network import DependencyNetwork as DependencyNetwork
+from .reading import read_table as read_table

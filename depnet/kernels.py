@@ -1,0 +1,102 @@
+"""Compiling and running numba kernels, and the small pieces that they share.
+
+Kernels are serial and release the GIL; `in_threads` spreads them over the cores. numba's own
+parallel mode is avoided because it aborts after a fork and under concurrent threads.
+"""
+
+import logging
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numba import njit, types
+from numba.core import event
+from numba.extending import intrinsic
+
+
+def kernel(function: Callable[..., Any], inline: str = "never") -> Any:
+    """Compile on first use, and keep the result on disk if anywhere is writable."""
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "inline": inline}
+    try:
+        return njit(cache=True, **options)(function)
+    except RuntimeError:
+        return njit(**options)(function)
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """A kernel that is pasted into its callers, which spares reference counts in hot loops."""
+    return kernel(function, inline="always")
+
+
+class _CompileNotice(event.Listener):
+    said = False
+
+    def on_start(self, event: Any) -> None:
+        package = event.data["dispatcher"].py_func.__module__.partition(".")[0]
+        if not self.said and package in ("depnet", "eda", "problems"):
+            self.said = True
+            logging.getLogger("depnet").warning("depnet: compiling kernels for their first use...")
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
+
+
+def thread_count() -> int:
+    """The cores that this process may use, or the environment's DEPNET_THREADS."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, int(os.environ.get("DEPNET_THREADS") or cores or 1))
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One pool per process id, because threads do not survive a fork."""
+    return ThreadPoolExecutor(thread_name_prefix="depnet")
+
+
+def in_threads(work: Callable[[int, int], object], steps: float) -> None:
+    """Call `work(part, parts)` for each part of a job of about `steps` machine steps."""
+    # Waking a thread costs about as much as 200,000 steps.
+    parts = max(1, min(thread_count(), int(steps // 200_000)))
+    others = [_pool(os.getpid()).submit(work, part, parts) for part in range(1, parts)]
+    work(0, parts)
+    for future in others:
+        future.result()
+
+
+@intrinsic
+def popcount(context: Any, word: Any) -> Any:
+    """The number of set bits in a uint64; for use inside kernels."""
+    return types.int64(types.uint64), lambda _, builder, __, args: builder.ctpop(args[0])
+
+
+def pack(flags: np.ndarray) -> np.ndarray:
+    """Each row of a boolean matrix as 64-bit words."""
+    packed = np.zeros((len(flags), -(-flags.shape[1] // 64) * 8), dtype=np.uint8)
+    packed[:, : -(-flags.shape[1] // 8)] = np.packbits(flags, axis=1, bitorder="little")
+    return packed.view(np.uint64)
+
+
+RANDOM_RANGE = 2**31
+
+
+def random_key(rng: np.random.Generator) -> int:
+    """The key of a stream for `random_at`."""
+    return int(rng.integers(2**63))
+
+
+@kernel
+def random_at(key: int, position: int) -> Any:
+    """Entry `position` of the SplitMix64 stream `key`, uniform below RANDOM_RANGE.
+
+    Having no state, it vectorises, and gives the same numbers however threads share the work.
+    """
+    z = np.uint64(key) + np.uint64(position) * np.uint64(0x9E3779B97F4A7C15)
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.int64(z >> np.uint64(33))

@@ -1,0 +1,26 @@
+"""List the algorithms, their parts, the test problems and the file formats."""
+
+import argparse
+import json
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def run(args: argparse.Namespace) -> None:
+    import problems
+    from eda.registry import descriptions
+    from problems.formats import FORMATS
+
+    roles = ("algorithm", "model", "sampler", "selection", "replacement")
+    sections = {f"{role}s": descriptions(role) for role in roles}
+    sections |= {"problems": problems.names(), "formats": dict(FORMATS)}
+    if args.json:
+        print(json.dumps(sections))
+        return
+    for title, entries in sections.items():
+        print(title.capitalize())
+        width = max(map(len, entries))
+        for name, description in entries.items():
+            print(f"  {name:{width}}  {description}")

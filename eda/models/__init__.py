@@ -1,0 +1,1 @@
+"""The models that a classic EDA can learn."""

@@ -1,0 +1,1 @@
+"""Named algorithms. The registry loads every module here."""

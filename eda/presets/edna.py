@@ -1,0 +1,58 @@
+"""EDNA, the estimation of dependency networks algorithm (Gámez, Mateo and Puerta 2008)."""
+
+from collections.abc import Callable
+from typing import Any
+
+from eda.classic import EDA
+from eda.models.dependency import DependencyModel
+from eda.registry import register
+from eda.replacement import KeepBest, RestrictedTournament
+from eda.samplers import Gibbs, GibbsChains
+from eda.selection import Truncation
+
+
+def _with_one_chain(name: str, default_gate: str, description: str) -> Callable[..., EDA]:
+    def preset(
+        *,
+        population: int = 1024,
+        gate: str = default_gate,
+        max_parents: int = 8,
+        significance: float = 0.05,
+        warm_start: bool = False,
+        burn_in: int | None = None,
+        latency: int = 2,
+        replacement: Any = None,
+    ) -> EDA:
+        model = DependencyModel(
+            gate=gate, max_parents=max_parents, significance=significance, warm_start=warm_start
+        )
+        sampler = Gibbs(burn_in=burn_in, latency=latency)
+        return EDA(model, sampler, Truncation(), replacement or KeepBest(), population)
+
+    preset.__doc__ = description
+    return register("algorithm", name)(preset)
+
+
+_with_one_chain("edna", "table", "The original EDNA: full tables, one Gibbs chain, truncation.")
+_with_one_chain("edna-mean", "mean", "EDNA with the mean gate.")
+_with_one_chain("edna-noisy-or", "noisy-or", "EDNA with the noisy-OR gate.")
+
+
+@register("algorithm", "edna-rtr")
+def edna_rtr(
+    *,
+    population: int = 1024,
+    gate: str = "log-odds",
+    max_parents: int = 8,
+    significance: float = 0.05,
+    warm_start: bool = False,
+    sweeps: int = 4,
+    window: int | None = None,
+) -> EDA:
+    """EDNA with the log-odds gate, short independent chains and restricted tournaments."""
+    model = DependencyModel(
+        gate=gate, max_parents=max_parents, significance=significance, warm_start=warm_start
+    )
+    return EDA(
+        model, GibbsChains(sweeps=sweeps), Truncation(), RestrictedTournament(window), population
+    )

@@ -43,7 +43,7 @@ class Population:
         return np.argsort(-self.values, kind="stable")
 
     def fitness(self) -> np.ndarray:
-        """One number per row, to compare rows of this population: the values if all are feasible."""
+        """One number per row, for comparing these rows: the values, if all are feasible."""
         if not self.violations.any():
             return self.values
         outcomes = np.column_stack([-self.violations, self.values])

@@ -1,0 +1,10 @@
+"""The flags that say where work runs, for every command that can spread it."""
+
+import argparse
+
+
+def add_worker_options(parser: argparse.ArgumentParser) -> None:
+    """Adds `workers` and `scheduler`, as `eda.executors.open_executor` takes them."""
+    add = parser.add_argument_group("workers").add_mutually_exclusive_group().add_argument
+    add("--workers", type=int, metavar="N", help="work in N processes on this machine")
+    add("--scheduler", metavar="ADDRESS", help="work on a Dask cluster, as in tcp://HOST:8786")

@@ -1,0 +1,125 @@
+"""Where work runs: here, in local processes (loky), on the user's Executor, or on Dask."""
+
+from __future__ import annotations
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future
+from contextlib import contextmanager
+from typing import Any
+
+from problems.checks import whole_number
+
+MAX_WORKERS = 512
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+class InProcess(Executor):
+    """Does each piece of work as it is submitted."""
+
+    def submit(self, function: Callable, /, *args: Any, **kwargs: Any) -> Future:
+        future: Future = Future()
+        try:
+            future.set_result(function(*args, **kwargs))
+        except Exception as error:
+            future.set_exception(error)
+        return future
+
+
+@contextmanager
+def open_executor(
+    workers: int | None = None, executor: Any = None, scheduler: str | None = None
+) -> Iterator[Executor]:
+    """`workers` local processes, an Executor or Dask Client, or the Dask scheduler at an address.
+
+    With none of them, or one worker, work is done in this process as it is submitted. What is
+    opened here is closed on the way out, unfinished work included; a given `executor` stays open.
+    """
+    count = worker_count(workers, executor, scheduler)
+    if scheduler is not None:
+        with connect(scheduler) as client:
+            yield as_executor(client)
+    elif executor is not None:
+        yield as_executor(executor)
+    elif count == 1:
+        yield InProcess()
+    else:
+        pool = process_pool(count, among=count)
+        try:
+            yield pool
+        finally:
+            pool.shutdown(kill_workers=True)
+
+
+def worker_count(workers: int | None, executor: Any = None, scheduler: str | None = None) -> int:
+    """How many pieces of work can run at once, as far as that is known."""
+    places = {"workers": workers, "executor": executor, "scheduler": scheduler}
+    if len(given := [name for name, place in places.items() if place is not None]) > 1:
+        raise ValueError(f"{' and '.join(given)} each say where to run; give only one.")
+    if is_dask_client(executor):
+        return max(1, sum(executor.nthreads().values()))
+    if executor is not None:
+        # Executor has no public word for its size, but the standard pools and loky share this one.
+        return getattr(executor, "_max_workers", None) or os.cpu_count() or 1
+    return 1 if workers is None else whole_number("workers", workers, most=MAX_WORKERS)
+
+
+def is_dask_client(executor: Any) -> bool:
+    return hasattr(executor, "get_executor") and hasattr(executor, "nthreads")
+
+
+def as_executor(executor: Any) -> Executor:
+    if is_dask_client(executor):
+        # Dask would otherwise answer a repeated call from memory.
+        return executor.get_executor(pure=False)
+    if not isinstance(executor, Executor):
+        raise TypeError(
+            f"executor must be a concurrent.futures.Executor or a Dask Client, not {executor!r}."
+        )
+    return executor
+
+
+def connect(scheduler: str) -> Any:
+    """A Dask Client, to be closed by the caller."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ImportError('a scheduler needs Dask: pip install ".[dask]"') from None
+    try:
+        return Client(scheduler, timeout=10, set_as_default=False)
+    except OSError as error:
+        raise OSError(f"no Dask scheduler answers at {scheduler}.") from error
+
+
+def process_pool(size: int, *, among: int, idle_seconds: float | None = None) -> Any:
+    """A loky pool, each of whose processes shares the cores with `among` in all."""
+    import loky
+
+    threads = str(max(1, loky.cpu_count() // among))
+    return loky.ProcessPoolExecutor(
+        size,
+        timeout=idle_seconds,
+        initializer=_serve,
+        initargs=(os.getpid(),),
+        env={name: os.environ.get(name, threads) for name in _THREAD_LIMITS},
+    )
+
+
+def _serve(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it, even if it is killed."""
+    # A handler, since the programs that a worker starts would inherit SIG_IGN.
+    signal.signal(signal.SIGINT, lambda *_: None)
+    threading.Thread(target=_exit_without, args=(parent,), daemon=True).start()
+
+
+def _exit_without(parent: int) -> None:
+    import psutil
+
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    for child in psutil.Process().children(recursive=True):
+        child.kill()
+    os._exit(1)

@@ -5,6 +5,8 @@ import warnings
 import zlib
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -59,18 +61,19 @@ def read_table(
             raise ValueError("only an Excel workbook has sheets; leave out sheet (--sheet).")
         if kind == "parquet":
             return read_parquet(path, markers)
+        find = partial(find_layout, header=header, missing=markers, skipped=skip_rows, notes=notes)
         if kind == "excel":
-            decimal, separator = decimal or ".", ""
-            rows = sheet_rows(path, sheet, skip_rows or 0, decimal, notes)
+            rows = sheet_rows(path, sheet, skip_rows or 0, decimal or ".", notes)
             preview = _padded(take_preview(rows))
+            # A sheet does not store the empty cells at the end of a row.
+            layout = replace(find(preview), least_width=0)
+            body = chain((row for row in preview if row[0] >= layout.first_line), rows)
+            frame = build_frame(layout, body, markers, decimal, "", notes)
         else:
             text = TextFile(path, separator, encoding, skip_rows or 0)
-            rows, separator = text.rows(), text.separator
-            preview = take_preview(rows)
-        layout = find_layout(preview, header, markers, skip_rows is None, notes)
-        if kind == "excel":  # a sheet does not store the empty cells at the end of a row
-            layout = replace(layout, least_width=0)
-        frame = build_frame(layout, rows, markers, decimal, separator, notes)
+            layout = find(take_preview(text.rows()))
+            cells = text.body(layout.first_line, layout.width)
+            frame = build_frame(layout, cells, markers, decimal, text.separator, notes)
     except UnicodeError:
         raise ValueError(
             f"{path}: it is not {encoding} text. Save it as UTF-8, or name its encoding, as in "

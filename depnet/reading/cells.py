@@ -9,20 +9,18 @@ import pyarrow.compute as pc
 
 from depnet.reading import limits
 from depnet.reading.layout import Layout
-from depnet.reading.rows import Row, is_comment, option
-
-_BLOCK_CELLS = 60_000
+from depnet.reading.rows import BLOCK_CELLS, Row, is_comment, option
 
 
 class Cells:
     """Every row that is not blank, with its cells trimmed."""
 
-    def __init__(self, rows: Iterable[Row], layout: Layout) -> None:
+    def __init__(self, rows: Iterable[Row | pa.Array], layout: Layout) -> None:
         words = [pa.array([], pa.large_string())]
         codes = [np.empty((layout.width, 0), np.uint8)]
         self.rows, self.width = 0, layout.width
         for block in _blocks(rows, layout):
-            encoded = pa.array(block, pa.large_string()).dictionary_encode()
+            encoded = block.dictionary_encode()
             words.append(pc.utf8_trim_whitespace(encoded.dictionary))
             grid = encoded.indices.to_numpy().reshape(-1, layout.width)
             is_filled = pc.binary_length(words[-1]).to_numpy() > 0
@@ -43,16 +41,21 @@ class Cells:
         return distinct.dictionary, distinct.indices.to_numpy()[codes]
 
 
-def _blocks(rows: Iterable[Row], layout: Layout) -> Iterator[list[str]]:
-    """The cells of a few rows at a time, in one flat list."""
-    block: list[str] = []
-    width = layout.width
-    for line, cells in rows:
-        block += cells if len(cells) == width else _fitted(line, cells, layout)
-        if len(block) >= _BLOCK_CELLS:
-            yield block
-            block = []
-    yield block
+def _blocks(rows: Iterable[Row | pa.Array], layout: Layout) -> Iterator[pa.Array]:
+    """The cells of a few rows at a time, in one flat array."""
+    waiting: list[str] = []
+    for row in rows:
+        if isinstance(row, tuple):
+            line, cells = row
+            waiting += cells if len(cells) == layout.width else _fitted(line, cells, layout)
+            if len(waiting) < BLOCK_CELLS:
+                continue
+        if waiting:
+            yield pa.array(waiting, pa.large_string())
+            waiting = []
+        if not isinstance(row, tuple):
+            yield row
+    yield pa.array(waiting, pa.large_string())
 
 
 def _fitted(line: int, cells: list[str], layout: Layout) -> list[str]:

@@ -59,6 +59,7 @@ class Column:
         numbers = None if decimal is None else self._numbers(decimal)
         if numbers is None:
             self._note_stray_words(notes)
+            self._note_spellings(notes)
             if compact:
                 return pd.Categorical(self.words.to_pandas()).take(self.codes)
             return self.words.take(self.codes).to_pandas()
@@ -93,15 +94,34 @@ class Column:
         return pa.array(reals, from_pandas=True).cast(pa.int64() if is_whole else pa.float64())
 
     def _note_stray_words(self, notes: list[str]) -> None:
-        is_number = pc.or_(self._is_number("."), self._is_number(","))
+        point, comma = self._is_number("."), self._is_number(",")
+        is_number = pc.or_(point, comma)
         is_code = pc.match_substring_regex(self.words, r"^[\d.,]+$")
-        strays = self.words.filter(pc.invert(pc.or_(is_number, is_code)))
-        if 0 < 3 * len(strays) <= (pc.sum(is_number).as_py() or 0):
+        is_stray = pc.invert(pc.or_(is_number, is_code))
+        if 0 < 4 * self._rows(is_stray) <= self._rows(is_number):
+            strays = self.words.filter(is_stray)[:6].to_pylist()
             notes.append(
                 f"column {self.name!r} is read as labels, because its numbers are mixed with "
-                f"{listed(strays[:6].to_pylist())}. If that means no value, give "
-                f"{option('missing', strays[0].as_py())}."
+                f"{listed(strays)}. If that means no value, give {option('missing', strays[0])}."
             )
+        elif pc.all(is_number).as_py() and _any(pc.xor(point, comma)):
+            notes.append(
+                f"column {self.name!r} is read as labels, because its numbers do not all have "
+                f"the expected decimal mark: {listed(self.words[:6].to_pylist())}."
+            )
+
+    def _note_spellings(self, notes: list[str]) -> None:
+        """Yes beside yes is probably one label; genotypes such as Aa and aa are not."""
+        words = self.words.filter(pc.greater(pc.utf8_length(self.words), 2))
+        plain = pc.utf8_lower(words)
+        if pc.count_distinct(plain).as_py() < len(words):
+            commonest = plain.to_pandas().mode()[0]
+            twins = words.filter(pc.equal(plain, commonest)).to_pylist()
+            notes.append(f"column {self.name!r} keeps {listed(twins)} as different labels.")
+
+    def _rows(self, chosen: pa.Array) -> int:
+        """How many rows hold one of the chosen words."""
+        return int(chosen.fill_null(False).to_numpy(zero_copy_only=False)[self.codes].sum())
 
 
 def decimal_marks(columns: list[Column], given: str | None, separator: str) -> list[str | None]:

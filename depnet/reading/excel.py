@@ -1,11 +1,14 @@
 """Rows from a sheet of an Excel workbook."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import datetime, time
+from itertools import islice
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 from zipfile import ZipFile
 
 from depnet.reading import limits
@@ -37,11 +40,7 @@ def sheet_rows(
 def _choose(sheets: list[Any], sheet: str | int | None, notes: list[str]) -> Any:
     names = [each.title for each in sheets]
     if sheet is None:
-        filled = [
-            each
-            for each in sheets
-            if each.sheet_state == "visible" and any(map(any, each.iter_rows(values_only=True)))
-        ]
+        filled = [each for each in sheets if each.sheet_state == "visible" and _holds_table(each)]
         if len(filled) > 1:
             notes.append(
                 f"read the sheet {filled[0].title!r}. For another, give "
@@ -55,12 +54,20 @@ def _choose(sheets: list[Any], sheet: str | int | None, notes: list[str]) -> Any
     raise ValueError(f"there is no sheet {sheet!r}. Its sheets, from 0, are {listed(names, 30)}.")
 
 
+def _holds_table(sheet: Any) -> bool:
+    """Whether two of its first rows have several values, unlike a cover sheet."""
+    rows = islice(sheet.iter_rows(values_only=True), 200)
+    return sum(len(row) - row.count(None) > 1 for row in rows) > 1
+
+
 def _text(value: object, decimal: str) -> str:
     """A cell as it would stand in a CSV file."""
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, float):
-        return repr(value).removesuffix(".0").replace(".", decimal)
+        # As 1.2340, since the text 1.234 could also be over a thousand.
+        text = re.sub(r"^-?[1-9]\d{0,2}\.\d{3}$", r"\g<0>0", repr(value))
+        return text.removesuffix(".0").replace(".", decimal)
     if isinstance(value, datetime) and value.time() == time():
         return str(value.date())
-    return "" if value is None else str(value)
+    return "" if value is None else normalize("NFC", str(value))

@@ -1,10 +1,11 @@
 """Make a DataFrame of rows of text."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterator
-from itertools import chain, count
+from collections.abc import Collection, Hashable, Iterable
+from itertools import count
 
 import pandas as pd
+import pyarrow as pa
 
 from depnet.reading import limits
 from depnet.reading.cells import Cells
@@ -18,18 +19,16 @@ COMPACT_CELLS = 10_000_000
 
 def build_frame(
     layout: Layout,
-    rest: Iterator[Row],
+    body: Iterable[Row | pa.Array],
     missing: Collection[str],
     decimal: str | None,
     separator: str,
     notes: list[str],
 ) -> pd.DataFrame:
     limits.require_shape(0, layout.width)
-    cells = Cells(chain(layout.body, rest), layout)
+    cells = Cells(body, layout)
     if not cells.rows:
-        raise ValueError(
-            f"it has a header but no rows. If its one row is data, give {option('header', False)}."
-        )
+        raise ValueError("it holds only comments below its header.")
     columns = _columns(cells, layout.names, missing, notes)
     _note_totals(columns[0], notes)
     compact = cells.rows * layout.width > COMPACT_CELLS

@@ -11,7 +11,7 @@ from depnet.reading.rows import Row, is_comment, is_number, listed, option
 @dataclass(frozen=True)
 class Layout:
     names: list[str] | None  # one per column, blank where the header has none
-    body: list[Row]  # the preview's rows of data
+    first_line: int  # of the data
     width: int
     least_width: int  # a row may leave out the cells after these, which are never used
 
@@ -20,15 +20,16 @@ def find_layout(
     preview: list[Row],
     header: bool | None,
     missing: Collection[str],
-    may_have_title: bool,
+    skipped: int | None,
     notes: list[str],
 ) -> Layout:
+    """A title is looked for only if the user has not said how many lines are `skipped`."""
     if not preview:
         raise ValueError("there is no table in it.")
     width = Counter(len(cells) for _, cells in reversed(preview)).most_common(1)[0][0]
     lower_half = [cells for _, cells in preview[len(preview) // 2 :] if len(cells) == width]
     used = [j for j, column in enumerate(zip(*lower_half, strict=True)) if any(column)] or [0]
-    start = _title_length(preview, used, width, missing) if may_have_title else 0
+    start = _title_length(preview, used, width, missing) if skipped is None else 0
     title, table = preview[:start], preview[start:]
     first = table[0][1]
     rows = [cells for _, cells in table[1:] if len(cells) >= used[-1] + 1]
@@ -46,8 +47,12 @@ def find_layout(
         )
     width = max(width, least_width)
     if not header:
-        return Layout(None, table, width, least_width)
-    return Layout((first + [""] * width)[:width], table[1:], width, least_width)
+        return Layout(None, table[0][0], width, least_width)
+    if len(table) == 1:
+        raise ValueError(
+            f"it has a header but no rows. If its one row is data, give {option('header', False)}."
+        )
+    return Layout((first + [""] * width)[:width], table[1][0], width, least_width)
 
 
 def _span(cells: list[str]) -> int:
@@ -117,6 +122,8 @@ def _is_header(
 
     below = {j: {row[j] for row in rows if j < len(row)}.difference(missing) for j in cells}
     words = [j for j, cell in cells.items() if not is_number(cell)]
+    if len(set(numbers)) < len(numbers) > 2 * len(words):
+        return False  # numbers, with a stray word among them
     if any(below[j] and all(map(is_number, below[j])) for j in words):
         return True
     recurring = sum(first[j] in below[j] for j in words)

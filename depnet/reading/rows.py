@@ -7,9 +7,12 @@ from itertools import islice
 #: A line number from 1, and the cells there.
 Row = tuple[int, list[str]]
 
+#: About how many cells are handled at a time.
+BLOCK_CELLS = 60_000
+
 _PREVIEW_ROWS = 200
 _PREVIEW_CELLS = 200_000
-_NUMBER = re.compile(r"[+\-−]?[.,]?[0-9][0-9.,]*([eE][+-]?[0-9]+)?")
+_NUMBER = re.compile(r"[+\-−]?[.,]?[0-9][0-9.,]*([eE][+-]?[0-9]+)?|-?inf")
 
 
 def is_number(cell: str) -> bool:

@@ -11,13 +11,19 @@ from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from depnet.reading import limits
-from depnet.reading.rows import Row, is_comment, is_number, option, take_preview
+from depnet.reading.rows import BLOCK_CELLS, Row, is_comment, is_number, option, take_preview
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # A later one is more likely to occur inside a cell, so an earlier one wins a tie.
 _SEPARATORS = "\t;|, "
+_DIGITS = pa.array(list("0123456789"), pa.large_string())
 _NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "\\s+": " "}
 
 
@@ -36,6 +42,20 @@ class TextFile:
 
     def rows(self) -> Iterator[Row]:
         return _split(self._lines(), self.separator, self._skipped)
+
+    def body(self, first_line: int, width: int) -> Iterator[Row | pa.Array]:
+        """The rows from `first_line` on. Plain stretches come faster, as flat arrays of cells."""
+        lines = islice(self._lines(), first_line - 1 - self._skipped, None)
+        done = first_line - 1
+        while self.separator != " " and (block := list(islice(lines, 1 + BLOCK_CELLS // width))):
+            text = "".join(block)
+            if '"' in text:  # from here on, a line need not be a row
+                lines = chain(block, lines)
+                break
+            cells = _digits(text, self.separator, width) or _plain(block, self.separator, width)
+            yield from [cells] if cells else _split(block, self.separator, done)
+            done += len(block)
+        yield from _split(lines, self.separator, done)
 
     def _measure(self) -> None:
         """Refuse a file past the limits before any of it is kept."""
@@ -61,7 +81,7 @@ class TextFile:
                         f"name its encoding, as in {option('encoding', 'utf-16')}."
                     )
                 if number > self._skipped:
-                    yield line
+                    yield normalize("NFC", line)
 
     def _find_separator(self) -> str:
         sample, size = [], 0
@@ -99,6 +119,24 @@ def _split(lines: Iterable[str], separator: str, skipped: int = 0) -> Iterator[R
         raise ValueError(f"line {line} cannot be split ({error}). Is a quote left open?") from None
     if cells:
         raise ValueError(f"a quote in the row at line {start} is never closed.")
+
+
+def _digits(text: str, separator: str, width: int) -> pa.Array | None:
+    """The cells, if each is one digit and every line has `width`: the largest tables are so."""
+    if not text.isascii() or len(text) % (2 * width):
+        return None
+    grid = np.frombuffer(text.encode(), np.uint8).reshape(-1, 2 * width)
+    digits = grid[:, ::2] - ord("0")
+    gaps = np.array([*[ord(separator)] * (width - 1), ord("\n")])
+    if digits.max() > 9 or (grid[:, 1::2] != gaps).any():
+        return None
+    return pa.DictionaryArray.from_arrays(digits.ravel(), _DIGITS)
+
+
+def _plain(lines: list[str], separator: str, width: int) -> pa.Array | None:
+    """The cells of lines without quotes, if every line has `width`."""
+    rows = pc.split_pattern(pa.array(lines, pa.large_string()), separator)
+    return rows.flatten() if (pc.list_value_length(rows).to_numpy() == width).all() else None
 
 
 def _fit(sample: list[str], separator: str) -> float:

@@ -1,0 +1,1 @@
+"""Bayesian networks through pgmpy. Nothing outside this package imports it."""

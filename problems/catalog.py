@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from inspect import getdoc, signature
 
-from problems import deceptive, hierarchical, landscapes, scrambling
+from problems import continuous, deceptive, hierarchical, landscapes, neural, scrambling
 from problems.checks import unknown
 from problems.problem import Problem
 
@@ -17,6 +17,12 @@ _CATALOG: dict[str, Callable[..., Problem]] = {
     "nk:NxK[xI]": landscapes.nk,
     "ising:L[xI]": landscapes.ising,
     "labs:N": landscapes.labs,
+    "sphere:N": continuous.sphere,
+    "ellipsoid:N": continuous.ellipsoid,
+    "rosenbrock:N": continuous.rosenbrock,
+    "rastrigin:N": continuous.rastrigin,
+    "ann-bc": neural.breast_cancer,
+    "ann-ecoli": neural.ecoli,
 }
 
 
@@ -26,7 +32,7 @@ def names() -> dict[str, str]:
 
 
 def get(name: str, *, scramble: int | None = None) -> Problem:
-    """A test function, with its variables shuffled and masked if `scramble` gives a seed.
+    """A test function; `scramble` is a seed to shuffle its variables, and mask or shift them.
 
     >>> get("trap:5x9", scramble=7)
     <Problem trap:5x9: max over Bits(45), optimum 45>
@@ -44,4 +50,7 @@ def get(name: str, *, scramble: int | None = None) -> Problem:
             f"cannot read {name!r}: write it as {forms[family]}, with whole numbers."
         ) from None
     problem = make(*map(int, numbers))
-    return problem if scramble is None else scrambling.scramble(problem, scramble)
+    if scramble is None:
+        return problem
+    hide = continuous.displace if make.__module__ == continuous.__name__ else scrambling.scramble
+    return hide(problem, scramble)

@@ -1,0 +1,1 @@
+"""Searches over real variables that are not classic EDAs."""

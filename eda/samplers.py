@@ -1,13 +1,18 @@
 """Ways to draw new points from a fitted model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
+from depnet.cpds import Conditionals
+from depnet.forward import blanket_gibbs, logic_sample
 from depnet.gibbs import gibbs
+from eda.models.acyclic import FittedBayesian
 from eda.models.discrete import FittedNetwork
 from eda.registry import register
-from eda.task import Task
+from eda.task import DISCRETE, Task
 from problems.checks import whole_number
 
 
@@ -21,6 +26,7 @@ class Gibbs:
 
     burn_in: int | None = None
     latency: int = 2
+    spaces: ClassVar[tuple[str, ...]] = DISCRETE
 
     def __post_init__(self) -> None:
         whole_number("burn_in", self.burn_in or 0, least=0)
@@ -30,9 +36,8 @@ class Gibbs:
         space, rng = task.space, task.rng
         burn_in = 2 * space.n if self.burn_in is None else int(self.burn_in)
         start, order = space.sample(1, rng), rng.permutation(space.n)
-        return gibbs(
-            fitted.cpds, start, order, rng, burn_in=burn_in, latency=int(self.latency), draws=count
-        )[0]
+        schedule = {"burn_in": burn_in, "latency": int(self.latency), "draws": count}
+        return _gibbs_for(fitted)(_cpds(fitted), start, order, rng, **schedule)[0]
 
 
 @register("sampler", "gibbs-chains")
@@ -41,6 +46,7 @@ class GibbsChains:
     """A Gibbs chain for each point, run for `sweeps` sweeps from a random start."""
 
     sweeps: int = 4
+    spaces: ClassVar[tuple[str, ...]] = DISCRETE
 
     def __post_init__(self) -> None:
         whole_number("sweeps", self.sweeps)
@@ -48,4 +54,28 @@ class GibbsChains:
     def sample(self, fitted: FittedNetwork, count: int, task: Task) -> np.ndarray:
         space, rng = task.space, task.rng
         starts, order = space.sample(count, rng), rng.permutation(space.n)
-        return gibbs(fitted.cpds, starts, order, rng, burn_in=int(self.sweeps))[:, 0]
+        return _gibbs_for(fitted)(_cpds(fitted), starts, order, rng, burn_in=int(self.sweeps))[:, 0]
+
+
+@register("sampler", "logic")
+@dataclass(frozen=True)
+class LogicSampler:
+    """Probabilistic logic sampling: each variable after its parents. The model must be acyclic."""
+
+    spaces: ClassVar[tuple[str, ...]] = DISCRETE
+
+    def sample(self, fitted: FittedNetwork, count: int, task: Task) -> np.ndarray:
+        return logic_sample(_cpds(fitted), count, task.rng, task.space.names)
+
+
+def _gibbs_for(fitted: FittedNetwork) -> Callable[..., np.ndarray]:
+    return blanket_gibbs if isinstance(fitted, FittedBayesian) else gibbs
+
+
+def _cpds(fitted: FittedNetwork) -> Conditionals:
+    if not isinstance(fitted, FittedNetwork):
+        raise TypeError(
+            "logic and Gibbs sampling need a discrete network, but the model gave "
+            f"{type(fitted).__name__}; choose the sampler that is made for that model."
+        )
+    return fitted.cpds

@@ -59,8 +59,7 @@ def hill_climb(
     that come first in `order`.
     """
     n = len(score.varies)
-    if n > MAX_VARIABLES:
-        raise ValueError(f"hill climbing takes at most {MAX_VARIABLES:,} variables, not {n:,}.")
+    require_climbable(n)
     if score.varies.sum() < 2 or max_parents == 0:
         return Structure(np.zeros(n + 1, dtype=np.int64), np.empty(0, dtype=np.int64))
     graph = _StartGraph()
@@ -84,6 +83,11 @@ def hill_climb(
     lists = [sorted(found.predecessors(child)) for child in range(n)]
     parents = np.array([parent for group in lists for parent in group], dtype=np.int64)
     return Structure(np.cumsum([0, *map(len, lists)]), parents)
+
+
+def require_climbable(n: int) -> None:
+    if n > MAX_VARIABLES:
+        raise ValueError(f"hill climbing takes at most {MAX_VARIABLES:,} variables, not {n:,}.")
 
 
 @lru_cache(maxsize=1)

@@ -1,0 +1,38 @@
+"""EDAs on Bayesian networks, as the EDNA paper ran them."""
+
+from typing import Any
+
+from eda.classic import EDA
+from eda.models.bayesian import BayesianModel
+from eda.registry import register
+from eda.replacement import KeepBest, RestrictedTournament
+from eda.selection import Truncation
+
+
+@register("algorithm", "ebna")
+def ebna(
+    *,
+    population: int = 1024,
+    score: str = "bic",
+    max_parents: int = 8,
+    warm_start: bool = True,
+    sampler: Any = "logic",
+) -> EDA:
+    """A Bayesian network by hill climbing, with truncation (Larrañaga and others 2000)."""
+    model = BayesianModel(score=score, max_parents=max_parents, warm_start=warm_start)
+    return EDA(model, sampler, Truncation(), KeepBest(), population)
+
+
+@register("algorithm", "hboa")
+def hboa(
+    *,
+    population: int = 1024,
+    score: str = "bic",
+    max_parents: int = 8,
+    warm_start: bool = True,
+    sampler: Any = "logic",
+    window: int | None = None,
+) -> EDA:
+    """EBNA with restricted tournaments; full tables, without Pelikan's decision graphs."""
+    model = BayesianModel(score=score, max_parents=max_parents, warm_start=warm_start)
+    return EDA(model, sampler, Truncation(), RestrictedTournament(window), population)

@@ -52,6 +52,19 @@ def associations(data: Data) -> Associations:
     return found
 
 
+@kernel
+def entropies(data: Data) -> np.ndarray:
+    """Each variable's entropy, in nats."""
+    nats = np.zeros(len(data.sizes))
+    for i in range(len(nats)):
+        counts = count_states(data, i)
+        total = counts.sum()
+        for count in counts:
+            if count:
+                nats[i] -= count / total * np.log(count / total)
+    return nats
+
+
 @inlined
 def count_pair(data: Data, i: int, j: int, out: np.ndarray) -> None:
     """Set `out[a, b]` to the number of rows with variable i in state a and j in state b."""

@@ -71,12 +71,20 @@ class EDA:
         self.sampler = _part("sampler", self.sampler, "sample")
         self.selection = _part("selection", self.selection, "select")
         self.replacement = _part("replacement", self.replacement, "replace")
+        drawn = getattr(self.sampler, "spaces", self.spaces)
+        if not set(drawn) & set(self.spaces):
+            raise ValueError(
+                f"the sampler {type(self.sampler).__name__} draws {' and '.join(drawn)}, but the "
+                f"model {type(self.model).__name__} learns {' and '.join(self.spaces)}."
+            )
 
     @property
     def spaces(self) -> Collection[str]:
         return self.model.spaces
 
     def search(self, task: Task) -> Search:
+        if hasattr(self.model, "check"):  # lets it refuse before anything is paid for
+            self.model.check(task)
         population = yield from task.first_population(self.population)
         fitted = None
         while True:

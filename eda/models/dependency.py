@@ -35,10 +35,12 @@ class DependencyModel:
     def spaces(self) -> tuple[str, ...]:
         return ("bits",) if self.gate == "noisy-or" else DISCRETE
 
+    def check(self, task: Task) -> None:
+        require_modellable(task.space)
+
     def fit(
         self, selected: Population, previous: FittedNetwork | None, task: Task
     ) -> FittedNetwork:
-        require_modellable(task.space)
         with task.phase("structure"):
             data = as_data(selected.rows, task.space.sizes)
             structure = merit_structure(

@@ -43,13 +43,17 @@ def edna_rtr(
     *,
     population: int = 1024,
     gate: str = "log-odds",
-    max_parents: int = 8,
+    max_parents: int = 5,
     significance: float = 0.05,
     warm_start: bool = False,
     sweeps: int = 4,
     window: int | None = None,
 ) -> EDA:
-    """EDNA with the log-odds gate, short independent chains and restricted tournaments."""
+    """EDNA with the log-odds gate, short independent chains and restricted tournaments.
+
+    It takes fewer parents than the other presets: the log-odds gate counts correlated parents as
+    independent evidence, and with eight it grows too sure to sample the rarer building blocks.
+    """
     model = DependencyModel(
         gate=gate, max_parents=max_parents, significance=significance, warm_start=warm_start
     )

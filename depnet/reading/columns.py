@@ -44,11 +44,18 @@ class Column:
     @cached_property
     def decimals(self) -> str:
         """The decimal marks with which every cell is a number: none, one or both."""
-        if not _any(pc.match_substring_regex(self.words, r"\d")):
+        if not any(_any(pc.match_substring_regex(words, r"\d")) for words in self._few_then_rest):
             return ""
         return "".join(
-            mark for mark in _NUMBER if pc.all(self._is_number(mark), min_count=0).as_py()
+            mark
+            for mark, pattern in _NUMBER.items()
+            if all(_all(pc.match_substring_regex(words, pattern)) for words in self._few_then_rest)
         )
+
+    @property
+    def _few_then_rest(self) -> tuple[pa.Array, pa.Array]:
+        """The first few words usually answer a question about all of them."""
+        return self.words[:20], self.words[20:]
 
     def example_with(self, mark: str) -> str | None:
         found = self.words.filter(pc.match_substring(self.words, mark))
@@ -104,7 +111,7 @@ class Column:
                 f"column {self.name!r} is read as labels, because its numbers are mixed with "
                 f"{listed(strays)}. If that means no value, give {option('missing', strays[0])}."
             )
-        elif pc.all(is_number).as_py() and _any(pc.xor(point, comma)):
+        elif _all(is_number) and _any(pc.xor(point, comma)):
             notes.append(
                 f"column {self.name!r} is read as labels, because its numbers do not all have "
                 f"the expected decimal mark: {listed(self.words[:6].to_pylist())}."
@@ -154,3 +161,7 @@ def _settle(column: Column, certain: set[str], separator: str) -> str:
 
 def _any(flags: pa.Array) -> bool:
     return bool(pc.any(flags).as_py())
+
+
+def _all(flags: pa.Array) -> bool:
+    return bool(pc.all(flags, min_count=0).as_py())

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Hashable, Iterable
 from itertools import count
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -31,6 +32,7 @@ def build_frame(
         raise ValueError("it holds only comments below its header.")
     columns = _columns(cells, layout.names, missing, notes)
     _note_totals(columns[0], notes)
+    _note_repeated_header(columns, notes)
     compact = cells.rows * layout.width > COMPACT_CELLS
     del cells
     marks = decimal_marks(columns, decimal, separator)
@@ -74,6 +76,17 @@ def _distinct(names: list[str], notes: list[str]) -> list[Hashable]:
             name = next(new for n in suffixes[name] if (new := f"{name}.{n}") not in taken)
         distinct[name] = None
     return list(distinct)
+
+
+def _note_repeated_header(columns: list[Column], notes: list[str]) -> None:
+    """Files joined end to end keep their headers."""
+    repeats = np.ones(len(columns[0].codes), bool)
+    for column in columns:
+        repeats &= column.codes == column.words.index(str(column.name)).as_py()
+        if not repeats.any():
+            return
+    if len(columns) > 1 and isinstance(columns[0].name, str):
+        notes.append(f"row {repeats.argmax() + 1} of the data repeats the header, and is kept.")
 
 
 def _note_totals(first: Column, notes: list[str]) -> None:

@@ -120,6 +120,8 @@ def _is_header(
             )
         return False
 
+    if not numbers and len(first) > 1:  # a header that is repeated is still a header
+        rows = [row for row in rows if row != first]
     below = {j: {row[j] for row in rows if j < len(row)}.difference(missing) for j in cells}
     words = [j for j, cell in cells.items() if not is_number(cell)]
     if len(set(numbers)) < len(numbers) > 2 * len(words):

@@ -45,7 +45,7 @@ class TextFile:
 
     def body(self, first_line: int, width: int) -> Iterator[Row | pa.Array]:
         """The rows from `first_line` on. Plain stretches come faster, as flat arrays of cells."""
-        lines = islice(self._lines(), first_line - 1 - self._skipped, None)
+        lines: Iterator[str] = islice(self._lines(), first_line - 1 - self._skipped, None)
         done = first_line - 1
         while self.separator != " " and (block := list(islice(lines, 1 + BLOCK_CELLS // width))):
             text = "".join(block)
@@ -62,7 +62,8 @@ class TextFile:
         size = lines = 0
         with self._open("rb") as file:
             while block := file.read(2**22):
-                size, lines = size + len(block), lines + block.count(b"\n")
+                size += len(block)
+                lines += block.count(b"\n") or block.count(b"\r")
                 limits.require_bytes(size)
                 limits.require_shape(lines - 1, 1)
 

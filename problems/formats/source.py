@@ -7,7 +7,8 @@ import re
 import zlib
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -116,18 +117,22 @@ class Source:
             magic = file.peek(6)
             opener = next((o for start, o in _OPENERS.items() if magic.startswith(start)), None)
             try:
-                text = (opener(file) if opener else file).read(MAX_BYTES + 1)
+                # Block by block, since read(n) sets aside n bytes however small the file is.
+                blocks = iter(partial((opener(file) if opener else file).read, _BLOCK_BYTES), b"")
+                parts = list(islice(blocks, MAX_BYTES // _BLOCK_BYTES + 1))
             except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
                 raise self.error(f"the file is damaged or cut short ({error}).") from None
-        if len(text) > MAX_BYTES:
+        if sum(map(len, parts)) > MAX_BYTES:
             raise self.error(f"its text is above the limit of {MAX_BYTES >> 20} MiB.")
+        text = b"".join([*parts, b"\n"])
+        del parts
         if b"\0" in text:
             raise self.error("this is not plain text. Save it as UTF-8, or unpack the archive.")
         text = text.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         # Text copied from a page brings no-break spaces and true minus signs; DOS adds Ctrl-Z.
         for typed, plain in ("\xa0", " "), ("\u2212", "-"), ("\x1a", ""):
             text = text.replace(typed.encode(), plain.encode())
-        return text + b"\n"
+        return text
 
     def _blocks(self) -> Iterator[bytes]:
         """Whole lines, a few at a time. SATLIB's closing `%` and `0` are left out."""

@@ -118,6 +118,7 @@ def test_small_tables(read, text, expected):
         ("a,a,a.1\n1,2,3\n", "repeats 'a'", ["a", "a.2", "a.1"]),
         ("a\n0\n1\n0\n1\n#DIV/0!\n", "--missing '#DIV/0!'", ["a"]),
         ("a;b\n0.5;x\n0,5;y\n", "decimal mark", ["a", "b"]),
+        ("a,b\n1,2\na,b\n3,4\n", "row 2 .*repeats the header", ["a", "b"]),
         ("a\nYes\nyes\nno\n", "'Yes', 'yes'", ["a"]),
         ("a,b\nx,1\ny,2\nTotal,3\n", "'Total'", ["a", "b"]),
     ],

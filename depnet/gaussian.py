@@ -6,23 +6,22 @@ uncorrelated with the rest, and every regression keeps a little noise, so singul
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache, cached_property
+from graphlib import TopologicalSorter
 from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from depnet.kernels import kernel
+from depnet.structure import Structure
 
 #: Added to the diagonal of a correlation matrix, which makes it positive definite.
 RIDGE = 1e-10
 #: Gibbs chains may spread over this many of a variable's standard deviations, and no more.
 MAX_SPREAD = 3.0
-
-Parents = Sequence[Sequence[int]]
 
 
 @cache
@@ -60,20 +59,18 @@ class Moments:
 class GaussianNetwork:
     """In standard units, variable i is `weights @ parents + noise[i] * N(0, 1)`.
 
-    Its parents and weights lie between `starts[i]` and `starts[i + 1]`.
+    `weights` has an entry for each of `structure.parents`.
     """
 
     moments: Moments
-    starts: np.ndarray
-    parents: np.ndarray
+    structure: Structure
     weights: np.ndarray
     noise: np.ndarray
 
     @classmethod
-    def fit(cls, moments: Moments, parents: Parents) -> GaussianNetwork:
+    def fit(cls, moments: Moments, structure: Structure) -> GaussianNetwork:
         """Least squares for each variable, with the noise corrected for the weights fitted."""
-        starts = np.cumsum([0, *map(len, parents)])
-        flat = np.array([parent for family in parents for parent in family], dtype=np.int64)
+        starts, flat = structure
         weights, variances = np.empty(len(flat)), np.ones(moments.n)
         sizes = np.diff(starts)
         for size in np.unique(sizes[sizes > 0]):
@@ -85,12 +82,16 @@ class GaussianNetwork:
             weights[places] = np.linalg.solve(among, with_child[..., None])[..., 0]
             unexplained = 1 - (weights[places] * with_child).sum(axis=1)
             variances[children] = unexplained * moments.count / max(moments.count - size, 1)
-        return cls(moments, starts, flat, weights, np.sqrt(np.clip(variances, RIDGE, 1)))
+        return cls(moments, structure, weights, np.sqrt(np.clip(variances, RIDGE, 1)))
 
-    def forward(self, order: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-        """Exact draws from an acyclic network; `order` puts parents before children."""
-        state = np.zeros((self.moments.n, count))
-        self._sweep(state, order, rng)
+    def forward(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Exact draws from an acyclic network: each variable after its parents."""
+        n, parents_of = self.moments.n, self.structure.parents_of
+        order, state = np.arange(n), np.zeros((n, count))
+        if len(self.weights):
+            graph = TopologicalSorter({child: parents_of(child).tolist() for child in range(n)})
+            order = np.array(list(graph.static_order()))
+        self._sweep(state, order, np.inf, rng)
         return self._to_rows(state)
 
     def gibbs(self, count: int, sweeps: int, rng: np.random.Generator) -> np.ndarray:
@@ -102,18 +103,20 @@ class GaussianNetwork:
         rows = self.moments.standardised
         state = np.ascontiguousarray(rows[rng.integers(len(rows), size=count)].T)
         for _ in range(sweeps):
-            self._sweep(state, rng.permutation(self.moments.n), rng)
+            self._sweep(state, rng.permutation(self.moments.n), MAX_SPREAD, rng)
         return self._to_rows(state)
 
     def links(self) -> list[tuple[int, int, float]]:
         """(parent, child, weight in standard units) for each edge."""
-        children = np.repeat(np.arange(self.moments.n), np.diff(self.starts))
-        columns = (self.parents.tolist(), children.tolist(), self.weights.tolist())
+        children = np.repeat(np.arange(self.moments.n), np.diff(self.structure.starts))
+        columns = (self.structure.parents.tolist(), children.tolist(), self.weights.tolist())
         return list(zip(*columns, strict=True))
 
-    def _sweep(self, state: np.ndarray, order: np.ndarray, rng: np.random.Generator) -> None:
+    def _sweep(
+        self, state: np.ndarray, order: np.ndarray, limit: float, rng: np.random.Generator
+    ) -> None:
         noise = rng.standard_normal(state.shape) * self.noise[:, None]
-        _sweep(state, noise, order, self.starts, self.parents, self.weights)
+        _sweep(state, noise, order, *self.structure, self.weights, limit)
 
     def _to_rows(self, state: np.ndarray) -> np.ndarray:
         return np.ascontiguousarray(state.T) * self.moments.deviation + self.moments.mean
@@ -127,6 +130,7 @@ def _sweep(
     starts: np.ndarray,
     parents: np.ndarray,
     weights: np.ndarray,
+    limit: float,
 ) -> None:
     """Redraw each variable in every chain (a column of `state`). Overwrites `noise`."""
     chains = state.shape[1]
@@ -138,12 +142,12 @@ def _sweep(
         squares = 0.0
         for chain in range(chains):
             squares += noise[child, chain] ** 2
-        shrink = 1 / max(1.0, np.sqrt(squares / chains) / MAX_SPREAD)
+        shrink = 1 / max(1.0, np.sqrt(squares / chains) / limit)
         for chain in range(chains):
             state[child, chain] = shrink * noise[child, chain]
 
 
-def chain_order(moments: Moments) -> np.ndarray:
+def greedy_chain(moments: Moments) -> Structure:
     """MIMIC's greedy chain: from the variable of least variance, on to the best explained.
 
     The next variable is the one with the least variance given the last (Larrañaga and others
@@ -156,15 +160,16 @@ def chain_order(moments: Moments) -> np.ndarray:
     for _ in range(moments.n - 1):
         spread[order[-1]] = np.inf
         order.append(int((spread + unexplained[order[-1]]).argmin()))
-    return np.array(order)
+    before = dict(zip(order[1:], order, strict=False))
+    return Structure.from_lists([[before[i]] if i in before else [] for i in range(moments.n)])
 
 
-def stepwise_parents(moments: Moments, max_parents: int) -> Parents:
+def stepwise_parents(moments: Moments, max_parents: int) -> Structure:
     """For each variable on its own, keep adding the parent that most improves the BIC."""
     most = max(0, min(max_parents, moments.n - 1, moments.count - 3))
     chosen = np.full((moments.n, most), -1)
     _add_parents(moments.correlation, moments.count ** (-1 / moments.count), chosen)
-    return [[parent for parent in family if parent >= 0] for family in chosen.tolist()]
+    return Structure(np.append(0, (chosen >= 0).sum(axis=1).cumsum()), chosen[chosen >= 0])
 
 
 @kernel

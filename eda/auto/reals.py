@@ -3,6 +3,7 @@
 The first run leans on a quadratic model, to make the most of a small budget. Restarts then take
 turns, much as in BIPOP-CMA-ES (Hansen 2009): a run with twice the population, for landscapes with
 a global trend; short runs from random places, for those without; and a search along each variable.
+A problem that offers its gradient gets L-BFGS before all that.
 """
 
 from __future__ import annotations
@@ -15,7 +16,9 @@ import numpy as np
 from depnet.gaussian import partial_correlation_links
 from eda.continuous.cma import Strategy, default_population, from_rows
 from eda.continuous.coordinates import sweep
+from eda.continuous.gradients import has_gradient
 from eda.continuous.quadratic import QuadraticModel
+from eda.continuous.quasi_newton import RestartedQuasiNewton
 from eda.population import Population
 from eda.task import Search, Steps, Task
 
@@ -33,6 +36,8 @@ def search(task: Task) -> Search:
     restarts, rng, n = _Restarts(task), task.rng, task.space.n
     smallest = default_population(n) * (4 if task.noisy else 1)
     model = None if task.noisy else QuadraticModel(task)
+    if has_gradient(task) and not task.noisy:
+        yield from restarts.watch(RestartedQuasiNewton().search(task))
     if restarts.best:
         yield from restarts.run(restarts.best_point(), _WIDE_STEP / 2, smallest, model)
     else:
@@ -55,7 +60,7 @@ class _Restarts:
     """What outlives a run: the best point, the cost so far, and the best run's covariance."""
 
     def __init__(self, task: Task) -> None:
-        self.task, self.spent = task, 0
+        self.task, self.spent, self._has_run = task, 0, False
         usable = task.initial[~task.initial.failed]
         self.best = usable[usable.best_first()[:1]]
 
@@ -65,23 +70,24 @@ class _Restarts:
     def run(
         self, mean: np.ndarray, step: float, population: int, model: QuadraticModel | None = None
     ) -> Steps[None]:
-        task, rival, is_first = self.task, self.best, not self.spent
+        task, rival, is_first = self.task, self.best, not self._has_run
+        self._has_run = True
         strategy = Strategy(mean, step, -(-population // task.batch) * task.batch)
         if is_first:
             task.report.network = partial(_network, strategy, task)
-        yield from self._watch(strategy.run(task, None if is_first else rival, model))
+        yield from self.watch(strategy.run(task, None if is_first else rival, model))
         # A run that only polishes the same optimum has seen less of the landscape.
         if rival and step == _WIDE_STEP and not np.allclose(self.best.values, rival.values, 1e-6):
             task.report.network = partial(_network, strategy, task)
 
     def sweep_and_polish(self, population: int) -> Steps[None]:
         while before := self.best:
-            yield from self._watch(sweep(before, self.task))
+            yield from self.watch(sweep(before, self.task))
             if np.abs(self.best_point() - from_rows(before.rows[0], self.task.space)).max() < 0.01:
                 return
             yield from self.run(self.best_point(), 0.002, population)
 
-    def _watch(self, steps: Steps) -> Steps[None]:
+    def watch(self, steps: Steps) -> Steps[None]:
         """Pass a sub-search through, noting its cost and its best point."""
         seen = None
         while True:

@@ -94,14 +94,13 @@ def connect(scheduler: str) -> Any:
         raise OSError(f"no Dask scheduler answers at {scheduler}.") from error
 
 
-def process_pool(size: int, *, among: int, idle_seconds: float | None = None) -> Any:
+def process_pool(size: int, *, among: int) -> Any:
     """A loky pool, each of whose processes shares the cores with `among` in all."""
     import loky
 
     threads = str(max(1, loky.cpu_count() // among))
     return loky.ProcessPoolExecutor(
         size,
-        timeout=idle_seconds,
         initializer=_serve,
         initargs=(os.getpid(),),
         env={name: os.environ.get(name, threads) for name in _THREAD_LIMITS},

@@ -5,16 +5,18 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 
-from eda.run import Run
+from eda.engine import Engine
 
 
-def progress_bar(run: Run) -> Live:
+def progress_bar(engine: Engine) -> Live:
+    budget, seconds = engine.settings.budget, engine.settings.seconds
+
     def render() -> Table:
-        so_far = run.result()
+        so_far = engine.result()
         elapsed = so_far.timings["total"]
         share = max(
-            so_far.evaluations / run.budget if run.budget else 0,
-            elapsed / run.seconds if run.seconds else 0,
+            so_far.evaluations / budget if budget else 0,
+            elapsed / seconds if seconds else 0,
         )
         line = Table.grid(padding=(0, 2))
         line.add_row(

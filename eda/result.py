@@ -20,8 +20,8 @@ class Result:
     x, value:    the best point and its value; None and NaN if no evaluation succeeded.
     violation:   how far x is from feasible; 0 if it is feasible.
     evaluations: the points paid for, of which `failures` failed.
-    stop_reason: "target", "budget", "time", "callback", "converged", "exhausted", "interrupted"
-                 or "error"; None while the run goes on.
+    stop_reason: "target", "budget", "time", "callback", "converged", "exhausted", "failed"
+                 (nothing succeeded), "interrupted" or "error"; None while the run goes on.
     optimal:     whether `value` is the problem's known optimum.
     timings:     seconds per phase, with "total".
     seed:        repeats the run, even if none was given.

@@ -51,7 +51,7 @@ def _merge(codes: np.ndarray, sizes: np.ndarray, savings: np.ndarray, price: flo
         sizes[first] *= sizes[second]
         for other in range(n):
             if leaders[other] == other and other != first:
-                # Mutual information is at most the log of the smaller size: often not worth counting.
+                # The information is at most the log of the smaller size, which may be too little.
                 most = rows * np.log(min(sizes[first], sizes[other]))
                 saving = 0.0
                 if most > price * (sizes[first] - 1) * (sizes[other] - 1):

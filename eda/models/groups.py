@@ -54,9 +54,9 @@ class FactorisedModel(AcyclicModel):
         factors = own if self.factors is None else self.factors
         if factors is None:
             raise ValueError(
-                "a factorisation is needed, and this objective has none of its own: give the groups "
-                "of interacting variables as the option factors=[[0, 1], [1, 2], ...], or let "
-                "ecga or hboa learn them."
+                "a factorisation is needed, and this objective has none of its own: give the "
+                "groups of interacting variables as the option factors=[[0, 1], [1, 2], ...], or "
+                "let ecga or hboa learn them."
             )
         n = task.space.n
         positions = {

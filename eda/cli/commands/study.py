@@ -1,0 +1,84 @@
+"""Compare algorithms over problems, population sizes and seeds.
+
+depnet study my-study.toml --workers 4
+depnet study edna-2008 --quick
+depnet study ann-weights
+
+Each run is stored as it finishes: give the same command again to go on after an interruption.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from inspect import signature
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from eda.cli.worker_options import add_worker_options
+
+if TYPE_CHECKING:
+    from eda.studies.report import Report
+
+#: Each module has `reproduce`, whose keywords say which of `_CHANGES` it takes.
+BUILT_IN = {"edna-2008": "eda.studies.edna_2008", "ann-weights": "eda.studies.ann_weights"}
+_CHANGES = ("quick", "seeds", "populations", "problems", "algorithms", "kiln")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("study", help=f"a TOML file, or one of {', '.join(BUILT_IN)}")
+    parser.add_argument("--out", metavar="FOLDER", help="where it is kept (default: NAME-results)")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add = parser.add_argument_group("changing the study").add_argument
+    add("--quick", action="store_true", default=None, help="a small slice of a built-in study")
+    add("--seeds", type=int, metavar="N", help="run the seeds 1 to N")
+    add("--populations", type=int, nargs="+", metavar="N", help="these population sizes")
+    add("--problems", nargs="+", metavar="NAME", help="these problems")
+    add("--algorithms", nargs="+", metavar="NAME", help="these algorithms")
+    add("--kiln", metavar="FILE", help="your copy of the KILN table, for ann-weights")
+    add_worker_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    changes = {name: vars(args)[name] for name in _CHANGES if vars(args)[name] is not None}
+    out = Path(args.out or f"{Path(args.study).stem}-results")
+    carry_out = _study(args.study, changes)
+    try:
+        report = carry_out(
+            out=out, workers=args.workers, scheduler=args.scheduler, progress=sys.stderr.isatty()
+        )
+    except KeyboardInterrupt:
+        print(f"depnet: the finished runs are in {out}; run again to go on.", file=sys.stderr)
+        return 130
+    report.save(out)
+    runs = report.tables["runs"]
+    failed = int((runs["status"] == "failed").sum())
+    if args.json:
+        summary = json.loads(report.tables["summary"].to_json(orient="records"))
+        facts = {"out": str(out), "runs": len(runs), "failed": failed, "summary": summary}
+        print(json.dumps(facts))
+    else:
+        print(report.text, end="")
+    print(
+        f"depnet: {len(runs):,} runs, {failed:,} failed; the tables are in {out}", file=sys.stderr
+    )
+    return 1 if failed == len(runs) else 0
+
+
+def _study(name: str, changes: dict[str, Any]) -> Callable[..., Report]:
+    from eda.studies.study import Study
+    from problems.checks import unknown
+
+    if name not in BUILT_IN and not Path(name).suffix and not Path(name).is_file():
+        raise unknown("study", name, BUILT_IN)
+    maker = import_module(BUILT_IN[name]).reproduce if name in BUILT_IN else Study
+    for option in changes.keys() - signature(maker).parameters.keys():
+        raise ValueError(f"--{option} does not apply to {name}.")
+    if name in BUILT_IN:
+        return partial(maker, **changes)
+    study = Study.read(name, **changes)
+    return lambda **running: study.run(**running).report()

@@ -1,0 +1,1 @@
+"""Many runs, stored as they finish, and the tables and tests that compare them."""

@@ -1,0 +1,57 @@
+"""What a study leaves behind: CSV tables, and Markdown that also reads well as plain text."""
+
+import re
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+
+@dataclass
+class Report:
+    """`tables` has at least "runs" and "summary", and each is saved as NAME.csv."""
+
+    text: str
+    tables: dict[str, pd.DataFrame]
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        Path(folder, "report.md").write_text(self.text, encoding="utf-8")
+        for name, table in self.tables.items():
+            texts = table.select_dtypes(exclude=["number", "bool"])
+            safe = table.assign(**{column: texts[column].map(_inert) for column in texts})
+            safe.to_csv(Path(folder, f"{name}.csv"), index=False)
+
+
+def markdown_table(table: pd.DataFrame, *, labels: int = 1) -> str:
+    """The first `labels` columns are set to the left, and the others to the right."""
+    columns = []
+    for at, name in enumerate(table):
+        cells = [_escaped(cell_text(cell)) for cell in [name, *table[name]]]
+        width = max(3, *map(len, cells))
+        cells = [cell.ljust(width) if at < labels else cell.rjust(width) for cell in cells]
+        columns.append([cells[0], "-" * (width - 1) + ("-" if at < labels else ":"), *cells[1:]])
+    return "\n".join(f"| {' | '.join(row)} |" for row in zip(*columns, strict=True))
+
+
+def cell_text(cell: object) -> str:
+    """Numbers to three significant digits or to the unit; a missing one as a dash.
+
+    >>> [cell_text(cell) for cell in (0.012345, 12345.6, float("nan"), 1024)]
+    ['0.0123', '12,346', '-', '1024']
+    """
+    if pd.isna(cell):
+        return "-"
+    if isinstance(cell, float):
+        return f"{cell:,.0f}" if 100 <= abs(cell) < 1e12 else f"{cell:.3g}"
+    return str(cell)
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"([|<\\`*]|(?<=\])\()", r"\\\1", " ".join(text.split()))
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell

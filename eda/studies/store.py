@@ -1,0 +1,73 @@
+"""A study's finished runs, in SQLite: each is safe on disk as soon as it is added."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+FILE_NAME = "runs.sqlite"
+FORMAT_VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"dnST")
+_SCHEMA = f"""
+    BEGIN IMMEDIATE;
+    CREATE TABLE IF NOT EXISTS runs (key TEXT PRIMARY KEY, record TEXT NOT NULL);
+    CREATE TABLE IF NOT EXISTS plan (id INTEGER PRIMARY KEY CHECK (id = 1), about TEXT NOT NULL);
+    PRAGMA application_id = {_APPLICATION_ID};
+    PRAGMA user_version = {FORMAT_VERSION};
+    COMMIT;
+"""
+
+
+class Store:
+    """JSON records by key, and the plan that says which of them make up the study."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._execute = connection.execute
+
+    def add(self, key: str, record: dict[str, Any]) -> None:
+        self._execute("REPLACE INTO runs VALUES (?, ?)", (key, json.dumps(record)))
+
+    def records(self) -> dict[str, dict[str, Any]]:
+        return {
+            key: json.loads(text) for key, text in self._execute("SELECT key, record FROM runs")
+        }
+
+    def set_plan(self, plan: dict[str, Any]) -> None:
+        self._execute("REPLACE INTO plan VALUES (1, ?)", (json.dumps(plan),))
+
+    def plan(self) -> dict[str, Any]:
+        row = self._execute("SELECT about FROM plan").fetchone()
+        return json.loads(row[0]) if row else {"trials": []}
+
+
+@contextmanager
+def open_store(folder: str | PathLike[str] | None, *, create: bool = True) -> Iterator[Store]:
+    """The store in `folder`, or one in memory."""
+    path = Path(":memory:") if folder is None else Path(folder, FILE_NAME)
+    if create:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    elif not path.is_file():
+        raise FileNotFoundError(f"{folder} holds no study: it has no {FILE_NAME}.")
+    try:
+        with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as connection:
+            owner, version, pages = (
+                connection.execute(f"PRAGMA {name}").fetchone()[0]
+                for name in ("application_id", "user_version", "page_count")
+            )
+            if create and not pages:
+                connection.executescript(_SCHEMA)
+            elif owner != _APPLICATION_ID:
+                raise ValueError(f"{path} is not a study's file; choose another folder.")
+            elif version > FORMAT_VERSION:
+                raise ValueError(
+                    f"{path} has format version {version}, and this depnet reads up to "
+                    f"{FORMAT_VERSION}; upgrade it."
+                )
+            yield Store(connection)
+    except sqlite3.DatabaseError as error:
+        raise OSError(f"cannot use {path}: {error}.") from None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from math import nan
@@ -135,7 +134,7 @@ def constraint_list(constraints: Callable | Sequence[Callable] | None) -> list[C
 
 
 def error_text(error: BaseException) -> str:
-    line = traceback.format_exception_only(error)[0].strip()[:2000]
+    line = f"{type(error).__name__}: {error}".removesuffix(": ")[:2000]
     return line.encode(errors="backslashreplace").decode()
 
 

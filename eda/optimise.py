@@ -151,7 +151,7 @@ def _finish(engine: Engine, evaluate: Callable[[], None]) -> Result:
         raise
     result = engine.result()
     if result.failures and result.x is None:
-        raise _attach(result, RuntimeError(result.notes[-1]))
+        raise _attach(result, ValueError(result.notes[-1]))
     return result
 
 

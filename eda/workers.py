@@ -145,7 +145,8 @@ class _Worker:
             alone = self.evaluate(rows[i : i + 1])
             reply.outcomes.values += alone.outcomes.values
             reply.outcomes.violations += alone.outcomes.violations
-            reply.outcomes.errors |= {i: text for text in alone.outcomes.errors.values()}
+            if alone.outcomes.errors:
+                reply.outcomes.errors[i] = alone.outcomes.errors[0]
             if alone.error:
                 reply.error = alone.error
                 break

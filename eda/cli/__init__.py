@@ -3,11 +3,13 @@
 import argparse
 import os
 import pkgutil
+import re
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from eda.cli import commands
 
@@ -15,6 +17,11 @@ USER_MISTAKES = (ValueError, TypeError, OSError, ImportError)
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # argparse takes -1e-3 for a flag.
+        self._negative_number_matcher = re.compile(r"-\.?\d")
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"depnet: error: {message} (see {self.prog} --help)\n")
 
@@ -40,12 +47,26 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.print_help()
         return 0
     try:
-        return args.run(args) or 0
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            status = args.run(args) or 0
+        sys.stdout.flush()
+        return status
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except USER_MISTAKES as mistake:
-        print(f"depnet: error: {mistake}", file=sys.stderr)
+        print(f"depnet: error: {_message(mistake)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
+
+
+def _message(mistake: Exception) -> str:
+    if isinstance(mistake, OSError) and mistake.filename and mistake.strerror:
+        return f"{mistake.filename}: {mistake.strerror}."
+    return str(mistake)
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    print(f"depnet: warning: {' '.join(str(message).split())}", file=sys.stderr)

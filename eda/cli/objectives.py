@@ -2,7 +2,7 @@
 
 import argparse
 import re
-import runpy
+import shutil
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -12,31 +12,71 @@ from typing import Any
 import eda
 import problems
 
+_FOR_PROBLEMS = ("format", "instance", "scramble", "black_box")
+_FOR_OWN = ("bits", "categories", "reals", "space", "vectorized")
+
 
 def add_objective_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("problem", help="a test problem, an instance file, or FILE.py:FUNCTION")
+    parser.add_argument(
+        "problem", nargs="?", help="a test problem, an instance file, or FILE.py:FUNCTION"
+    )
     add = parser.add_argument_group("problems and files").add_argument
     add("--format", help="cnf, wcnf, maxcut, qubo or knapsack, if the file does not tell")
-    add("--instance", type=int, help="which instance of a file that holds several, from 1")
+    add("--instance", type=int, metavar="N", help="which instance of a file with several, from 1")
     add("--scramble", type=int, metavar="SEED", help="shuffle and mask the variables")
-    add("--black-box", action="store_true", help="do not look at the problem's terms")
-    group = parser.add_argument_group("your own function")
-    group.add_argument("--bits", type=int, metavar="N", help="it takes N bits")
+    add("--black-box", action="store_true", help="use only the problem's values, not its terms")
+
+    group = parser.add_argument_group("your own function or program")
+    group.add_argument("--command", help='a program to run for each point: "./simulate {depth}"')
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--bits", type=int, metavar="N", help="it takes N bits")
+    add("--categories", metavar="K,K,...", help="it takes choices, with this many states each")
+    add("--reals", type=float, nargs=3, metavar=("N", "LOW", "HIGH"), help="it takes N reals")
+    add("--space", metavar="FILE", help="it takes the named variables of this TOML file")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--maximize", dest="sense", action="store_const", const="max", help="higher is better")
+    add("--minimize", dest="sense", action="store_const", const="min", help="lower is better")
     group.add_argument("--vectorized", action="store_true", help="it takes many points at once")
-    senses = group.add_mutually_exclusive_group()
-    senses.add_argument("--maximize", dest="sense", action="store_const", const="max")
-    senses.add_argument("--minimize", dest="sense", action="store_const", const="min")
+    group.add_argument(
+        "--constraint",
+        action="append",
+        default=[],
+        metavar="FILE.py:FUNCTION",
+        help="a function that is at most 0 when satisfied; may be repeated",
+    )
 
 
 def optimiser_for(args: argparse.Namespace) -> Callable[..., Any]:
-    """`solve`, `maximize` or `minimize`, with its objective filled in."""
-    if function := re.fullmatch(r"(.+\.py):(\w+)", args.problem):
-        if args.bits is None or args.sense is None:
-            raise ValueError("a function needs --bits N, and --maximize or --minimize.")
-        optimise = eda.maximize if args.sense == "max" else eda.minimize
-        objective = runpy.run_path(function[1])[function[2]]
-        return partial(optimise, objective, eda.Bits(args.bits), vectorized=args.vectorized)
-    if Path(args.problem).exists() or re.search(r"[./\\]", args.problem):
+    """`solve`, `maximize` or `minimize`, with its objective and constraints filled in."""
+    from eda.external import FileFunction
+
+    if (args.problem is None) == (args.command is None):
+        raise ValueError(
+            "name one thing to solve: a problem such as trap:5x9, an instance file, "
+            "FILE.py:FUNCTION or --command."
+        )
+    if args.command is None and not re.search(r"\.py(:[^/\\]*)?$", args.problem):
+        _refuse(args, _FOR_OWN, "your own function or program")
+        optimise = partial(eda.solve, _problem(args))
+    else:
+        _refuse(args, _FOR_PROBLEMS, "test problems and instance files")
+        space = _space(args)
+        if args.sense is None:
+            raise ValueError("say which is better: --maximize or --minimize.")
+        objective = FileFunction(args.problem) if args.problem else _command(args, space)
+        runner = eda.maximize if args.sense == "max" else eda.minimize
+        optimise = partial(runner, objective, space, vectorized=args.vectorized)
+    return partial(optimise, constraints=[FileFunction(name) for name in args.constraint])
+
+
+def _refuse(args: argparse.Namespace, names: tuple[str, ...], purpose: str) -> None:
+    for name in names:
+        if vars(args)[name] is not None and vars(args)[name] is not False:
+            raise ValueError(f"--{name.replace('_', '-')} is only for {purpose}.")
+
+
+def _problem(args: argparse.Namespace) -> Any:
+    if Path(args.problem).is_file() or args.format or re.search(r"[./\\]", args.problem):
         problem = problems.read(
             args.problem,
             format=args.format,
@@ -46,4 +86,37 @@ def optimiser_for(args: argparse.Namespace) -> Callable[..., Any]:
         )
     else:
         problem = problems.get(args.problem, scramble=args.scramble)
-    return partial(eda.solve, replace(problem, terms=None) if args.black_box else problem)
+        _refuse(args, ("instance",), "instance files")
+        if args.sense not in (None, problem.sense):
+            raise ValueError(f"{problem.name} is to be {problem.sense}imized.")
+    return replace(problem, terms=None, factors=None, gradient=None) if args.black_box else problem
+
+
+def _space(args: argparse.Namespace) -> Any:
+    if args.bits is not None:
+        return eda.Bits(args.bits)
+    if args.reals is not None:
+        return eda.Reals(*args.reals)
+    if args.space is not None:
+        return eda.Space.read(args.space)
+    if args.categories is None:
+        raise ValueError("say what it takes: --bits N, --categories, --reals or --space FILE.")
+    if not re.fullmatch(r"\s*\d+(\s*,\s*\d+)*\s*", args.categories):
+        raise ValueError(f"--categories takes sizes such as 3,3,5, not {args.categories!r}.")
+    return eda.Categories([int(size) for size in args.categories.split(",")])
+
+
+def _command(args: argparse.Namespace, space: Any) -> Callable[[Any], float]:
+    from eda.external import Command
+
+    _refuse(args, ("vectorized",), "a Python function")
+    command = Command(args.command, space.names if args.space else None)
+    program = command.words[0]
+    if args.scheduler is None and "{" not in program and not shutil.which(program):
+        if not Path(program).is_file():
+            raise FileNotFoundError(f"there is no program {program}.")
+        raise PermissionError(
+            f"cannot run {program}: make it executable and give its path, as in ./simulate, "
+            "or put its interpreter first."
+        )
+    return command

@@ -15,6 +15,8 @@ def print_result(result: Result, *, as_json: bool) -> None:
             "value": _finite(result.value),
             "evaluations": result.evaluations,
             "stop_reason": result.stop_reason,
+            "failures": result.failures,
+            "violation": _finite(result.violation),
             "feasible": result.feasible,
             "optimal": result.optimal,
             "sense": result.sense,
@@ -22,7 +24,7 @@ def print_result(result: Result, *, as_json: bool) -> None:
             "seconds": result.timings["total"],
             "notes": result.notes,
         }
-        print(json.dumps(facts))
+        print(json.dumps(facts, default=str))
         return
     standing = " (optimal)" if result.optimal else "" if result.feasible else " (infeasible)"
     print(f"value        {result.value:.12g}{standing}")
@@ -40,4 +42,4 @@ def _finite(value: float) -> float | None:
 
 def _point(x: Any) -> str:
     is_bits = isinstance(x, list) and all(type(v) is int and v in (0, 1) for v in x)
-    return "".join(map(str, x)) if is_bits else json.dumps(x, ensure_ascii=False)
+    return "".join(map(str, x)) if is_bits else json.dumps(x, ensure_ascii=False, default=str)

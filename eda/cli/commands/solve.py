@@ -1,17 +1,35 @@
-"""Find the best solution of a test problem, an instance file or your own function.
+"""Find the best solution of a test problem, an instance file, or your own function or program.
 
 depnet solve trap:5x9 --scramble 7
 depnet solve G11.txt --format maxcut --seconds 10
 depnet solve my.py:f --bits 100 --maximize --budget 5000
+depnet solve --space space.toml --command "./simulate {depth} {kind}" --minimize --workers 8
 """
 
+from __future__ import annotations
+
 import argparse
+import json
 import sys
 import tomllib
-from functools import partial
-from typing import Any
+import warnings
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+import eda
 from eda.cli.objectives import add_objective_arguments, optimiser_for
+from eda.cli.outputs import require_writable, stdout_kept_clear
+from eda.cli.worker_options import add_worker_options
+
+if TYPE_CHECKING:
+    from eda.result import Result
+
+#: Flags that are keywords of `eda.solve` as they stand.
+_KEYWORDS = (
+    *("budget", "seconds", "target", "seed", "noisy", "batch"),
+    *("workers", "checkpoint", "on_error", "timeout"),
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,38 +37,106 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("search").add_argument
     add("--algorithm", default="auto", help="a name from `depnet list` (default: auto)")
     add("--option", action="append", default=[], metavar="NAME=VALUE", help="an algorithm option")
-    add("--population", type=int, help="short for --option population=N")
-    add("--budget", type=int, help="most evaluations (default: 100,000 unless --seconds is given)")
+    add("--population", type=int, metavar="N", help="short for --option population=N")
+    add(
+        "--budget",
+        type=count,
+        metavar="N",
+        help="most evaluations (without --seconds: 100,000, or 10,000 if the terms are known)",
+    )
     add("--seconds", type=float, help="stop after this long")
-    add("--target", type=float, help="stop at a value this good")
+    add("--target", type=float, metavar="VALUE", help="stop at a value this good")
     add("--seed", type=int, help="repeat a run")
+    add("--initial", type=Path, metavar="FILE", help="start from JSON points, or --json's output")
     add("--noisy", action="store_true", help="the objective's values are noisy")
-    add("--batch", type=int, help="points that a sequential algorithm asks for at once")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add("--batch", type=int, metavar="N", help="points asked at once (default: one per worker)")
+
+    add = parser.add_argument_group("failures").add_argument
+    add("--checkpoint", metavar="FILE", help="keep every evaluation here, and resume from it")
+    add(
+        "--on-error",
+        choices=["raise", "skip"],
+        default="raise",
+        help="stop at an error (default), or count a failed point and go on",
+    )
+    add("--timeout", type=float, metavar="SECONDS", help="fail an evaluation that takes longer")
+    add_worker_options(parser)
+
+    add = parser.add_argument_group("output").add_argument
+    add("--json", action="store_true", help="print one JSON object")
+    add("--network", type=Path, metavar="FILE", help="save the network: .json, .graphml, .html ...")
+    add("--report", type=Path, metavar="FILE", help="write an HTML report of the run")
+    add("--progress", action=argparse.BooleanOptionalAction, help="default: on a terminal")
 
 
-def run(args: argparse.Namespace) -> int:
-    import eda
-    from eda.cli.summary import print_result
+def count(text: str) -> int:
+    """A whole number, which may be written as 1e5. argparse shows this function's name."""
+    if not float(text).is_integer():
+        raise ValueError(text)
+    return int(float(text))
 
+
+def run(args: argparse.Namespace) -> None:
+    _check_outputs(args)
+    try:
+        with stdout_kept_clear():
+            result = _optimise(args)
+    except (Exception, KeyboardInterrupt) as error:
+        so_far = getattr(error, "result", None)
+        if isinstance(so_far, eda.Result) and so_far.x is not None:
+            _deliver(so_far, args)
+        raise
+    _deliver(result, args)
+
+
+def _optimise(args: argparse.Namespace) -> Result:
+    from eda.executors import connect
+
+    keywords = {name: vars(args)[name] for name in _KEYWORDS}
+    keywords["progress"] = sys.stderr.isatty() if args.progress is None else args.progress
+    keywords["initial"] = args.initial and _points_in(args.initial)
     options = dict(map(_option, args.option))
     if args.population is not None:
         options["population"] = args.population
-    optimise = partial(
-        optimiser_for(args),
-        algorithm=eda.algorithm(args.algorithm, **options) if options else args.algorithm,
-        progress=sys.stderr.isatty(),
-        **{name: vars(args)[name] for name in ["budget", "seconds", "target", "seed", "noisy", "batch"]},
-    )
-    try:
-        result = optimise()
-    except KeyboardInterrupt as interrupt:
-        if not hasattr(interrupt, "result"):
-            raise
-        print_result(interrupt.result, as_json=args.json)
-        return 130
+    algorithm = eda.algorithm(args.algorithm, **options) if options else args.algorithm
+    optimise = optimiser_for(args)
+    with ExitStack() as stack:
+        if args.scheduler is not None:
+            keywords["executor"] = stack.enter_context(connect(args.scheduler))
+        return optimise(algorithm=algorithm, **keywords)
+
+
+def _check_outputs(args: argparse.Namespace) -> None:
+    inputs = (args.problem, args.space, args.initial, args.checkpoint)
+    if args.report:
+        require_writable(args.report, keep=inputs)
+    if args.network:
+        from depnet.exporting import export_suffix
+
+        export_suffix(args.network)
+        require_writable(args.network, keep=(*inputs, args.report))
+
+
+def _deliver(result: Result, args: argparse.Namespace) -> None:
+    from eda.cli.summary import print_result
+
     print_result(result, as_json=args.json)
-    return 0
+    if args.report:
+        from eda.report import write_report
+
+        write_report(result, args.report, title=args.problem or args.command)
+    if args.network and result.network is None:
+        warnings.warn(f"the run has no network, so {args.network} was not written.", stacklevel=1)
+    elif args.network and result.network is not None:
+        result.network.export(args.network)
+
+
+def _points_in(path: Path) -> Any:
+    try:
+        points = json.loads(path.read_text("utf-8-sig"))
+    except ValueError as error:
+        raise ValueError(f"{path} is not JSON: {error}.") from None
+    return points["x"] if isinstance(points, dict) and "stop_reason" in points else points
 
 
 def _option(text: str) -> tuple[str, Any]:

@@ -1,0 +1,33 @@
+"""Where a command's results go."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+
+
+def require_writable(path: Path, *, keep: Iterable[str | Path | None] = ()) -> None:
+    """Refuse, before any work is done, a path that cannot be written or is one of `keep`."""
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"cannot write {path}: there is no folder {path.parent}.")
+    if path.is_dir():
+        raise IsADirectoryError(f"cannot write {path}: it is a folder.")
+    if not os.access(path.parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+        raise PermissionError(f"cannot write {path}: permission denied.")
+    if any(other and Path(other).resolve() == path.resolve() for other in keep):
+        raise ValueError(f"cannot write {path}: the command has another use for that file.")
+
+
+@contextmanager
+def stdout_kept_clear() -> Iterator[None]:
+    """Send what the user's code prints, in workers and libraries too, to standard error."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(saved, 1)
+        os.close(saved)

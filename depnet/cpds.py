@@ -1,6 +1,6 @@
 """Conditional probability distributions in the flat form that kernels read.
 
-Every gate fits one of five forms. A CPD is its form, float `numbers` and integer `keys`:
+Every CPD has one of six forms. A CPD is its form, float `numbers` and integer `keys`:
 
 mean      `numbers` has a column per state. Row 0 is the marginal, used if there is no parent;
           then comes P(child | parent = s) for each parent and each of its states. Averaged.
@@ -11,6 +11,8 @@ table     `keys` lists parent configurations as sorted mixed-radix numbers, last
           `numbers` has a row for configurations not listed, then one for each key.
 tree      `keys` has four entries per node: the parent tested (by position; -1 at a leaf), the
           state, and the next node if equal and if not. `numbers` has a row per node.
+product   `numbers` is tables of logarithms, a column per state. Summed, then softmax. For each,
+          `keys` has its offset, its number of parents, and each one's position and stride.
 """
 
 from __future__ import annotations
@@ -23,8 +25,8 @@ import numpy as np
 from depnet.kernels import inlined, kernel
 from depnet.structure import Structure, join
 
-FORMS = ("mean", "softmax", "noisy-or", "table", "tree")
-MEAN, SOFTMAX, NOISY_OR, TABLE, TREE = range(len(FORMS))
+FORMS = ("mean", "softmax", "noisy-or", "table", "tree", "product")
+MEAN, SOFTMAX, NOISY_OR, TABLE, TREE, PRODUCT = range(len(FORMS))
 
 
 class Packed(NamedTuple):
@@ -87,27 +89,38 @@ def conditional(cpds: Conditionals, i: int, state: np.ndarray, out: np.ndarray) 
     """Write P(variable i | its parents in `state`) to the front of `out`."""
     sizes, parents, numbers, keys = cpds.sizes, cpds.parents, cpds.numbers, cpds.keys
     size, form, at, key_at = sizes[i], cpds.forms[i], cpds.number_starts[i], cpds.key_starts[i]
-    first, last = cpds.parent_starts[i], cpds.parent_starts[i + 1]
+    first, last, key_end = cpds.parent_starts[i], cpds.parent_starts[i + 1], cpds.key_starts[i + 1]
     if form == NOISY_OR:
         quiet = 1 - numbers[at]
         for k in range(last - first):
             if state[parents[first + k]] == keys[key_at + 1 + k]:
                 quiet *= 1 - numbers[at + 1 + k]
         out[keys[key_at]], out[1 - keys[key_at]] = 1 - quiet, quiet
-    elif form in (MEAN, SOFTMAX):
-        for s in range(size):
-            out[s] = numbers[at + s] if form == SOFTMAX or first == last else 0.0
-        at += size
-        for p in range(first, last):
-            row = at + state[parents[p]] * size
+    elif form in (MEAN, SOFTMAX, PRODUCT):
+        if form == PRODUCT:
             for s in range(size):
-                out[s] += numbers[row + s]
-            at += sizes[parents[p]] * size
+                out[s] = 0.0
+            while key_at < key_end:
+                row, end = at + keys[key_at], key_at + 2 + 2 * keys[key_at + 1]
+                for k in range(key_at + 2, end, 2):
+                    row += state[parents[first + keys[k]]] * keys[k + 1]
+                for s in range(size):
+                    out[s] += numbers[row + s]
+                key_at = end
+        else:
+            for s in range(size):
+                out[s] = numbers[at + s] if form == SOFTMAX or first == last else 0.0
+            at += size
+            for p in range(first, last):
+                row = at + state[parents[p]] * size
+                for s in range(size):
+                    out[s] += numbers[row + s]
+                at += sizes[parents[p]] * size
         top, total = out[0], 0.0
         for s in range(size):
             top = max(top, out[s])
         for s in range(size):
-            if form == SOFTMAX:
+            if form != MEAN:
                 out[s] = np.exp(out[s] - top)
             total += out[s]
         for s in range(size):
@@ -118,7 +131,7 @@ def conditional(cpds: Conditionals, i: int, state: np.ndarray, out: np.ndarray) 
             key = 0
             for p in range(first, last):
                 key = key * sizes[parents[p]] + state[parents[p]]
-            row = _find(keys, key_at, cpds.key_starts[i + 1], key) + 1
+            row = _find(keys, key_at, key_end, key) + 1
         else:
             while keys[key_at + 4 * row] >= 0:
                 node = key_at + 4 * row

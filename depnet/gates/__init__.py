@@ -1,21 +1,38 @@
 """Gates: the ways to turn a variable's parents into its CPD."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import partial
 
 from depnet.cpds import Conditionals
-from depnet.gates import noisy_or, pairwise, table
+from depnet.gates import custom, logistic, noisy_or, pairwise, table, tree
+from depnet.gates.families import Search
 from depnet.statistics import Data
 from depnet.structure import Structure
 
-Gate = Callable[[Data, Structure], Conditionals]
 
-GATES: dict[str, Gate] = {
-    "mean": pairwise.fit_mean,
-    "noisy-or": noisy_or.fit,
-    "log-odds": pairwise.fit_log_odds,
-    "table": table.fit,
+@dataclass(frozen=True)
+class Gate:
+    """Called with data and a structure, a gate fits every variable's CPD."""
+
+    fit: Callable[[Data, Structure], Conditionals]
+    search: Search | None = None  # for a gate that chooses parents by a score of its own
+    binary: bool = False  # whether every variable must have two states
+
+    def __call__(self, data: Data, structure: Structure) -> Conditionals:
+        return self.fit(data, structure)
+
+
+GATES = {
+    "mean": Gate(pairwise.fit_mean),
+    "noisy-or": Gate(noisy_or.fit, binary=True),
+    "log-odds": Gate(pairwise.fit_log_odds),
+    "table": Gate(table.fit),
+    "logistic": Gate(logistic.fit, logistic.search),
+    "tree": Gate(tree.fit, tree.search),
 }
+_BUILT_IN = frozenset(GATES)
 
 
 def find_gate(name: str) -> Gate:
@@ -24,3 +41,17 @@ def find_gate(name: str) -> Gate:
         hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
         raise ValueError(f"unknown gate {name!r}.{hint} Known: {', '.join(GATES)}.")
     return GATES[name]
+
+
+def register_gate(name: str, combine: custom.Combine) -> None:
+    """Make `combine(conditionals, marginal)` a gate for `learn`, `compare_gates` and the EDAs.
+
+    For one state of a variable, `conditionals` holds P(state | parent), one per parent, and
+    `marginal` is P(state); all lie strictly between 0 and 1. It returns P(state | all parents).
+    It is asked about every state in turn, and its answers are scaled to add up to 1.
+    """
+    if not isinstance(name, str) or not callable(combine):
+        raise TypeError("register_gate takes a name and a function, as in ('mine', combine).")
+    if name in _BUILT_IN:
+        raise ValueError(f"{name!r} is a built-in gate; choose another name.")
+    GATES[name] = Gate(partial(custom.fit, name, combine))

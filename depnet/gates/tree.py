@@ -1,0 +1,104 @@
+"""The tree gate: a probabilistic decision tree for each variable (Heckerman and others 2000).
+
+scikit-learn grows the tree. It is pruned by their Bayesian score, in which every parameter costs
+a fixed prior factor. We depart from them in shrinking each node's frequencies toward its parent's.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from depnet.cpds import TREE, Conditionals, Packed
+from depnet.gates.families import FIT_CELLS, SEARCH_CELLS, Family, Rules, family, for_each_variable
+from depnet.statistics import MISSING, Data
+from depnet.structure import Structure
+
+_SPLIT_COST = 2.3  # nats: a prior factor of 0.1
+_SHRINKAGE = 16.0  # how many rows the parent node's distribution counts for
+_MAX_DEPTH = 40
+
+
+class _Node(NamedTuple):
+    chances: np.ndarray
+    gain: float = 0.0  # the score of the subtree, above that of a leaf
+    parent: int = -1
+    state: int = 0
+    branches: tuple = ()  # if equal, and if not
+
+
+def fit(data: Data, structure: Structure) -> Conditionals:
+    def fit_one(i: int) -> Packed:
+        return _pack(_grow(family(data, i, structure.parents_of(i), FIT_CELLS), data.sizes[i]))
+
+    return Conditionals.joined(data.sizes, structure, for_each_variable(fit_one, data))
+
+
+def search(data: Data, i: int, candidates: np.ndarray, rules: Rules) -> np.ndarray:
+    """The candidates that a tree over all of them tests, nearest the root first."""
+    nodes = _breadth_first(_grow(family(data, i, candidates, SEARCH_CELLS), data.sizes[i]))
+    tested = dict.fromkeys(node.parent for node in nodes if node.branches)
+    return candidates[list(tested)[: rules.max_parents]]
+
+
+def _grow(rows: Family, size: int) -> _Node:
+    from scipy.special import gammaln
+    from sklearn.tree import DecisionTreeClassifier
+
+    def count(at: np.ndarray) -> np.ndarray:
+        return np.bincount(rows.child[at], rows.weights[at], minlength=size)
+
+    everything = np.arange(len(rows.child))
+    marginal = (count(everything) + 0.5) / (rows.weights.sum() + size / 2)
+    if not len(rows.owners) or not len(everything):
+        return _Node(marginal)
+    # A split is worth more, the more tests it was chosen from.
+    cost = max(_SPLIT_COST, np.log(len(rows.owners)))
+    grower = DecisionTreeClassifier(
+        criterion="entropy",
+        max_depth=_MAX_DEPTH,
+        min_impurity_decrease=cost / np.log(2) / rows.weights.sum(),
+        random_state=0,
+    )
+    grown = grower.fit(rows.indicators(), rows.child, rows.weights).tree_
+    features, if_equal, if_not = grown.feature, grown.children_right, grown.children_left
+
+    def evidence(counts: np.ndarray, prior: np.ndarray) -> float:
+        strength = _SHRINKAGE * prior + 1e-12
+        total = gammaln(_SHRINKAGE) - gammaln(_SHRINKAGE + counts.sum())
+        return total + (gammaln(strength + counts) - gammaln(strength)).sum()
+
+    def prune(node: int, at: np.ndarray, chances: np.ndarray) -> _Node:
+        """A row whose tested parent is missing goes no further down."""
+        if if_equal[node] < 0:
+            return _Node(chances)
+        parent, state = rows.owners[features[node]], rows.tested[features[node]]
+        cells = rows.parents[parent, at]
+        sides = at[cells == state], at[(cells != state) & (cells != MISSING)]
+        counts = [count(side) for side in sides]
+        branches = tuple(
+            prune(below, side, (seen + _SHRINKAGE * chances) / (seen.sum() + _SHRINKAGE))
+            for below, side, seen in zip((if_equal[node], if_not[node]), sides, counts, strict=True)
+        )
+        gain = sum(evidence(seen, chances) for seen in counts) - cost
+        gain += sum(b.gain for b in branches) - evidence(counts[0] + counts[1], chances)
+        return _Node(chances, gain, parent, state, branches) if gain > 0 else _Node(chances)
+
+    return prune(0, everything, marginal)
+
+
+def _breadth_first(root: _Node) -> list[_Node]:
+    nodes = [root]
+    for node in nodes:
+        nodes.extend(node.branches)
+    return nodes
+
+
+def _pack(root: _Node) -> Packed:
+    nodes = _breadth_first(root)
+    keys, following = np.zeros((len(nodes), 4), dtype=np.int64), 1
+    for key, node in zip(keys, nodes, strict=True):
+        key[:2] = node.parent, node.state
+        if node.branches:
+            key[2:] = following, following + 1
+            following += 2
+    return Packed(TREE, np.ravel([node.chances for node in nodes]), keys.ravel())

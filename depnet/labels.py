@@ -1,0 +1,68 @@
+"""The user's own names for variables and states: finding them, and naming them in messages."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from difflib import get_close_matches
+from itertools import islice
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+
+def plain(label: Any) -> Any:
+    """A numpy scalar as the Python value that it stands for."""
+    return label.item() if isinstance(label, np.number | np.bool_ | np.str_) else label
+
+
+def listed(labels: Collection, most: int = 30) -> str:
+    more = f" and {len(labels) - most:,} more" if len(labels) > most else ""
+    return ", ".join(repr(plain(label)) for label in islice(labels, most)) + more
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def position(label: Any, known: Iterable) -> int | None:
+    """Where the label is, or else one that is written the same: 1 for "1", "True" for True."""
+    known = list(known)
+    label = plain(label)
+    if label in known:
+        return known.index(label)
+    text = str(int(label) if isinstance(label, float) and label.is_integer() else label)
+    return next((i for i, other in enumerate(known) if str(other) == text), None)
+
+
+def find_variable(name: Any, known: Collection[Hashable]) -> Hashable:
+    at = position(name, known)
+    if at is None:
+        nearest = get_close_matches(str(name), [n for n in known if isinstance(n, str)], n=1)
+        hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+        raise ValueError(f"unknown variable {plain(name)!r}.{hint} Known: {listed(known)}.")
+    return list(known)[at]
+
+
+def find_state(name: Hashable, label: Any, states: Sequence) -> int:
+    at = position(label, states)
+    if at is None:
+        raise ValueError(f"{name!r} has no state {plain(label)!r}. Known: {listed(states)}.")
+    return at
+
+
+def whole_number(option: str, value: Any, least: int = 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{option} must be a whole number from {least}, not {value!r}.")
+    return int(value)
+
+
+def as_texts(labels: Collection) -> list[str]:
+    """The labels for a format that holds only text, which must keep them whole and apart."""
+    texts = [str(plain(label)) for label in labels]
+    for text in texts:
+        if re.search(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]", text):
+            raise ValueError(f"{text!r} has a control character, which only save can store.")
+    if twice := [text for text, count in Counter(texts).items() if count > 1]:
+        raise ValueError(f"two labels are both written {twice[0]!r}; only save keeps them apart.")
+    return texts

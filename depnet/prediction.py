@@ -1,0 +1,123 @@
+"""Predict a table's cells from the rest of their rows: to fill gaps, score and recommend."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from depnet.chains import advance, scatter, state_starts
+from depnet.cpds import Conditionals, probabilities
+from depnet.labels import find_variable, listed, whole_number
+from depnet.model import Model
+from depnet.statistics import MISSING
+from depnet.variables import Variable, as_frame, label_index
+
+# For each row with gaps. Few variables are free in one, so short chains are enough.
+_CHAINS, _BURN_IN, _SWEEPS = 4, 8, 12
+_BLOCK_CELLS = 4_000_000
+
+
+def impute(network: nx.DiGraph, table: Any, draw: bool, seed: int | None) -> pd.DataFrame:
+    model, frame, rng = Model(network), as_frame(table), np.random.default_rng(seed)
+    rows, starts = model.rows(frame), state_starts(model.cpds)
+    for block in _blocks(model.cpds, np.flatnonzero((rows == MISSING).any(axis=1))):
+        chances, drawn = _posterior(model.cpds, rows[block], rng)
+        likeliest = [own.argmax(axis=1) for own in np.split(chances, starts[1:-1], axis=1)]
+        rows[block] = drawn if draw else np.transpose(likeliest)
+    filled = frame.copy()
+    for i, column in enumerate(model.columns_in(frame)):
+        if frame[column].hasnans:
+            filled[column] = _fill(frame[column], model.variables[i], rows[:, i])
+    return filled
+
+
+def _fill(column: pd.Series, variable: Variable, codes: np.ndarray) -> pd.Series:
+    """Keeps the column's type where it can. A binned number is filled with its bin's median."""
+    gaps = column.isna().to_numpy()
+    is_numeric = variable.medians and not any(map(variable.has, column.dropna().head(1)))
+    values = (pd.Index(variable.medians) if is_numeric else variable.index).take(codes[gaps])
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.cat.add_categories(values.unique().difference(column.cat.categories))
+    filled = column.astype(object)
+    filled[gaps] = values.to_numpy(dtype=object)
+    if not gaps.all():
+        try:
+            typed = filled.astype(column.dtype)
+            if (typed.astype(object) == filled).all():
+                return typed
+        except (TypeError, ValueError):
+            pass  # the network's labels are of another type than this column's
+    return filled.infer_objects()
+
+
+def pseudo_log_likelihood(network: nx.DiGraph, table: Any, seed: int | None) -> float:
+    model, frame = Model(network), as_frame(table)
+    if not len(frame):
+        raise ValueError("the table has no rows to score.")
+    return score(model.cpds, model.rows(frame), np.random.default_rng(seed))[0]
+
+
+def score(cpds: Conditionals, rows: np.ndarray, rng: np.random.Generator) -> tuple[float, float]:
+    """The pseudo-log-likelihood per row, and the share of known cells predicted right.
+
+    A missing parent is averaged over with the cell itself hidden, so that it cannot leak back.
+    """
+    rows, starts = np.ascontiguousarray(rows), state_starts(cpds)
+    gaps = np.asfortranarray(rows == MISSING)
+    filled, total, right, cells = np.maximum(rows, 0), 0.0, 0, 0
+    for i in np.flatnonzero(cpds.sizes > 1):
+        chances, known = probabilities(cpds, i, filled), ~gaps[:, i]
+        is_open = known & gaps[:, cpds.structure.parents_of(i)].any(axis=1)
+        for block in _blocks(cpds, np.flatnonzero(is_open)):
+            hidden = rows[block]
+            hidden[:, i] = MISSING
+            chances[block] = _posterior(cpds, hidden, rng)[0][:, starts[i] : starts[i + 1]]
+        chances, truth = chances[known], rows[known, i]
+        with np.errstate(divide="ignore"):
+            total += np.log(chances[np.arange(len(truth)), truth]).sum()
+        right, cells = right + (chances.argmax(axis=1) == truth).sum(), cells + len(truth)
+    return float(total / len(rows)), float(right / cells) if cells else 1.0
+
+
+def recommend(network: nx.DiGraph, items: Any, top: int | None) -> pd.Series:
+    model = Model(network)
+    sizes = model.cpds.sizes
+    if not isinstance(items, Mapping | pd.Series):
+        had = items if pd.api.types.is_list_like(items) else [items]
+        names = [find_variable(item, network) for item in had]
+        states = {name: model.variables[model.numbers[name]].states for name in names}
+        items = {name: own[-1] for name, own in states.items() if len(own) <= 2}
+    row = model.row(items)
+    if others := [model.variables[i].name for i in np.flatnonzero((sizes > 2) & (row == MISSING))]:
+        raise ValueError(
+            f"an item has two states, but {listed(others, 8)} have more; pass the user's row as a "
+            "dict that gives their states."
+        )
+    row = np.maximum(row, 0)
+    offered = np.flatnonzero((sizes == 2) & (row == 0))
+    scores = pd.Series(
+        [probabilities(model.cpds, i, row[None])[0, 1] for i in offered],
+        label_index([model.variables[i].name for i in offered]),
+        dtype=float,
+        name="probability",
+    ).sort_values(ascending=False, kind="stable")
+    return scores if top is None else scores.head(whole_number("top", top))
+
+
+def _blocks(cpds: Conditionals, rows: np.ndarray) -> list[np.ndarray]:
+    size = max(_BLOCK_CELLS // (_CHAINS * cpds.sizes.sum()), 1)
+    return [rows[at : at + size] for at in range(0, len(rows), size)]
+
+
+def _posterior(
+    cpds: Conditionals, rows: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The distribution of every cell as (rows, states of all variables), and a draw of each row."""
+    repeated = np.repeat(rows, _CHAINS, axis=0)
+    free = repeated == MISSING
+    states = scatter(cpds, repeated, free, rng)
+    advance(cpds, states, free, _BURN_IN, rng)
+    chances = advance(cpds, states, free, _SWEEPS, rng)
+    return chances.reshape(len(rows), _CHAINS, -1).mean(axis=1), states[::_CHAINS]

@@ -1,0 +1,49 @@
+"""Compare the gates on a table, by how well each predicts rows that it did not learn from.
+
+depnet gates survey.csv
+depnet gates survey.csv --curve --gate mean --gate table
+"""
+
+import argparse
+import json
+
+from eda.cli.learning_options import add_learning_options, learning_options, warnings_as_notes
+from eda.cli.table_options import table_from
+
+_FORMATS = {
+    "pseudo_log_likelihood": ("held-out PLL", "{:.3f}"),
+    "train_pseudo_log_likelihood": ("training PLL", "{:.3f}"),
+    "accuracy": ("accuracy", "{:.1%}"),
+    "parameters": ("parameters", "{:,}"),
+    "links": ("links", "{:,}"),
+    "seconds": ("seconds", "{:.3f}"),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--gate", action="append", help="a gate to try; may be repeated (default: all that suit)")
+    add("--holdout", type=float, default=0.25, help="the share of rows to score (default: 0.25)")
+    add("--curve", action="store_true", help="repeat for several sizes of training set")
+    add("--sizes", type=int, nargs="+", metavar="N", help="the sizes of training set for --curve")
+    add("--seed", type=int, default=0, help="chooses the held-out rows (default: 0)")
+    add_learning_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from depnet.comparison import compare_gates, learning_curve
+
+    options = {"gates": args.gate, "holdout": args.holdout, "seed": args.seed}
+    options |= learning_options(args)
+    with warnings_as_notes():
+        table = table_from(args, args.table)
+        if args.curve or args.sizes:
+            scores = learning_curve(table, sizes=args.sizes, **options)
+        else:
+            scores = compare_gates(table, **options)
+    if args.json:
+        print(json.dumps({"gates": json.loads(scores.reset_index().to_json(orient="records"))}))
+        return
+    shown = scores[list(_FORMATS)].set_axis([title for title, _ in _FORMATS.values()], axis=1)
+    print(shown.to_string(formatters={title: form.format for title, form in _FORMATS.values()}))
+    print("\nPLL is the pseudo-log-likelihood per row; nearer 0 is better.")

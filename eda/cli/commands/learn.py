@@ -1,0 +1,56 @@
+"""Learn a dependency network from a table, and summarise, save or export it.
+
+depnet learn survey.csv
+depnet learn survey.xlsx --gate tree --out net.json --out net.graphml
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+from eda.cli.learning_options import add_learning_options, learning_options, warnings_as_notes
+from eda.cli.table_options import table_from
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--gate",
+        default="logistic",
+        help="mean, noisy-or, log-odds, table, logistic or tree (default: logistic)",
+    )
+    parser.add_argument(
+        "--out",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="FILE",
+        help=".json to save; .graphml, .gexf, .dot, .csv, .html, .png or .svg to export; may be repeated",
+    )
+    add_learning_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from depnet.exporting import export_suffix
+    from depnet.learning import learn
+
+    for path in args.out:
+        export_suffix(path)
+        if not path.expanduser().parent.is_dir():
+            raise ValueError(f"{path}: there is no folder {path.parent}.")
+        if path.expanduser().exists() and path.expanduser().samefile(args.table.expanduser()):
+            raise ValueError(f"--out {path} would overwrite the table; choose another name.")
+    with warnings_as_notes():
+        network = learn(table_from(args, args.table), args.gate, **learning_options(args))
+        for path in args.out:
+            network.export(path)
+    if args.json:
+        facts = {
+            **network.graph,
+            "variables": [{"name": name, "states": s} for name, s in network.nodes(data="states")],
+            "links": network.links().to_dict("records"),
+            "out": args.out,
+        }
+        print(json.dumps(facts, default=str))
+    else:
+        network.graph["notes"] = []  # they have been said
+        print(network.summary())

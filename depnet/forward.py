@@ -108,21 +108,23 @@ def _chains(
     part: int,
     parts: int,
 ) -> None:
-    chances, below = np.empty(cpds.sizes.max()), np.empty(cpds.sizes.max())
+    chances, factor = np.empty(cpds.sizes.max()), np.empty(cpds.sizes.max())
     for chain in range(part, len(states), parts):
         state, position = states[chain], chain
         for taken in range(len(sweeps)):
             for _ in range(sweeps[taken]):
                 for i in order:
                     size = cpds.sizes[i]
-                    conditional(cpds, i, state, chances)
-                    for c in range(child_starts[i], child_starts[i + 1]):
-                        child, total = children[c], 0.0
+                    chances[:size] = 1.0
+                    # Its own CPD, then each child's: one call site halves the time to compile.
+                    for c in range(child_starts[i] - 1, child_starts[i + 1]):
+                        owner, total = i if c < child_starts[i] else children[c], 0.0
                         for s in range(size):
                             state[i] = s
-                            conditional(cpds, child, state, below)
+                            if s == 0 or owner != i:
+                                conditional(cpds, owner, state, factor)
                             # The floor lets a chain walk out of an impossible starting state.
-                            chances[s] *= max(below[state[child]], 1e-100)
+                            chances[s] *= max(factor[state[owner]], 1e-100)
                             total += chances[s]
                         for s in range(size):
                             chances[s] /= total

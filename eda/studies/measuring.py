@@ -10,7 +10,9 @@ from warnings import catch_warnings
 import numpy as np
 
 from eda.optimise import solve
-from eda.studies.entries import ProblemEntry, described
+from eda.result import Result
+from eda.studies.algorithm_entries import described
+from eda.studies.problem_entries import ProblemEntry
 from eda.studies.trials import Record
 from eda.task import Algorithm
 from problems.problem import Problem
@@ -29,13 +31,14 @@ def measure(
     cpu_seconds = process_time() - started
     history = result.history.to_numpy().tolist()
     has_goal = any(goal is not None for goal in (entry.target, problem.optimum, problem.ideal))
+    success = result.stop_reason == "target" or result.optimal
     return {
-        "success": result.stop_reason == "target" or result.optimal if has_goal else None,
+        "success": bool(success) if has_goal else None,
         "sense": result.sense,
         "value": result.value,
         "violation": result.violation,
         "evaluations": result.evaluations,
-        "evaluations_to_best": int(history[-1][0]) if history else None,
+        "evaluations_to_success": _first_hit(result, entry.target) if success else None,
         "stop_reason": result.stop_reason,
         "cpu_seconds": cpu_seconds,
         **{f"{phase}_seconds": seconds for phase, seconds in result.timings.items()},
@@ -43,17 +46,26 @@ def measure(
     }
 
 
+def _first_hit(result: Result, target: float | None) -> int:
+    """A batch is paid for whole, so the goal may have been reached before its end."""
+    history, sign = result.history, 1 if result.sense == "max" else -1
+    goal = sign * result.value if target is None else min(sign * target, sign * result.value)
+    reached = (history["violation"] == 0) & (sign * history["value"] >= goal)
+    return int(history["evaluations"][reached].iloc[0])
+
+
 def _warm_up(problem: Problem, algorithm: Algorithm) -> None:
     """Keep imports and compiling out of the times, by a short run on a free stand-in objective."""
-    key = json.dumps([problem.space.kind, described(algorithm)])
+    key = json.dumps([problem.space.kind, problem.terms is None, described(algorithm)])
     if key not in _warm:
         _warm.add(key)
         stand_in = replace(problem, function=_stand_in, optimum=None, ideal=None, violation=None)
         if problem.gradient:
             stand_in = replace(stand_in, gradient=np.ones_like)
-        budget = 3 * getattr(algorithm, "population", 300)
+        # A point that is annealed from a problem's terms is dear, and a few are enough.
+        budget = 3 * getattr(algorithm, "population", 300 if problem.terms is None else 3)
         with suppress(Exception), catch_warnings(action="ignore"):  # the real run will tell
-            solve(replace(stand_in, terms=None), algorithm=algorithm, budget=budget, seed=0)
+            solve(stand_in, algorithm=algorithm, budget=budget, seed=0)
 
 
 def _stand_in(points: Any) -> np.ndarray:

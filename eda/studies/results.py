@@ -27,7 +27,7 @@ _COLUMNS = {
     "value": "float64",
     "violation": "float64",
     "evaluations": "Int64",
-    "evaluations_to_best": "Int64",
+    "evaluations_to_success": "Int64",
     "stop_reason": "object",
     "cpu_seconds": "float64",
     **{f"{phase}_seconds": "float64" for phase in ("total", *PHASES, "evaluation")},
@@ -63,18 +63,14 @@ class StudyResults:
         runs = self.runs
         modelling = runs[[f"{phase}_seconds" for phase in PHASES]].sum(axis=1)
         shares = {f"{phase}_share": runs[f"{phase}_seconds"] / modelling for phase in PHASES}
-        runs = runs.assign(
-            failed=runs["status"] == "failed",
-            to_success=runs["evaluations_to_best"].where(runs["success"].fillna(False)),
-            **shares,
-        )
+        runs = runs.assign(failed=runs["status"] == "failed", **shares)
         cells = runs.groupby([*CELL, "algorithm"], sort=False, dropna=False)
         table = cells.agg(
             runs=("seed", "size"),
             failed=("failed", "sum"),
             value=("value", "median"),
             evaluations=("evaluations", "mean"),
-            evaluations_to_success=("to_success", "median"),
+            evaluations_to_success=("evaluations_to_success", "median"),
             cpu_seconds=("cpu_seconds", "mean"),
             **{share: (share, "median") for share in shares},
         ).astype({"evaluations": float, "evaluations_to_success": float})
@@ -125,9 +121,9 @@ class StudyResults:
         runs = self.runs[self.runs["status"] == "done"]
         success = runs["success"].fillna(False).to_numpy(bool)
         value = runs["value"].where(runs["sense"] == "max", -runs["value"]).fillna(-np.inf)
-        effort = runs["evaluations_to_best"].to_numpy(float, na_value=0)
+        effort = runs["evaluations_to_success"].to_numpy(float, na_value=0)
         # Successes tie in value, however far each overshot a target.
-        keys = [-runs["violation"], np.where(success, np.inf, value), -effort * success]
+        keys = [-runs["violation"], np.where(success, np.inf, value), -effort]
         ranks = np.unique(np.column_stack(keys), axis=0, return_inverse=True)[1].ravel()
         runs = runs.assign(rank=ranks)
         if measure not in (numeric := runs.select_dtypes("number").columns):

@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING, Any
 
 from eda.classic import MAX_POPULATION
 from eda.run import Run
-from eda.studies import entries
-from eda.studies.entries import blaming
+from eda.studies.algorithm_entries import algorithm_entry, algorithm_label, described
+from eda.studies.checks import blaming, flag, require_known
 from eda.studies.measuring import measure
+from eda.studies.problem_entries import ProblemEntry, problem_entry
 from eda.studies.trials import Trial, run_trials
 from problems.checks import real_number, unknown, whole_number
 
@@ -70,10 +71,10 @@ class Study:
             seeds = range(1, whole_number("seeds", seeds, most=MAX_RUNS) + 1)
         seeds = _numbers("seeds", seeds, 0, 2**63 - 1)
         limits = _limits(budget, generations, seconds, sizes)
-        entries.flag("scramble", scramble)
-        read = partial(entries.problem_entry, folder=Path(folder))
+        flag("scramble", scramble)
+        read = partial(problem_entry, folder=Path(folder))
         tasks = _labelled("problems", problems, read, lambda entry: entry.problem.name)
-        listed = _labelled("algorithms", algorithms, lambda entry: entry, entries.algorithm_label)
+        listed = _labelled("algorithms", algorithms, lambda entry: entry, algorithm_label)
         self.baseline = next(iter(listed)) if baseline is None else baseline
         if self.baseline not in list(listed):
             raise unknown("baseline", baseline, listed)
@@ -84,13 +85,13 @@ class Study:
         for (title, task), size, label in product(tasks.items(), sizes, listed):
             scrambled = scramble and task.scramblable
             with blaming(f"algorithms: {label}"):
-                algorithm = entries.algorithm_entry(listed[label], size)
+                algorithm = algorithm_entry(listed[label], size)
             with blaming(f"algorithms: {label} on {title}"):
                 _require_fit(task, algorithm, scrambled)
             labels = {"problem": title, "population": size, "algorithm": label}
             settings = task.settings | limits[size] | {"scramble": scrambled}
             # The labels count too, since two functions or objects may look alike from outside.
-            settings |= labels | {"described": entries.described(algorithm)}
+            settings |= labels | {"described": described(algorithm)}
             cells.append(
                 (labels, settings, partial(measure, task, algorithm, scrambled, limits[size]))
             )
@@ -111,7 +112,7 @@ class Study:
                 raise ValueError(f"a study file has at most {MAX_FILE_BYTES:,} bytes.")
             table = tomllib.loads(content.decode("utf-8-sig"))
             keys = [key for key in signature(cls).parameters if key != "folder"]
-            entries.require_known(table, [*keys, "version"])
+            require_known(table, [*keys, "version"])
             whole_number("version", table.pop("version", FILE_VERSION), most=FILE_VERSION)
             for key in ("problems", "algorithms"):
                 if key not in table:
@@ -178,7 +179,7 @@ def _labelled(key: str, given: Any, read: Callable, label_of: Callable) -> dict[
     return found
 
 
-def _require_fit(task: entries.ProblemEntry, algorithm: Any, scrambled: bool) -> None:
+def _require_fit(task: ProblemEntry, algorithm: Any, scrambled: bool) -> None:
     """Opening a run evaluates nothing, but lets the algorithm refuse the problem."""
     Run(task.problem, algorithm=algorithm, seed=0).close()
     if scrambled and getattr(getattr(algorithm, "model", None), "factors", None) is not None:

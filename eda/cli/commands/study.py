@@ -19,6 +19,7 @@ from inspect import signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from eda.cli.outputs import stdout_kept_clear
 from eda.cli.worker_options import add_worker_options
 
 if TYPE_CHECKING:
@@ -26,7 +27,16 @@ if TYPE_CHECKING:
 
 #: Each module has `reproduce`, whose keywords say which of `_CHANGES` it takes.
 BUILT_IN = {"edna-2008": "eda.studies.edna_2008", "ann-weights": "eda.studies.ann_weights"}
-_CHANGES = ("quick", "seeds", "populations", "problems", "algorithms", "kiln")
+_CHANGES = (
+    "quick",
+    "seeds",
+    "populations",
+    "problems",
+    "algorithms",
+    "kiln",
+    "scaling",
+    "per_pattern",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,17 +50,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--problems", nargs="+", metavar="NAME", help="these problems")
     add("--algorithms", nargs="+", metavar="NAME", help="these algorithms")
     add("--kiln", metavar="FILE", help="your copy of the KILN table, for ann-weights")
+    add("--scaling", help="of ann-weights' inputs: standard (the default), range or none")
+    add("--per-pattern", action="store_true", default=None, help="its backpropagation, not batch")
     add_worker_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     changes = {name: vars(args)[name] for name in _CHANGES if vars(args)[name] is not None}
     out = Path(args.out or f"{Path(args.study).stem}-results")
-    carry_out = _study(args.study, changes)
+    running = {
+        "workers": args.workers,
+        "scheduler": args.scheduler,
+        "progress": sys.stderr.isatty(),
+    }
     try:
-        report = carry_out(
-            out=out, workers=args.workers, scheduler=args.scheduler, progress=sys.stderr.isatty()
-        )
+        with stdout_kept_clear():
+            report = _study(args.study, changes)(out=out, **running)
     except KeyboardInterrupt:
         print(f"depnet: the finished runs are in {out}; run again to go on.", file=sys.stderr)
         return 130
@@ -77,7 +92,7 @@ def _study(name: str, changes: dict[str, Any]) -> Callable[..., Report]:
         raise unknown("study", name, BUILT_IN)
     maker = import_module(BUILT_IN[name]).reproduce if name in BUILT_IN else Study
     for option in changes.keys() - signature(maker).parameters.keys():
-        raise ValueError(f"--{option} does not apply to {name}.")
+        raise ValueError(f"--{option.replace('_', '-')} does not apply to {name}.")
     if name in BUILT_IN:
         return partial(maker, **changes)
     study = Study.read(name, **changes)

@@ -1,0 +1,103 @@
+"""A study's problems, from the names, files, tables or objects that it lists."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from hashlib import file_digest
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import problems
+from eda.evaluation import as_value
+from eda.external import FileFunction
+from eda.studies.checks import blaming, flag, require_known
+from problems.checks import real_number
+from problems.problem import Problem
+from problems.space import Bits, Categories, SearchSpace
+
+_READING = ("format", "instance", "sense")
+#: The key that says what kind of problem a table is, and the other keys of that kind.
+_KINDS = {"name": (), "file": _READING, "function": ("bits", "space", "sense", "vectorized")}
+
+
+@dataclass(frozen=True)
+class ProblemEntry:
+    problem: Problem
+    target: float | None = None
+    scramblable: bool = False
+    source: str | None = None  # a digest of the file that it comes from, and how it was read
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What tells it from another problem, short of calling its function."""
+        problem = self.problem
+        offers = [extra is not None for extra in (problem.terms, problem.factors, problem.gradient)]
+        return {
+            "source": [problem.name, problem.space.describe(), problem.sense, self.source, offers],
+            "goal": [
+                None if goal is None else float(goal) for goal in (self.target, problem.optimum)
+            ],
+        }
+
+
+def problem_entry(entry: Any, folder: Path) -> ProblemEntry:
+    """From a Problem, a test function's name, a path from `folder`, or a table."""
+    if isinstance(entry, Problem):
+        return ProblemEntry(entry)
+    if isinstance(entry, str | PathLike):
+        is_file = not isinstance(entry, str) or re.search(r"[./\\]", entry)
+        entry = {"file" if is_file or (folder / entry).is_file() else "name": entry}
+    if not isinstance(entry, Mapping):
+        raise TypeError(f"expected a name, a file, a table or a Problem, not {entry!r}.")
+    kinds = [kind for kind in _KINDS if kind in entry]
+    allowed = [key for kind in kinds or _KINDS for key in (kind, *_KINDS[kind])]
+    require_known(entry, dict.fromkeys([*allowed, "target", "black_box"]))
+    if len(kinds) != 1:
+        raise ValueError("give one of the keys 'name', 'file' and 'function'.")
+    source = None
+    if "name" in entry:
+        problem = problems.get(entry["name"])
+    elif "file" in entry:
+        reading = {key: entry[key] for key in _READING if key in entry}
+        with blaming("file"):
+            problem = problems.read(folder / entry["file"], **reading)
+        source = f"{_digest(folder / entry['file'])} {reading}"
+    else:
+        problem, source = _own(entry, folder)
+    if flag("black_box", entry.get("black_box", False)):
+        problem = replace(problem, terms=None, factors=None, gradient=None)
+    target = real_number("target", entry["target"]) if "target" in entry else None
+    scramblable = "name" in entry and isinstance(problem.space, Categories)
+    return ProblemEntry(problem, target, scramblable, source)
+
+
+def _own(entry: Mapping[str, Any], folder: Path) -> tuple[Problem, str | None]:
+    """The user's function, given itself or as FILE.py:FUNCTION, and the digest of that file."""
+    if "sense" not in entry or ("bits" in entry) == ("space" in entry):
+        raise ValueError("a function needs the key 'sense', and either 'bits' or 'space'.")
+    with blaming("bits" if "bits" in entry else "space"):
+        space = Bits(entry["bits"]) if "bits" in entry else entry["space"]
+        if not isinstance(space, SearchSpace):
+            space = problems.Space.read(folder / space)
+    function, source = entry["function"], None
+    name = getattr(function, "__name__", "function")
+    if not callable(function):
+        with blaming("function"):
+            name, function = function, FileFunction(str(folder / function))
+            source = _digest(folder / name.rpartition(":")[0])
+    if not flag("vectorized", entry.get("vectorized", False)):
+        function = partial(_each, function)
+    return Problem(name, space, entry["sense"], function), source
+
+
+def _each(function: Callable, points: Any) -> np.ndarray:
+    return np.array([as_value(function(point)) for point in points])
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()

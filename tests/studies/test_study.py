@@ -1,0 +1,156 @@
+"""Running, storing and resuming studies."""
+
+import os
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import eda
+import problems
+from eda.studies.results import StudyResults
+from eda.studies.study import Study
+from eda.studies.trials import Trial, run_trials
+
+OUTCOME = ["problem", "population", "algorithm", "seed", "value", "evaluations", "stop_reason"]
+SMALL = {
+    "problems": ["onemax:16", "trap:3x3"],
+    "algorithms": ["umda", "comit"],
+    "populations": [20, 40],
+    "seeds": 2,
+    "generations": 10,
+}
+
+
+def own(function, **more):
+    return {"function": function, "bits": 12, "sense": "max", "vectorized": True, **more}
+
+
+def test_each_run_is_the_run_that_solve_would_make():
+    runs = Study(**SMALL).run().runs
+    assert len(runs) == 16 and runs["seed"].is_monotonic_increasing
+    for run in runs.itertuples():
+        alone = eda.solve(
+            problems.get(run.problem, scramble=run.seed),
+            algorithm=eda.algorithm(run.algorithm, population=run.population),
+            budget=10 * run.population,
+            seed=run.seed,
+        )
+        assert (run.value, run.evaluations) == (alone.value, alone.evaluations)
+        assert run.success == alone.optimal
+
+
+def test_all_algorithms_share_a_seeds_first_population():
+    batches = []
+
+    def watched(X):
+        batches.append(X.tobytes())
+        return X.sum(axis=1)
+
+    mix = eda.EDA(model="tree", sampler="gibbs")
+    algorithms = ["umda", "ga", "cga", "edna-rtr", mix]
+    Study(
+        problems=[own(watched)], algorithms=algorithms, populations=[30], budget=30, seeds=2
+    ).run()
+    assert batches == [batches[0]] * 5 + [batches[5]] * 5 and batches[0] != batches[5]
+
+
+def test_an_interrupted_study_goes_on_where_it_stopped(tmp_path):
+    calls = []
+
+    def interrupted(X):
+        calls.append(len(X))
+        if len(calls) == 4:
+            raise KeyboardInterrupt
+        return X.sum(axis=1)
+
+    study = Study(problems=[own(interrupted)], algorithms=["umda"], budget=50, seeds=6)
+    with pytest.raises(KeyboardInterrupt):
+        study.run(out=tmp_path)
+    assert StudyResults.load(tmp_path).runs["seed"].tolist() == [1, 2, 3]
+    resumed = study.run(out=tmp_path)
+    assert len(calls) == 4 + 3
+    pd.testing.assert_frame_equal(resumed.runs, StudyResults.load(tmp_path).runs)
+    pd.testing.assert_frame_equal(resumed.runs[OUTCOME], study.run().runs[OUTCOME])
+
+
+def test_a_changed_study_repeats_only_what_changed(tmp_path):
+    def study(rate, seeds):
+        algorithms = {"same": "umda", "tuned": {"name": "pbil", "learning_rate": rate}}
+        return Study(**SMALL | {"algorithms": algorithms, "seeds": seeds})
+
+    before, after = (study(*given).run(out=tmp_path).runs for given in [(0.1, 1), (0.5, 2)])
+    both = before.merge(after, on=OUTCOME[:4])
+    reused = both["total_seconds_x"] == both["total_seconds_y"]
+    assert len(after) == 16 and reused.tolist() == (both["algorithm"] == "same").tolist()
+
+
+def test_a_failed_run_is_recorded_and_tried_again_next_time(tmp_path):
+    broken = [True]
+
+    def fragile(X):
+        return X.sum(axis=1) if not broken else 1 / 0
+
+    study = Study(**SMALL | {"problems": [own(fragile), "onemax:9"], "populations": [20]})
+    results = study.run(out=tmp_path)
+    assert results.summary()["failed"].tolist() == [2, 2, 0, 0]
+    assert "ZeroDivisionError" in results.runs["error"][0] and "## Failed runs" in str(results)
+    broken.clear()
+    assert (study.run(out=tmp_path).runs["status"] == "done").all()
+
+
+def test_a_run_that_kills_its_worker_fails_alone():
+    trials = [
+        Trial({"n": n}, {"n": n}, partial(os._exit, 1) if n == 1 else partial(dict, square=n * n))
+        for n in range(4)
+    ]
+    records = run_trials(trials, workers=2)
+    assert [record.get("square") for record in records] == [0, None, 4, 9]
+    assert records[1]["error"] == "the worker process died"
+
+
+def test_an_executor_gives_the_same_runs():
+    study = Study(**SMALL)
+    with ThreadPoolExecutor(3) as pool:
+        spread = study.run(executor=pool).runs
+    pd.testing.assert_frame_equal(spread[OUTCOME], study.run().runs[OUTCOME])
+
+
+def test_success_counts_to_the_first_point_that_reaches_the_target():
+    seen = []
+
+    def cost(x):
+        seen.append(x.sum())
+        return x.sum()
+
+    problem = own(cost, sense="min", target=5, vectorized=False)
+    run = Study(problems=[problem], algorithms=["umda"], seeds=1).run().runs.iloc[0]
+    assert run["success"] and run["value"] == min(seen) < 5
+    assert run["evaluations_to_success"] == np.argmax(np.array(seen) <= 5) + 1
+
+
+def test_without_a_goal_or_a_population_those_columns_are_empty():
+    problem = own(lambda X: X @ np.arange(12))
+    results = Study(problems=[problem], algorithms=["cga", "ga"], budget=300, seeds=3).run()
+    summary = results.summary()
+    assert summary[["successes", "population"]].isna().all(axis=None)
+    assert summary["relative_time"][0] == 1 and len(results.mann_whitney()) == 1
+    assert "## Tests" in str(results)
+
+
+def test_other_files_in_the_stores_place_are_refused_and_kept(tmp_path):
+    path = tmp_path / "runs.sqlite"
+    path.write_text("my notes, " * 200)
+    with pytest.raises(OSError, match="runs.sqlite"):
+        Study(**SMALL).run(out=tmp_path)
+    assert path.read_text() == "my notes, " * 200
+    path.unlink()
+    Study(**SMALL).run(out=tmp_path)
+    connection = sqlite3.connect(path)
+    connection.execute("PRAGMA user_version = 99")
+    connection.close()
+    with pytest.raises(ValueError, match="version 99"):
+        StudyResults.load(tmp_path)

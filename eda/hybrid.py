@@ -40,7 +40,7 @@ class Hybrid:
     >>> def fill_a_gap(x, score, rng):
     ...     x[x.argmin()] = 1
     ...     return x
-    >>> eda.maximize(sum, eda.Bits(9), algorithm=Hybrid("ga-steady", fill_a_gap), budget=900).value
+    >>> eda.maximize(sum, eda.Bits(9), algorithm=Hybrid("steady-ga", fill_a_gap), budget=900).value
     9.0
     """
 

@@ -14,7 +14,7 @@ from eda.task import DISCRETE, Search, Task
 from problems.checks import real_number, whole_number
 
 
-@register("algorithm", "ga-steady")
+@register("algorithm", "steady-ga")
 @dataclass(frozen=True, kw_only=True)
 class SteadyStateGA:
     """A steady-state GA: roulette selection, uniform crossover biased to the better parent.

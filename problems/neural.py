@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from problems import data
-from problems.checks import real_number, unknown, whole_number
+from problems.checks import real_number, whole_number
 from problems.problem import Problem
 from problems.space import MAX_VARIABLES, Reals
 
@@ -164,16 +164,8 @@ def class_targets(codes: np.ndarray, classes: int) -> np.ndarray:
     return (codes[:, None] == (np.arange(classes) if classes > 2 else 1)).astype(float)
 
 
-def scores(outputs: np.ndarray, targets: np.ndarray) -> tuple[float, float]:
-    """The RMSE, and the per cent of patterns in which every rounded output is right."""
-    is_right = ((outputs > 0.5) == (targets > 0.5)).all(axis=1)
-    return float(np.sqrt(np.mean((outputs - targets) ** 2))), float(100 * is_right.mean())
-
-
 def fit_scaling(inputs: np.ndarray, scaling: str) -> tuple[np.ndarray, np.ndarray]:
     """Each column's offset and scale: to mean 0 and deviation 1, to the range 0 to 1, or none."""
-    if scaling not in SCALINGS:
-        raise unknown("scaling", scaling, SCALINGS)
     if scaling == "none":
         return np.zeros(inputs.shape[1]), np.ones(inputs.shape[1])
     span = np.ptp(inputs, axis=0)

@@ -10,6 +10,10 @@ from eda.registry import register
 from eda.task import Search, Task
 from problems.checks import real_number, whole_number
 
+_LONGEST_STEP = 0.1  # of a variable's range
+# With one parent, the step sizes drift apart until most variables stand still, even on a sphere.
+_LEAST_SHARE = 1e-3  # of the longest step
+
 
 @register("algorithm", "es")
 @dataclass(frozen=True, kw_only=True)
@@ -30,16 +34,17 @@ class SelfAdaptiveES:
     def search(self, task: Task) -> Search:
         space, rng, count = task.space, task.rng, int(self.offspring)
         span = space.high - space.low
-        shared_rate, own_rate = (2 * space.n) ** -0.5, (2 * space.n**0.5) ** -0.5
-        parent, steps = (yield from task.first_population(1)).rows[0], self.step * span
+        shared_rate, own_rate = (2 * space.n) ** -0.5, (2 * space.n) ** -0.25
+        parent, steps = (yield from task.first_population(1)).rows[0], np.full(space.n, self.step)
         while True:
             with task.phase("sampling"):
                 change = own_rate * rng.standard_normal((count, space.n))
                 change += shared_rate * rng.standard_normal((count, 1))
-                tried = np.minimum(steps * np.exp(change), span)
-                rows = parent + tried * rng.standard_normal((count, space.n))
+                tried = np.minimum(steps * np.exp(change), max(self.step, _LONGEST_STEP))
+                tried = np.maximum(tried, _LEAST_SHARE * tried.max(axis=1, keepdims=True))
+                rows = parent + span * tried * rng.standard_normal((count, space.n))
                 rows = np.minimum(np.maximum(rows, space.low), space.high)
-            if (rows == parent).all() and (steps < 1e-16 * span).all():
+            if (rows == parent).all() and (steps < 1e-16).all():
                 return "converged"
             offspring = yield rows
             best = offspring.best_first()[0]

@@ -73,5 +73,5 @@ def _with_backpropagation(name: str) -> None:
     register("algorithm", f"{name}+bp")(preset)
 
 
-for _name in ("ga-steady", "es", "umda-c", "mimic-c"):
+for _name in ("steady-ga", "es", "umda-c", "mimic-c"):
     _with_backpropagation(_name)

@@ -1,0 +1,145 @@
+"""Train a neural network to predict one column of a table.
+
+depnet train patients.csv --target diagnosis --cv 5 --out model.json
+depnet train bc --target class --layers 4,3 --algorithm es --penalty 0
+
+Columns of text are taken as categories, a missing number counts as its column's mean, and rows
+with no target are left out. With no header, columns are named 0, 1, 2 and so on.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from warnings import warn
+
+from eda.cli.table_options import add_table_options, table_from
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SETTINGS = ("layers", "algorithm", "budget", "penalty", "scaling", "seed")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("table", help="a file, or one of the shipped tables bc and ecoli")
+    add("--target", required=True, metavar="COLUMN", help="the column that holds the class")
+    add("--ignore", action="append", default=[], metavar="COLUMN", help="a column to leave out")
+    add("--cv", type=int, metavar="FOLDS", help="also cross-validate")
+    add("--out", metavar="FILE", help="save the model as JSON, for `depnet predict`")
+    add("--json", action="store_true", help="print one JSON object")
+    add = parser.add_argument_group("training").add_argument
+    add("--layers", type=_sizes, metavar="N,N", help="hidden layers, or 'none' (default: 16)")
+    add("--algorithm", help="any for reals from `depnet list` (default: lbfgs)")
+    add("--budget", type=int, help="most evaluations (default: 50,000; fewer on a large table)")
+    add("--penalty", type=float, help="on the squared weights (default: 0.03)")
+    add("--scaling", help="of numeric columns: standard (the default), range or none")
+    add("--seed", type=int, help="default: 0")
+    add_table_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from rich.console import Console
+    from rich.progress import track
+
+    from eda.neural.classifier import NeuralClassifier
+    from eda.neural.validation import fold_scores, mean_scores, scores, stratified_folds
+
+    _require_writable(args.out, args.table)
+    X, y = _examples(args)
+    settings = {name: vars(args)[name] for name in _SETTINGS if vars(args)[name] is not None}
+    model = NeuralClassifier(ignore=[_column(X, name) for name in args.ignore], **settings)
+    folds = None if args.cv is None or y.nunique() < 2 else stratified_folds(y, args.cv, model.seed)
+    _warn_of_identifier(X, model.ignore)
+    console = Console(stderr=True, quiet=not sys.stderr.isatty())
+    with console.status("training"):
+        model.fit(X, y)
+    if args.out:
+        model.save(args.out)
+    measured = {"train": scores(model, X, y)}
+    if folds:
+        each = track(fold_scores(model, X, y, folds), "folds", len(folds), console=console)
+        measured["cv"] = mean_scores(list(each))
+    facts = {
+        "target": y.name,
+        "classes": model.classes_.tolist(),
+        "rows": len(X),
+        "ignored": [feature.name for feature in model.features_ if not feature.width],
+        "layers": model.layers_,
+        "algorithm": model.algorithm,
+        "evaluations": model.result_.evaluations,
+        "seed": model.seed,
+        "folds": args.cv,
+        "out": args.out,
+    }
+    if args.json:
+        for rows, figures in measured.items():
+            facts |= {f"{rows}_{name}": figure for name, figure in figures._asdict().items()}
+        print(json.dumps(facts))
+    else:
+        _print(facts, measured)
+
+
+def _sizes(text: str) -> tuple[int, ...]:
+    try:
+        return () if text.lower() == "none" else tuple(map(int, text.split(",")))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"write the sizes as in 4,3, not {text!r}") from None
+
+
+def _require_writable(out: str | None, table: str) -> None:
+    """Before training, which may take long."""
+    if out and (Path(out).is_dir() or not Path(out).parent.is_dir()):
+        raise OSError(f"cannot write {out}: --out must be a file in a folder that exists.")
+    if out and Path(out).resolve() == Path(table).resolve():
+        raise ValueError("--out would overwrite the table.")
+
+
+def _examples(args: argparse.Namespace) -> tuple[pd.DataFrame, pd.Series]:
+    from problems import data
+
+    is_shipped = args.table in data.TABLES and not Path(args.table).is_file()
+    frame = data.table(args.table) if is_shipped else table_from(args, args.table)
+    target = _column(frame, args.target)
+    has_target = frame[target].notna()
+    if not has_target.any():
+        raise ValueError(f"the target column {target!r} is empty.")
+    if not has_target.all():
+        warn(f"{(~has_target).sum():,} rows with no {target!r} are left out.", stacklevel=1)
+    X = frame[has_target].drop(columns=target)
+    if missing := X.isna().to_numpy().sum():
+        warn(f"{missing:,} missing cells count as the column's mean, or no category.", stacklevel=1)
+    return X, frame.loc[has_target, target]
+
+
+def _column(frame: pd.DataFrame, typed: str) -> Any:
+    from problems.checks import unknown
+
+    names = {str(name): name for name in frame.columns.tolist()}
+    alike = [name for name in names if name.casefold() == typed.strip().casefold()]
+    if typed not in names and len(alike) != 1:
+        raise unknown("column", typed, names)
+    return names[typed if typed in names else alike[0]]
+
+
+def _warn_of_identifier(X: pd.DataFrame, ignored: Any) -> None:
+    for name, column in X.iloc[:, :1].items():
+        is_varied = len(X) >= 20 and column.nunique() > 0.9 * len(X)
+        if is_varied and column.dtype.kind in "iu" and name not in ignored:
+            warn(f"column {name!r} may only number the rows; if so, --ignore it.", stacklevel=1)
+
+
+def _print(facts: dict[str, Any], measured: dict[str, Any]) -> None:
+    print(f"target    {facts['target']}: {len(facts['classes'])} classes, {facts['rows']:,} rows")
+    print(f"network   {'-'.join(map(str, facts['layers']))}")
+    print(f"trained   by {facts['algorithm']}, in {facts['evaluations']:,} evaluations")
+    if facts["out"]:
+        print(f"saved in  {facts['out']}")
+    print(f"\n{'':24}{'RMSE':>6}  accuracy  every output right")
+    titles = {"train": "training rows", "cv": f"held out, {facts['folds']} folds"}
+    for rows, (rmse, correct, accuracy) in measured.items():
+        print(f"{titles[rows]:24}{rmse:6.4f}  {accuracy:7.2f}%  {correct:17.2f}%")

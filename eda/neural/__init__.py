@@ -1,0 +1,1 @@
+"""A neural classifier whose weights are found by any algorithm for reals."""

@@ -1,0 +1,122 @@
+"""How a table's columns become a network's inputs. All of it is learned from the training rows."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass
+from warnings import warn
+
+import numpy as np
+import pandas as pd
+
+from problems.neural import fit_scaling
+
+MAX_CATEGORIES = 100
+MAX_INPUT_CELLS = 100_000_000
+# Text in fewer than this share of a column's cells is a slip among numbers, not a category.
+_SLIP_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Number:
+    """One input, (value - offset) / scale. A missing value counts as `mean`."""
+
+    name: Hashable
+    mean: float
+    offset: float
+    scale: float
+    width = 1
+
+    def inputs(self, column: pd.Series) -> np.ndarray:
+        values = _numbers(self.name, column)
+        return (np.where(np.isnan(values), self.mean, values)[:, None] - self.offset) / self.scale
+
+
+@dataclass(frozen=True)
+class Category:
+    """An input of 0 or 1 for each category. A missing or new one sets none of them."""
+
+    name: Hashable
+    categories: Sequence[str]
+
+    @property
+    def width(self) -> int:
+        return len(self.categories)
+
+    def inputs(self, column: pd.Series) -> np.ndarray:
+        return pd.Index(self.categories).get_indexer(_texts(column))[:, None] == range(self.width)
+
+
+@dataclass(frozen=True)
+class Ignored:
+    """A column that feeds no input, and that a new table need not have."""
+
+    name: Hashable
+    width = 0
+
+    def inputs(self, column: pd.Series) -> np.ndarray:
+        return np.empty((len(column), 0))
+
+
+Feature = Number | Category | Ignored
+
+
+def fit_features(frame: pd.DataFrame, scaling: str, ignore: Collection[Hashable]) -> list[Feature]:
+    features = [
+        Ignored(name) if name in ignore else _feature(name, column, scaling)
+        for name, column in frame.items()
+    ]
+    if not any(feature.width for feature in features):
+        raise ValueError("no column is left to predict from.")
+    return features
+
+
+def inputs_of(frame: pd.DataFrame, features: Sequence[Feature]) -> np.ndarray:
+    """`frame` has a column for each feature, in order."""
+    cells = len(frame) * sum(feature.width for feature in features)
+    if cells > MAX_INPUT_CELLS:
+        raise ValueError(
+            f"rows times inputs may be at most {MAX_INPUT_CELLS:,}, not {cells:,}; use fewer rows."
+        )
+    parts = [feature.inputs(frame.iloc[:, i]) for i, feature in enumerate(features)]
+    return np.hstack(parts, dtype=float)
+
+
+def _feature(name: Hashable, column: pd.Series, scaling: str) -> Feature:
+    known = column.dropna()
+    if not len(known):
+        warn(f"column {name!r} is left out: it is empty.", stacklevel=4)
+        return Ignored(name)
+    is_text = isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind in "mM"
+    if is_text or pd.to_numeric(known, errors="coerce").isna().mean() >= _SLIP_SHARE:
+        categories = sorted(set(_texts(known)))
+        if len(categories) <= min(MAX_CATEGORIES, max(10, len(known) // 2)):
+            return Category(name, categories)
+        warn(
+            f"column {name!r} is left out: it has {len(categories):,} different texts in "
+            f"{len(known):,} rows, such as {categories[0][:40]!r}.",
+            stacklevel=4,
+        )
+        return Ignored(name)
+    values = _numbers(name, known)
+    (offset,), (scale,) = fit_scaling(values[:, None], scaling)
+    return Number(name, float(values.mean()), float(offset), float(scale))
+
+
+def _numbers(name: Hashable, column: pd.Series) -> np.ndarray:
+    values = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    for row in np.flatnonzero(~(np.abs(values) <= 1e150) & column.notna().to_numpy())[:1]:
+        raise ValueError(
+            f"column {name!r} holds numbers, but also {str(column.iloc[row])[:40]!r}. Correct that "
+            "cell, mark it as missing, or ignore the column."
+        )
+    return values
+
+
+def _texts(column: pd.Series) -> list[str | None]:
+    return [None if pd.isna(cell) else as_text(cell) for cell in column.tolist()]
+
+
+def as_text(cell: object) -> str:
+    """The same for 2, 2.0 and "2", any of which a file may give for one category."""
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)

@@ -11,7 +11,7 @@ from depnet.structure import Structure
 
 CHAINS = 64
 _FIRST_SWEEPS, _MOST_SWEEPS = 100, 12_800
-_MOST_STEPS = 300_000_000  # after which a run stops growing: a few seconds
+_MOST_STEPS = 600_000_000  # after which a run stops growing: a few seconds
 _GOAL_ERROR = 0.002
 # Chains agree if the variance of their averages is below this share of a single draw's, which
 # makes each worth ten independent draws, and the discarded half as long. That is an R-hat of 1.05.

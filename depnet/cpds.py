@@ -78,6 +78,15 @@ def probabilities(cpds: Conditionals, i: int, rows: np.ndarray) -> np.ndarray:
     return out
 
 
+def family_probabilities(cpd: Packed, sizes: Sequence[int], rows: np.ndarray) -> np.ndarray:
+    """As `probabilities`, from the parents' states alone. `sizes` is theirs, then the child's."""
+    k, unused = len(sizes) - 1, Packed(TABLE, np.empty(0), np.empty(0))
+    structure = Structure.from_lists([*[range(0)] * k, range(k)])
+    return probabilities(
+        Conditionals.joined(np.array(sizes), structure, [*[unused] * k, cpd]), k, rows
+    )
+
+
 @kernel
 def _probabilities(cpds: Conditionals, i: int, rows: np.ndarray, out: np.ndarray) -> None:
     for r in range(len(rows)):

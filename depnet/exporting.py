@@ -90,17 +90,22 @@ def _dot(network: nx.DiGraph) -> str:
     return "digraph {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
 
 
-def _cells(values: Iterable) -> list:
+def spreadsheet_cells(values: Iterable) -> list:
     """An apostrophe stops a spreadsheet from running text as a formula."""
     cells = [v if isinstance(v, Real) else str(v) for v in values]
     guarded = [f"'{c}" if isinstance(c, str) and re.match(r"\s*[=+\-@]", c) else c for c in cells]
     return ["" if cell != cell else cell for cell in guarded]
 
 
+_cells = spreadsheet_cells
+
+
 def _edge_csv(network: nx.DiGraph) -> str:
     as_texts(network)
     table, buffer = links(network), io.StringIO()
-    csv.writer(buffer).writerows(map(_cells, [table.columns, *table.itertuples(index=False)]))
+    csv.writer(buffer).writerows(
+        map(spreadsheet_cells, [table.columns, *table.itertuples(index=False)])
+    )
     return buffer.getvalue()
 
 

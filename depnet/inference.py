@@ -1,6 +1,7 @@
-"""Questions under evidence: one CPD, marginals by Gibbs sampling, and samples."""
+"""Questions under evidence: one CPD, marginals, and samples."""
 
 from collections.abc import Hashable
+from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 
 from depnet.chains import Estimate, estimate, is_acyclic, scatter, state_starts
 from depnet.cpds import probabilities
+from depnet.elimination import Elimination, Posterior
 from depnet.forward import blanket_gibbs, logic_sample
 from depnet.gibbs import gibbs
 from depnet.labels import find_variable, listed, whole_number
@@ -18,6 +20,13 @@ from depnet.variables import Variable, label_index
 
 MAX_SAMPLE_CELLS = 500_000_000
 _SAMPLE_CHAINS = 1024
+
+
+class _Marginals(NamedTuple):
+    chances: np.ndarray  # an entry per state of every variable
+    errors: np.ndarray
+    converged: np.ndarray  # an entry per variable
+    sweeps: int
 
 
 def conditional(network: nx.DiGraph, cpd: CPD, evidence: Evidence) -> pd.Series:
@@ -35,35 +44,35 @@ def query(
     network: nx.DiGraph,
     variable: Hashable,
     evidence: Evidence,
+    exact: bool,
     sweeps: int | None,
     seed: int | None,
 ) -> pd.Series:
     model = Model(network)
     i = model.numbers[find_variable(variable, network)]
-    found = _marginals(model, model.row(evidence), [i], sweeps, np.random.default_rng(seed))
+    found = _marginals(model, model.row(evidence), [i], exact, sweeps, seed)
     own = slice(*state_starts(model.cpds)[i : i + 2])
     answer = pd.Series(found.chances[own], model.variables[i].index, name="probability")
     answer.attrs = {
         "standard_error": found.errors[own].tolist(),
-        "converged": not found.unsettled.any(),
+        "converged": bool(found.converged.all()),
         "sweeps": found.sweeps,
     }
     return answer
 
 
 def marginals(
-    network: nx.DiGraph, evidence: Evidence, sweeps: int | None, seed: int | None
+    network: nx.DiGraph, evidence: Evidence, exact: bool, sweeps: int | None, seed: int | None
 ) -> pd.DataFrame:
     model = Model(network)
-    everything = list(range(len(network)))
-    found = _marginals(model, model.row(evidence), everything, sweeps, np.random.default_rng(seed))
+    found = _marginals(model, model.row(evidence), list(range(len(network))), exact, sweeps, seed)
     return pd.DataFrame(
         {
             "variable": label_index([v.name for v in model.variables for _ in v.states]),
             "state": label_index([state for v in model.variables for state in v.states]),
             "probability": found.chances,
             "standard_error": found.errors,
-            "converged": np.repeat(~found.unsettled, model.cpds.sizes),
+            "converged": np.repeat(found.converged, model.cpds.sizes),
         }
     )
 
@@ -75,10 +84,21 @@ def sample(network: nx.DiGraph, count: int, evidence: Evidence, seed: int | None
     row, rng = model.row(evidence), np.random.default_rng(seed)
     if is_acyclic(model.cpds.structure) and (row == MISSING).all():
         columns = logic_sample(model.cpds, count, rng).T
+    elif posterior := _exact_posterior(model, row):
+        columns = posterior.draw(np.zeros(count, dtype=int), rng).T
     else:
         columns = _gibbs_sample(model, row, count, rng)
     labelled = {i: v.index.take(columns[i]) for i, v in enumerate(model.variables)}
     return pd.DataFrame(labelled).set_axis(label_index(list(network)), axis=1)
+
+
+def _exact_posterior(model: Model, row: np.ndarray) -> Posterior | None:
+    plan = Elimination.of(model.cpds)
+    posterior = plan.given(row[None]) if plan else None
+    if posterior and not posterior.possible[0]:
+        given = [v.name for v, code in zip(model.variables, row, strict=True) if code != MISSING]
+        raise ValueError(f"the evidence on {listed(given)} is impossible in this network.")
+    return posterior
 
 
 def _gibbs_sample(
@@ -102,14 +122,23 @@ def _gibbs_sample(
 
 
 def _marginals(
-    model: Model, row: np.ndarray, wanted: list[int], sweeps: int | None, rng: np.random.Generator
-) -> Estimate:
+    model: Model,
+    row: np.ndarray,
+    wanted: list[int],
+    exact: bool,
+    sweeps: int | None,
+    seed: int | None,
+) -> _Marginals:
     sweeps = None if sweeps is None else whole_number("sweeps", sweeps)
-    found = _estimate(model, row, _upstream(model, row, wanted), wanted, sweeps, rng)
+    if exact and (posterior := _exact_posterior(model, row)):
+        chances = posterior.chances()[0]
+        return _Marginals(chances, np.zeros_like(chances), np.ones(len(row), dtype=bool), 0)
+    free, rng = _upstream(model, row, wanted), np.random.default_rng(seed)
+    found = _estimate(model, row, free, wanted, sweeps, rng)
     given = np.flatnonzero(row != MISSING)
     found.chances[state_starts(model.cpds)[given] + row[given]] = 1.0
     found.errors[np.repeat(row != MISSING, model.cpds.sizes)] = 0.0
-    return found
+    return _Marginals(found.chances, found.errors, ~found.unsettled, found.sweeps)
 
 
 def _upstream(model: Model, row: np.ndarray, wanted: list[int]) -> np.ndarray:

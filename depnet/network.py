@@ -123,6 +123,7 @@ class DependencyNetwork(nx.DiGraph):
         variable: Hashable,
         evidence: Evidence = None,
         *,
+        exact: bool = True,
         sweeps: int | None = None,
         seed: int | None = None,
     ) -> pd.Series:
@@ -130,13 +131,21 @@ class DependencyNetwork(nx.DiGraph):
 
         Its `attrs` hold `standard_error` (one per state), `converged` and `sweeps`. Unless `sweeps`
         is given, the run lasts until the error is 0.002, or a few seconds' work is done.
+
+        A network that is acyclic or came from a Bayesian network needs no sampling if it is sparse
+        enough: its answer is exact, with an error and `sweeps` of 0, unless `exact` is False.
         """
         from depnet.inference import query
 
-        return query(self, variable, evidence, sweeps, seed)
+        return query(self, variable, evidence, exact, sweeps, seed)
 
     def marginals(
-        self, evidence: Evidence = None, *, sweeps: int | None = None, seed: int | None = None
+        self,
+        evidence: Evidence = None,
+        *,
+        exact: bool = True,
+        sweeps: int | None = None,
+        seed: int | None = None,
     ) -> pd.DataFrame:
         """`query` for all variables from one run: a row for each state of each.
 
@@ -144,7 +153,7 @@ class DependencyNetwork(nx.DiGraph):
         """
         from depnet.inference import marginals
 
-        return marginals(self, evidence, sweeps, seed)
+        return marginals(self, evidence, exact, sweeps, seed)
 
     def sample(
         self, count: int, evidence: Evidence = None, *, seed: int | None = None

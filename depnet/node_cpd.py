@@ -18,10 +18,9 @@ from depnet.cpds import (
     TREE,
     Conditionals,
     Packed,
-    probabilities,
+    family_probabilities,
 )
 from depnet.labels import listed
-from depnet.structure import Structure
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,12 +60,10 @@ class CPD:
 
     def probabilities(self, parent_codes: np.ndarray) -> np.ndarray:
         """(rows, states), from the parents' state numbers as (rows, parents)."""
-        k = len(self.parents)
-        sizes = np.array([*map(len, self.parent_states), len(self.states)])
-        structure = Structure.from_lists([[]] * k + [range(k)])
-        unused = Packed(TABLE, np.empty(0), np.empty(0))
-        cpds = Conditionals.joined(sizes, structure, [unused] * k + [self.packed])
-        return probabilities(cpds, k, parent_codes)
+        sizes, codes = [len(states) for states in self.parent_states], np.asarray(parent_codes)
+        if codes.shape[1:] != (len(sizes),) or ((codes < 0) | (codes >= sizes)).any():
+            raise ValueError(f"each row needs a state number for each of {listed(self.parents)}.")
+        return family_probabilities(self.packed, [*sizes, len(self.states)], codes)
 
     def table(self) -> pd.DataFrame:
         """A row for every configuration of the parents, and a column for each state."""

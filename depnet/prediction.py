@@ -1,6 +1,7 @@
 """Predict a table's cells from the rest of their rows: to fill gaps, score and recommend."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 import networkx as nx
@@ -9,6 +10,7 @@ import pandas as pd
 
 from depnet.chains import advance, scatter, state_starts
 from depnet.cpds import Conditionals, probabilities
+from depnet.elimination import Elimination
 from depnet.labels import find_variable, listed, whole_number
 from depnet.model import Model
 from depnet.statistics import MISSING
@@ -16,14 +18,16 @@ from depnet.variables import Variable, as_frame, label_index
 
 # For each row with gaps. Few variables are free in one, so short chains are enough.
 _CHAINS, _BURN_IN, _SWEEPS = 4, 8, 12
+_EXACT_CELLS = 100_000  # for each row
 _BLOCK_CELLS = 4_000_000
 
 
 def impute(network: nx.DiGraph, table: Any, draw: bool, seed: int | None) -> pd.DataFrame:
-    model, frame, rng = Model(network), as_frame(table), np.random.default_rng(seed)
+    model, frame = Model(network), as_frame(table)
+    predictor = _Predictor(model.cpds, np.random.default_rng(seed))
     rows, starts = model.rows(frame), state_starts(model.cpds)
-    for block in _blocks(model.cpds, np.flatnonzero((rows == MISSING).any(axis=1))):
-        chances, drawn = _posterior(model.cpds, rows[block], rng)
+    for block in predictor.blocks(np.flatnonzero((rows == MISSING).any(axis=1))):
+        chances, drawn = predictor.predict(rows[block])
         likeliest = [own.argmax(axis=1) for own in np.split(chances, starts[1:-1], axis=1)]
         rows[block] = drawn if draw else np.transpose(likeliest)
     filled = frame.copy()
@@ -65,15 +69,15 @@ def score(cpds: Conditionals, rows: np.ndarray, rng: np.random.Generator) -> tup
     A missing parent is averaged over with the cell itself hidden, so that it cannot leak back.
     """
     rows, starts = np.ascontiguousarray(rows), state_starts(cpds)
-    gaps = np.asfortranarray(rows == MISSING)
+    gaps, predictor = np.asfortranarray(rows == MISSING), _Predictor(cpds, rng)
     filled, total, right, cells = np.maximum(rows, 0), 0.0, 0, 0
     for i in np.flatnonzero(cpds.sizes > 1):
         chances, known = probabilities(cpds, i, filled), ~gaps[:, i]
         is_open = known & gaps[:, cpds.structure.parents_of(i)].any(axis=1)
-        for block in _blocks(cpds, np.flatnonzero(is_open)):
+        for block in predictor.blocks(np.flatnonzero(is_open)):
             hidden = rows[block]
             hidden[:, i] = MISSING
-            chances[block] = _posterior(cpds, hidden, rng)[0][:, starts[i] : starts[i + 1]]
+            chances[block] = predictor.predict(hidden)[0][:, starts[i] : starts[i + 1]]
         chances, truth = chances[known], rows[known, i]
         with np.errstate(divide="ignore"):
             total += np.log(chances[np.arange(len(truth)), truth]).sum()
@@ -106,18 +110,36 @@ def recommend(network: nx.DiGraph, items: Any, top: int | None) -> pd.Series:
     return scores if top is None else scores.head(whole_number("top", top))
 
 
-def _blocks(cpds: Conditionals, rows: np.ndarray) -> list[np.ndarray]:
-    size = max(_BLOCK_CELLS // (_CHAINS * cpds.sizes.sum()), 1)
-    return [rows[at : at + size] for at in range(0, len(rows), size)]
+class _Predictor:
+    """The distributions of missing cells: exact if that is cheap, or else by Gibbs sampling."""
 
+    def __init__(self, cpds: Conditionals, rng: np.random.Generator) -> None:
+        self.cpds, self.rng = cpds, rng
 
-def _posterior(
-    cpds: Conditionals, rows: np.ndarray, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """The distribution of every cell as (rows, states of all variables), and a draw of each row."""
-    repeated = np.repeat(rows, _CHAINS, axis=0)
-    free = repeated == MISSING
-    states = scatter(cpds, repeated, free, rng)
-    advance(cpds, states, free, _BURN_IN, rng)
-    chances = advance(cpds, states, free, _SWEEPS, rng)
-    return chances.reshape(len(rows), _CHAINS, -1).mean(axis=1), states[::_CHAINS]
+    @cached_property
+    def plan(self) -> Elimination | None:
+        return Elimination.of(self.cpds, _EXACT_CELLS)
+
+    def blocks(self, rows: np.ndarray) -> Iterator[np.ndarray]:
+        """Row numbers, in parts that fit in memory."""
+        if len(rows):
+            cells = self.plan.cells if self.plan else _CHAINS * self.cpds.sizes.sum()
+            yield from np.array_split(rows, min(1 + len(rows) * cells // _BLOCK_CELLS, len(rows)))
+
+    def predict(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Every cell's distribution as (rows, states of all variables), and a draw of each row."""
+        if not self.plan:
+            return self._by_gibbs(rows)
+        posterior = self.plan.given(rows)
+        chances, drawn = posterior.chances(), posterior.draw(np.arange(len(rows)), self.rng)
+        if (odd := ~posterior.possible).any():  # a row that cannot occur gets the nearest that can
+            chances[odd], drawn[odd] = self._by_gibbs(rows[odd])
+        return chances, drawn
+
+    def _by_gibbs(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        repeated = np.repeat(rows, _CHAINS, axis=0)
+        free = repeated == MISSING
+        states = scatter(self.cpds, repeated, free, self.rng)
+        advance(self.cpds, states, free, _BURN_IN, self.rng)
+        chances = advance(self.cpds, states, free, _SWEEPS, self.rng)
+        return chances.reshape(len(rows), _CHAINS, -1).mean(axis=1), states[::_CHAINS]

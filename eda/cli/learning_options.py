@@ -1,10 +1,6 @@
 """What `depnet learn` and `depnet gates` share: the table, and the options of `depnet.learn`."""
 
 import argparse
-import sys
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -24,10 +20,3 @@ def add_learning_options(parser: argparse.ArgumentParser) -> None:
 
 def learning_options(args: argparse.Namespace) -> dict[str, Any]:
     return {name: vars(args)[name] for name in ("structure", "max_parents", "significance", "bins")}
-
-
-@contextmanager
-def warnings_as_notes() -> Iterator[None]:
-    with warnings.catch_warnings():
-        warnings.showwarning = lambda text, *_, **__: print(f"depnet: {text}", file=sys.stderr)
-        yield

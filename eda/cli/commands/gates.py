@@ -7,7 +7,7 @@ depnet gates survey.csv --curve --gate mean --gate table
 import argparse
 import json
 
-from eda.cli.learning_options import add_learning_options, learning_options, warnings_as_notes
+from eda.cli.learning_options import add_learning_options, learning_options
 from eda.cli.table_options import table_from
 
 _FORMATS = {
@@ -35,12 +35,11 @@ def run(args: argparse.Namespace) -> None:
 
     options = {"gates": args.gate, "holdout": args.holdout, "seed": args.seed}
     options |= learning_options(args)
-    with warnings_as_notes():
-        table = table_from(args, args.table)
-        if args.curve or args.sizes:
-            scores = learning_curve(table, sizes=args.sizes, **options)
-        else:
-            scores = compare_gates(table, **options)
+    table = table_from(args, args.table)
+    if args.curve or args.sizes:
+        scores = learning_curve(table, sizes=args.sizes, **options)
+    else:
+        scores = compare_gates(table, **options)
     if args.json:
         print(json.dumps({"gates": json.loads(scores.reset_index().to_json(orient="records"))}))
         return

@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from depnet.exporting import _cells
+    from depnet.exporting import spreadsheet_cells
     from depnet.files import write_text
     from eda.records import read_journal
 
@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> None:
         require_writable(args.out, keep=[args.checkpoint])
     table, text = read_journal(args.checkpoint).fillna({"error": ""}).reset_index(), io.StringIO()
     rows = [table.columns, *table.itertuples(index=False)]
-    csv.writer(text, lineterminator="\n").writerows(map(_cells, rows))
+    csv.writer(text, lineterminator="\n").writerows(map(spreadsheet_cells, rows))
     if args.out:
         write_text(args.out, text.getvalue())
     else:

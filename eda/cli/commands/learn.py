@@ -8,7 +8,8 @@ import argparse
 import json
 from pathlib import Path
 
-from eda.cli.learning_options import add_learning_options, learning_options, warnings_as_notes
+from eda.cli.learning_options import add_learning_options, learning_options
+from eda.cli.outputs import require_writable
 from eda.cli.table_options import table_from
 
 
@@ -35,14 +36,10 @@ def run(args: argparse.Namespace) -> None:
 
     for path in args.out:
         export_suffix(path)
-        if not path.expanduser().parent.is_dir():
-            raise ValueError(f"{path}: there is no folder {path.parent}.")
-        if path.expanduser().exists() and path.expanduser().samefile(args.table.expanduser()):
-            raise ValueError(f"--out {path} would overwrite the table; choose another name.")
-    with warnings_as_notes():
-        network = learn(table_from(args, args.table), args.gate, **learning_options(args))
-        for path in args.out:
-            network.export(path)
+        require_writable(path, keep=[args.table])
+    network = learn(table_from(args, args.table), args.gate, **learning_options(args))
+    for path in args.out:
+        network.export(path)
     if args.json:
         facts = {
             **network.graph,

@@ -38,6 +38,8 @@ class Report:
     network: Callable[[], DependencyNetwork | None] = lambda: None
     #: Things that the user should hear, each a sentence.
     notes: list[str] = field(default_factory=list)
+    #: Under noise, the row believed best and its mean value, which a single value would overstate.
+    estimate: tuple[np.ndarray, float] | None = None
     timings: dict[str, float] = field(default_factory=lambda: defaultdict(float))
 
 

@@ -1,10 +1,12 @@
 from .catalog import get as get
 from .catalog import names as names
+from .data import table as table
 from .formats import read as read
 from .named import Choice as Choice
 from .named import Int as Int
 from .named import Real as Real
 from .named import Space as Space
+from .neural import neural_network as neural_network
 from .problem import Problem as Problem
 from .scrambling import scramble as scramble
 from .space import Bits as Bits

@@ -35,7 +35,7 @@ def get(name: str, *, scramble: int | None = None) -> Problem:
     """A test function; `scramble` is a seed to shuffle its variables, and mask or shift them.
 
     >>> get("trap:5x9", scramble=7)
-    <Problem trap:5x9: max over Bits(45), optimum 45>
+    <Problem trap:5x9 scrambled with 7: max over Bits(45), optimum 45>
     """
     family, _, size = str(name).strip().lower().partition(":")
     forms = {form.partition(":")[0]: form for form in _CATALOG}

@@ -29,6 +29,7 @@ def scramble(problem: Problem, seed: int) -> Problem:
     terms = problem.terms
     return replace(
         problem,
+        name=f"{problem.name} scrambled with {seed}",
         space=Categories(sizes[np.argsort(position)]) if np.ptp(sizes) else problem.space,
         function=moved(problem.function),
         violation=problem.violation and moved(problem.violation),

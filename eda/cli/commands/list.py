@@ -13,8 +13,8 @@ def run(args: argparse.Namespace) -> None:
     from eda.registry import descriptions
     from problems.formats import FORMATS
 
-    roles = ("algorithm", "model", "sampler", "selection", "replacement")
-    sections = {f"{role}s": descriptions(role) for role in roles}
+    roles = ("algorithm", "model", "sampler", "selection", "replacement", "local search")
+    sections = {role + ("es" if role.endswith("ch") else "s"): descriptions(role) for role in roles}
     sections |= {"problems": problems.names(), "formats": dict(FORMATS)}
     if args.json:
         print(json.dumps(sections))

@@ -1,0 +1,79 @@
+"""Simulated annealing of a sum of terms, which costs no evaluations."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from depnet.kernels import random_key
+from eda.auto import annealing_kernels as kernels
+from problems.terms import Terms
+
+
+class Annealer:
+    """Maximises the sum of the weights of the terms that hold."""
+
+    def __init__(self, terms: Terms, sizes: np.ndarray, rng: np.random.Generator) -> None:
+        self.rng, self.n = rng, len(sizes)
+        self.model = _indexed(terms, sizes)
+        is_quadratic = (sizes == 2).all() and np.diff(terms.starts).max(initial=0) <= 2
+        self.couplings = kernels.couplings_of(self.model) if is_quadratic else None
+        #: Roughly the machine steps that one sweep takes.
+        self.sweep_work = 4 * self.n + len(terms.variables) // (8 if is_quadratic else 1)
+        row = self.random_row()
+        self.sweep(row, np.zeros(8), random_key(rng))
+        # What it costs to leave a local optimum sets the scale, whatever the units are.
+        costs = np.abs(kernels.move_costs(self.model, row))
+        costs = np.sort(costs[costs > 1e-9 * costs.max()]) if costs.any() else np.ones(1)
+        self.hot, self.cold = 0.45 * costs.mean(), costs[len(costs) // 20] / 9
+        #: Differences in value below this are rounding.
+        self.resolution = 1e-6 * self.cold
+
+    def random_row(self) -> np.ndarray:
+        return self.rng.integers(self.model.sizes, dtype=np.int16)
+
+    def schedule(self, sweeps: int) -> np.ndarray:
+        """Temperatures that fall geometrically, and end with a greedy descent."""
+        hot = self.hot * 2 ** self.rng.uniform(-0.5, 0.5)
+        return np.append(hot * (self.cold / hot) ** np.linspace(0, 1, sweeps), np.zeros(3))
+
+    def sweep(self, row: np.ndarray, temperatures: np.ndarray, key: int) -> None:
+        """One sweep of `row`, in place, at each temperature."""
+        if self.couplings is None:
+            kernels.anneal(self.model, row, temperatures, key)
+        else:
+            kernels.anneal_quadratic(self.couplings, row, temperatures, key)
+
+    def value(self, row: np.ndarray) -> float:
+        return kernels.value(self.model, row)
+
+    def merge(self, best: np.ndarray, row: np.ndarray) -> float:
+        """Copy into `best` each independent part in which `row` is better; returns the gain."""
+        return kernels.merge(self.model, best, row)
+
+    def improvements(self, start: np.ndarray, work: float) -> Iterator[np.ndarray]:
+        """Ever better rows than `start`, from anneals of growing length until `work` is done."""
+        best, sweeps = start.copy(), 24
+        while work >= 0:
+            row = self.random_row()
+            self.sweep(row, self.schedule(sweeps), random_key(self.rng))
+            work -= sweeps * self.sweep_work
+            if self.merge(best, row) > self.resolution:
+                yield best.copy()
+            else:
+                sweeps += sweeps // 6
+
+
+def _indexed(terms: Terms, sizes: np.ndarray) -> kernels.Model:
+    starts, variables, states = (
+        np.ascontiguousarray(part, dtype=np.int64)
+        for part in (terms.starts, terms.variables, terms.states)
+    )
+    orders, weights = np.diff(starts), np.array(terms.weights, dtype=float)
+    first_literal = np.append(0, np.cumsum(sizes))
+    literals = first_literal[variables] + states
+    uses = np.repeat(np.arange(len(orders)), orders)[np.argsort(literals, kind="stable")]
+    use_starts = np.append(0, np.bincount(literals, minlength=first_literal[-1]).cumsum())
+    blocks = np.flatnonzero((orders > 2) & (weights > 0))
+    return kernels.Model(
+        sizes, starts, variables, states, weights, first_literal, use_starts, uses, blocks
+    )

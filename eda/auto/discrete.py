@@ -1,0 +1,66 @@
+"""`auto` for bits and categories: climb, then probe, walk and mix on one shared memory."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from eda.auto import networks
+from eda.auto.climbing import Ascent
+from eda.auto.commons import Commons, Strategy
+from eda.auto.lanes import Lanes
+from eda.auto.memory import ExactMemory, NoisyMemory
+from eda.auto.points import UNUSABLE, Codec
+from eda.auto.probing import Prober
+from eda.auto.pyramid import Pyramid
+from eda.auto.walking import Walk
+from eda.task import Search, Task
+
+if TYPE_CHECKING:
+    from depnet.network import DependencyNetwork
+
+
+class BlackBoxSearch:
+    """One search of an objective that can only be evaluated."""
+
+    def __init__(self, task: Task, *, probing: bool = True, mixing: bool = True) -> None:
+        self.task, self._probing, self._mixing = task, probing, mixing
+        self.commons = Commons(Codec(task.space), task.rng)
+        self.prober: Prober | None = None
+        self.pyramid = Pyramid(self.commons)
+
+    def run(self) -> Search:
+        task, commons = self.task, self.commons
+        task.report.network = self._network
+        memory = (NoisyMemory if task.noisy else ExactMemory)(commons, task.report)
+        initial = task.initial[task.initial.best_first()]
+        points = [commons.codec.pack(row) for row in initial.rows]
+        memory.remember(points, initial)
+        commons.arrivals.extend(points[1:32])
+        if not points:
+            drawn = task.space.sample(task.batch, task.first_rng)
+            yield from memory.pay(list(dict.fromkeys(map(commons.codec.pack, drawn))))
+
+        lanes, ascent = Lanes(commons, task.batch, memory.pay), Ascent(commons)
+        if not task.noisy:  # there it would need every step confirmed
+            yield from lanes.run([ascent], until=lambda: ascent.finished)
+        commons.arrivals.appendleft(commons.best)
+        self.strategies: list[Strategy] = [Walk(commons)]
+        if self._mixing:
+            self.strategies.append(self.pyramid)
+        if self._probing and not task.noisy and commons.best_score > UNUSABLE:
+            self.prober = Prober(commons)
+            self.strategies.insert(0, self.prober)
+        yield from lanes.run(self.strategies, until=None)
+        return "exhausted"
+
+    def _network(self) -> DependencyNetwork | None:
+        prober, space = self.prober, self.task.space
+        checks = list(prober.checks) if prober else []
+        record = {"unseen_points": len(checks), "predicted_exactly": sum(checks)}
+        members = [point for level in self.pyramid.levels for point in level.points]
+        if prober and (prober.is_exact or prober.is_promising or len(members) < 8):
+            terms = prober.model.terms()
+            return networks.of_terms(terms, space, source="probing", **record)
+        if len(members) < 2:
+            return networks.of_nothing(space)
+        return networks.of_population(self.commons.codec.rows(members), space, **record)

@@ -1,0 +1,69 @@
+"""A sparse model of how the score changes away from one anchor point."""
+
+from collections import Counter, defaultdict
+from itertools import chain, combinations
+
+import numpy as np
+
+from problems.terms import Terms
+
+#: A literal, "this variable is in this state", is the number `variable * STATES + state`.
+STATES = 1024
+Term = frozenset[int]
+
+
+class Polynomial:
+    """gain(S) = the sum of the coefficients of the terms inside the set of literals S.
+
+    Each term keeps the gain that was measured at exactly its literals, and its coefficient is
+    whatever the terms inside it leave unexplained. So a term that was added in error cancels
+    itself once the true ones are found.
+    """
+
+    def __init__(self, singles: dict[int, float], precision: float) -> None:
+        self.singles, self.precision = singles, precision
+        self.coefficients: dict[Term, float] = {}
+        self.orders: Counter[int] = Counter()
+        self.neighbours: dict[int, set[int]] = defaultdict(set)
+        self._gains: dict[Term, float] = {}
+        self._led_by: dict[int, dict[Term, float]] = {literal: {} for literal in singles}
+        self._containing: dict[int, list[Term]] = defaultdict(list)
+
+    def residual(self, literals: Term, gain: float) -> float:
+        """What the model leaves unexplained of a measured gain; 0 if it is only rounding."""
+        used = len(literals)
+        for literal in literals:
+            gain -= self.singles[literal]
+            for term, coefficient in self._led_by[literal].items():
+                if term <= literals:
+                    gain -= coefficient
+                    used += 4
+        return gain if abs(gain) > self.precision * used else 0.0
+
+    def add(self, term: Term, gain: float) -> None:
+        self._gains[term] = gain
+        rarest = min((self._containing[literal] for literal in term), key=len)
+        for affected in [term, *sorted((other for other in rarest if term < other), key=len)]:
+            self._refit(affected)
+        for literal in term:
+            self._containing[literal].append(term)
+            self.neighbours[literal] |= term - {literal}
+
+    def _refit(self, term: Term) -> None:
+        led = self._led_by[min(term)]
+        if led.pop(term, None) is not None:
+            del self.coefficients[term]
+            self.orders[len(term)] -= 1
+        if coefficient := self.residual(term, self._gains[term]):
+            led[term] = self.coefficients[term] = coefficient
+            self.orders[len(term)] += 1
+
+    def new_links(self, term: Term) -> int:
+        return sum(b not in self.neighbours[a] for a, b in combinations(term, 2))
+
+    def terms(self) -> Terms:
+        sizes = [1] * len(self.singles) + [len(term) for term in self.coefficients]
+        literals = np.fromiter(chain(self.singles, *self.coefficients), dtype=np.int64)
+        weights = np.array([*self.singles.values(), *self.coefficients.values()])
+        starts = np.cumsum([0, *sizes])
+        return Terms(starts, *np.divmod(literals, STATES), weights, np.zeros(len(sizes), bool))

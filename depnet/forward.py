@@ -7,7 +7,7 @@ import numpy as np
 
 from depnet.cpds import Conditionals, conditional, draw
 from depnet.gibbs import gibbs
-from depnet.kernels import RANDOM_RANGE, in_threads, kernel, random_at, random_key
+from depnet.kernels import RANDOM_RANGE, in_threads, inlined, kernel, random_at, random_key
 from depnet.structure import Structure
 
 
@@ -22,7 +22,7 @@ def logic_sample(
     Each variable is drawn after its parents. A cycle is refused, and told in `names`.
     """
     n = len(cpds.sizes)
-    order = _parents_first(*_children(cpds.structure), cpds.parent_starts)
+    order = _parents_first(*children_of(cpds.structure), cpds.parent_starts)
     if len(order) < n:
         cycle = " -> ".join(str(names[i] if names else i) for i in _find_cycle(cpds.structure))
         raise ValueError(
@@ -51,17 +51,25 @@ def blanket_gibbs(
     sweeps = np.array([burn_in] + [latency] * (draws - 1))
     out = np.empty((len(starts), draws, len(cpds.sizes)), dtype=np.int16)
     chains = np.array(starts, dtype=np.int16, order="C"), np.array(order, dtype=np.int64), sweeps
-    job = (cpds, *_children(cpds.structure), *chains, random_key(rng), out)
+    job = (cpds, *children_of(cpds.structure), *chains, random_key(rng), out)
     in_threads(lambda *part: _chains(*job, *part), 100 * len(starts) * sweeps.sum() * len(order))
     return out
 
 
-def _children(structure: Structure) -> Structure:
+def children_of(structure: Structure) -> Structure:
     """The same graph with its arcs reversed."""
     n = len(structure.starts) - 1
     children = np.repeat(np.arange(n), np.diff(structure.starts))
     starts = np.append(0, np.bincount(structure.parents, minlength=n).cumsum())
     return Structure(starts, children[np.argsort(structure.parents, kind="stable")])
+
+
+_children = children_of
+
+
+def is_acyclic(structure: Structure) -> bool:
+    placed = _parents_first(*children_of(structure), structure.starts)
+    return len(placed) == len(structure.starts) - 1
 
 
 def _find_cycle(structure: Structure) -> list[int]:
@@ -95,6 +103,34 @@ def _parents_first(
     return order[:placed]
 
 
+@inlined
+def blanket_conditional(
+    cpds: Conditionals,
+    child_starts: np.ndarray,
+    children: np.ndarray,
+    i: int,
+    state: np.ndarray,
+    chances: np.ndarray,
+    factor: np.ndarray,
+) -> None:
+    """Write P(variable i | all others) to `chances`. Overwrites `factor` and `state[i]`."""
+    size = cpds.sizes[i]
+    for s in range(size):
+        chances[s] = 1.0
+    # Its own CPD, then each child's: a single call site halves the time to compile.
+    for c in range(child_starts[i] - 1, child_starts[i + 1]):
+        owner, total = i if c < child_starts[i] else children[c], 0.0
+        for s in range(size):
+            state[i] = s
+            if s == 0 or owner != i:
+                conditional(cpds, owner, state, factor)
+            # The floor lets a chain walk out of an impossible starting state.
+            chances[s] *= max(factor[state[owner]], 1e-100)
+            total += chances[s]
+        for s in range(size):
+            chances[s] /= total
+
+
 @kernel
 def _chains(
     cpds: Conditionals,
@@ -114,21 +150,8 @@ def _chains(
         for taken in range(len(sweeps)):
             for _ in range(sweeps[taken]):
                 for i in order:
-                    size = cpds.sizes[i]
-                    chances[:size] = 1.0
-                    # Its own CPD, then each child's: one call site halves the time to compile.
-                    for c in range(child_starts[i] - 1, child_starts[i + 1]):
-                        owner, total = i if c < child_starts[i] else children[c], 0.0
-                        for s in range(size):
-                            state[i] = s
-                            if s == 0 or owner != i:
-                                conditional(cpds, owner, state, factor)
-                            # The floor lets a chain walk out of an impossible starting state.
-                            chances[s] *= max(factor[state[owner]], 1e-100)
-                            total += chances[s]
-                        for s in range(size):
-                            chances[s] /= total
-                    state[i] = draw(chances, size, random_at(key, position) / RANDOM_RANGE)
+                    blanket_conditional(cpds, child_starts, children, i, state, chances, factor)
+                    state[i] = draw(chances, cpds.sizes[i], random_at(key, position) / RANDOM_RANGE)
                     position += len(states)
             for i in range(len(state)):
                 out[chain, taken, i] = state[i]

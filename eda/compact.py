@@ -66,6 +66,6 @@ def _reward(
 def _draw(chances: np.ndarray, starts: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
     rows = np.empty(uniforms.shape, dtype=np.int16)
     for r in range(len(rows)):
-        for i in range(rows.shape[1]):
+        for i in range(len(starts) - 1):
             rows[r, i] = draw(chances[starts[i] :], starts[i + 1] - starts[i], uniforms[r, i])
     return rows

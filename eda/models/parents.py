@@ -71,9 +71,9 @@ class Crossover:
                 "logic, gibbs or gibbs-chains."
             )
         rng, n, sizes = task.rng, task.space.n, task.space.sizes
-        mothers, fathers = fitted.rows[rng.integers(len(fitted.rows), size=(2, count))]
+        pairs = fitted.rows[rng.integers(len(fitted.rows), size=(2, count))]
         crossed = rng.random((count, 1)) < self.crossover_rate
-        rows = np.where(crossed & self._from_father(count, n, rng), fathers, mothers)
+        rows = np.where(crossed & self._from_father(count, n, rng), pairs[1], pairs[0])
         rate = 1 / max(n, 2) if self.mutation_rate is None else self.mutation_rate
         at, i = np.divmod(rng.choice(rows.size, rng.binomial(rows.size, rate), replace=False), n)
         rows[at, i] = (rows[at, i] + rng.integers(1, np.maximum(sizes[i], 2))) % sizes[i]

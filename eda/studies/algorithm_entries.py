@@ -34,7 +34,7 @@ def algorithm_entry(entry: Any, population: int | None) -> Algorithm:
 
     An algorithm that has no population size, such as auto, is left as it is.
     """
-    sized = {} if population is None else {"population": population}
+    sized: dict[str, Any] = {} if population is None else {"population": population}
     if isinstance(entry, str):
         entry = {"name": entry}
     if not isinstance(entry, Mapping):

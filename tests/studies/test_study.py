@@ -144,7 +144,7 @@ def test_without_a_goal_or_a_population_those_columns_are_empty():
 def test_other_files_in_the_stores_place_are_refused_and_kept(tmp_path):
     path = tmp_path / "runs.sqlite"
     path.write_text("my notes, " * 200)
-    with pytest.raises(OSError, match="runs.sqlite"):
+    with pytest.raises(OSError, match="cannot use"):
         Study(**SMALL).run(out=tmp_path)
     assert path.read_text() == "my notes, " * 200
     path.unlink()

@@ -90,7 +90,7 @@ def _study(name: str, changes: dict[str, Any]) -> Callable[..., Report]:
 
     if name not in BUILT_IN and not Path(name).suffix and not Path(name).is_file():
         raise unknown("study", name, BUILT_IN)
-    maker = import_module(BUILT_IN[name]).reproduce if name in BUILT_IN else Study
+    maker: Any = import_module(BUILT_IN[name]).reproduce if name in BUILT_IN else Study
     for option in changes.keys() - signature(maker).parameters.keys():
         raise ValueError(f"--{option.replace('_', '-')} does not apply to {name}.")
     if name in BUILT_IN:

@@ -200,11 +200,10 @@ def _add_parents(correlation: np.ndarray, required_ratio: float, chosen: np.ndar
 
 
 def partial_correlation_links(
-    covariance: np.ndarray, weakest: float
+    correlation: np.ndarray, weakest: float
 ) -> list[tuple[int, int, float]]:
     """Links both ways between variables still correlated by `weakest` given all the others."""
-    scale = np.sqrt(np.maximum(covariance.diagonal(), 1e-300))
-    precision = np.linalg.inv(covariance / np.outer(scale, scale) + RIDGE * np.eye(len(scale)))
+    precision = np.linalg.inv(correlation + RIDGE * np.eye(len(correlation)))
     root = np.sqrt(np.abs(precision.diagonal()))
     strength = np.abs(precision + precision.T) / (2 * np.outer(root, root))
     np.fill_diagonal(strength, 0)

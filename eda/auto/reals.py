@@ -28,13 +28,13 @@ if TYPE_CHECKING:
 _WIDE_STEP = 0.4  # a fifth of each variable's range
 _MAX_GROWTH = 512
 # Chance alone leaves partial correlations of up to about this size in CMA-ES's covariance.
-_WEAKEST_LINK = 0.3
+_WEAKEST_LINK = 0.25
 
 
 def search(task: Task) -> Search:
     """Never returns: there is always another restart."""
     restarts, rng, n = _Restarts(task), task.rng, task.space.n
-    smallest = default_population(n) * (4 if task.noisy else 1)
+    smallest = default_population(n) * (2 if task.noisy else 1)
     model = None if task.noisy else QuadraticModel(task)
     if has_gradient(task) and not task.noisy:
         yield from restarts.watch(RestartedQuasiNewton().search(task))
@@ -77,7 +77,11 @@ class _Restarts:
             task.report.network = partial(_network, strategy, task)
         yield from self.watch(strategy.run(task, None if is_first else rival, model))
         # A run that only polishes the same optimum has seen less of the landscape.
-        if rival and step == _WIDE_STEP and not np.allclose(self.best.values, rival.values, 1e-6):
+        if (
+            rival
+            and step == _WIDE_STEP
+            and not np.allclose(self.best.values, rival.values, 1e-6, 0)
+        ):
             task.report.network = partial(_network, strategy, task)
 
     def sweep_and_polish(self, population: int) -> Steps[None]:
@@ -106,6 +110,6 @@ class _Restarts:
 def _network(strategy: Strategy, task: Task) -> DependencyNetwork:
     from depnet.network import DependencyNetwork
 
-    covariance = strategy.covariance
-    links = [] if covariance is None else partial_correlation_links(covariance, _WEAKEST_LINK)
+    correlation = strategy.correlation
+    links = [] if correlation is None else partial_correlation_links(correlation, _WEAKEST_LINK)
     return DependencyNetwork.from_links(task.space.names, None, links, source="covariance")

@@ -6,6 +6,7 @@ The search moves without bounds, in coordinates where the space is the cube from
 
 from __future__ import annotations
 
+from itertools import count
 from math import ceil, log
 
 import numpy as np
@@ -62,17 +63,15 @@ class Strategy:
         self._shape = (population, len(mean))
         self._best: list[_Standing] = []
         self._median: list[_Standing] = []
-
-    @property
-    def covariance(self) -> np.ndarray | None:
-        """Up to a factor; None if it is diagonal."""
-        return None if self.is_diagonal else self._cma._C
+        #: The correlations, averaged over the run to calm their noise; None if there are none.
+        self.correlation = None if self.is_diagonal else np.eye(len(mean))
 
     def run(
         self, task: Task, rival: Population | None = None, model: QuadraticModel | None = None
     ) -> Steps[None]:
         """Search until converged, stalled, or settling on something worse than `rival`."""
-        while True:
+        earlier = task.report.estimate
+        for age in count(1):
             with task.phase("sampling"), one_blas_thread():
                 axes, lengths = self._axes()
                 if self._is_degenerate(lengths):
@@ -86,8 +85,24 @@ class Strategy:
                 order = seen.best_first()
             with task.phase("parameters"), one_blas_thread():
                 self._cma.tell([(points[i], rank) for rank, i in enumerate(order.tolist())])
+                if self.correlation is not None and age % 3 == 0:
+                    scale = np.sqrt(np.maximum(self._cma._C.diagonal(), 1e-300))
+                    latest = self._cma._C / scale / scale[:, None]
+                    self.correlation += (latest - self.correlation) * min(1, 8 / age)
+            if task.noisy and age % 3 == 0:
+                yield from self._estimate(task, earlier)
             if self._has_stalled(seen, rival):
                 return
+
+    def _estimate(self, task: Task, earlier: tuple[np.ndarray, float] | None) -> Steps[None]:
+        """Under noise the best single value is luck, so offer the mean point, measured afresh."""
+        repeats = task.batch * ceil(self._shape[0] / 2 / task.batch)
+        seen = yield to_rows(np.tile(self._cma.mean, (repeats, 1)), task.space)
+        seen = seen[(seen.violations == 0) & np.isfinite(seen.values)]
+        if seen:
+            value = float(seen.values.mean())
+            is_better = earlier is None or value > earlier[1]
+            task.report.estimate = (seen.rows[0], value) if is_better else earlier
 
     def _axes(self) -> tuple[np.ndarray | None, np.ndarray]:
         """The principal axes of the distribution, and its standard deviation along each."""

@@ -13,31 +13,42 @@ from sklearn.utils import Tags, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from eda.continuous.quasi_newton import RestartedQuasiNewton
 from eda.neural import storage
 from eda.neural.features import fit_features, inputs_of
+from eda.neural.tuning import choose_penalty
 from eda.optimise import solve
-from problems.checks import unknown
-from problems.neural import SCALINGS, class_targets, network_outputs, neural_network
+from problems.checks import unknown, whole_number
+from problems.neural import (
+    SCALINGS,
+    class_targets,
+    layer_sizes,
+    network_outputs,
+    neural_network,
+    weight_count,
+)
 
 MAX_CLASSES = 1_000
 MAX_DEFAULT_BUDGET, MIN_DEFAULT_BUDGET = 50_000, 500
 _DEFAULT_WORK = 4e10  # evaluations times rows times weights: about half a minute
+_DEFAULT_ALGORITHM = RestartedQuasiNewton(patience=10, tolerance=1e-5)
 
 
 class NeuralClassifier(ClassifierMixin, BaseEstimator):
     """A network of sigmoid units, trained to the least squared error by any algorithm for reals.
 
     layers:    the hidden layers' sizes.
-    algorithm: a name or an algorithm, as for `minimize`.
+    algorithm: a name or an algorithm, as for `minimize`; by default L-BFGS with restarts.
     budget:    the most passes over the table; by default 50,000, and fewer on a large one.
-    penalty:   this times the squared weights is added to the summed squared error.
+    penalty:   this times the squared weights is added to the summed squared error. By default
+               it is chosen by cross-validation, or is 0 if `algorithm` is given.
     scaling:   of numeric columns: "standard", "range" (0 to 1) or "none".
     ignore:    columns to leave out.
     seed:      the same seed gives the same network; None gives a new one each time.
 
     In a DataFrame, a column of text is taken as categories. A missing number counts as its
     column's mean. After `fit` there are `classes_`, `layers_` (with inputs and outputs),
-    `weights_`, and the optimiser's `result_`.
+    `weights_`, `penalty_`, `evaluations_`, and the optimiser's `result_`.
 
     >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], ["even", "odd", "odd", "even"]
     >>> NeuralClassifier(layers=(3,), penalty=0.001).fit(X, y).predict([[1, 0]]).tolist()
@@ -48,9 +59,9 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):
         self,
         *,
         layers: Sequence[int] = (16,),
-        algorithm: Any = "lbfgs",
+        algorithm: Any = None,
         budget: int | None = None,
-        penalty: float = 0.03,
+        penalty: float | None = None,
         scaling: str = "standard",
         ignore: Collection[Hashable] = (),
         seed: int | None = 0,
@@ -72,15 +83,25 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):
                 raise unknown("column", name, map(str, frame.columns))
         features = fit_features(frame, self.scaling, ignore)
         inputs, targets = inputs_of(frame, features), class_targets(codes, len(classes))
-        problem = neural_network(inputs, targets, layers=self.layers, penalty=self.penalty)
-        affordable = int(_DEFAULT_WORK / (len(frame) * problem.space.n))
-        default = min(MAX_DEFAULT_BUDGET, max(MIN_DEFAULT_BUDGET, affordable))
-        budget = default if self.budget is None else self.budget
-        self.result_ = solve(problem, algorithm=self.algorithm, budget=budget, seed=self.seed)
-        self.classes_, self.features_, self.weights_ = classes, features, self.result_.x
-        self.layers_ = (inputs.shape[1], *map(int, self.layers), targets.shape[1])
+        self._train(inputs, targets)
+        self.classes_, self.features_ = classes, features
         self.target_ = y.name if isinstance(y, pd.Series) else None
         return self
+
+    def _train(self, inputs: np.ndarray, targets: np.ndarray) -> None:
+        sizes = layer_sizes(inputs.shape[1], self.layers, targets.shape[1])
+        affordable = int(_DEFAULT_WORK / (len(inputs) * weight_count(sizes)))
+        default = min(MAX_DEFAULT_BUDGET, max(MIN_DEFAULT_BUDGET, affordable))
+        budget = default if self.budget is None else whole_number("budget", self.budget)
+        seed = None if self.seed is None else whole_number("seed", self.seed, least=0)
+        penalty, spent = self.penalty or 0.0, 0
+        if self.algorithm is None and self.penalty is None:
+            penalty, spent = choose_penalty(inputs, targets, self.layers, budget // 2, seed)
+        problem = neural_network(inputs, targets, layers=self.layers, penalty=penalty)
+        algorithm = _DEFAULT_ALGORITHM if self.algorithm is None else self.algorithm
+        self.result_ = solve(problem, algorithm=algorithm, budget=budget - spent, seed=seed)
+        self.layers_, self.weights_ = tuple(sizes.tolist()), self.result_.x
+        self.penalty_, self.evaluations_ = penalty, spent + self.result_.evaluations
 
     def outputs(self, X: Any) -> np.ndarray:
         """The output units' values: one for the second of two classes, or else one for each."""

@@ -21,7 +21,7 @@ _SETTINGS = ("algorithm", "budget", "penalty", "scaling", "seed")
 
 
 def save(model: Any, path: str | PathLike[str]) -> None:
-    settings = {name: getattr(model, name) for name in _SETTINGS}
+    settings = {name: getattr(model, name) for name in _SETTINGS} | {"penalty": model.penalty_}
     if not isinstance(model.algorithm, str):
         del settings["algorithm"]
     document = {
@@ -83,6 +83,7 @@ def _read(document: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         "features_": features,
         "layers_": tuple(sizes),
         "weights_": weights,
+        "penalty_": document["settings"]["penalty"],
         "target_": document["target"],
         "n_features_in_": len(features),
     }

@@ -10,6 +10,7 @@ from sklearn.base import clone
 
 from eda.neural.classifier import NeuralClassifier
 from eda.neural.features import as_text
+from eda.neural.tuning import deal_folds
 from problems.checks import whole_number
 from problems.neural import class_targets
 
@@ -34,11 +35,9 @@ def scores(model: NeuralClassifier, X: pd.DataFrame, y: pd.Series) -> Scores:
 
 
 def stratified_folds(y: pd.Series, folds: int, seed: int | None) -> list[np.ndarray]:
-    """For each fold, which rows it holds. Unlike scikit-learn's, it takes classes of any size."""
+    """For each fold, which rows it holds."""
     whole_number("the number of folds", folds, least=2, most=len(y))
-    shuffled = np.random.default_rng(seed).permutation(len(y))
-    by_class = shuffled[pd.factorize(y)[0][shuffled].argsort(kind="stable")]
-    fold_of = by_class.argsort() % folds
+    fold_of = deal_folds(pd.factorize(y)[0], folds, seed)
     for fold in range(folds):
         if y[fold_of != fold].nunique() < 2:
             raise ValueError("cross-validation needs two classes that have two rows or more.")

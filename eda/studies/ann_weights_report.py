@@ -135,6 +135,6 @@ def _plot(means: pd.DataFrame, problem: str, path: Path) -> None:
         axes.set(title=title, xlabel="evaluations")
         axes.grid(alpha=0.3)
         if axes.lines:
-            axes.legend(frameon=False)
+            axes.legend(loc="upper right")
     alone.set_ylabel(f"best training RMSE on {problem}")
     figure.savefig(path, dpi=130)

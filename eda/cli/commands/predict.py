@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     import pandas as pd
 
-    from depnet.exporting import _cells
+    from depnet.exporting import spreadsheet_cells
     from eda.neural.classifier import NeuralClassifier
     from eda.neural.validation import scores
 
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> None:
         facts |= {"probabilities": probabilities.tolist()} if args.probabilities else {}
         print(json.dumps(facts | (measured._asdict() if measured else {})))
         return
-    table = pd.DataFrame({"prediction": _cells(predictions)})
+    table = pd.DataFrame({"prediction": spreadsheet_cells(predictions)})
     if args.probabilities:
         table[[f"P({label})" for label in classes]] = probabilities.round(6)
     print(table.to_csv(index=False, lineterminator="\n"), end="")

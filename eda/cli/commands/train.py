@@ -1,7 +1,7 @@
 """Train a neural network to predict one column of a table.
 
 depnet train patients.csv --target diagnosis --cv 5 --out model.json
-depnet train bc --target class --layers 4,3 --algorithm es --penalty 0
+depnet train bc --target class --layers 4,3 --algorithm es
 
 Columns of text are taken as categories, a missing number counts as its column's mean, and rows
 with no target are left out. With no header, columns are named 0, 1, 2 and so on.
@@ -34,9 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print one JSON object")
     add = parser.add_argument_group("training").add_argument
     add("--layers", type=_sizes, metavar="N,N", help="hidden layers, or 'none' (default: 16)")
-    add("--algorithm", help="any for reals from `depnet list` (default: lbfgs)")
+    add("--algorithm", help="any for reals from `depnet list` (default: L-BFGS with restarts)")
     add("--budget", type=int, help="most evaluations (default: 50,000; fewer on a large table)")
-    add("--penalty", type=float, help="on the squared weights (default: 0.03)")
+    add("--penalty", type=float, help="on squared weights (default: tuned; 0 with --algorithm)")
     add("--scaling", help="of numeric columns: standard (the default), range or none")
     add("--seed", type=int, help="default: 0")
     add_table_options(parser)
@@ -70,8 +70,9 @@ def run(args: argparse.Namespace) -> None:
         "rows": len(X),
         "ignored": [feature.name for feature in model.features_ if not feature.width],
         "layers": model.layers_,
-        "algorithm": model.algorithm,
-        "evaluations": model.result_.evaluations,
+        "algorithm": model.algorithm or "lbfgs",
+        "penalty": model.penalty_,
+        "evaluations": model.evaluations_,
         "seed": model.seed,
         "folds": args.cv,
         "out": args.out,
@@ -137,6 +138,7 @@ def _print(facts: dict[str, Any], measured: dict[str, Any]) -> None:
     print(f"target    {facts['target']}: {len(facts['classes'])} classes, {facts['rows']:,} rows")
     print(f"network   {'-'.join(map(str, facts['layers']))}")
     print(f"trained   by {facts['algorithm']}, in {facts['evaluations']:,} evaluations")
+    print(f"penalty   {facts['penalty']:g}")
     if facts["out"]:
         print(f"saved in  {facts['out']}")
     print(f"\n{'':24}{'RMSE':>6}  accuracy  every output right")

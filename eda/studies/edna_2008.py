@@ -29,7 +29,7 @@ _WHOLE = {
 _QUICK = {
     "problems": ["trap:5x5", "trap:5x9", "mmdp:3", "mmdp:5", "hiff:4", "hiff:5", "htrap:3x3"],
     "populations": [1024],
-    "seeds": 5,
+    "seeds": 10,
 }
 
 

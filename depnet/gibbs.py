@@ -3,7 +3,7 @@
 import numpy as np
 
 from depnet.cpds import MEAN, SOFTMAX, Conditionals, conditional, draw
-from depnet.kernels import RANDOM_RANGE, in_threads, kernel, random_at, random_key
+from depnet.kernels import RANDOM_RANGE, in_threads, kernel, random_at, random_key, uncounted
 
 # With binary variables and this many parents, a configuration is one byte and a CPD one lookup.
 _LOOKUP_PARENTS = 8
@@ -40,11 +40,12 @@ def gibbs(
         else:
             in_threads(lambda *part: _many_binary_chains(*lookup, *job, *part), updates)
     else:
-        in_threads(lambda *part: _any_chains(cpds, *job, *part), 30 * updates)
+        most = cpds.sizes.max()
+        in_threads(lambda *part: _any_chains(cpds, *job, np.empty(most), *part), 30 * updates)
     return out
 
 
-@kernel
+@uncounted
 def _any_chains(
     cpds: Conditionals,
     starts: np.ndarray,
@@ -52,20 +53,21 @@ def _any_chains(
     sweeps: np.ndarray,
     key: int,
     out: np.ndarray,
+    chances: np.ndarray,
     part: int,
     parts: int,
 ) -> None:
-    chances = np.empty(cpds.sizes.max())
     for chain in range(part, len(starts), parts):
-        state, position = starts[chain].copy(), chain
+        position = chain
         for taken in range(len(sweeps)):
+            state = out[chain, taken]
+            for i in range(len(state)):
+                state[i] = out[chain, taken - 1, i] if taken else starts[chain, i]
             for _ in range(sweeps[taken]):
                 for i in order:
                     conditional(cpds, i, state, chances)
                     state[i] = draw(chances, cpds.sizes[i], random_at(key, position) / RANDOM_RANGE)
                     position += len(starts)
-            for i in range(len(state)):
-                out[chain, taken, i] = state[i]
 
 
 @kernel

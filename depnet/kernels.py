@@ -17,9 +17,9 @@ from numba.core import event
 from numba.extending import intrinsic
 
 
-def kernel(function: Callable[..., Any], inline: str = "never") -> Any:
+def kernel(function: Callable[..., Any], **extra: Any) -> Any:
     """Compile on first use, and keep the result on disk if anywhere is writable."""
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "inline": inline}
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", **extra}
     try:
         return njit(cache=True, **options)(function)
     except RuntimeError:
@@ -29,6 +29,11 @@ def kernel(function: Callable[..., Any], inline: str = "never") -> Any:
 def inlined(function: Callable[..., Any]) -> Any:
     """A kernel that is pasted into its callers, which spares reference counts in hot loops."""
     return kernel(function, inline="always")
+
+
+def uncounted(function: Callable[..., Any]) -> Any:
+    """A kernel that allocates nothing, and so can skip the reference counts that slow hot loops."""
+    return kernel(function, _nrt=False)
 
 
 class _CompileNotice(event.Listener):

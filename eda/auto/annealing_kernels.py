@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from depnet.kernels import RANDOM_RANGE, inlined, kernel, random_at
+from depnet.kernels import RANDOM_RANGE, inlined, kernel, random_at, uncounted
 
 _HOPELESS = 18.0  # a loss of this many temperatures is accepted once in 65 million tries
 
@@ -54,7 +54,7 @@ def _gain(model: Model, unmet: np.ndarray, i: int, old: int, new: int) -> float:
     return gain
 
 
-@kernel
+@uncounted
 def _change(model: Model, unmet: np.ndarray, row: np.ndarray, i: int, new: int) -> float:
     old, first = row[i], model.first_literal[i]
     if old == new:
@@ -102,7 +102,19 @@ def move_costs(model: Model, row: np.ndarray) -> np.ndarray:
 
 @kernel
 def anneal(model: Model, row: np.ndarray, temperatures: np.ndarray, key: int) -> None:
-    unmet, before, position = _unmet(model, row), row.copy(), 0
+    _anneal(model, _unmet(model, row), row, row.copy(), temperatures, key)
+
+
+@uncounted
+def _anneal(
+    model: Model,
+    unmet: np.ndarray,
+    row: np.ndarray,
+    before: np.ndarray,
+    temperatures: np.ndarray,
+    key: int,
+) -> None:
+    position = 0
     for temperature in temperatures:
         for i in range(len(row)):
             size, position = model.sizes[i], position + 2

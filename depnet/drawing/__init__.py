@@ -1,0 +1,29 @@
+"""Pictures of a network: an interactive page, or a matplotlib figure."""
+
+from pathlib import Path
+
+import networkx as nx
+
+from depnet.describing import headline
+from depnet.drawing import pages
+from depnet.files import write_text
+
+
+def export(network: nx.DiGraph, path: Path) -> None:
+    """Write .html, .png or .svg."""
+    if path.suffix.lower() == ".html":
+        write_text(path, _page(network, path.stem))
+    else:
+        from depnet.drawing.figures import save_figure
+
+        save_figure(network, path)
+
+
+def inline_html(network: nx.DiGraph) -> str:
+    """The interactive page, framed for a notebook."""
+    return pages.framed(_page(network, None), f"Dependency network: {headline(network)}", 660)
+
+
+def _page(network: nx.DiGraph, title: str | None) -> str:
+    data = {"title": title, "network": pages.network_data(network, with_cpds=True)}
+    return pages.page(title or "Dependency network", data, [pages.STATIC / "export.js"])

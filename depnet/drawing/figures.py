@@ -1,0 +1,181 @@
+"""A network on matplotlib axes, and what every plot shares."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import networkx as nx
+import numpy as np
+
+from depnet.describing import headline
+from depnet.drawing.palette import CATEGORIES, FAINT, INK, MUTED, RAMP
+from depnet.drawing.scene import GRAPH_NODES, Scene
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.colors import Colormap
+
+#: For every text that holds a user's words, or else "$x^$" would be read as mathematics.
+LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+_LONGEST_LABEL = 32
+_MOST_MATRIX_CELLS = 400  # along a side; beyond it, a cell would be thinner than a pixel
+
+
+def require_matplotlib() -> None:
+    try:
+        import matplotlib  # noqa: F401
+    except ImportError:
+        raise ImportError('plots need matplotlib: pip install ".[plot]"') from None
+
+
+def ramp() -> Colormap:
+    from matplotlib.colors import LinearSegmentedColormap
+
+    return LinearSegmentedColormap.from_list("depnet", RAMP)
+
+
+def label(name: object) -> str:
+    """On one line, with nothing that a font or XML lacks a place for."""
+    text = "".join(c if c.isprintable() else " " for c in str(name))
+    return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
+
+
+def save_figure(network: nx.DiGraph, path: Path) -> None:
+    require_matplotlib()
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    is_graph = len(network) <= GRAPH_NODES
+    width = 7 if len(network) <= 15 else 10
+    figure = Figure(figsize=(width, width * (0.72 if is_graph else 0.88)), layout="constrained")
+    (draw_graph if is_graph else draw_matrix)(network, figure.add_subplot())
+    with rc_context({"svg.fonttype": "none"}):  # text stays text
+        figure.savefig(path, dpi=150)
+
+
+def draw_graph(network: nx.DiGraph, ax: Axes, threshold: float = 0.0) -> None:
+    scene = Scene.of(network)
+    ax.set_axis_off()
+    _title(ax, network, scene)
+    if not scene.variables:
+        return
+    names, points = [label(name) for name in scene.names], scene.positions
+    longest, room = max(map(len, names)), _points_across(ax)
+    # Margins are in points, so that the names at the edge have room whatever the scale.
+    margins = np.minimum([16 + 2.4 * longest, 24], room / 4)
+    extent = np.maximum(np.ptp(points, axis=0), 1)
+    units = (room - 2 * margins) / extent
+    units = np.minimum(units, 1.3 * units.min())
+    middle = (points.min(axis=0) + points.max(axis=0)) / 2
+    low, high = middle - room / units / 2, middle + room / units / 2
+    ax.set(xlim=(low[0], high[0]), ylim=(high[1], low[1]))
+    radius = float(np.clip(0.33 * units.min(), 1, 10 if longest <= 3 else 7))
+    _draw_links(ax, scene, threshold, units, radius)
+    colours = [CATEGORIES[g % len(CATEGORIES)] if g >= 0 else FAINT for g in scene.clusters.groups]
+    is_inside = longest <= 3 and radius >= 2.3 * longest
+    fills = [_tint(colour) for colour in colours] if is_inside else colours
+    rim = min(1.2, radius / 5)
+    ax.scatter(*points.T, s=(2 * radius) ** 2, c=fills, edgecolors=colours, lw=rim, zorder=3)
+    if is_inside:
+        size = min(9, 2.6 * radius / max(longest, 2))
+        for name, (x, y) in zip(names, points, strict=True):
+            ax.text(x, y, name, ha="center", va="center_baseline", size=size, color=INK, **LITERAL)
+    elif radius >= 3:
+        _draw_names(ax, scene, names, units, radius)
+
+
+def _tint(colour: str) -> tuple[float, ...]:
+    from matplotlib.colors import to_rgb
+
+    return tuple(0.65 + 0.35 * part for part in to_rgb(colour))
+
+
+def _draw_links(ax: Axes, scene: Scene, threshold: float, units: np.ndarray, radius: float) -> None:
+    """A pair linked both ways is one plain line; a link one way has an arrowhead."""
+    from matplotlib.collections import LineCollection, PolyCollection
+    from matplotlib.colors import to_rgba
+
+    every = zip(scene.parents.tolist(), scene.children.tolist(), scene.strengths, strict=True)
+    shares = {(p, c): s / scene.strongest for p, c, s in every if s >= threshold}
+    drawn = [
+        link
+        for link, share in shares.items()
+        if (share, link) > (shares.get(link[::-1], -1), link[::-1])
+    ]
+    if not drawn:
+        return
+    share, ends = np.array([shares[link] for link in drawn]), scene.positions[np.array(drawn)]
+    colours = np.array([to_rgba(MUTED, 0.1 + 0.8 * s) for s in share])
+    widths = (0.4 + 2 * share) * min(1, radius / 7 + 0.2)
+    ax.add_collection(LineCollection(list(ends), colors=colours, linewidths=widths), autolim=False)
+    along = (ends[:, 1] - ends[:, 0]) * units
+    along /= np.linalg.norm(along, axis=1, keepdims=True) + 1e-9
+    across, size = along[:, ::-1] * (1, -1), min(6, 0.8 * radius)
+    corners = [0 * along, size * (0.45 * across - along), size * (-0.45 * across - along)]
+    heads = ends[:, 1:] + (np.stack(corners, axis=1) - radius * along[:, None]) / units
+    one_way = np.array([link[::-1] not in shares for link in drawn])
+    arrows = PolyCollection(list(heads[one_way]), facecolors=colours[one_way], linewidths=0)
+    ax.add_collection(arrows, autolim=False)
+
+
+def _draw_names(ax: Axes, scene: Scene, names: list[str], units: np.ndarray, radius: float) -> None:
+    """Best-linked first, each above or below its node; one that fits in neither is left out."""
+    size = 9 if len(names) <= 30 else 7
+    centres = scene.positions * units
+    taken = np.column_stack([centres, np.full((len(names), 2), 0.7 * radius)])
+    weights = np.bincount(scene.children, scene.strengths, minlength=len(names))
+    paper = {"boxstyle": "round,pad=0.12", "fc": "white", "ec": "none", "alpha": 0.8}
+    for i in np.argsort(-weights, kind="stable"):
+        half = np.array([0.28 * size * len(names[i]), 0.55 * size])
+        for side in (-1, 1):
+            at = centres[i] + (0, side * (radius + half[1] + 2))
+            if not (np.abs(taken[:, :2] - at) < taken[:, 2:] + half).all(axis=1).any():
+                taken = np.vstack([taken, [*at, *half]])
+                style = {"ha": "center", "va": "center", "size": size, "color": INK, "bbox": paper}
+                ax.text(at[0] / units[0], at[1] / units[1], names[i], **style, **LITERAL)
+                break
+
+
+def draw_matrix(
+    network: nx.DiGraph, ax: Axes, threshold: float = 0.0, clustered: bool = True
+) -> None:
+    from matplotlib.colors import to_rgba
+
+    scene = Scene.of(network)
+    _title(ax, network, scene)
+    if not (count := len(scene.variables)):
+        ax.set_axis_off()
+        return
+    order = scene.clusters.order if clustered else np.arange(count)
+    # In a large matrix a cell stands for several variables, and shows their strongest link.
+    side = min(count, _MOST_MATRIX_CELLS)
+    place, kept = np.argsort(order) * side // count, scene.strengths >= threshold
+    cells = np.full((side, side), np.nan)
+    at = place[scene.children[kept]], place[scene.parents[kept]]
+    np.fmax.at(cells, at, scene.strengths[kept])
+    style: dict[str, Any] = {"extent": (-0.5, count - 0.5, count - 0.5, -0.5)}
+    ax.imshow(np.eye(side)[..., None] * to_rgba(FAINT), interpolation="none", **style)
+    image = ax.imshow(cells, ramp(), vmin=0, vmax=scene.strongest, interpolation="none", **style)
+    bar = ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0.25, 0.03, 0.5)), label="strength")
+    bar.ax.spines[:].set_visible(False)
+    how = "clustered" if clustered else "in the network's order"
+    ax.set(xlabel=f"parent ({how})", ylabel="child")
+    ax.spines[:].set_color(FAINT)
+    ax.tick_params(length=0)
+    size = min(9, 0.85 * _points_across(ax).min() / count)
+    if size >= 4:
+        names = [label(scene.variables[i]) for i in order]
+        turn = 0 if max(map(len, names)) <= 2 and count <= 25 else 90
+        ax.set_xticks(range(count), names, size=size, rotation=turn, **LITERAL)
+        ax.set_yticks(range(count), names, size=size, **LITERAL)
+    else:
+        ax.set(xlabel=f"position of the parent ({how})", ylabel="position of the child")
+
+
+def _title(ax: Axes, network: nx.DiGraph, scene: Scene) -> None:
+    ax.set_title(f"{headline(network)}\n{scene.note}".strip(), size=10, color=MUTED, **LITERAL)
+
+
+def _points_across(ax: Axes) -> np.ndarray:
+    return ax.bbox.size * 72 / ax.figure.dpi

@@ -1,0 +1,105 @@
+"""Positions for the nodes of a graph, with neighbours about one unit apart."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components, shortest_path
+from scipy.spatial.distance import cdist
+
+from depnet.drawing.clustering import Clusters
+
+_ASPECT = 1.4
+_GAP = 1.1
+_MOST_STRESSED = 1200  # the work grows with the square of a piece's size
+
+
+def positions(pairs: sparse.csr_array, clusters: Clusters) -> np.ndarray:
+    """(variables, 2), with y downwards. Each connected piece is laid out alone, then shelved."""
+    order, groups = clusters
+    if not len(order):
+        return np.empty((0, 2))
+    components = connected_components(pairs, directed=False)[1]
+    is_huge = np.bincount(components)[components] > _MOST_STRESSED
+    pieces: dict[tuple, list[int]] = {}
+    for i in order:
+        pieces.setdefault((components[i], groups[i] if is_huge[i] else 0), []).append(i)
+    members = sorted(pieces.values(), key=len, reverse=True)
+    shapes = [
+        _shape(pairs[own][:, own], groups[own]) if len(own) > 1 else np.zeros((1, 2))
+        for own in members
+    ]
+    placed = np.empty((len(order), 2))
+    placed[np.concatenate(members)] = np.concatenate(_shelved(shapes))
+    return placed
+
+
+def _shape(pairs: sparse.csr_array, groups: np.ndarray) -> np.ndarray:
+    count = len(groups)
+    steps = np.arange(count)
+    if count <= 12 and pairs.nnz >= 0.6 * count * (count - 1):
+        angles = 2 * np.pi * steps / count + (np.pi / 2 if count == 2 else 0)
+        return np.column_stack([np.sin(angles), -np.cos(angles)]) / (2 * np.sin(np.pi / count))
+    if count > _MOST_STRESSED:
+        angles = steps * np.pi * (3 - np.sqrt(5))  # a sunflower's seeds
+        return 0.6 * np.sqrt(steps)[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+    lengths = pairs.tocoo()
+    is_between = groups[lengths.row] != groups[lengths.col]
+    lengths.data = 2 - np.sqrt(lengths.data / lengths.data.max()) + is_between
+    distances = shortest_path(lengths.tocsr(), directed=False)
+    reachable = np.isfinite(distances)
+    distances[~reachable] = distances[reachable].max()
+    return _spread(_least_stress(distances))
+
+
+def _least_stress(distances: np.ndarray) -> np.ndarray:
+    """Stress majorisation (Gansner, Koren and North 2004, eq. 12), from classical scaling."""
+    count = len(distances)
+    squares = distances[:, :: max(1, count // 50)] ** 2
+    centred = squares - squares.mean(axis=0) - squares.mean(axis=1)[:, None] + squares.mean()
+    points = np.linalg.svd(centred, full_matrices=False)[0][:, :2]
+    points *= distances.max() / np.ptp(points)
+    points += np.random.default_rng(0).normal(0, 0.05, points.shape)
+    np.fill_diagonal(distances, np.inf)
+    inverse = 1 / distances
+    weights = inverse**2
+    totals = weights.sum(axis=1, keepdims=True)
+    for _ in range(int(np.clip(4e7 / count**2, 40, 150))):
+        pushes = inverse / (cdist(points, points) + 1e-9)
+        points = ((weights - pushes) @ points + pushes.sum(axis=1)[:, None] * points) / totals
+    points -= points.mean(axis=0)
+    return points @ np.linalg.svd(points, full_matrices=False)[2].T  # the long way across
+
+
+def _spread(points: np.ndarray) -> np.ndarray:
+    """Scale so that a typical node has a unit of room, and part those that have much less."""
+    from scipy.spatial import KDTree
+
+    points = points / (np.median(KDTree(points).query(points, k=2)[0][:, 1]) + 1e-9)
+    for _ in range(20):
+        first, second = KDTree(points).query_pairs(0.85, output_type="ndarray").T
+        apart = points[first] - points[second]
+        gaps = np.linalg.norm(apart, axis=1, keepdims=True) + 1e-9
+        shifts = apart / gaps * (0.9 - gaps) / 2
+        np.add.at(points, first, shifts)
+        np.add.at(points, second, -shifts)
+    return points
+
+
+def _shelved(shapes: list[np.ndarray]) -> list[np.ndarray]:
+    """Rows of shapes, at whichever width lets the whole be drawn largest."""
+    sizes = np.array([np.ptp(shape, axis=0) + _GAP for shape in shapes])
+    ideal = max(np.sqrt(_ASPECT * sizes.prod(axis=1).sum()), sizes[:, 0].max())
+    corners = min(
+        (_corners(sizes, max(ideal * factor, sizes[0, 0])) for factor in np.linspace(0.7, 1.4, 15)),
+        key=lambda found: ((found + sizes).max(axis=0) / (_ASPECT, 1)).max(),
+    )
+    return [shape - shape.min(axis=0) + at for shape, at in zip(shapes, corners, strict=True)]
+
+
+def _corners(sizes: np.ndarray, width: float) -> np.ndarray:
+    corners, x, y, tallest = [], 0.0, 0.0, 0.0
+    for across, down in sizes.tolist():
+        if x and x + across > width:
+            x, y, tallest = 0.0, y + tallest, 0.0
+        corners.append((x, y))
+        x, tallest = x + across, max(tallest, down)
+    return np.array(corners)

@@ -1,0 +1,89 @@
+// Building blocks for every page. Text only ever enters as a text node, never as markup.
+
+const DATA = JSON.parse(document.getElementById("data").textContent);
+const STYLE = getComputedStyle(document.documentElement);
+const [INK, MUTED, FAINT, HIGHLIGHT] = ["ink", "muted", "faint", "highlight"].map((name) =>
+  STYLE.getPropertyValue(`--${name}`).trim());
+
+/** html("p.hint", {title: "…", onclick}, "text", [more, children]); the attributes are optional. */
+function html(tag, ...rest) {
+  return build((name) => document.createElement(name), tag, rest);
+}
+
+function svg(tag, ...rest) {
+  return build((name) => document.createElementNS("http://www.w3.org/2000/svg", name), tag, rest);
+}
+
+function build(create, tag, rest) {
+  const [name, ...classes] = tag.split(".");
+  const element = create(name);
+  element.classList.add(...classes);
+  const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
+  for (const [key, value] of Object.entries(attributes)) {
+    if (key.startsWith("on")) element.addEventListener(key.slice(2), value);
+    else if (value != null && value !== false) element.setAttribute(key, value);
+  }
+  return fill(element, rest);
+}
+
+function fill(element, ...children) {
+  element.replaceChildren();
+  for (const child of children.flat(Infinity)) if (child != null && child !== false) element.append(child);
+  return element;
+}
+
+/** A row of buttons, one of them pressed. */
+function segmented(name, labels, chosen, onChoose) {
+  const press = (at) => buttons.forEach((button, i) => button.setAttribute("aria-pressed", i === at));
+  const buttons = labels.map((label, i) =>
+    html("button.clip", {title: label, onclick: () => { press(i); onChoose(i); }}, label));
+  press(chosen);
+  return html("span.segmented", {role: "group", "aria-label": name}, buttons);
+}
+
+function bar(share, colour) {
+  return html("span.bar", html("i", {style: `width: ${100 * share}%; background: ${colour ?? ""}`}));
+}
+
+const notes = (texts) => texts.map((text) => html("p.note", text));
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+const range = (count) => [...Array(count).keys()];
+const largest = (values) => values.reduce((a, b) => Math.max(a, b), -Infinity);
+const smallest = (values) => values.reduce((a, b) => Math.min(a, b), Infinity);
+const whole = (count) => count.toLocaleString("en-US");
+const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+const shorten = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+const category = (i) => DATA.palette.categories[i % DATA.palette.categories.length];
+
+function significant(value, digits = 3) {
+  if (value === null) return "–";
+  const size = Math.abs(value);
+  if (size && (size < 1e-4 || size >= 1e12)) return value.toExponential(Math.min(digits, 4) - 1);
+  return value.toLocaleString("en-US", {maximumSignificantDigits: digits});
+}
+
+/** The colour of a share from 0 to 1. */
+function ramp(share) {
+  const stops = DATA.palette.ramp;
+  const at = clamp(share, 0, 0.9999) * (stops.length - 1);
+  const [low, high] = [0, 1].map((step) => stops[Math.floor(at) + step]);
+  const channel = (hex, i) => parseInt(hex.slice(i, i + 2), 16);
+  return `rgb(${[1, 3, 5].map((i) => Math.round(channel(low, i) + (at % 1) * (channel(high, i) - channel(low, i))))})`;
+}
+
+function probabilityCell(chance) {
+  if (chance === null) return html("td.number", "–");
+  const style = `background: ${ramp(chance * 0.85)}; color: ${chance > 0.66 ? "#fff" : "inherit"}`;
+  return html("td.number", {style}, chance.toFixed(3));
+}
+
+const TOOLTIP = document.body.appendChild(html("div.tooltip", {role: "tooltip", hidden: true}));
+
+/** Show `text` beside the pointer, or hide the tooltip if there is none. */
+function tip(event, text) {
+  TOOLTIP.hidden = !text;
+  if (!text) return;
+  TOOLTIP.textContent = text;
+  TOOLTIP.style.left = `${Math.min(event.clientX + 14, innerWidth - TOOLTIP.offsetWidth - 20)}px`;
+  TOOLTIP.style.top = `${Math.min(event.clientY + 14, innerHeight - TOOLTIP.offsetHeight - 4)}px`;
+}

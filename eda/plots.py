@@ -1,0 +1,281 @@
+"""matplotlib plots. Each draws on `ax`, or on a new figure if none is given, and returns the Axes.
+
+They need the `plot` extra.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from depnet.drawing import figures
+from depnet.drawing.figures import LITERAL, label
+from depnet.drawing.palette import CATEGORIES, FAINT, INK, MUTED
+from eda.report import phases, spans_decades
+from eda.result import Result
+from eda.studies.results import StudyResults
+from problems.checks import unknown
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from depnet.network import DependencyNetwork
+
+__all__ = [
+    "convergence",
+    "gate_comparison",
+    "learning_curve",
+    "matrix",
+    "network",
+    "success_grid",
+    "time_split",
+]
+
+#: One run, runs that differ in seed, either of those under each of several names, or a study.
+Runs = Result | Iterable[Result] | Mapping[Any, Result | Iterable[Result]] | StudyResults
+
+_DASHES = ("-", "--", "-.", ":")
+_MARKERS = "osD^vPX*"
+_MEASURES = {
+    "pseudo_log_likelihood": "held-out pseudo-log-likelihood per row (higher is better)",
+    "accuracy": "held-out accuracy",
+}
+
+
+def network(net: DependencyNetwork, *, threshold: float = 0.0, ax: Axes | None = None) -> Axes:
+    """The graph, with the links whose strength is at least `threshold`.
+
+    Thicker is stronger, a link with no arrow goes both ways, and colours mark linked groups.
+    """
+    ax = _axes(ax, 8, 5.8)
+    figures.draw_graph(net, ax, threshold)
+    return ax
+
+
+def matrix(
+    net: DependencyNetwork,
+    *,
+    threshold: float = 0.0,
+    clustered: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """The interaction matrix: each link's strength, with linked variables side by side."""
+    ax = _axes(ax, 7.4, 6.6)
+    figures.draw_matrix(net, ax, threshold, clustered)
+    return ax
+
+
+def convergence(
+    runs: Runs, *, problem: str | None = None, population: int | None = None, ax: Axes | None = None
+) -> Axes:
+    """The best feasible value against evaluations: the median of the runs, and their middle half.
+
+    A run that has stopped keeps its last value. For a study with several problems or populations,
+    name one of each.
+    """
+    if isinstance(runs, StudyResults):
+        cell = _cell(runs, problem, population)
+        steps = runs.histories.merge(cell[["problem", "population", "algorithm", "seed"]])
+        histories: dict[str, list[tuple[pd.DataFrame, int]]] = {}
+        for run in cell.itertuples():
+            history = steps[(steps["algorithm"] == run.algorithm) & (steps["seed"] == run.seed)]
+            histories.setdefault(run.algorithm, []).append((history, run.evaluations))
+    else:
+        named = _named(runs)
+        histories = {name: [(r.history, r.evaluations) for r in own] for name, own in named.items()}
+    ax = _axes(ax, 7, 4.2)
+    lines, seen = {}, [np.empty(0)]
+    for i, (name, own) in enumerate(histories.items()):
+        evaluations, low, median, high = _quartiles(own)
+        colour, dashes = CATEGORIES[i % len(CATEGORIES)], _DASHES[i % len(_DASHES)]
+        ax.fill_between(evaluations, low, high, step="post", color=colour, alpha=0.18, lw=0)
+        title = f"{label(name)} ({len(own)} runs)" if len(own) > 1 else label(name)
+        lines[title] = ax.step(evaluations, median, where="post", color=colour, ls=dashes)[0]
+        seen.append(median)
+    if spans_decades(np.concatenate(seen)):
+        ax.set_yscale("log")
+    is_banded = any(len(own) > 1 for own in histories.values())
+    what = "best value (median and middle half)" if is_banded else "best value"
+    ax.set(xlabel="evaluations", ylabel=what)
+    ax.xaxis.set_major_formatter("{x:,.10g}")
+    if isinstance(runs, StudyResults):
+        ax.set_title(_cell_name(*cell[["problem", "population"]].iloc[0]), size=10, **LITERAL)
+    if len(lines) > 1 or is_banded:
+        _legend(ax, lines)
+    return _tidy(ax, "y")
+
+
+def time_split(
+    runs: Runs, *, problem: str | None = None, population: int | None = None, ax: Axes | None = None
+) -> Axes:
+    """Each phase's share of the time, with the mean seconds per run beside it."""
+    if isinstance(runs, StudyResults):
+        cell = _cell(runs, problem, population).drop(columns="cpu_seconds")
+        seconds = cell.groupby("algorithm", sort=False)[list(cell.filter(like="_seconds"))].mean()
+        means = seconds.rename(columns=lambda column: column.removesuffix("_seconds"))
+    else:
+        timings = {name: [r.timings for r in own] for name, own in _named(runs).items()}
+        means = pd.DataFrame({k: pd.DataFrame(v).fillna(0).mean() for k, v in timings.items()}).T
+    means = means.fillna(0)
+    split = pd.DataFrame([phases(row) for row in means.to_dict("records")]).fillna(0)
+    split = split[sorted(split, key=lambda phase: phase == "other")]
+    shares = 100 * split.div(split.sum(axis=1), axis=0).fillna(0)
+    ax, rows = _axes(ax, 7.5, 1.5 + 0.42 * len(means)), np.arange(len(means))
+    bars = {}
+    for i, (phase, share) in enumerate(shares.items()):
+        colour = FAINT if phase == "other" else CATEGORIES[(i + 1) % len(CATEGORIES)]
+        left = shares.iloc[:, :i].sum(axis=1)
+        bars[label(phase)] = own = ax.barh(rows, share, 0.7, left, color=colour, ec="white")
+        texts = [f"{part:.0f}%" if part >= 7 else "" for part in share]
+        ax.bar_label(own, texts, label_type="center", size=8, color=INK)
+    for row, total in enumerate(means["total"]):
+        ax.text(101.5, row, f"{total:.3g} s", va="center", size=9, color=MUTED)
+    ax.set_yticks(rows, map(label, means.index), **LITERAL)
+    ax.set(xlim=(0, 100), ylim=(len(rows) - 0.5, -0.5), xlabel="share of the time (%)")
+    _legend(ax, bars, loc="lower left", bbox_to_anchor=(0, 1), ncols=4, borderaxespad=0.2)
+    return _tidy(ax, None)
+
+
+def gate_comparison(
+    comparison: pd.DataFrame, *, measure: str = "pseudo_log_likelihood", ax: Axes | None = None
+) -> Axes:
+    """One column of what `depnet.compare_gates` returns, highest first."""
+    values = _measured(comparison, measure, ["gate"], "compare_gates").sort_values(ascending=False)
+    ax, rows = _axes(ax, 7, 1.4 + 0.42 * len(values)), np.arange(len(values))
+    dots = {"held-out rows": ax.scatter(values, rows, s=55, color=CATEGORIES[0], zorder=3)}
+    if f"train_{measure}" in comparison:
+        trained = comparison.loc[values.index, f"train_{measure}"]
+        dots["training rows"] = ax.scatter(trained, rows, s=110, marker="|", color=CATEGORIES[1])
+        _legend(ax, dots, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0.2)
+    for row, value in enumerate(values):
+        above = {"xytext": (0, 7), "textcoords": "offset points"}
+        ax.annotate(f"{value:.4g}", (value, row), **above, ha="center", size=8, color=INK)
+    ax.set_yticks(rows, map(label, values.index), **LITERAL)
+    ax.set(ylim=(len(rows) - 0.6, -0.8), xlabel=_MEASURES.get(measure, measure))
+    ax.margins(x=0.08)
+    return _tidy(ax, "y")
+
+
+def learning_curve(
+    curve: pd.DataFrame, *, measure: str = "pseudo_log_likelihood", ax: Axes | None = None
+) -> Axes:
+    """One column of what `depnet.learning_curve` returns, against the rows learned from."""
+    values = _measured(curve, measure, ["gate", "rows"], "learning_curve")
+    ax, lines = _axes(ax, 7, 4.4), {}
+    for i, (gate, own) in enumerate(values.groupby(level="gate", sort=False)):
+        style = {"color": CATEGORIES[i % len(CATEGORIES)], "marker": _MARKERS[i % len(_MARKERS)]}
+        lines[label(gate)] = ax.plot(own.droplevel("gate"), ms=5, **style)[0]
+    sizes = values.index.unique("rows")
+    ax.set(xscale="log", xlabel="rows learned from", ylabel=_MEASURES.get(measure, measure))
+    ax.set_xticks(sizes, [f"{size:,}" for size in sizes])
+    ax.minorticks_off()
+    _legend(ax, lines)
+    return _tidy(ax, "y")
+
+
+def success_grid(results: StudyResults, *, ax: Axes | None = None) -> Axes:
+    """How many runs succeeded: a row for each problem and population, a column per algorithm."""
+    if not isinstance(results, StudyResults):
+        raise TypeError(f"success_grid takes a study's results, not {results!r}.")
+    cells = results.summary().dropna(subset="successes")
+    if cells.empty:
+        raise ValueError("the study has no run with a known optimum or a target to succeed at.")
+    names = pd.Series(map(_cell_name, cells["problem"], cells["population"]))
+    rows, row_names = pd.factorize(names)
+    columns, algorithms = pd.factorize(cells["algorithm"])
+    shares = np.full((len(row_names), len(algorithms)), np.nan)
+    shares[rows, columns] = cells["successes"] / cells["runs"]
+    ax = _axes(ax, 3.2 + 0.75 * len(algorithms), 1.6 + 0.3 * len(row_names))
+    ax.pcolormesh(shares, cmap=figures.ramp(), vmin=0, vmax=1, ec="white", lw=1)
+    for row, column, cell in zip(rows, columns, cells.itertuples(), strict=True):
+        colour = "white" if shares[row, column] > 0.55 else INK
+        text = f"{cell.successes}/{cell.runs}"
+        ax.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=9, color=colour)
+    slant = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
+    ax.set_xticks(np.arange(len(algorithms)) + 0.5, map(label, algorithms), **slant, **LITERAL)
+    ax.set_yticks(np.arange(len(row_names)) + 0.5, row_names, **LITERAL)
+    ax.set_ylim(len(row_names), 0)
+    ax.set_title(f"{label(results.name)}: runs that succeed", size=10, **LITERAL)
+    ax.spines[:].set_visible(False)
+    ax.tick_params(length=0)
+    return ax
+
+
+def _axes(ax: Axes | None, width: float, height: float) -> Axes:
+    if ax is not None:
+        return ax
+    figures.require_matplotlib()
+    from matplotlib import pyplot
+
+    return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
+
+
+def _tidy(ax: Axes, grid: Any) -> Axes:
+    ax.spines[["top", "right"]].set_visible(False)
+    if grid:
+        ax.grid(axis=grid, color=FAINT, lw=0.6)
+        ax.set_axisbelow(True)
+    return ax
+
+
+def _legend(ax: Axes, handles: dict[str, Any], **placing: Any) -> None:
+    # Names go in afterwards: matplotlib would drop one that starts with an underscore.
+    legend = ax.legend(handles.values(), [" "] * len(handles), frameon=False, **placing)
+    for text, name in zip(legend.get_texts(), handles, strict=True):
+        text.set(text=name, size=9, **LITERAL)
+
+
+def _named(runs: Any) -> dict[Any, list[Result]]:
+    groups = runs if isinstance(runs, Mapping) else {"": runs}
+    named = {k: list(v) if isinstance(v, Iterable) else [v] for k, v in groups.items()}
+    for own in named.values() or [[]]:
+        if not own or not all(isinstance(result, Result) for result in own):
+            raise TypeError("expected a Result, a list of them, a dict of either, or a study's.")
+    return named
+
+
+def _cell(results: StudyResults, problem: str | None, population: int | None) -> pd.DataFrame:
+    """The finished runs of one problem and population, with those that take no population."""
+    runs = results.runs[results.runs["status"] == "done"]
+    if runs.empty:
+        raise ValueError("the study has no finished run.")
+    for column, chosen in {"problem": problem, "population": population}.items():
+        known = runs[column].dropna().unique().tolist()
+        if chosen is None and len(known) > 1:
+            raise ValueError(f"pass {column}= with one of {', '.join(map(str, known))}.")
+        if chosen is not None and chosen not in known:
+            raise unknown(column, chosen, [str(value) for value in known])
+        if chosen is not None:
+            runs = runs[runs[column].isna() | (runs[column] == chosen)]
+    return runs
+
+
+def _cell_name(problem: str, population: Any) -> str:
+    return label(problem) if pd.isna(population) else f"{label(problem)}, population {population}"
+
+
+def _quartiles(runs: Sequence[tuple[pd.DataFrame, int]]) -> tuple[np.ndarray, ...]:
+    """From histories and their runs' lengths. NaN until every run has a feasible point."""
+    feasible = [history[history["violation"] == 0] for history, _ in runs]
+    ends = [[max(length for _, length in runs)], *(own["evaluations"] for own in feasible)]
+    evaluations = np.unique(np.concatenate(ends).astype(float))
+    best = np.array(
+        [
+            np.append(np.nan, own["value"])[own["evaluations"].searchsorted(evaluations, "right")]
+            for own in feasible
+        ],
+        dtype=float,
+    )
+    best[np.isinf(best)] = np.nan
+    return evaluations, *np.quantile(best, [0.25, 0.5, 0.75], axis=0)
+
+
+def _measured(table: pd.DataFrame, measure: str, index: list[str], source: str) -> pd.Series:
+    if not isinstance(table, pd.DataFrame) or list(table.index.names) != index:
+        raise TypeError(f"expected the table that depnet.{source} returns.")
+    if measure not in table:
+        raise unknown("measure", measure, table.columns)
+    return table[measure]

@@ -81,7 +81,7 @@ def draw_graph(network: nx.DiGraph, ax: Axes, threshold: float = 0.0) -> None:
         size = min(9, 2.6 * radius / max(longest, 2))
         for name, (x, y) in zip(names, points, strict=True):
             ax.text(x, y, name, ha="center", va="center_baseline", size=size, color=INK, **LITERAL)
-    elif radius >= 3:
+    elif radius >= 4.5:
         _draw_names(ax, scene, names, units, radius)
 
 
@@ -106,7 +106,8 @@ def _draw_links(ax: Axes, scene: Scene, threshold: float, units: np.ndarray, rad
     if not drawn:
         return
     share, ends = np.array([shares[link] for link in drawn]), scene.positions[np.array(drawn)]
-    colours = np.array([to_rgba(MUTED, 0.1 + 0.8 * s) for s in share])
+    boldness = np.minimum(share * scene.strongest / scene.typical, 1)
+    colours = np.array([to_rgba(MUTED, 0.08 + 0.72 * bold) for bold in boldness])
     widths = (0.4 + 2 * share) * min(1, radius / 7 + 0.2)
     ax.add_collection(LineCollection(list(ends), colors=colours, linewidths=widths), autolim=False)
     along = (ends[:, 1] - ends[:, 0]) * units

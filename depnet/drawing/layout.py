@@ -3,12 +3,14 @@
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components, shortest_path
+from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from depnet.drawing.clustering import Clusters
 
 _ASPECT = 1.4
-_GAP = 1.1
+_GAP = 1.3
+_TIE_SHARE = 0.3
 _MOST_STRESSED = 1200  # the work grows with the square of a piece's size
 
 
@@ -17,6 +19,7 @@ def positions(pairs: sparse.csr_array, clusters: Clusters) -> np.ndarray:
     order, groups = clusters
     if not len(order):
         return np.empty((0, 2))
+    pairs = _without_loose_ties(pairs, groups)
     components = connected_components(pairs, directed=False)[1]
     is_huge = np.bincount(components)[components] > _MOST_STRESSED
     pieces: dict[tuple, list[int]] = {}
@@ -32,6 +35,15 @@ def positions(pairs: sparse.csr_array, clusters: Clusters) -> np.ndarray:
     return placed
 
 
+def _without_loose_ties(pairs: sparse.csr_array, groups: np.ndarray) -> sparse.csr_array:
+    """Two groups stay in one piece only through a link that is strong for both of its ends."""
+    links, best = pairs.tocoo(copy=True), pairs.max(axis=1).toarray().ravel()
+    is_weak = links.data < _TIE_SHARE * np.maximum(best[links.row], best[links.col])
+    links.data[is_weak & (groups[links.row] != groups[links.col])] = 0
+    links.eliminate_zeros()
+    return links.tocsr()
+
+
 def _shape(pairs: sparse.csr_array, groups: np.ndarray) -> np.ndarray:
     count = len(groups)
     steps = np.arange(count)
@@ -41,7 +53,7 @@ def _shape(pairs: sparse.csr_array, groups: np.ndarray) -> np.ndarray:
     if count > _MOST_STRESSED:
         angles = steps * np.pi * (3 - np.sqrt(5))  # a sunflower's seeds
         return 0.6 * np.sqrt(steps)[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
-    lengths = pairs.tocoo()
+    lengths = pairs.tocoo(copy=True)
     is_between = groups[lengths.row] != groups[lengths.col]
     lengths.data = 2 - np.sqrt(lengths.data / lengths.data.max()) + is_between
     distances = shortest_path(lengths.tocsr(), directed=False)
@@ -71,8 +83,6 @@ def _least_stress(distances: np.ndarray) -> np.ndarray:
 
 def _spread(points: np.ndarray) -> np.ndarray:
     """Scale so that a typical node has a unit of room, and part those that have much less."""
-    from scipy.spatial import KDTree
-
     points = points / (np.median(KDTree(points).query(points, k=2)[0][:, 1]) + 1e-9)
     for _ in range(20):
         first, second = KDTree(points).query_pairs(0.85, output_type="ndarray").T

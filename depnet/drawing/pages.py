@@ -76,7 +76,8 @@ def framed(html: str, caption: str, height: int) -> str:
     """A page inside a notebook's. The caption is what is left where frames are stripped."""
     return (
         f'<div><p>{escape(caption)}</p><iframe sandbox="allow-scripts" title="{escape(caption)}" '
-        f'style="width: 100%; height: {height}px; border: 0" srcdoc="{escape(html)}"></iframe></div>'
+        f'style="width: 100%; height: {height}px; border: 0" srcdoc="{escape(html)}">'
+        "</iframe></div>"
     )
 
 
@@ -108,6 +109,7 @@ def network_data(network: nx.DiGraph, *, with_cpds: bool) -> dict[str, Any]:
         "notes": [*map(str, network.graph.get("notes", ())), *filter(None, [scene.note])],
         "names": scene.names,
         "links": link_data(scene),
+        "typical": scene.typical,
         "order": scene.clusters.order,
         "groups": scene.clusters.groups,
         "positions": scene.positions.round(3),

@@ -61,6 +61,13 @@ class Scene:
         """What a picture's scale ends at; never zero."""
         return float(self.strengths.max(initial=0)) or 1.0
 
+    @property
+    def typical(self) -> float:
+        """The median of the variables' strongest links. Any weaker link is drawn fainter."""
+        best = np.zeros(len(self.variables))
+        np.maximum.at(best, self.children, self.strengths)
+        return float(np.median(best[best > 0])) if best.any() else 1.0
+
     @cached_property
     def _pairs(self) -> Any:
         return undirected(len(self.variables), self.parents, self.children, self.strengths)

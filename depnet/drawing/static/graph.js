@@ -20,7 +20,7 @@ class GraphPainter {
 
   fit(viewport) {
     const room = [viewport.width, viewport.height];
-    const margins = [Math.min(42 + 2.6 * this.longest, room[0] / 5), 36];
+    const margins = [Math.min(54 + 2.2 * this.longest, room[0] / 5), 36];
     const units = this.bounds.map(([low, high], axis) => (room[axis] - 2 * margins[axis]) / Math.max(high - low, 1));
     this.unit = Math.min(...units);
     this.home = (node) => this.bounds.map(([low, high], axis) => room[axis] / 2 +
@@ -52,7 +52,7 @@ class GraphPainter {
     }
     const wanted = [...shown.filter((node) => near.has(node)), ...shown.filter((node) => !near.has(node))];
     const size = shown.length <= 40 ? 13 : 11;
-    return this.placeLabels(viewport, wanted.slice(0, this.radius < 5 ? near.size : 300), shown, size)
+    return this.placeLabels(viewport, wanted.slice(0, this.radius < 7 ? near.size : 300), shown, size)
       .map(([node, x, y]) => text("text.halo", node, x, y, size));
   }
 
@@ -66,8 +66,9 @@ class GraphPainter {
       const isNear = picked === parent || picked === child;
       if (isNear) near.add(parent).add(child);
       const share = strength / this.strongest;
+      const bold = Math.min(strength / this.network.typical, 1);
       const [[x0, y0], [x1, y1]] = [this.points[parent], this.points[child]];
-      context.globalAlpha = isNear ? 0.3 + 0.7 * share : (0.1 + 0.75 * share) * (picked === null ? 1 : 0.35);
+      context.globalAlpha = isNear ? 0.25 + 0.7 * bold : (0.08 + 0.72 * bold) * (picked === null ? 1 : 0.35);
       context.strokeStyle = context.fillStyle = isNear ? INK : MUTED;
       context.lineWidth = (0.6 + 3 * share) * Math.min(1, this.radius / 12 + 0.15);
       const length = Math.hypot(x1 - x0, y1 - y0) || 1;

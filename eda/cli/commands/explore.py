@@ -1,0 +1,53 @@
+"""Compare gates, inspect a network and watch EDAs run, on a local page.
+
+depnet explore                 built-in data
+depnet explore table.csv
+depnet explore net.json        a saved network, or a BIF file
+depnet explore run.sqlite      the journal of `depnet solve --checkpoint`
+"""
+
+import argparse
+import sys
+import warnings
+from functools import partial
+from pathlib import Path
+
+from eda.cli.table_options import add_table_options, table_from
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", nargs="?", type=Path, metavar="FILE", help="a table, a network or a journal")
+    add("--port", type=int, default=0, metavar="N", help="on 127.0.0.1 (default: any free one)")
+    add("--no-browser", action="store_true", help="only print the address")
+    add("--bins", type=int, default=5, metavar="N", help="for numeric columns (default: 5)")
+    add_table_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    import threading
+    import webbrowser
+
+    from eda.explorer import server, sources
+    from eda.explorer.session import Session
+
+    if args.file and not args.file.is_file():
+        raise FileNotFoundError(f"there is no file {args.file}.")
+    with server.listen(args.port) as listener:
+        source, mistake = sources.built_in(), None
+        try:
+            if args.file:
+                with warnings.catch_warnings(record=True) as doubts:
+                    source = sources.open_source(args.file, partial(table_from, args), args.bins)
+                source.notes += [str(doubt.message) for doubt in doubts]
+        except (ValueError, TypeError) as error:
+            mistake = str(error)
+            print(f"depnet: {mistake}", file=sys.stderr)
+        session = Session(source, mistake)
+        session.warm_up()
+        address = f"http://{server.HOST}:{listener.getsockname()[1]}/"
+        print(f"The explorer is at {address} (Ctrl-C stops it)", flush=True)
+        if not args.no_browser:
+            # A browser that runs in the terminal does not return until it is closed.
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        server.serve(session, listener)

@@ -1,0 +1,166 @@
+"""The Gates view: what each gate predicts, beside what the rows show.
+
+Variables and states travel to and from the page as positions, so any label survives the trip.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache, cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from depnet.comparison import cpds_by_gate, learning_curve
+from depnet.cpds import probabilities
+from depnet.encoding import DEFAULT_BINS, Bins, Encoded, encode
+from depnet.gates import GATES
+from depnet.learning import Links, fit
+from depnet.node_cpd import CPD
+from depnet.statistics import MISSING, as_data, associations
+from depnet.variables import Variable
+from eda.explorer.made_up import EFFECT, MadeUp
+from eda.studies.comparisons import success_interval
+
+MAX_PARENTS = 6
+_COMMONEST = 8
+#: Up to this size, every gate is learned in seconds, so the page does it unasked.
+_QUICK_VARIABLES, _QUICK_CELLS = 100, 1_000_000
+
+
+class GateTable:
+    def __init__(
+        self,
+        frame: pd.DataFrame,
+        bins: Bins = DEFAULT_BINS,
+        *,
+        structure: Links = None,
+        remark: str = "",
+    ) -> None:
+        self.frame, self.bins, self.structure, self.remark = frame, bins, structure, remark
+        self.encoded = encode(frame, bins)
+        self.cpds = lru_cache(32)(self._cpds)
+        self.curve = cache(self._curve)
+
+    @property
+    def gates(self) -> list[str]:
+        """Those that can learn the whole table."""
+        is_binary = self.encoded.sizes.max() <= 2
+        return [name for name, gate in GATES.items() if is_binary or not gate.binary]
+
+    @property
+    def is_quick(self) -> bool:
+        columns = self.encoded.columns
+        return len(columns) <= _QUICK_VARIABLES and columns.size <= _QUICK_CELLS
+
+    def outline(self) -> dict[str, Any]:
+        """`first` is a variable worth opening on: few states, and much to do with the others."""
+        sizes = self.encoded.sizes
+        if sizes.max() < 2:
+            raise ValueError("every column is constant, so there is nothing to predict.")
+        simplest = np.flatnonzero(sizes == sizes[sizes > 1].min())
+        return {
+            "variables": [
+                {"name": str(v.name), "states": list(map(str, v.states))}
+                for v in self.encoded.variables
+            ],
+            "first": simplest[self._information[simplest].sum(axis=1).argmax()],
+            "gates": self.gates,
+            "quick": self.is_quick,
+            "remark": self.remark,
+        }
+
+    def predictions(
+        self, variable: int, state: int, parents: Sequence[int] | None, given: Sequence[int] | None
+    ) -> dict[str, Any]:
+        """P(variable = state) for the `given` states of the parents, and for the commonest ones.
+
+        By default the parents are the most informative, and their states are those among the
+        commonest about which the gates disagree most.
+        """
+        parents = self._likely_parents(variable) if parents is None else list(parents)
+        if len(parents) > MAX_PARENTS:
+            raise ValueError(f"the page shows at most {MAX_PARENTS} parents at once.")
+        family = self.encoded.columns[[variable, *parents]]
+        sizes = self.encoded.sizes[parents]
+        complete = family[:, (family != MISSING).all(axis=0)]
+        strides = np.cumprod([1, *sizes])[:-1]
+        keys = strides @ complete[1:]
+        seen, counts = np.unique(keys, return_counts=True)
+        commonest = np.sort(seen[np.argsort(-counts, kind="stable")[:_COMMONEST]])
+        cpds = self.cpds(variable, tuple(parents))
+
+        def case(codes: np.ndarray) -> dict[str, Any]:
+            outcomes = complete[0, keys == strides @ codes]
+            hits, rows = int((outcomes == state).sum()), len(outcomes)
+            return {
+                "given": codes,
+                "rows": rows,
+                "hits": hits,
+                "interval": success_interval(hits, rows) if rows else None,
+                "chances": {
+                    gate: cpds[gate].probabilities(codes[None])[0, state]
+                    if gate in cpds
+                    else _as_yes_or_no(gate, family, [state, *codes])
+                    for gate in GATES
+                },
+            }
+
+        common = [case(key // strides % sizes) for key in commonest]
+        if given is None and common:
+            chosen = max(common, key=lambda found: np.ptp(list(found["chances"].values())))
+        else:
+            chosen = case(np.clip(np.array(given or [0] * len(parents), dtype=int), 0, sizes - 1))
+        return {
+            "parents": parents,
+            "chosen": chosen,
+            "common": common,
+            "simplified": [gate for gate in GATES if gate not in cpds],
+        }
+
+    def _cpds(self, variable: int, parents: tuple[int, ...]) -> dict[str, CPD]:
+        name, *given = (self.encoded.variables[i].name for i in (variable, *parents))
+        bins = self.bins if isinstance(self.bins, int) else dict.fromkeys([name, *given])
+        return cpds_by_gate(self.frame, name, given, bins=bins)
+
+    def _curve(self, gate: str) -> list[dict[str, Any]]:
+        """Its last entry is the gate's row of `compare_gates(seed=0)`."""
+        options: dict[str, Any] = {"structure": self.structure, "bins": self.bins}
+        found = learning_curve(self.frame, gates=[gate], seed=0, **options)
+        return found.reset_index().to_dict("records")
+
+    @cached_property
+    def _information(self) -> np.ndarray:
+        found = associations(as_data(self.encoded.columns.T, self.encoded.sizes)).information
+        np.fill_diagonal(found, 0)
+        return found
+
+    def _likely_parents(self, variable: int) -> list[int]:
+        """Two, or three if the rows can fill their configurations."""
+        sizes, ranked = self.encoded.sizes, np.argsort(-self._information[variable], kind="stable")
+        best = [int(i) for i in ranked if i != variable and sizes[i] > 1][:3]
+        return best if 4 * sizes[best].prod() <= len(self.frame) else best[:2]
+
+
+def _as_yes_or_no(gate: str, family: np.ndarray, states: Sequence[int]) -> float:
+    """What a gate for two states predicts if each variable is just in its given state, or not."""
+    flags = np.where(family == MISSING, MISSING, family == np.array(states)[:, None])
+    variables = [Variable(i, (0, 1)) for i in range(len(family))]
+    encoded = Encoded(variables, flags.astype(np.int16), [])
+    cpds = fit(encoded, gate, {0: range(1, len(family))}, None, 1).cpds
+    return probabilities(cpds, 0, np.ones((1, len(family))))[0, 1]
+
+
+@lru_cache(8)
+def made_up_table(recipe: MadeUp) -> GateTable:
+    return GateTable(recipe.frame(), structure={EFFECT: recipe.causes})
+
+
+def made_up_predictions(recipe: MadeUp, given: Sequence[int] | None) -> dict[str, Any]:
+    """As `GateTable.predictions` for the effect, with the `truth` beside each case."""
+    count = len(recipe.strengths)
+    found = made_up_table(recipe).predictions(count, 1, range(count), given)
+    for case in [found["chosen"], *found["common"]]:
+        case["truth"] = recipe.chance(case["given"][None])[0]
+    return found

@@ -1,0 +1,71 @@
+"""The Network view: the picture, marginals under evidence, and downloads."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+import depnet
+from depnet.drawing import pages
+from depnet.drawing.scene import MAX_NODES
+from depnet.network import DependencyNetwork
+from eda.explorer.sources import Source, has_cpds
+
+_FORMATS = ("html", "png", "svg", "json", "graphml", "gexf", "dot", "csv", "bif", "xmlbif")
+_BAYESIAN_FORMATS = ("bif", "xmlbif")
+_MOST_KEPT = 12
+
+
+def network_of(source: Source, gate: str | None, max_parents: int | None) -> DependencyNetwork:
+    if source.network is not None:
+        return source.network
+    table, key = source.table, (gate, max_parents)
+    if key not in source.learned:
+        for stale in list(source.learned)[:-_MOST_KEPT]:
+            del source.learned[stale]
+        source.learned[key] = depnet.learn(
+            table.frame, str(gate), max_parents=max_parents, bins=table.bins
+        )
+    return source.learned[key]
+
+
+def outline(network: DependencyNetwork) -> dict[str, Any]:
+    """`states` is None if the network cannot be queried. `formats` says which can be written."""
+    if len(network) > MAX_NODES:
+        raise ValueError(f"the explorer shows at most {MAX_NODES:,} variables.")
+    states = None
+    if has_cpds(network):
+        states = [list(map(str, cpd.states)) for _, cpd in network.nodes(data="cpd")]
+    is_bayesian = states is not None and nx.is_directed_acyclic_graph(network)
+    return {
+        "network": pages.network_data(network, with_cpds=False),
+        "states": states,
+        "formats": {name: is_bayesian or name not in _BAYESIAN_FORMATS for name in _FORMATS},
+    }
+
+
+def cpd(network: DependencyNetwork, node: int) -> dict[str, Any] | None:
+    return pages.cpd_data(network, list(network)[node])
+
+
+def marginals(network: DependencyNetwork, evidence: Sequence[Sequence[int]]) -> dict[str, Any]:
+    """`evidence` is (variable, state) pairs, by position."""
+    names, states = list(network), [cpd.states for _, cpd in network.nodes(data="cpd")]
+    found = network.marginals({names[i]: states[i][state] for i, state in evidence}, seed=0)
+    ends = np.cumsum([len(own) for own in states])[:-1]
+    return {
+        "chances": np.split(found["probability"].to_numpy(), ends),
+        "error": found["standard_error"].max(),
+    }
+
+
+def exported(network: DependencyNetwork, suffix: str) -> bytes:
+    if suffix not in _FORMATS:
+        raise ValueError(f"unknown format {suffix!r}.")
+    with TemporaryDirectory() as folder:
+        path = Path(folder, f"network.{suffix}")
+        network.export(path)
+        return path.read_bytes()

@@ -1,0 +1,123 @@
+"""The Run view: a classic EDA, generation by generation, and the Python that repeats it."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from inspect import signature
+from typing import Any
+
+import numpy as np
+
+import problems
+from depnet.drawing.clustering import cluster, undirected
+from depnet.drawing.pages import link_data
+from depnet.drawing.scene import Scene
+from depnet.gates import GATES
+from eda import registry
+from eda.classic import EDA
+from eda.run import Run
+from problems.catalog import names as problem_forms
+from problems.checks import whole_number
+
+MAX_VARIABLES, MAX_GENERATIONS, MAX_POPULATION = 1000, 500, 20_000
+_MODEL_OPTIONS = ("gate", "max_parents")
+
+
+def choices() -> dict[str, Any]:
+    """The parts by name. Each model comes with the sampler that some preset pairs it with."""
+    makers = {role: registry.makers(role) for role in ("model", "sampler")}
+    names = {maker: name for own in makers.values() for name, maker in own.items()}
+    presets = [p for p in map(registry.algorithm, registry.algorithms()) if isinstance(p, EDA)]
+    return {
+        "problems": problem_forms(),
+        "gates": list(GATES),
+        **{role: registry.descriptions(role) for role in ("model", "sampler", "replacement")},
+        "pairs": {names.get(type(p.model), ""): names.get(type(p.sampler)) for p in presets},
+        "options": {name: _options_of(name) for name in makers["model"]},
+    }
+
+
+def _options_of(model: str) -> list[str]:
+    """Those that the page sets. Only a model with a gate has any."""
+    accepted = signature(registry.makers("model")[model]).parameters
+    return list(_MODEL_OPTIONS) if accepted.keys() >= set(_MODEL_OPTIONS) else []
+
+
+@dataclass(frozen=True, kw_only=True)
+class Configuration:
+    problem: str
+    scramble: int | None
+    seed: int
+    generations: int
+    model: str
+    gate: str
+    max_parents: int
+    sampler: str
+    replacement: str
+    population: int
+
+    def frames(self) -> Iterator[dict[str, Any]]:
+        """A heading, then a frame for the random start and for each generation after it.
+
+        A frame's `code` repeats the run up to there. Now and then a frame has a new `order` for
+        the matrix, from all links so far, so that blocks hold still while they come and go.
+        """
+        problem = problems.get(self.problem, scramble=self.scramble)
+        whole_number("the number of variables on this page", problem.space.n, most=MAX_VARIABLES)
+        population = whole_number("population", self.population, 2, MAX_POPULATION)
+        generations = whole_number("generations", self.generations, most=MAX_GENERATIONS)
+        seed = whole_number("seed", self.seed, least=0)
+        model = registry.make("model", self.model, **self._model_options)
+        algorithm = EDA(model, self.sampler, replacement=self.replacement, population=population)
+        run = Run(problem, algorithm=algorithm, budget=population * (generations + 1), seed=seed)
+        yield {"names": list(map(str, problem.space.names)), "optimum": problem.optimum}
+        generation, totals = 0, Counter[tuple[int, int]]()
+        while not run.done:
+            network = run.result().network  # the model that drew this generation
+            points = run.ask()
+            run.tell(points, problem(points))
+            result, scene = run.result(), Scene.of(network) if network else None
+            frame = {
+                "value": result.value,
+                "evaluations": result.evaluations,
+                "stop_reason": "the optimum" if result.optimal else result.stop_reason,
+                "links": scene and link_data(scene),
+                "code": self._code(population * (generation + 1)),
+            }
+            if scene:
+                ends = zip(scene.parents.tolist(), scene.children.tolist(), strict=True)
+                totals.update(dict(zip(ends, scene.strengths, strict=True)))
+            if totals and (run.done or generation % 10 == 0 or generation in (1, 2, 4)):
+                parents, children = np.transpose(list(totals))
+                strengths = np.array(list(totals.values()))
+                pairs = undirected(problem.space.n, parents, children, strengths)
+                frame["order"] = cluster(pairs).order
+            yield frame
+            generation += 1
+
+    @property
+    def _model_options(self) -> dict[str, Any]:
+        known = self.model in registry.makers("model")
+        return {name: getattr(self, name) for name in (_options_of(self.model) if known else [])}
+
+    def _code(self, budget: int) -> str:
+        model = json.dumps(self.model)
+        if options := self._model_options:
+            arguments = ", ".join(f"{name}={json.dumps(value)}" for name, value in options.items())
+            model = f"eda.{registry.makers('model')[self.model].__name__}({arguments})"
+        scramble = "" if self.scramble is None else f", scramble={self.scramble}"
+        return f"""import eda, problems
+
+problem = problems.get({json.dumps(self.problem)}{scramble})
+algorithm = eda.EDA(
+    model={model},
+    sampler={json.dumps(self.sampler)},
+    replacement={json.dumps(self.replacement)},
+    population={self.population},
+)
+result = eda.solve(problem, algorithm=algorithm, budget={budget}, seed={self.seed})
+print(result)
+"""

@@ -1,0 +1,166 @@
+"""The web server: one page and its questions, for this machine only.
+
+It serves no file and takes no path; a file reaches it as an upload. A user's mistake is an
+ordinary answer with an `error`, which the page shows.
+"""
+
+from __future__ import annotations
+
+import logging
+import os
+import socket
+import warnings
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from importlib.resources import files
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+try:
+    import uvicorn
+    from starlette.applications import Starlette
+except ImportError:
+    raise ImportError(
+        'the explorer needs Starlette and uvicorn: pip install ".[explore]"'
+    ) from None
+
+from anyio import to_thread
+from starlette.datastructures import Headers
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, PlainTextResponse, Response, StreamingResponse
+from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from depnet.drawing import pages
+from eda.explorer.run_view import Configuration
+from eda.explorer.session import Session
+from eda.explorer.sources import open_source
+from eda.report import CHARTS
+
+HOST = "127.0.0.1"
+MAX_UPLOAD_BYTES = 256 * 2**20
+_ASSETS = ("explorer.css", "controls.js", "gates.js", "evidence.js", "run.js", "explorer.js")
+_MISTAKES = (ValueError, TypeError, OSError, ImportError)
+_notes: ContextVar[list[str]] = ContextVar("notes")
+
+
+def listen(port: int) -> socket.socket:
+    """Port 0 is any free one."""
+    if not 0 <= port < 2**16:
+        raise ValueError(f"a port is from 0 to 65535, not {port}.")
+    try:
+        listener = socket.create_server((HOST, port))
+    except OSError as error:
+        reason = os.strerror(error.errno or 0)
+        raise OSError(f"cannot listen on port {port} ({reason}); choose another --port.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms
+    return listener
+
+
+def serve(session: Session, listener: socket.socket) -> None:
+    """Until Ctrl-C."""
+    config = uvicorn.Config(
+        _application(session), log_level="critical", lifespan="off", timeout_graceful_shutdown=1
+    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", UserWarning)
+        warnings.showwarning = _keep_note
+        uvicorn.Server(config).run([listener])
+
+
+def _application(session: Session) -> Starlette:
+    assets = [*CHARTS, *(files(__package__) / "static" / name for name in _ASSETS)]
+    page = pages.page("depnet explorer", session.start, assets)
+
+    async def index(request: Request) -> Response:
+        return HTMLResponse(page, headers={"X-Frame-Options": "DENY", "Cache-Control": "no-store"})
+
+    async def ask(request: Request) -> Response:
+        query = await request.json()
+        return await _answer(lambda: session.questions[request.path_params["question"]](query))
+
+    async def run(request: Request) -> Response:
+        return StreamingResponse(_frames(await request.json()), media_type="application/x-ndjson")
+
+    async def upload(request: Request) -> Response:
+        if int(request.headers["content-length"]) > MAX_UPLOAD_BYTES:
+            return _json({"error": "the file is too large to upload; name it in the command."})
+        name, content = request.query_params["name"], await request.body()
+        return await _answer(lambda: _open_upload(session, name, content))
+
+    routes = [
+        Route("/", index),
+        Route("/api/run", run, methods=["POST"]),
+        Route("/api/open", upload, methods=["POST"]),
+        Route("/api/{question}", ask, methods=["POST"]),
+    ]
+    # Another site could reach this port through its own domain name, or by a form or a script.
+    hosts = Middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"])
+    return Starlette(routes=routes, middleware=[hosts, Middleware(_same_origin)])
+
+
+def _same_origin(app: ASGIApp) -> ASGIApp:
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        headers = Headers(scope=scope)
+        own = f"http://{headers['host']}"
+        refusal = PlainTextResponse("Only the explorer's own page may ask.", 403)
+        await (app if headers.get("origin", own) == own else refusal)(scope, receive, send)
+
+    return guarded
+
+
+async def _answer(work: Callable[[], Any]) -> Response:
+    """Work in a thread, so that a slow question does not hold up a quick one."""
+
+    def respond() -> Response:
+        _notes.set(notes := [])
+        try:
+            answer = work()
+        except Exception as error:
+            return _json(_failure(error))
+        if isinstance(answer, bytes):
+            return Response(answer, media_type="application/octet-stream")
+        return _json({"answer": answer, "notes": notes})
+
+    return await to_thread.run_sync(respond, abandon_on_cancel=True)
+
+
+def _frames(query: dict[str, Any]) -> Iterator[str]:
+    """A line of JSON for each. The run ends when the page stops listening."""
+    try:
+        for frame in Configuration(**query).frames():
+            yield pages.as_json(frame) + "\n"
+    except Exception as error:
+        yield pages.as_json(_failure(error)) + "\n"
+
+
+def _open_upload(session: Session, name: str, content: bytes) -> dict[str, Any]:
+    with TemporaryDirectory() as folder:
+        path, prefix = Path(folder, Path(name).name), folder + os.sep
+        try:
+            path.write_bytes(content)
+            source = open_source(path)
+        except _MISTAKES as mistake:
+            raise ValueError(str(mistake).replace(prefix, "")) from None
+    source.notes += [note.replace(prefix, "") for note in _notes.get()]
+    return session.add(source)
+
+
+def _failure(error: Exception) -> dict[str, str]:
+    if isinstance(error, _MISTAKES):
+        return {"error": str(error)}
+    logging.getLogger("depnet").error("depnet: the explorer failed", exc_info=error)
+    return {"error": f"depnet failed with {error!r}; the terminal has the details."}
+
+
+def _keep_note(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+    """A warning goes to the page whose question caused it."""
+    if category is UserWarning:
+        _notes.get([]).append(str(message))
+
+
+def _json(content: dict[str, Any]) -> Response:
+    return Response(pages.as_json(content), media_type="application/json")

@@ -7,7 +7,15 @@ import numpy as np
 
 from depnet.cpds import Conditionals, conditional, draw
 from depnet.gibbs import gibbs
-from depnet.kernels import RANDOM_RANGE, in_threads, inlined, kernel, random_at, random_key
+from depnet.kernels import (
+    RANDOM_RANGE,
+    in_threads,
+    inlined,
+    kernel,
+    random_at,
+    random_key,
+    uncounted,
+)
 from depnet.structure import Structure
 
 
@@ -52,7 +60,10 @@ def blanket_gibbs(
     out = np.empty((len(starts), draws, len(cpds.sizes)), dtype=np.int16)
     chains = np.array(starts, dtype=np.int16, order="C"), np.array(order, dtype=np.int64), sweeps
     job = (cpds, *children_of(cpds.structure), *chains, random_key(rng), out)
-    in_threads(lambda *part: _chains(*job, *part), 100 * len(starts) * sweeps.sum() * len(order))
+    in_threads(
+        lambda *part: _chains(*job, *np.empty((2, cpds.sizes.max())), *part),
+        steps=100 * len(starts) * sweeps.sum() * len(order),
+    )
     return out
 
 
@@ -131,7 +142,7 @@ def blanket_conditional(
             chances[s] /= total
 
 
-@kernel
+@uncounted
 def _chains(
     cpds: Conditionals,
     child_starts: np.ndarray,
@@ -141,10 +152,11 @@ def _chains(
     sweeps: np.ndarray,
     key: int,
     out: np.ndarray,
+    chances: np.ndarray,
+    factor: np.ndarray,
     part: int,
     parts: int,
 ) -> None:
-    chances, factor = np.empty(cpds.sizes.max()), np.empty(cpds.sizes.max())
     for chain in range(part, len(states), parts):
         state, position = states[chain], chain
         for taken in range(len(sweeps)):

@@ -60,15 +60,18 @@ def chain_rule(groups: Sequence[Sequence[int]], n: int, max_parents: int) -> Str
     parents: dict[int, list[int]] = {}
     overlaps, queue = [0] * len(groups), [(0, g) for g in range(len(groups))]
     while queue:
-        group = groups[heappop(queue)[1]]
+        priority, g = heappop(queue)
+        if -priority != overlaps[g]:  # an outdated entry
+            continue
+        group = groups[g]
         earlier = [i for i in group if i in parents]
         for i in group:
             if i not in parents:
                 parents[i] = earlier[max(0, len(earlier) - max_parents) :]
                 earlier.append(i)
-                for g in holders[i]:
-                    overlaps[g] += 1
-                    heappush(queue, (-overlaps[g], g))
+                for holder in holders[i]:
+                    overlaps[holder] += 1
+                    heappush(queue, (-overlaps[holder], holder))
     return Structure.from_lists([parents.get(i, []) for i in range(n)])
 
 

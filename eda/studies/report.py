@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from depnet.exporting import spreadsheet_cells
+
 
 @dataclass
 class Report:
@@ -20,7 +22,9 @@ class Report:
         Path(folder, "report.md").write_text(self.text, encoding="utf-8")
         for name, table in self.tables.items():
             texts = table.select_dtypes(exclude=["number", "bool"])
-            safe = table.assign(**{column: texts[column].map(_inert) for column in texts})
+            safe = table.assign(
+                **{column: spreadsheet_cells(texts[column].fillna("")) for column in texts}
+            )
             safe.to_csv(Path(folder, f"{name}.csv"), index=False)
 
 
@@ -50,8 +54,3 @@ def cell_text(cell: object) -> str:
 
 def _escaped(text: str) -> str:
     return re.sub(r"([|<\\`*]|(?<=\])\()", r"\\\1", " ".join(text.split()))
-
-
-def _inert(cell: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell

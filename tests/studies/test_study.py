@@ -11,8 +11,7 @@ import pytest
 
 import eda
 import problems
-from eda.studies.results import StudyResults
-from eda.studies.study import Study
+from eda import Study, StudyResults
 from eda.studies.trials import Trial, run_trials
 
 OUTCOME = ["problem", "population", "algorithm", "seed", "value", "evaluations", "stop_reason"]

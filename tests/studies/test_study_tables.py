@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from eda import StudyResults
 from eda.studies import edna_2008
-from eda.studies.results import StudyResults
 
 VALUES = {
     "good": [1, 2, 3, 4, 5, 6],

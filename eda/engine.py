@@ -148,14 +148,17 @@ class Engine:
             notes.append(self._failure_report(ledger))
         if ledger.row is not None and ledger.violation > 0:
             notes.append("No feasible point was found; this one has the least violation.")
+        row, value = ledger.row, ledger.value
+        if report.estimate and ledger.violation == 0 and self.stop_reason != "target":
+            row, value = report.estimate
         return Result(
-            x=None if ledger.row is None else settings.space.decode(ledger.row[None])[0],
-            value=nan if ledger.row is None else settings.sign * ledger.value + 0.0,
+            x=None if row is None else settings.space.decode(row[None])[0],
+            value=nan if row is None else settings.sign * float(value) + 0.0,
             violation=ledger.violation,
             evaluations=ledger.evaluations,
             failures=ledger.failures,
             stop_reason=self.stop_reason,
-            optimal=ledger.violation == 0 and ledger.value >= settings.optimum,
+            optimal=ledger.violation == 0 and bool(value >= settings.optimum),
             sense=settings.sense,
             seed=self.seed,
             timings={**self.timings, "total": (self._ended or perf_counter()) - self._started},

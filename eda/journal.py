@@ -180,6 +180,8 @@ def _release(connection: sqlite3.Connection) -> None:
 def _reading(path: Path) -> Iterator[sqlite3.Connection]:
     if not path.is_file():
         raise FileNotFoundError(f"{path} is not a file.")
+    if path.stat().st_size == 1:  # SQLite takes a file of one byte for an empty database
+        raise ValueError(f"{path} is not a journal.")
     # Not mode=ro: after a crash SQLite may have to roll back before it can read.
     address = f"{path.resolve().as_uri()}?mode=rw"
     with _explained(path, "read"), closing(sqlite3.connect(address, uri=True)) as connection:

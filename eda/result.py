@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 class Result:
     """The best point of a run, and how the run went.
 
-    x, value:    the best point and its value; None and NaN if no evaluation succeeded.
+    x, value:    the best point and its value; None and NaN if no evaluation succeeded. With
+                 `noisy`, `auto` gives the point that it believes best, and its mean value.
     violation:   how far x is from feasible; 0 if it is feasible.
     evaluations: the points paid for, of which `failures` failed.
     stop_reason: "target", "budget", "time", "callback", "converged", "exhausted", "failed"
@@ -60,6 +61,11 @@ class Result:
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "network": self.network, "_build_network": None}
+
+    def _repr_html_(self) -> str:
+        from eda.report import inline_html
+
+        return inline_html(self)
 
     def __repr__(self) -> str:
         standing = ", optimal" if self.optimal else "" if self.feasible else ", infeasible"

@@ -4,6 +4,7 @@ import json
 import math
 from typing import Any
 
+from eda.auto.describe import describe
 from eda.result import Result
 
 
@@ -34,6 +35,9 @@ def print_result(result: Result, *, as_json: bool) -> None:
     print(f"seed         {result.seed}")
     for note in result.notes:
         print(f"note         {note}")
+    if result.network is not None:
+        for i, line in enumerate(describe(result.network)):
+            print(f"{'' if i else 'network':13}{line}")
 
 
 def _finite(value: float) -> float | None:

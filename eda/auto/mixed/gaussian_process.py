@@ -39,8 +39,8 @@ class GaussianProcess:
         for step in range(steps + 1):
             self.lengths = spread * np.exp(self._logs[:-1])
             distances = np.sqrt(5 * gaps @ self.lengths**-2).reshape(len(places), -1)
-            self._noise = np.exp(self._logs[-1])
-            covariance = _matern(distances) + self._noise * np.eye(len(places))
+            self.noise = np.exp(self._logs[-1])
+            covariance = _matern(distances) + self.noise * np.eye(len(places))
             self._whiten = np.linalg.inv(np.linalg.cholesky(covariance))
             self._weights = self._whiten.T @ (self._whiten @ targets)
             self.variance = max(targets @ self._weights / len(places), 1e-12)
@@ -72,7 +72,7 @@ class GaussianProcess:
         by_length = (pull * (1 + distances) * np.exp(-distances)).ravel() @ gaps
         by_length *= 5 / 6 / self.lengths**2
         by_length -= (self._logs[:-1] - self._typical_length) / _PRIOR_WIDTH**2
-        slopes = np.sign(np.append(by_length, self._noise * np.trace(pull) / 2 - 0.05))
+        slopes = np.sign(np.append(by_length, self.noise * np.trace(pull) / 2 - 0.05))
         self._steps = np.clip(self._steps * np.where(slopes == self._slopes, 1.2, 0.5), 0.05, 0.7)
         self._slopes = slopes
         self._logs += slopes * self._steps

@@ -22,7 +22,8 @@ _MOST_POINTS = 1500
 _MOST_VARIABLES = 60  # those with the largest effects are tested in pairs
 _MOST_LEVELS = 12
 _OWN_DEGREE, _JOINT_DEGREE = 6, 2
-_LEAST_SHARE = 0.1
+_LEAST_SHARE = 0.1  # of the variance that is otherwise unexplained
+_LEAST_OF_ALL = 1e-4  # of all the variance
 
 
 def network(archive: Archive, space: Any) -> DependencyNetwork:
@@ -72,7 +73,7 @@ def _select(
     blocks: dict[tuple[int, int], np.ndarray], known: np.ndarray, values: np.ndarray
 ) -> dict[tuple[int, int], float]:
     """Forward selection by BIC, then each pair is weighed against all the others chosen."""
-    count, floor = len(values), 1e-16 * values @ values
+    count, floor = len(values), _LEAST_OF_ALL * values @ values
     left = values - known @ (known.T @ values)
     blocks = {pair: _beyond(block, known) for pair, block in blocks.items()}
     open_blocks, chosen, used = dict(blocks), [], known.shape[1]

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from eda.auto.mixed.archive import Archive, Cube
+from eda.auto.mixed.evolution import evolve
 from eda.auto.mixed.interactions import network
 from eda.auto.mixed.mutation import near, walk
 from eda.auto.mixed.subspaces import Subspace
@@ -127,12 +128,13 @@ def _lines(archive: Archive, task: Task) -> list[_Line]:
     def growing(share: float) -> Callable[[int], float]:
         return lambda spent: share * (spent > early)
 
+    lines.append(_Line(evolve(cube, task.rng), growing(1.5)))
     fine = np.flatnonzero(cube.ordered & (cube.sizes > 4))
     if len(fine):
         subspace = Subspace(archive, task, fine, continuous=True)
-        lines.append(_Line(subspace.improve_best(), growing(2)))
+        lines.append(_Line(subspace.improve_best(), growing(1.5)))
         if len(fine) < len(cube.free):
-            lines.append(_Line(subspace.try_other_choices(), growing(1)))
+            lines.append(_Line(subspace.try_other_choices(), growing(0.7)))
     coarse = cube.free[(~cube.ordered | (cube.sizes <= _FEW_VALUES))[cube.free]]
     if len(coarse) >= _FEWEST_FOR_DISCRETE and not task.noisy:
         subspace = Subspace(archive, task, coarse, continuous=False)

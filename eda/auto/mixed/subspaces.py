@@ -9,7 +9,6 @@ from itertools import count
 import numpy as np
 
 from eda import registry
-from eda.auto import reals
 from eda.auto.mixed.archive import Archive, Cube
 from eda.auto.mixed.mutation import mutants
 from eda.population import Population
@@ -68,7 +67,7 @@ class Subspace:
         task = replace(
             self._task, space=self._space, initial=initial, problem=None, report=Report()
         )
-        search = (reals if self._is_continuous else registry.algorithm("auto")).search(task)
+        search = registry.algorithm("auto").search(task)
         told, spent = None, 0
         while True:
             try:

@@ -66,8 +66,8 @@ def _pool(process: int) -> ThreadPoolExecutor:
 
 def in_threads(work: Callable[[int, int], object], steps: float) -> None:
     """Call `work(part, parts)` for each part of a job of about `steps` machine steps."""
-    # Waking a thread costs about as much as 200,000 steps.
-    parts = max(1, min(thread_count(), int(steps // 200_000)))
+    # A part of under about half a millisecond does not repay waking a thread.
+    parts = max(1, min(thread_count(), int(steps // 400_000)))
     others = [_pool(os.getpid()).submit(work, part, parts) for part in range(1, parts)]
     work(0, parts)
     for future in others:

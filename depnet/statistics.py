@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from depnet.kernels import in_threads, inlined, kernel, pack, popcount
+from depnet.kernels import in_threads, inlined, kernel, pack, popcount, uncounted
 
 MISSING = -1
 
@@ -47,8 +47,13 @@ def associations(data: Data) -> Associations:
     counts = np.arange(rows + 1)
     x_log_x = counts * np.log(np.maximum(counts, 1))
     found = Associations(np.zeros((n, n)), np.zeros((n, n), dtype=np.int32))
-    steps = n * n * (10 + data.ones.shape[1] if data.sizes.max() <= 2 else rows) / 2
-    in_threads(lambda part, parts: _associations(data, x_log_x, *found, part, parts), steps)
+    most = data.sizes.max()
+    steps = n * n * (10 + data.ones.shape[1] if most <= 2 else rows) / 2
+
+    def fill(part: int, parts: int) -> None:
+        _associations(data, x_log_x, *found, np.zeros((most, most), np.int64), part, parts)
+
+    in_threads(fill, steps)
     return found
 
 
@@ -133,34 +138,52 @@ def count_family(data: Data, child: int, parents: np.ndarray) -> tuple[np.ndarra
     return keys[seen], counts[seen]
 
 
-@kernel
+@uncounted
 def _associations(
     data: Data,
     x_log_x: np.ndarray,
     information: np.ndarray,
     support: np.ndarray,
+    table: np.ndarray,
     part: int,
     parts: int,
 ) -> None:
-    sizes = data.sizes
-    table = np.zeros((sizes.max(), sizes.max()), dtype=np.int64)
+    sizes, ones, rows = data.sizes, data.ones, data.columns.shape[1]
     for i in range(part, len(sizes), parts):
         for j in range(i):
-            count_pair(data, i, j, table)
-            total, scaled = 0, 0.0
-            for a in range(sizes[i]):
-                margin = 0
-                for b in range(sizes[j]):
-                    margin += table[a, b]
-                    scaled += x_log_x[table[a, b]]
-                scaled -= x_log_x[margin]
-                total += margin
-            for b in range(sizes[j]):
-                margin = 0
-                for a in range(sizes[i]):
-                    margin += table[a, b]
-                scaled -= x_log_x[margin]
+            if sizes[i] == 2 and sizes[j] == 2 and data.complete[i] and data.complete[j]:
+                both, first, second, total = 0, data.one_counts[i], data.one_counts[j], rows
+                for w in range(ones.shape[1]):
+                    both += popcount(ones[i, w] & ones[j, w])
+                scaled = x_log_x[both] + x_log_x[total - first - second + both]
+                scaled += x_log_x[first - both] + x_log_x[second - both]
+                scaled -= x_log_x[first] + x_log_x[total - first]
+                scaled -= x_log_x[second] + x_log_x[total - second]
+            else:
+                count_pair(data, i, j, table)
+                total, scaled = _sum_table(table, sizes[i], sizes[j], x_log_x)
             # Rounded, so that equal tables tie exactly whichever way their states are labelled.
-            nats = np.rint((scaled + x_log_x[total]) / max(total, 1) * 2.0**40) / 2.0**40
+            nats = np.rint((scaled + x_log_x[total]) / max(total, 1) * 2.0**40) * 2.0**-40
             information[i, j] = information[j, i] = max(nats, 0.0)
             support[i, j] = support[j, i] = total
+
+
+@inlined
+def _sum_table(
+    table: np.ndarray, height: int, width: int, x_log_x: np.ndarray
+) -> tuple[int, float]:
+    """The total count, and the sum of x ln x over the cells less that over both margins."""
+    total, scaled = 0, 0.0
+    for a in range(height):
+        margin = 0
+        for b in range(width):
+            margin += table[a, b]
+            scaled += x_log_x[table[a, b]]
+        scaled -= x_log_x[margin]
+        total += margin
+    for b in range(width):
+        margin = 0
+        for a in range(height):
+            margin += table[a, b]
+        scaled -= x_log_x[margin]
+    return total, scaled

@@ -95,8 +95,10 @@ class Categories(SearchSpace):
         self.labels: Sequence[Sequence[Hashable]] | None = None
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        high = 2 if self.kind == "bits" else self.sizes
-        return rng.integers(high, size=(count, self.n), dtype=np.int16)
+        if self.kind == "bits":
+            octets = rng.integers(256, size=(count, -(-self.n // 8)), dtype=np.uint8)
+            return np.unpackbits(octets, axis=1, count=self.n).astype(np.int16)
+        return rng.integers(self.sizes, size=(count, self.n), dtype=np.int16)
 
     def encode(self, points: Any) -> np.ndarray:
         matrix = self._matrix(points)

@@ -47,8 +47,9 @@ def speed_up(algorithm: str, seeds: range, **options: Any) -> None:
         serial = rest + SLEEP * alone.evaluations
         taken, shared = seconds(sleepy, algorithm=algorithm, seed=seed, workers=WORKERS, **options)
         print(
-            f"{algorithm}, seed {seed}: 1 worker {alone.evaluations:,} evaluations, {serial:.1f} s; "
-            f"{WORKERS} workers {shared.evaluations:,}, {taken:.1f} s; {serial / taken:.2f} times faster",
+            f"{algorithm}, seed {seed}: {serial / taken:.2f} times faster "
+            f"(1 worker: {alone.evaluations:,} evaluations in {serial:.1f} s; "
+            f"{WORKERS} workers: {shared.evaluations:,} in {taken:.1f} s)",
             flush=True,
         )
 

@@ -106,6 +106,11 @@ class FileFunction:
     def __call__(self, point: Any) -> Any:
         return self._guarded(getattr(_load(self._path), self.name), point)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Now, since a worker's first call would count the file's imports against its time limit.
+        self.__dict__.update(state)
+        self._guarded(_load, self._path)
+
     def _guarded(self, function: Callable, argument: Any) -> Any:
         try:
             return function(argument)

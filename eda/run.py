@@ -102,13 +102,14 @@ class Run:
         else:
             violations = as_values(np.atleast_1d(violations), len(rows), "violations")
         outcomes = Outcomes(values, [max(violation, 0.0) for violation in violations])
-        engine.record(self._take_positions(rows), outcomes)
-        if engine.journal:
-            engine.journal.commit()
+        positions = self._take_positions(rows)
         try:
+            engine.record(positions, outcomes)
+            if engine.journal:
+                engine.journal.commit()
             engine.settle()
         except BaseException:
-            # A generator that has raised cannot go on.
+            # Neither an algorithm that has raised nor a journal with a gap can go on.
             engine.stop("error")
             raise
         finally:

@@ -108,8 +108,8 @@ class _Worker:
         self._busy = True
         try:
             self._ready.result()  # starting up does not count against the time limit
-            future = self._pool.submit(_evaluate_held, rows)
             try:
+                future = self._pool.submit(_evaluate_held, rows)
                 return future.result(timeout and timeout * len(rows))
             except TimeoutError:
                 error: OSError = TimeoutError(f"the evaluation took more than {timeout:g} s.")

@@ -78,8 +78,11 @@ class Space(SearchSpace):
         return self._as_rows([self._codes(point) for point in ([points] if is_one else points)])
 
     def decode(self, rows: np.ndarray) -> list[dict[str, Any]]:
-        columns = [v.values(codes) for v, codes in zip(self.variables, rows.T, strict=True)]
-        return [dict(zip(self.names, row, strict=True)) for row in zip(*columns, strict=True)]
+        names, variables = self.names, self.variables
+        return [
+            {name: v.value(code) for name, v, code in zip(names, variables, row, strict=True)}
+            for row in rows.tolist()
+        ]
 
     def describe(self) -> dict[str, Any]:
         tables = {name: v.describe() for name, v in zip(self.names, self.variables, strict=True)}

@@ -16,6 +16,7 @@ from problems.checks import real_number, whole_number
 from problems.space import MAX_STATES
 
 MAX_INTEGER = 10**15  # codes are held as floats, which must stay exact
+_MUTABLE = {list, dict, set, np.ndarray}
 
 
 class Variable(ABC):
@@ -28,7 +29,7 @@ class Variable(ABC):
     def code(self, value: Any) -> float: ...
 
     @abstractmethod
-    def values(self, codes: np.ndarray) -> list[Any]: ...
+    def value(self, code: float) -> Any: ...
 
     @abstractmethod
     def from_unit(self, places: np.ndarray) -> np.ndarray:
@@ -75,9 +76,9 @@ class Choice(Variable):
             raise ValueError(f"{short_repr(value)} is not one of {short_repr(self.choices)}.")
         return next((i for i in equal if type(self.choices[i]) is type(value)), equal[0])
 
-    def values(self, codes: np.ndarray) -> list[Any]:
-        chosen = [self.choices[int(code)] for code in codes.tolist()]
-        return [deepcopy(c) if isinstance(c, list | dict | set | np.ndarray) else c for c in chosen]
+    def value(self, code: float) -> Any:
+        choice = self.choices[int(code)]
+        return deepcopy(choice) if type(choice) in _MUTABLE else choice
 
     def from_unit(self, places: np.ndarray) -> np.ndarray:
         return np.minimum(np.floor(places * self.size), self.size - 1)
@@ -134,8 +135,8 @@ class Int(_Range):
         self._require_inside(number)
         return number - self.low
 
-    def values(self, codes: np.ndarray) -> list[Any]:
-        return [int(code) + self.low for code in codes.tolist()]
+    def value(self, code: float) -> int:
+        return int(code) + self.low
 
     def from_unit(self, places: np.ndarray) -> np.ndarray:
         if self.log:
@@ -169,12 +170,11 @@ class Real(_Range):
         self._require_inside(number)
         return math.log(number) if self.log else number
 
-    def values(self, codes: np.ndarray) -> list[Any]:
+    def value(self, code: float) -> float:
         if not self.log:
-            return codes.tolist()
+            return code
         # Rounded, so that a starting value of 0.001 comes back as 0.001.
-        rounded = (float(f"{math.exp(code):.14g}") for code in codes.tolist())
-        return [min(max(value, self.low), self.high) for value in rounded]
+        return min(max(float(f"{math.exp(code):.14g}"), self.low), self.high)
 
     def from_unit(self, places: np.ndarray) -> np.ndarray:
         low, high = self.code_range

@@ -62,7 +62,7 @@ def test_traps_among_the_choices_are_solved():
 @pytest.mark.parametrize("batch", [1, 7])
 def test_a_finite_space_is_exhausted_without_paying_twice(batch):
     space, seen = (
-        Space({"a": Int(1, 6), "b": Choice("x y z".split()), "c": Int(0, 4), "d": Int(2, 2)}),
+        Space({"a": Int(1, 6), "b": Choice(list("xyz")), "c": Int(0, 4), "d": Int(2, 2)}),
         [],
     )
     start = {"a": 6, "b": "y", "c": 0, "d": 2}

@@ -24,13 +24,14 @@ every_preset = pytest.mark.parametrize("name", eda.algorithms())
 def test_a_run_keeps_to_its_budget_and_space_and_reports_the_best_seen(name, budget, seed, batch):
     problem, seen = problem_for(name), []
     options = {"algorithm": small(name), "budget": budget, "seed": seed, "batch": batch}
-    result = eda.solve(watched(problem, seen.append), **options)
+    counted = watched(problem, seen.append)
+    result = eda.solve(counted, **options)
     points = np.vstack(seen)
     assert len(points) == result.evaluations <= budget
     values = problem(points)  # refuses a point outside the space
     assert result.value == pytest.approx(values.max() if problem.sense == "max" else values.min())
     assert result.value == pytest.approx(problem(result.x))
-    assert outcome(eda.solve(problem, **options)) == outcome(result)
+    assert outcome(eda.solve(counted, **options)) == outcome(result)
 
 
 @every_preset
@@ -76,7 +77,8 @@ def test_failed_points_are_never_the_best(name):
 def test_a_killed_run_resumes_to_the_same_result(name, tmp_path, monkeypatch):
     problem, path, paid = problem_for(name), tmp_path / "run.db", []
     options = {"algorithm": small(name), "budget": 90, "seed": 4}
-    whole = eda.solve(problem, **options)
+    calls = []
+    whole = eda.solve(watched(problem, lambda X: calls.append(len(X))), **options)
     monkeypatch.setattr(journal, "COMMIT_INTERVAL", 0)  # as for a costly objective
 
     def die_midway(X):
@@ -94,8 +96,6 @@ def test_a_killed_run_resumes_to_the_same_result(name, tmp_path, monkeypatch):
     doomed.join(120)
     assert doomed.exitcode == -signal.SIGKILL
 
-    calls = []
-    eda.solve(watched(problem, lambda X: calls.append(len(X))), **options)
     finished = max(n for n in np.cumsum([0, *calls]) if n <= whole.evaluations // 2)
     resumed = eda.solve(watched(problem, paid.extend), checkpoint=path, **options)
     assert outcome(resumed) == outcome(whole)

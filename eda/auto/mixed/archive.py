@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from itertools import product
 from math import inf, prod
 
 import numpy as np
@@ -54,12 +53,11 @@ class Archive:
     def __init__(self, cube: Cube, rng: np.random.Generator) -> None:
         self.cube, self._rng = cube, rng
         self.index: dict[bytes, int] = {}
-        self.repeats: list[int] = []
+        self.tries: list[int] = []
+        self.paid = 0
         self.best = 0
         self._store = Population(np.empty((64, cube.n)), np.empty(64), np.empty(64))
-        self._in_order = (
-            product(*(range(int(s)) for s in cube.sizes)) if cube.count < 2**22 else None
-        )
+        self._enumerated = 0
 
     def __len__(self) -> int:
         return len(self.index)
@@ -87,14 +85,12 @@ class Archive:
             if i == len(self._store):
                 self._store = Population.join(self._store, self._store)
             store = self._store
-            if i == len(self.repeats):
-                self.repeats.append(1)
+            self.paid += 1
+            if i == len(self.tries):
+                self.tries.append(1)
                 store.rows[i], store.values[i], store.violations[i] = row, value, violation
-            elif violation < inf and abs(store.values[i]) < inf:
-                self.repeats[i] += 1
-                store.values[i] += (value - store.values[i]) / self.repeats[i]
-                if i == self.best:
-                    self.best = int(self.points.best_first()[0])
+            else:
+                self._repeat(i, value)
             if self.standing(i) > self.standing(self.best):
                 self.best = i
 
@@ -102,10 +98,26 @@ class Archive:
         """A row that is neither known nor `taken`; None if there is none."""
         if len(self) + len(taken) >= self.cube.count:
             return None
-        row = self.cube.rows(self._rng.random(self.cube.n))
+        row = self._random_row()
         while row.tobytes() in self.index or row.tobytes() in taken:
-            if self._in_order is None:
-                row = self.cube.rows(self._rng.random(self.cube.n))
-            else:
-                row = np.array(next(self._in_order), dtype=float)
+            row = self._next_in_order() if self.cube.is_finite else self._random_row()
         return row
+
+    def _random_row(self) -> np.ndarray:
+        return self.cube.rows(self._rng.random(self.cube.n))
+
+    def _next_in_order(self) -> np.ndarray:
+        number, row = self._enumerated, np.empty(self.cube.n)
+        for i, size in enumerate(self.cube.sizes):
+            number, row[i] = divmod(number, int(size))
+        self._enumerated += 1
+        return row
+
+    def _repeat(self, i: int, value: float) -> None:
+        points = self.points
+        self.tries[i] += 1
+        if abs(value) < inf and abs(points.values[i]) < inf:
+            points.values[i] += (value - points.values[i]) / self.tries[i]
+        if i == self.best:
+            rivals = np.flatnonzero(points.violations == points.violations[i])
+            self.best = int(rivals[points.values[rivals].argmax()])

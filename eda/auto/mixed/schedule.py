@@ -12,6 +12,7 @@ from eda.auto.mixed.archive import Archive, Cube
 from eda.auto.mixed.evolution import evolve
 from eda.auto.mixed.interactions import network
 from eda.auto.mixed.mutation import near, walk
+from eda.auto.mixed.noise import Contest
 from eda.auto.mixed.subspaces import Subspace
 from eda.auto.mixed.surrogate import Surrogate
 from eda.task import Search, Steps, Task
@@ -38,7 +39,7 @@ class _Line:
     def claim(self, spent: int) -> float:
         return self._share(spent) * (1 + 10 * self.success) / (1 + self.idle) ** 2
 
-    def take(self, archive: Archive, taken: dict[bytes, _Line | None]) -> np.ndarray | None:
+    def take(self, archive: Archive, taken: _Taken) -> np.ndarray | None:
         """Its next new row; None if it waits for rows in this batch or can think of nothing."""
         for _ in range(_PATIENCE):
             while self._unknown:
@@ -56,6 +57,10 @@ class _Line:
         return None
 
 
+#: The rows of the batch being filled, as bytes, each with the line that proposed it.
+_Taken = dict[bytes, _Line | None]
+
+
 def search(task: Task) -> Search:
     """For a Space, or its coded form; either has `variables`."""
     archive = Archive(Cube(task.space.variables), task.rng)
@@ -63,41 +68,45 @@ def search(task: Task) -> Search:
     dtype = task.initial.rows.dtype
     archive.add(task.initial)
     design = deque(_latin_hypercube(archive.cube, task))
+    contest = Contest(archive, task.batch)
     lines: list[_Line] = []
     while len(archive) < archive.cube.count or task.noisy:
-        taken: dict[bytes, _Line | None] = {}
-        rows: list[np.ndarray] = []
         if not design and not lines and len(archive) < archive.cube.count:
             lines = _lines(archive, task)
-        repeated = _worth_repeating(archive, task) if task.noisy and not design else []
-        ready = lines.copy()
-        while len(rows) + len(repeated) < task.batch:
-            line, row = (None, design.popleft()) if design else _next_row(ready, archive, taken)
-            if row is None and lines:
-                row = near(archive.cube, archive.best_row, 1, task.rng)[0]
-            if row is None or archive.find(row) is not None or row.tobytes() in taken:
-                row = archive.unseen(taken)
-            if row is None:
-                design.clear()
-                break
-            taken[row.tobytes()] = line
-            rows.append(row)
-        if not rows and not repeated:
-            continue
-        record = archive.standing(archive.best) if len(archive) else None
-        archive.add((yield np.array([*rows, *repeated], dtype=dtype)))
+        repeats = contest.repeats() if task.noisy and not design else []
+        taken = _fill(task.batch - len(repeats), design, lines, archive, task.rng)
+        record = archive.standing(archive.best) if lines else None
+        archive.add((yield np.array([*map(np.frombuffer, taken), *repeats], dtype=dtype)))
         for key, line in taken.items():
             if line and record:
-                line.success += 0.05 * (
-                    (archive.standing(archive.index[key]) > record) - line.success
-                )
-        if task.noisy:
-            _report_estimate(archive, task)
+                is_best = archive.standing(archive.index[key]) > record
+                line.success += 0.05 * (is_best - line.success)
+        if task.noisy and (i := contest.update()) is not None:
+            task.report.estimate = archive.points.rows[i].astype(dtype), archive.points.values[i]
     return "exhausted"
 
 
+def _fill(
+    count: int, design: deque, lines: list[_Line], archive: Archive, rng: np.random.Generator
+) -> _Taken:
+    """`count` new rows, or all that are left."""
+    taken: _Taken = {}
+    ready = [line for line in lines if line.claim(len(archive))]
+    while len(taken) < count:
+        line, row = (None, design.popleft()) if design else _next_row(ready, archive, taken)
+        if row is None and lines:
+            row = near(archive.cube, archive.best_row, 1, rng)[0]
+        if row is None or archive.find(row) is not None or row.tobytes() in taken:
+            row = archive.unseen(taken)
+        if row is None:
+            design.clear()
+            break
+        taken[row.tobytes()] = line
+    return taken
+
+
 def _next_row(
-    ready: list[_Line], archive: Archive, taken: dict[bytes, _Line | None]
+    ready: list[_Line], archive: Archive, taken: _Taken
 ) -> tuple[_Line | None, np.ndarray | None]:
     """From the line that is owed most. Those with nothing to give drop out of `ready`."""
     while ready:
@@ -114,7 +123,7 @@ def _next_row(
 
 def _lines(archive: Archive, task: Task) -> list[_Line]:
     cube = archive.cube
-    lines = [_Line(walk(archive, task.batch, task.rng), lambda _: 0.5)]
+    lines = [_Line(walk(archive, -(-task.batch // 4), task.rng), lambda _: 0.5)]
     # A surrogate's step costs a hundred times any other, so its share fades as the run grows.
     early = 150 + 10 * cube.n if cube.n <= _MOST_FOR_SURROGATE else 0
 
@@ -147,26 +156,3 @@ def _latin_hypercube(cube: Cube, task: Task) -> np.ndarray:
     size = -(-size // task.batch) * task.batch
     strata = task.first_rng.permuted(np.tile(np.arange(size), (cube.n, 1)), axis=1).T
     return cube.rows((strata + task.first_rng.random((size, cube.n))) / max(size, 1))
-
-
-def _worth_repeating(archive: Archive, task: Task) -> list[np.ndarray]:
-    """With noise, a third of the budget goes to the leaders that have had the fewest tries."""
-    spent = sum(archive.repeats)
-    count = min(task.batch, (spent + task.batch) // 3 - (spent - len(archive)))
-    if len(archive) >= archive.cube.count:
-        count = task.batch
-    if count <= 0:
-        return []
-    leaders = archive.points.best_first()[: 2 + task.batch]
-    leaders = leaders[np.argsort(np.take(archive.repeats, leaders), kind="stable")]
-    return list(archive.points.rows[np.resize(leaders, count)])
-
-
-def _report_estimate(archive: Archive, task: Task) -> None:
-    """The best among the points that have been tried at least half as often as any leader."""
-    points = archive.points
-    leaders = points.best_first()[:20]
-    tries = np.take(archive.repeats, leaders)
-    trusted = (2 * tries >= tries.max()) & (points.violations[leaders] == 0)
-    for i in leaders[trusted][:1]:
-        task.report.estimate = points.rows[i].astype(task.initial.rows.dtype), points.values[i]

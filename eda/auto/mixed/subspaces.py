@@ -33,7 +33,9 @@ class Subspace:
     def improve_best(self) -> Steps[None]:
         """Start from the best point, and again, each time later, if it has moved elsewhere."""
         for attempt in count():
-            yield from self._search(self._archive.best, self._effort * 1.5**attempt, persist=True)
+            yield from self._search(
+                self._archive.best, self._effort * 1.5 ** min(attempt, 30), persist=True
+            )
 
     def try_other_choices(self) -> Steps[None]:
         """Give other values of the fixed variables a search of their own.

@@ -37,7 +37,7 @@ class Surrogate:
                 points = self._training_points()
                 targets = _targets(points)
                 self._process.fit(self._cube.places(points.rows), targets, steps)
-                rows = self._choose(points, min(self._task.batch, _MOST_AT_ONCE))
+                rows = self._choose(points, min(-(-self._task.batch // 2), _MOST_AT_ONCE))
             yield rows
             steps = min(1 + len(rows), 6)
 
@@ -59,7 +59,7 @@ class Surrogate:
         return points[order]
 
     def _spread_out(self, places: np.ndarray) -> np.ndarray:
-        """The best few, the latest of the rest being likely too, and then whichever is farthest."""
+        """The best few, and then whichever is farthest from those chosen, favouring the better."""
         chosen = list(range(_WIDE_POINTS // 8))
         distances = self._process.squared_distances(places, places[chosen]).min(axis=1)
         preference = 1 / (0.2 + np.arange(len(places)) / len(places))
@@ -127,7 +127,7 @@ class Surrogate:
 def _targets(points: Population) -> np.ndarray:
     """Standardised values of points that come best first, with the bad end drawn in.
 
-    Below the lower quartile the scale is logarithmic, so that a few terrible values do not flatten
+    Below the median the scale is logarithmic, so that a few terrible values do not flatten
     the rest. Infeasible and failed points go below the feasible ones, in their order.
     """
     usable = (points.violations == 0) & (np.abs(points.values) < 1e300)

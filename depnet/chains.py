@@ -1,17 +1,18 @@
-"""Gibbs chains that average each variable's conditional distribution, and judge their own mixing."""
+"""Gibbs chains that average the distributions that they draw from, and judge their mixing."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from depnet.cpds import Conditionals, conditional, draw
-from depnet.forward import _children, _parents_first
-from depnet.kernels import RANDOM_RANGE, in_threads, kernel, random_at, random_key
+from depnet.cpds import Conditionals, draw
+from depnet.forward import blanket_conditional, children_of, is_acyclic
+from depnet.kernels import RANDOM_RANGE, in_threads, random_at, random_key, uncounted
 from depnet.structure import Structure
 
 CHAINS = 64
 _FIRST_SWEEPS, _MOST_SWEEPS = 100, 12_800
 _MOST_STEPS = 600_000_000  # after which a run stops growing: a few seconds
+_BLOCK_CELLS = 4_000_000
 _GOAL_ERROR = 0.002
 # Chains agree if the variance of their averages is below this share of a single draw's, which
 # makes each worth ten independent draws, and the discarded half as long. That is an R-hat of 1.05.
@@ -36,15 +37,17 @@ def state_starts(cpds: Conditionals) -> np.ndarray:
     return np.append(0, cpds.sizes.cumsum())
 
 
-def is_acyclic(structure: Structure) -> bool:
-    return len(_parents_first(*_children(structure), structure.starts)) == len(structure.starts) - 1
-
-
 def _feedback(cpds: Conditionals) -> Structure:
     """Whose CPDs also bear on each variable: its children's in a Bayesian network, else none."""
     if is_acyclic(cpds.structure):
-        return _children(cpds.structure)
+        return children_of(cpds.structure)
     return Structure(np.zeros_like(cpds.parent_starts), np.empty(0, dtype=np.int64))
+
+
+def blocks(rows: np.ndarray, cells_each: int) -> list[np.ndarray]:
+    """Row numbers, in parts whose working arrays stay small."""
+    size = max(_BLOCK_CELLS // cells_each, 1)
+    return [rows[at : at + size] for at in range(0, len(rows), size)]
 
 
 def scatter(
@@ -65,11 +68,15 @@ def advance(
     starts, key = state_starts(cpds), random_key(rng)
     totals, free = np.zeros((len(states), starts[-1])), np.ascontiguousarray(free)
     job = (cpds, *_feedback(cpds), states, free, sweeps, key, starts, totals)
-    in_threads(lambda *part: _advance(*job, *part), steps=50 * sweeps * np.count_nonzero(free))
+
+    def share(part: int, parts: int) -> None:
+        _advance(*job, *np.empty((2, cpds.sizes.max())), part, parts)
+
+    in_threads(share, steps=50.0 * sweeps * int(free.sum()))
     return np.divide(totals, sweeps, out=totals)
 
 
-@kernel
+@uncounted
 def _advance(
     cpds: Conditionals,
     child_starts: np.ndarray,
@@ -80,31 +87,22 @@ def _advance(
     key: int,
     starts: np.ndarray,
     totals: np.ndarray,
+    chances: np.ndarray,
+    scratch: np.ndarray,
     part: int,
     parts: int,
 ) -> None:
     sizes, chains = cpds.sizes, len(states)
-    chances, below = np.empty(sizes.max()), np.empty(sizes.max())
     for chain in range(chains * part // parts, chains * (part + 1) // parts):
-        state, order, position = states[chain].copy(), np.flatnonzero(free[chain]), chain
+        state, position = states[chain], chain
         for _ in range(sweeps):
-            for i in order:
-                conditional(cpds, i, state, chances)
-                for c in range(child_starts[i], child_starts[i + 1]):
-                    child, total = children[c], 0.0
+            for i in range(len(sizes)):
+                if free[chain, i]:
+                    blanket_conditional(cpds, child_starts, children, i, state, chances, scratch)
                     for s in range(sizes[i]):
-                        state[i] = s
-                        conditional(cpds, child, state, below)
-                        chances[s] *= max(below[state[child]], 1e-100)
-                        total += chances[s]
-                    for s in range(sizes[i]):
-                        chances[s] /= total
-                for s in range(sizes[i]):
-                    totals[chain, starts[i] + s] += chances[s]
-                state[i] = draw(chances, sizes[i], random_at(key, position) / RANDOM_RANGE)
-                position += chains
-        for i in order:
-            states[chain, i] = state[i]
+                        totals[chain, starts[i] + s] += chances[s]
+                    state[i] = draw(chances, sizes[i], random_at(key, position) / RANDOM_RANGE)
+                    position += chains
 
 
 def estimate(

@@ -16,9 +16,9 @@ def check(network: nx.DiGraph, names: Iterable[Hashable] | None = None) -> None:
         raise ValueError("the network has no variables.")
     if not any("cpd" in attributes for attributes in network.nodes.values()):
         raise ValueError(
-            f"the network has links but no CPDs, so it holds no probabilities ({listed(network, 8)} "
-            f"have none). Give each variable its states and a CPD with {_SET_ONE}, or learn a "
-            "network from a table with depnet.learn."
+            f"the network has no CPDs (none for {listed(network, 8)}), so it holds only links and "
+            f"no probabilities. Give each variable its states and a CPD with {_SET_ONE}, or "
+            "learn a network from a table with depnet.learn."
         )
     faults = [f for name in (network if names is None else names) for f in _faults(network, name)]
     if faults:
@@ -27,7 +27,7 @@ def check(network: nx.DiGraph, names: Iterable[Hashable] | None = None) -> None:
 
 
 def states_of(network: nx.DiGraph, name: Hashable) -> tuple:
-    states = tuple(network.nodes[name].get("states", ()))
+    states = _declared(network, name)
     if not states:
         raise ValueError(
             f"{name!r} has no states; give them with add_node({name!r}, states=[...])."
@@ -35,6 +35,11 @@ def states_of(network: nx.DiGraph, name: Hashable) -> tuple:
     if len(set(map(repr, states))) < len(states):
         raise ValueError(f"{name!r} has a state twice: {listed(states)}.")
     return states
+
+
+def _declared(network: nx.DiGraph, name: Hashable) -> tuple:
+    states = network.nodes[name].get("states")
+    return tuple(states) if isinstance(states, Iterable) else ()
 
 
 def _faults(network: nx.DiGraph, name: Hashable) -> Iterator[str]:
@@ -54,7 +59,7 @@ def _faults(network: nx.DiGraph, name: Hashable) -> Iterator[str]:
             yield f"the CPD of {name!r} needs {parent!r}, which is not in the network."
         elif not network.has_edge(parent, name):
             yield f"the CPD of {name!r} needs the edge {parent!r} -> {name!r}, which is missing."
-        elif tuple(network.nodes[parent].get("states", ())) != expected:
+        elif _declared(network, parent) != expected:
             yield f"the CPD of {name!r} needs {parent!r} to have the states {listed(expected)}."
     for parent in network.pred[name]:
         if parent not in cpd.parents:

@@ -22,7 +22,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from depnet.kernels import inlined, kernel
+from depnet.kernels import inlined, uncounted
 from depnet.structure import Structure, join
 
 FORMS = ("mean", "softmax", "noisy-or", "table", "tree", "product")
@@ -87,7 +87,7 @@ def family_probabilities(cpd: Packed, sizes: Sequence[int], rows: np.ndarray) ->
     )
 
 
-@kernel
+@uncounted
 def _probabilities(cpds: Conditionals, i: int, rows: np.ndarray, out: np.ndarray) -> None:
     for r in range(len(rows)):
         conditional(cpds, i, rows[r], out[r])

@@ -1,4 +1,4 @@
-"""Exact answers by bucket elimination (Dechter 1999), where a network's joint distribution is known.
+"""Exact answers by bucket elimination (Dechter 1999), where the joint distribution is known.
 
 That is so if it is acyclic, or came from a Bayesian network. Those are also the networks whose
 deterministic links trap a Gibbs chain.
@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from depnet.chains import is_acyclic
 from depnet.cpds import PRODUCT, Conditionals, family_probabilities
+from depnet.forward import is_acyclic
 from depnet.statistics import MISSING
 
 MAX_CELLS = 20_000_000
@@ -155,6 +155,6 @@ def _tables(cpds: Conditionals, i: int) -> Iterator[Factor]:
     while len(keys):
         offset, own, keys = keys[0], keys[2 : 2 + 2 * keys[1]], keys[2 + 2 * keys[1] :]
         scope, strides = (*parents[own[::2]].tolist(), i), [*own[1::2], 1]
-        cells = np.tensordot(strides, np.indices(cpds.sizes[list(scope)]), axes=1)
+        cells = np.tensordot(np.array(strides), np.indices([cpds.sizes[j] for j in scope]), axes=1)
         rising = tuple(sorted(scope))
         yield Factor(rising, Factor(scope, numbers[offset + cells][None]).over(rising))

@@ -41,9 +41,10 @@ def encode(table: Any, bins: Bins = DEFAULT_BINS) -> Encoded:
         raise ValueError(
             f"the table has {frame.shape[1]:,} columns; at most {MAX_VARIABLES:,} fit."
         )
-    named = isinstance(bins, Mapping)
-    chosen = {find_variable(k, frame.columns): v for k, v in bins.items()} if named else {}
-    count = DEFAULT_BINS if named else whole_number("bins", bins, least=2)
+    if isinstance(bins, Mapping):
+        count, chosen = DEFAULT_BINS, {find_variable(k, frame.columns): bins[k] for k in bins}
+    else:
+        count, chosen = whole_number("bins", bins, least=2), {}
     variables: list[Variable] = []
     columns = np.empty(frame.shape[::-1], dtype=np.int16)
     remarks: dict[str, list[Hashable]] = {}
@@ -113,7 +114,7 @@ def _sorted(labels: list) -> list:
 
 
 def _is_identifier(name: Hashable, labels: pd.Index, codes: np.ndarray, is_numeric: bool) -> bool:
-    """Text that hardly repeats; or such integers, if they count the rows or are named like a key."""
+    """Text that hardly repeats; or such integers, if they count rows or are named like a key."""
     if len(labels) < 0.9 * np.count_nonzero(codes != MISSING):
         return False
     if not is_numeric:
@@ -151,7 +152,7 @@ def _binned(name: Hashable, numbers: np.ndarray, bins: Any) -> Variable:
 
 
 def _quantile_cuts(numbers: np.ndarray, count: int) -> list[float]:
-    """Cuts for bins of about equal weight. A value that fills a bin alone leaves the rest theirs."""
+    """Cuts for bins of about equal weight. A very common value takes one bin, not several."""
     values, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
     below, cuts, start = np.append(0, counts.cumsum()), [], 0
     for left in range(min(count, len(values)), 1, -1):

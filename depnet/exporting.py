@@ -97,9 +97,6 @@ def spreadsheet_cells(values: Iterable) -> list:
     return ["" if cell != cell else cell for cell in guarded]
 
 
-_cells = spreadsheet_cells
-
-
 def _edge_csv(network: nx.DiGraph) -> str:
     as_texts(network)
     table, buffer = links(network), io.StringIO()

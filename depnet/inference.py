@@ -7,10 +7,10 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from depnet.chains import Estimate, estimate, is_acyclic, scatter, state_starts
-from depnet.cpds import probabilities
+from depnet.chains import Estimate, estimate, scatter, state_starts
+from depnet.cpds import PRODUCT, probabilities
 from depnet.elimination import Elimination, Posterior
-from depnet.forward import blanket_gibbs, logic_sample
+from depnet.forward import blanket_gibbs, is_acyclic, logic_sample
 from depnet.gibbs import gibbs
 from depnet.labels import find_variable, listed, whole_number
 from depnet.model import Evidence, Model, evidence_codes, warn
@@ -143,7 +143,8 @@ def _marginals(
 
 def _upstream(model: Model, row: np.ndarray, wanted: list[int]) -> np.ndarray:
     """The unknown variables that can influence the wanted ones; no other needs sampling."""
-    if is_acyclic(model.cpds.structure):  # children have a say as well
+    if is_acyclic(model.cpds.structure) or (model.cpds.forms == PRODUCT).any():
+        # In a Bayesian network children have a say too, and evidence anywhere may be impossible.
         return row == MISSING
     free, waiting = np.zeros(len(row), dtype=bool), list(wanted)
     while waiting:
@@ -166,7 +167,7 @@ def _estimate(
     found = estimate(
         cpds, np.maximum(row, 0), free, rng, wanted=np.array(wanted, dtype=int), sweeps=sweeps
     )
-    for i in np.flatnonzero(row != MISSING):
+    for i in np.flatnonzero(row != MISSING).tolist():
         is_sampled = (free | (row != MISSING))[cpds.structure.parents_of(i)].all()
         if is_sampled and not probabilities(cpds, i, found.states)[:, row[i]].any():
             raise ValueError(

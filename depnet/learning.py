@@ -2,13 +2,14 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import networkx as nx
 import numpy as np
 
 from depnet.cpds import TABLE, Conditionals, Packed
 from depnet.encoding import DEFAULT_BINS, Bins, Encoded, encode
+from depnet.gaps import fit_despite_gaps
 from depnet.gates import find_gate
 from depnet.gates.families import Rules
 from depnet.labels import find_variable, listed, whole_number
@@ -19,7 +20,7 @@ from depnet.statistics import as_data, associations
 from depnet.structure import Structure, merit_structure
 
 # "merit", "score", or the links themselves: a graph, (parent, child) pairs or {child: parents}.
-Links = str | nx.DiGraph | Mapping[Hashable, Iterable[Hashable]] | Iterable[tuple] | None
+Links: TypeAlias = str | nx.DiGraph | Mapping[Hashable, Iterable[Hashable]] | Iterable[tuple] | None
 
 _COUNTED_PARENTS = 8
 
@@ -36,9 +37,9 @@ def learn(
     """The dependency network of a DataFrame or 2-D array, with its own names and labels.
 
     gate:         mean, noisy-or, log-odds, table, logistic, tree, or one that you registered.
-    structure:    "merit" (EDNA's rule), "score" (a search for each variable), or the links: a graph,
-                  (parent, child) pairs or {child: parents}. By default, logistic and tree search
-                  by their own score, and the other gates use merit.
+    structure:    "merit" (EDNA's rule), "score" (a search for each variable), or the links: a
+                  graph, (parent, child) pairs or {child: parents}. By default, logistic and tree
+                  search by their own score, and the other gates use merit.
     max_parents:  by default 8; or 100 where logistic and tree search by score.
     significance: the level of the tests that a parent must pass. Lower gives fewer links.
     bins:         how many bins a numeric column with more than 12 values gets; or a dict that
@@ -106,7 +107,7 @@ def fit(
         structure = score_structure(data, found, fitter.search or table_search, rules)
     else:
         structure = _given(links, [v.name for v in encoded.variables], varying)
-    cpds = fitter(data, structure)
+    cpds = fit_despite_gaps(fitter, data, structure)
     if method == "given":
         for i in varying[np.diff(cpds.parent_starts) != np.diff(structure.starts)][:1]:
             name = encoded.variables[i].name

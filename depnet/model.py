@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import inspect
 import warnings
 from collections.abc import Hashable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import networkx as nx
 import numpy as np
@@ -18,13 +19,11 @@ from depnet.statistics import MISSING
 from depnet.structure import Structure
 from depnet.variables import Variable
 
-Evidence = Mapping[Hashable, Any] | pd.Series | None
+Evidence: TypeAlias = Mapping[Hashable, Any] | pd.Series | None
 
 
 def warn(message: str) -> None:
     """Warn at the line of the user's code that called into this package."""
-    import inspect
-
     frame, level, package = inspect.currentframe(), 1, str(Path(__file__).parent)
     while frame and frame.f_code.co_filename.startswith(package):
         frame, level = frame.f_back, level + 1

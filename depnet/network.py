@@ -26,7 +26,8 @@ class DependencyNetwork(nx.DiGraph):
 
     Everything lives in attributes, so `copy()` and networkx's algorithms work: nodes have
     `states` and `cpd`, edges have `strength`, and `graph` says how the network was found.
-    Its distribution is that of Gibbs sampling in node order; with no cycle, it is a Bayesian network.
+    Its distribution is that of Gibbs sampling in node order. With no cycle, it is read as a
+    Bayesian network, so that evidence on a child also tells about its parents.
     """
 
     @classmethod
@@ -113,7 +114,7 @@ class DependencyNetwork(nx.DiGraph):
         return self.nodes[name]["cpd"]
 
     def conditional(self, variable: Hashable, evidence: Evidence = None) -> pd.Series:
-        """P(variable | parents) from its CPD. `evidence` must give every parent, and may give more."""
+        """P(variable | parents) from its CPD. `evidence` must give at least every parent."""
         from depnet.inference import conditional
 
         return conditional(self, self.cpd(variable), evidence)

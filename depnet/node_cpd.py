@@ -136,7 +136,9 @@ class CPD:
         return (
             isinstance(other, CPD)
             and all(getattr(self, name) == getattr(other, name) for name in names)
-            and all(map(np.array_equal, self.packed, other.packed))
+            and self.form == other.form
+            and np.array_equal(self.packed.numbers, other.packed.numbers)
+            and np.array_equal(self.packed.keys, other.packed.keys)
         )
 
     def __repr__(self) -> str:

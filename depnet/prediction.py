@@ -1,6 +1,6 @@
 """Predict a table's cells from the rest of their rows: to fill gaps, score and recommend."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +8,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from depnet.chains import advance, scatter, state_starts
+from depnet.chains import advance, blocks, scatter, state_starts
 from depnet.cpds import Conditionals, probabilities
 from depnet.elimination import Elimination
 from depnet.labels import find_variable, listed, whole_number
@@ -19,7 +19,6 @@ from depnet.variables import Variable, as_frame, label_index
 # For each row with gaps. Few variables are free in one, so short chains are enough.
 _CHAINS, _BURN_IN, _SWEEPS = 4, 8, 12
 _EXACT_CELLS = 100_000  # for each row
-_BLOCK_CELLS = 4_000_000
 
 
 def impute(network: nx.DiGraph, table: Any, draw: bool, seed: int | None) -> pd.DataFrame:
@@ -71,7 +70,7 @@ def score(cpds: Conditionals, rows: np.ndarray, rng: np.random.Generator) -> tup
     rows, starts = np.ascontiguousarray(rows), state_starts(cpds)
     gaps, predictor = np.asfortranarray(rows == MISSING), _Predictor(cpds, rng)
     filled, total, right, cells = np.maximum(rows, 0), 0.0, 0, 0
-    for i in np.flatnonzero(cpds.sizes > 1):
+    for i in np.flatnonzero(cpds.sizes > 1).tolist():
         chances, known = probabilities(cpds, i, filled), ~gaps[:, i]
         is_open = known & gaps[:, cpds.structure.parents_of(i)].any(axis=1)
         for block in predictor.blocks(np.flatnonzero(is_open)):
@@ -100,7 +99,7 @@ def recommend(network: nx.DiGraph, items: Any, top: int | None) -> pd.Series:
             "dict that gives their states."
         )
     row = np.maximum(row, 0)
-    offered = np.flatnonzero((sizes == 2) & (row == 0))
+    offered = np.flatnonzero((sizes == 2) & (row == 0)).tolist()
     scores = pd.Series(
         [probabilities(model.cpds, i, row[None])[0, 1] for i in offered],
         label_index([model.variables[i].name for i in offered]),
@@ -120,11 +119,10 @@ class _Predictor:
     def plan(self) -> Elimination | None:
         return Elimination.of(self.cpds, _EXACT_CELLS)
 
-    def blocks(self, rows: np.ndarray) -> Iterator[np.ndarray]:
-        """Row numbers, in parts that fit in memory."""
-        if len(rows):
-            cells = self.plan.cells if self.plan else _CHAINS * self.cpds.sizes.sum()
-            yield from np.array_split(rows, min(1 + len(rows) * cells // _BLOCK_CELLS, len(rows)))
+    def blocks(self, rows: np.ndarray) -> list[np.ndarray]:
+        if not len(rows):  # so that a table without gaps needs no plan
+            return []
+        return blocks(rows, self.plan.cells if self.plan else _CHAINS * self.cpds.sizes.sum())
 
     def predict(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Every cell's distribution as (rows, states of all variables), and a draw of each row."""

@@ -18,6 +18,7 @@ class Gate:
 
     fit: Callable[[Data, Structure], Conditionals]
     search: Search | None = None  # for a gate that chooses parents by a score of its own
+    joint: bool = False  # whether it reads all of a variable's parents from the same row
     binary: bool = False  # whether every variable must have two states
 
     def __call__(self, data: Data, structure: Structure) -> Conditionals:
@@ -26,11 +27,11 @@ class Gate:
 
 GATES = {
     "mean": Gate(pairwise.fit_mean),
-    "noisy-or": Gate(noisy_or.fit, binary=True),
+    "noisy-or": Gate(noisy_or.fit, joint=True, binary=True),
     "log-odds": Gate(pairwise.fit_log_odds),
-    "table": Gate(table.fit),
-    "logistic": Gate(logistic.fit, logistic.search),
-    "tree": Gate(tree.fit, tree.search),
+    "table": Gate(table.fit, joint=True),
+    "logistic": Gate(logistic.fit, logistic.search, joint=True),
+    "tree": Gate(tree.fit, tree.search, joint=True),
 }
 _BUILT_IN = frozenset(GATES)
 

@@ -40,7 +40,7 @@ def _fit(data: Data, i: int, parents: np.ndarray) -> Packed:
 
 
 def _regress(rows: Family, size: int) -> _Regression:
-    """A missing parent stands at its mean. So does half a row for each state, to keep it possible."""
+    """A missing parent stands at its mean. Half a row of means keeps each state possible."""
     from sklearn.linear_model import LogisticRegression
 
     flags = rows.indicators()

@@ -1,6 +1,6 @@
 """The tree gate: a probabilistic decision tree for each variable (Heckerman and others 2000).
 
-scikit-learn grows the tree. It is pruned by their Bayesian score, in which every parameter costs
+scikit-learn grows the tree. It is pruned by their Bayesian score, in which every split costs
 a fixed prior factor. We depart from them in shrinking each node's frequencies toward its parent's.
 """
 
@@ -13,7 +13,7 @@ from depnet.gates.families import FIT_CELLS, SEARCH_CELLS, Family, Rules, family
 from depnet.statistics import MISSING, Data
 from depnet.structure import Structure
 
-_SPLIT_COST = 2.3  # nats: a prior factor of 0.1
+_LEAST_GAIN = 2.3  # nats of likelihood that a split must add
 _SHRINKAGE = 16.0  # how many rows the parent node's distribution counts for
 _MAX_DEPTH = 40
 
@@ -51,12 +51,12 @@ def _grow(rows: Family, size: int) -> _Node:
     marginal = (count(everything) + 0.5) / (rows.weights.sum() + size / 2)
     if not len(rows.owners) or not len(everything):
         return _Node(marginal)
-    # A split is worth more, the more tests it was chosen from.
-    cost = max(_SPLIT_COST, np.log(len(rows.owners)))
+    # The more tests a split is chosen from, the more it must gain. Its prior costs half of that.
+    least_gain = max(_LEAST_GAIN, np.log(len(rows.owners)))
     grower = DecisionTreeClassifier(
         criterion="entropy",
         max_depth=_MAX_DEPTH,
-        min_impurity_decrease=cost / np.log(2) / rows.weights.sum(),
+        min_impurity_decrease=least_gain / np.log(2) / rows.weights.sum(),
         random_state=0,
     )
     grown = grower.fit(rows.indicators(), rows.child, rows.weights).tree_
@@ -79,7 +79,7 @@ def _grow(rows: Family, size: int) -> _Node:
             prune(below, side, (seen + _SHRINKAGE * chances) / (seen.sum() + _SHRINKAGE))
             for below, side, seen in zip((if_equal[node], if_not[node]), sides, counts, strict=True)
         )
-        gain = sum(evidence(seen, chances) for seen in counts) - cost
+        gain = sum(evidence(seen, chances) for seen in counts) - least_gain / 2
         gain += sum(b.gain for b in branches) - evidence(counts[0] + counts[1], chances)
         return _Node(chances, gain, parent, state, branches) if gain > 0 else _Node(chances)
 

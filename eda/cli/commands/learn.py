@@ -25,7 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         type=Path,
         metavar="FILE",
-        help=".json to save; .graphml, .gexf, .dot, .csv, .html, .png or .svg to export; may be repeated",
+        help=".json to save; .graphml, .gexf, .dot, .csv, .html, .png or .svg to export; "
+        "may be repeated",
     )
     add_learning_options(parser)
 

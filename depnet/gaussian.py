@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache, cached_property
 from graphlib import TopologicalSorter
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -160,7 +161,8 @@ def greedy_chain(moments: Moments) -> Structure:
     for _ in range(moments.n - 1):
         spread[order[-1]] = np.inf
         order.append(int((spread + unexplained[order[-1]]).argmin()))
-    before = dict(zip(order[1:], order, strict=False))
+    varies = moments.deviation > 0
+    before = {b: a for a, b in pairwise(order) if varies[a] and varies[b]}
     return Structure.from_lists([[before[i]] if i in before else [] for i in range(moments.n)])
 
 

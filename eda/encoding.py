@@ -82,6 +82,9 @@ class Encoded:
                 rows = search.send(outcome)  # type: ignore[arg-type]
             except StopIteration as end:
                 return end.value
+            if report.estimate:
+                row, value = report.estimate
+                task.report.estimate = code.to_reals(row[None])[0], value
             reals = code.to_reals(rows)
             seen = yield reals
             if seen.rows is not reals:  # a local search may have moved them

@@ -117,7 +117,7 @@ def standing(point: Population) -> tuple[float, float]:
     return -point.violations[0], point.values[0]
 
 
-def _advance(search: Generator, reply: Any) -> Any:
+def _advance(search: Generator[Any, Any, Any], reply: Any) -> Any:
     try:
         return search.send(reply)
     except StopIteration:

@@ -18,7 +18,8 @@ _STEPS_PER_THREAD = 2_000_000  # fewer multiplications than this do not repay wa
 
 
 def _kernel(function: Callable[..., Any]) -> Any:
-    options = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "nnan"}}
+    freedoms = {"contract", "reassoc", "nnan"}  # without which sums and clamps do not vectorise
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": freedoms}
     try:
         return njit(cache=True, **options)(function)
     except RuntimeError:  # nowhere to keep the compiled code

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from depnet.gaussian import partial_correlation_links
-from eda.continuous.cma import Strategy, default_population, from_rows
+from eda.continuous.cma import MAX_FULL_COVARIANCE, Strategy, default_population, from_rows
 from eda.continuous.coordinates import sweep
 from eda.continuous.gradients import has_gradient
 from eda.continuous.quadratic import QuadraticModel
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 _WIDE_STEP = 0.4  # a fifth of each variable's range
 _MAX_GROWTH = 512
+_MAX_CELLS = 20_000_000  # in the arrays of one update
 # Chance alone leaves partial correlations of up to about this size in CMA-ES's covariance.
 _WEAKEST_LINK = 0.25
 
@@ -42,16 +43,16 @@ def search(task: Task) -> Search:
         yield from restarts.run(restarts.best_point(), _WIDE_STEP / 2, smallest, model)
     else:
         yield from restarts.run(np.zeros(n), _WIDE_STEP, smallest, model)
-    growth = 1
+    growth, cells = 1, n if n > MAX_FULL_COVARIANCE else n * n
     while True:
         if not task.noisy:
             yield from restarts.sweep_and_polish(smallest)
         started = restarts.spent
-        growth = min(2 * growth, _MAX_GROWTH)
+        growth = min(2 * growth, _MAX_GROWTH, max(1, _MAX_CELLS // (smallest * cells)))
         yield from restarts.run(rng.uniform(-0.8, 0.8, n), _WIDE_STEP, smallest * growth)
         until = restarts.spent + (restarts.spent - started) // 2
         while restarts.spent < until and not task.noisy:
-            population = int(smallest * (growth / 2) ** (rng.random() ** 2))
+            population = int(smallest * max(1, growth / 2) ** (rng.random() ** 2))
             step = _WIDE_STEP * 0.01 ** rng.random()
             yield from restarts.run(rng.uniform(-0.8, 0.8, n), step, population)
 

@@ -51,7 +51,7 @@ class QuadraticModel:
         if self._proposal is not None:
             length = np.linalg.norm((self._proposal - mean) @ whitening)
             points[0] = mean + (self._proposal - mean) / max(1, length / (sqrt(len(mean)) + 2))
-        waiting, asked, parts = np.arange(len(points)), [], list[Population]()
+        waiting, asked, parts = np.arange(len(points)), list[int](), list[Population]()
         predicted, _ = self._fit(points, mean, whitening)
         while len(waiting):
             if predicted is None:

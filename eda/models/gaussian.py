@@ -66,7 +66,8 @@ class _GaussianModel:
     ) -> FittedGaussian:
         with task.phase("structure"):
             moments = Moments(selected.rows)
-            structure = self._structure(moments, previous and previous.gaussian.structure, task)
+            last = previous.gaussian.structure if previous else None
+            structure = self._structure(moments, last, task)
         with task.phase("parameters"):
             return FittedGaussian(GaussianNetwork.fit(moments, structure), self.is_acyclic)
 

@@ -75,6 +75,8 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):
         frame = self._frame(X, reset=True)
         if y is None:
             raise ValueError("fit requires y to be passed, but the target y is None.")
+        if isinstance(y, pd.Series):  # or pandas' nullable whole numbers would become floats
+            y = y.astype(object).infer_objects()
         check_consistent_length(frame, labels := column_or_1d(y, warn=True))
         classes, codes = _classes(labels)
         ignore = [self.ignore] if isinstance(self.ignore, str) else self.ignore
@@ -93,8 +95,7 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):
         affordable = int(_DEFAULT_WORK / (len(inputs) * weight_count(sizes)))
         default = min(MAX_DEFAULT_BUDGET, max(MIN_DEFAULT_BUDGET, affordable))
         budget = default if self.budget is None else whole_number("budget", self.budget)
-        seed = None if self.seed is None else whole_number("seed", self.seed, least=0)
-        penalty, spent = self.penalty or 0.0, 0
+        penalty, spent, seed = self.penalty or 0.0, 0, self.seed
         if self.algorithm is None and self.penalty is None:
             penalty, spent = choose_penalty(inputs, targets, self.layers, budget // 2, seed)
         problem = neural_network(inputs, targets, layers=self.layers, penalty=penalty)
@@ -129,7 +130,8 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):
         """A saved model, ready to predict."""
         settings, fitted = storage.load(path)
         model = cls(**settings)
-        vars(model).update(fitted)
+        for name, value in fitted.items():
+            setattr(model, name, value)
         return model
 
     def __sklearn_tags__(self) -> Tags:

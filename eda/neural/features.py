@@ -44,7 +44,8 @@ class Category:
         return len(self.categories)
 
     def inputs(self, column: pd.Series) -> np.ndarray:
-        return pd.Index(self.categories).get_indexer(_texts(column))[:, None] == range(self.width)
+        texts = [None if pd.isna(cell) else as_text(cell) for cell in column.tolist()]
+        return pd.Index(self.categories).get_indexer(texts)[:, None] == range(self.width)
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ def _feature(name: Hashable, column: pd.Series, scaling: str) -> Feature:
         return Ignored(name)
     is_text = isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind in "mM"
     if is_text or pd.to_numeric(known, errors="coerce").isna().mean() >= _SLIP_SHARE:
-        categories = sorted(set(_texts(known)))
+        categories = sorted(set(map(as_text, known.tolist())))
         if len(categories) <= min(MAX_CATEGORIES, max(10, len(known) // 2)):
             return Category(name, categories)
         warn(
@@ -111,10 +112,6 @@ def _numbers(name: Hashable, column: pd.Series) -> np.ndarray:
             "cell, mark it as missing, or ignore the column."
         )
     return values
-
-
-def _texts(column: pd.Series) -> list[str | None]:
-    return [None if pd.isna(cell) else as_text(cell) for cell in column.tolist()]
 
 
 def as_text(cell: object) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 
 from eda.continuous.quasi_newton import RestartedQuasiNewton
 from eda.optimise import solve
+from problems.checks import whole_number
 from problems.neural import layer_sizes, network_outputs, neural_network
 
 PENALTIES = (3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.003)
@@ -20,6 +21,7 @@ def deal_folds(codes: np.ndarray, folds: int, seed: int | None) -> np.ndarray:
 
     scikit-learn's StratifiedKFold objects to a class with fewer rows than there are folds.
     """
+    seed = None if seed is None else whole_number("seed", seed, least=0)
     shuffled = np.random.default_rng(seed).permutation(len(codes))
     return shuffled[codes[shuffled].argsort(kind="stable")].argsort() % folds
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 from hashlib import sha256
-from itertools import product
+from itertools import product, starmap
 from os import PathLike
 from typing import Any
 
@@ -61,9 +61,9 @@ def reproduce(
 
     # The chapter plots KILN, which Ecoli is most like.
     plotted = next(name for name in ("kiln", "ecoli", "bc") if name in tables)
-    trials = [trial(*cell, "scores") for cell in product(range(1, seeds + 1), tables, chosen)]
+    trials = list(starmap(trial, product(range(1, seeds + 1), tables, chosen, ["scores"])))
     long_seeds = range(1, -(-seeds // _LONGER) + 1)
-    trials += [trial(*cell, "convergence") for cell in product(long_seeds, [plotted], chosen)]
+    trials += starmap(trial, product(long_seeds, [plotted], chosen, ["convergence"]))
     records = run_trials(trials, about={"name": "ann-weights"}, **running)
     method = (
         f"{seeds} seeds, {budget:,} evaluations a run, {FOLDS} folds, {scaling} scaling, and "

@@ -133,6 +133,13 @@ def test_train_then_predict(tmp_path, capsys, header):
     assert json.loads(command(capsys, "predict", model, old, "--json")[1])["accuracy_pct"] == 100
 
 
+def test_rows_with_no_target_are_left_out(tmp_path, capsys):
+    frame = plants().assign(thrives=["", *np.arange(59) % 2])
+    frame.to_csv(path := tmp_path / "plants.csv", index=False)
+    _, out, _ = command(capsys, "train", path, "--target", "thrives", "--budget", 50, "--json")
+    assert '"classes": [0, 1], "rows": 59' in out
+
+
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [

@@ -149,6 +149,8 @@ def test_a_collapsed_population_ends_the_run(name):
     result = eda.solve(problems.get("sphere:4", scramble=1), algorithm=algorithm, seed=1)
     assert result.stop_reason == "converged"
     assert np.isfinite(result.x).all()
+    regressions = [list(node.values()) for node in result.network.nodes.values()]
+    assert np.isfinite(regressions).all()
 
 
 @given(st.lists(st.floats(-50, 50), min_size=2, max_size=2))

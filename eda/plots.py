@@ -14,6 +14,7 @@ import pandas as pd
 from depnet.drawing import figures
 from depnet.drawing.figures import LITERAL, label
 from depnet.drawing.palette import CATEGORIES, FAINT, INK, MUTED
+from depnet.gates import GATES
 from eda.report import phases, spans_decades
 from eda.result import Result
 from eda.studies.results import StudyResults
@@ -40,7 +41,7 @@ Runs = Result | Iterable[Result] | Mapping[Any, Result | Iterable[Result]] | Stu
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "osD^vPX*"
 _MEASURES = {
-    "pseudo_log_likelihood": "held-out pseudo-log-likelihood per row (higher is better)",
+    "pseudo_log_likelihood": "held-out pseudo-log-likelihood per row",
     "accuracy": "held-out accuracy",
 }
 
@@ -135,7 +136,7 @@ def time_split(
         ax.text(101.5, row, f"{total:.3g} s", va="center", size=9, color=MUTED)
     ax.set_yticks(rows, map(label, means.index), **LITERAL)
     ax.set(xlim=(0, 100), ylim=(len(rows) - 0.5, -0.5), xlabel="share of the time (%)")
-    _legend(ax, bars, loc="lower left", bbox_to_anchor=(0, 1), ncols=4, borderaxespad=0.2)
+    _legend(ax, bars, loc="lower left", bbox_to_anchor=(0, 1), ncols=5, borderaxespad=0.2)
     return _tidy(ax, None)
 
 
@@ -165,7 +166,9 @@ def learning_curve(
     """One column of what `depnet.learning_curve` returns, against the rows learned from."""
     values = _measured(curve, measure, ["gate", "rows"], "learning_curve")
     ax, lines = _axes(ax, 7, 4.4), {}
-    for i, (gate, own) in enumerate(values.groupby(level="gate", sort=False)):
+    gates = list(dict.fromkeys([*GATES, *values.index.unique("gate")]))
+    for gate, own in values.groupby(level="gate", sort=False):
+        i = gates.index(gate)  # a gate looks the same in every plot, and in the explorer
         style = {"color": CATEGORIES[i % len(CATEGORIES)], "marker": _MARKERS[i % len(_MARKERS)]}
         lines[label(gate)] = ax.plot(own.droplevel("gate"), ms=5, **style)[0]
     sizes = values.index.unique("rows")
@@ -223,7 +226,14 @@ def _tidy(ax: Axes, grid: Any) -> Axes:
 
 def _legend(ax: Axes, handles: dict[str, Any], **placing: Any) -> None:
     # Names go in afterwards: matplotlib would drop one that starts with an underscore.
-    legend = ax.legend(handles.values(), [" "] * len(handles), frameon=False, **placing)
+    legend = ax.legend(
+        handles.values(),
+        [" "] * len(handles),
+        frameon=False,
+        handlelength=1.8,
+        columnspacing=1.2,
+        **placing,
+    )
     for text, name in zip(legend.get_texts(), handles, strict=True):
         text.set(text=name, size=9, **LITERAL)
 

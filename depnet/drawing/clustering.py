@@ -20,14 +20,20 @@ class Clusters(NamedTuple):
 def undirected(
     count: int, parents: np.ndarray, children: np.ndarray, strengths: np.ndarray
 ) -> sparse.csr_array:
-    """The symmetric matrix of the links that matter, with the strongest at 1."""
+    """The symmetric matrix of the links that matter, each relative to the strongest at its ends.
+
+    A block whose links are all weak, as when it has nearly converged, is then as plain as any.
+    """
     scaled = strengths / (strengths.max(initial=0) or 1) + 1e-9
     best = np.zeros(count)
     np.maximum.at(best, np.append(parents, children), np.tile(scaled, 2))
     standing = scaled / np.minimum(best[parents], best[children])
     kept = np.argsort(-standing, kind="stable")[: _LINKS_PER_VARIABLE * count + 5000]
     kept = kept[standing[kept] >= _NOTABLE_SHARE]
-    matrix = sparse.csr_array((scaled[kept], (parents[kept], children[kept])), shape=(count, count))
+    relative = scaled / np.sqrt(best[parents] * best[children])
+    matrix = sparse.csr_array(
+        (relative[kept], (parents[kept], children[kept])), shape=(count, count)
+    )
     return matrix.maximum(matrix.T).tocsr()
 
 

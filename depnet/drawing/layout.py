@@ -10,7 +10,7 @@ from depnet.drawing.clustering import Clusters
 
 _ASPECT = 1.4
 _GAP = 1.3
-_TIE_SHARE = 0.3
+_LEAST_TIE = 0.45
 _MOST_STRESSED = 1200  # the work grows with the square of a piece's size
 
 
@@ -37,9 +37,8 @@ def positions(pairs: sparse.csr_array, clusters: Clusters) -> np.ndarray:
 
 def _without_loose_ties(pairs: sparse.csr_array, groups: np.ndarray) -> sparse.csr_array:
     """Two groups stay in one piece only through a link that is strong for both of its ends."""
-    links, best = pairs.tocoo(copy=True), pairs.max(axis=1).toarray().ravel()
-    is_weak = links.data < _TIE_SHARE * np.maximum(best[links.row], best[links.col])
-    links.data[is_weak & (groups[links.row] != groups[links.col])] = 0
+    links = pairs.tocoo(copy=True)
+    links.data[(links.data < _LEAST_TIE) & (groups[links.row] != groups[links.col])] = 0
     links.eliminate_zeros()
     return links.tocsr()
 

@@ -6,13 +6,13 @@ Variables and states travel to and from the page as positions, so any label surv
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from depnet.comparison import cpds_by_gate, learning_curve
+from depnet.comparison import cpds_by_gate
 from depnet.cpds import probabilities
 from depnet.encoding import DEFAULT_BINS, Bins, Encoded, encode
 from depnet.gates import GATES
@@ -41,7 +41,6 @@ class GateTable:
         self.frame, self.bins, self.structure, self.remark = frame, bins, structure, remark
         self.encoded = encode(frame, bins)
         self.cpds = lru_cache(32)(self._cpds)
-        self.curve = cache(self._curve)
 
     @property
     def gates(self) -> list[str]:
@@ -77,7 +76,7 @@ class GateTable:
         """P(variable = state) for the `given` states of the parents, and for the commonest ones.
 
         By default the parents are the most informative, and their states are those among the
-        commonest about which the gates disagree most.
+        commonest that leave most doubt.
         """
         parents = self._likely_parents(variable) if parents is None else list(parents)
         if len(parents) > MAX_PARENTS:
@@ -85,6 +84,8 @@ class GateTable:
         family = self.encoded.columns[[variable, *parents]]
         sizes = self.encoded.sizes[parents]
         complete = family[:, (family != MISSING).all(axis=0)]
+        if not complete.size:
+            raise ValueError("no row has the variable and all these parents; remove a parent.")
         strides = np.cumprod([1, *sizes])[:-1]
         keys = strides @ complete[1:]
         seen, counts = np.unique(keys, return_counts=True)
@@ -102,16 +103,16 @@ class GateTable:
                 "chances": {
                     gate: cpds[gate].probabilities(codes[None])[0, state]
                     if gate in cpds
-                    else _as_yes_or_no(gate, family, [state, *codes])
+                    else _as_yes_or_no(gate, complete, [state, *codes])
                     for gate in GATES
                 },
             }
 
         common = [case(key // strides % sizes) for key in commonest]
-        if given is None and common:
-            chosen = max(common, key=lambda found: np.ptp(list(found["chances"].values())))
+        if given is None:
+            chosen = max(common, key=_doubt)
         else:
-            chosen = case(np.clip(np.array(given or [0] * len(parents), dtype=int), 0, sizes - 1))
+            chosen = case(np.clip(np.array(given, dtype=int), 0, sizes - 1))
         return {
             "parents": parents,
             "chosen": chosen,
@@ -123,12 +124,6 @@ class GateTable:
         name, *given = (self.encoded.variables[i].name for i in (variable, *parents))
         bins = self.bins if isinstance(self.bins, int) else dict.fromkeys([name, *given])
         return cpds_by_gate(self.frame, name, given, bins=bins)
-
-    def _curve(self, gate: str) -> list[dict[str, Any]]:
-        """Its last entry is the gate's row of `compare_gates(seed=0)`."""
-        options: dict[str, Any] = {"structure": self.structure, "bins": self.bins}
-        found = learning_curve(self.frame, gates=[gate], seed=0, **options)
-        return found.reset_index().to_dict("records")
 
     @cached_property
     def _information(self) -> np.ndarray:
@@ -143,9 +138,15 @@ class GateTable:
         return best if 4 * sizes[best].prod() <= len(self.frame) else best[:2]
 
 
+def _doubt(case: dict[str, Any]) -> float:
+    """High where the outcome is open and the gates disagree."""
+    chances = np.array(list(case["chances"].values()))
+    return np.ptp(chances) * chances.mean() * (1 - chances.mean())
+
+
 def _as_yes_or_no(gate: str, family: np.ndarray, states: Sequence[int]) -> float:
     """What a gate for two states predicts if each variable is just in its given state, or not."""
-    flags = np.where(family == MISSING, MISSING, family == np.array(states)[:, None])
+    flags = family == np.array(states)[:, None]
     variables = [Variable(i, (0, 1)) for i in range(len(family))]
     encoded = Encoded(variables, flags.astype(np.int16), [])
     cpds = fit(encoded, gate, {0: range(1, len(family))}, None, 1).cpds

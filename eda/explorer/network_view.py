@@ -8,28 +8,13 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-import depnet
 from depnet.drawing import pages
 from depnet.drawing.scene import MAX_NODES
 from depnet.network import DependencyNetwork
-from eda.explorer.sources import Source, has_cpds
+from eda.explorer.sources import has_cpds
 
 _FORMATS = ("html", "png", "svg", "json", "graphml", "gexf", "dot", "csv", "bif", "xmlbif")
 _BAYESIAN_FORMATS = ("bif", "xmlbif")
-_MOST_KEPT = 12
-
-
-def network_of(source: Source, gate: str | None, max_parents: int | None) -> DependencyNetwork:
-    if source.network is not None:
-        return source.network
-    table, key = source.table, (gate, max_parents)
-    if key not in source.learned:
-        for stale in list(source.learned)[:-_MOST_KEPT]:
-            del source.learned[stale]
-        source.learned[key] = depnet.learn(
-            table.frame, str(gate), max_parents=max_parents, bins=table.bins
-        )
-    return source.learned[key]
 
 
 def outline(network: DependencyNetwork) -> dict[str, Any]:

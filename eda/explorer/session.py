@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from concurrent.futures import Executor
 from itertools import count
 from typing import Any
 
 from depnet.gates import GATES
 from depnet.network import DependencyNetwork
 from eda.explorer import gate_view, network_view, run_view
+from eda.explorer.learner import Learner
 from eda.explorer.made_up import RULES, MadeUp
 from eda.explorer.sources import Source
 
@@ -19,7 +21,8 @@ _MOST_SOURCES = 4
 class Session:
     """Sources are numbered, so that each browser tab can have its own. The first is always kept."""
 
-    def __init__(self, first: Source, mistake: str | None = None) -> None:
+    def __init__(self, first: Source, mistake: str | None, workers: Executor) -> None:
+        self._learner = Learner(workers)
         self._sources: dict[int, Source] = {}
         self._numbers = count()
         self.start = {
@@ -33,11 +36,11 @@ class Session:
         self.questions: dict[str, Callable[[Query], Any]] = {
             "table": lambda query: self._table(query).outline(),
             "predictions": self._predictions,
-            "curve": lambda query: self._table(query).curve(query["gate"]),
-            "network": lambda query: network_view.outline(self.network(query)),
-            "cpd": lambda query: network_view.cpd(self.network(query), query["node"]),
-            "marginals": lambda query: network_view.marginals(self.network(query), query["given"]),
-            "export": lambda query: network_view.exported(self.network(query), query["format"]),
+            "curve": lambda query: self._learner.curve(self._table(query), query["gate"]),
+            "network": lambda query: network_view.outline(self._network(query)),
+            "cpd": lambda query: network_view.cpd(self._network(query), query["node"]),
+            "marginals": lambda query: network_view.marginals(self._network(query), query["given"]),
+            "export": lambda query: network_view.exported(self._network(query), query["format"]),
         }
 
     def add(self, source: Source) -> dict[str, Any]:
@@ -59,8 +62,11 @@ class Session:
         """Load the kernels and scikit-learn now, so that the first control answers at once."""
         gate_view.made_up_predictions(MadeUp(next(iter(RULES)), 0.1, (0.5, 0.5), 0, 50), None)
 
-    def network(self, query: Query) -> DependencyNetwork:
-        return network_view.network_of(self._source(query), query["gate"], query["max_parents"])
+    def _network(self, query: Query) -> DependencyNetwork:
+        source = self._source(query)
+        if source.network is not None:
+            return source.network
+        return self._learner.network(source.table, query["gate"], query["max_parents"])
 
     def _source(self, query: Query) -> Source:
         if query["source"] not in self._sources:

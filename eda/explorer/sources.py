@@ -35,7 +35,6 @@ class Source:
     network: DependencyNetwork | None = None
     journal: dict[str, Any] | None = None
     notes: list[str] = field(default_factory=list)
-    learned: dict[tuple, DependencyNetwork] = field(default_factory=dict)
 
     @cached_property
     def table(self) -> GateTable:

@@ -72,9 +72,8 @@ function ramp(share) {
 }
 
 function probabilityCell(chance) {
-  if (chance === null) return html("td.number", "–");
-  const style = `background: ${ramp(chance * 0.85)}; color: ${chance > 0.66 ? "#fff" : "inherit"}`;
-  return html("td.number", {style}, chance.toFixed(3));
+  // The light half of the ramp, on which dark text can be read.
+  return html("td.number", {style: `background: ${ramp(chance / 2)}`}, chance.toFixed(3));
 }
 
 const TOOLTIP = document.body.appendChild(html("div.tooltip", {role: "tooltip", hidden: true}));

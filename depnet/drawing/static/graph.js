@@ -45,7 +45,7 @@ class GraphPainter {
     const isFaded = (node) => near.size > 0 && !near.has(node);
     for (const node of shown) this.paintNode(viewport.context, node, isInside, isFaded(node));
     const text = (tag, node, x, y, size) => svg(tag, {x, y, "text-anchor": "middle", "font-size": size,
-      opacity: isFaded(node) ? 0.45 : 1, "font-weight": node === this.state.picked && 700}, this.labels[node]);
+      opacity: isFaded(node) ? 0.6 : 1, "font-weight": node === this.state.picked && 700}, this.labels[node]);
     if (isInside) {
       const size = Math.min(13, (2.8 * this.radius) / Math.max(this.longest, 2.3));
       return shown.map((node) => text("text", node, ...this.points[node], size));

@@ -28,12 +28,13 @@ def run(args: argparse.Namespace) -> None:
     import threading
     import webbrowser
 
+    from eda.executors import open_executor
     from eda.explorer import server, sources
     from eda.explorer.session import Session
 
     if args.file and not args.file.is_file():
         raise FileNotFoundError(f"there is no file {args.file}.")
-    with server.listen(args.port) as listener:
+    with server.listen(args.port) as listener, open_executor(workers=2) as workers:
         source, mistake = sources.built_in(), None
         try:
             if args.file:
@@ -43,7 +44,7 @@ def run(args: argparse.Namespace) -> None:
         except (ValueError, TypeError) as error:
             mistake = str(error)
             print(f"depnet: {mistake}", file=sys.stderr)
-        session = Session(source, mistake)
+        session = Session(source, mistake, workers)
         session.warm_up()
         address = f"http://{server.HOST}:{listener.getsockname()[1]}/"
         print(f"The explorer is at {address} (Ctrl-C stops it)", flush=True)

@@ -64,7 +64,7 @@ function numberBox(target, name, attributes = {}) {
 }
 
 function slider(name, value, attributes, onMove, text = (number) => number.toFixed(2)) {
-  const shown = html("output", {"aria-hidden": true}, text(value));
+  const shown = html("span.value", {"aria-hidden": true}, text(value));
   const input = html("input", {type: "range", "aria-label": name, min: 0, max: 1, step: 0.01, ...attributes, value,
     oninput: () => {
       shown.textContent = text(input.valueAsNumber);

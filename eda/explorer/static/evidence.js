@@ -104,7 +104,8 @@ class Evidence {
 
   card(node, isPicked) {
     const name = this.names[node];
-    const card = html("div.marginal", {role: "group", "aria-label": name}, html("h3.clip", {title: name}, name),
+    const style = `--label: ${1.5 + largest(this.states[node].map((label) => label.length))}ch`;
+    const card = html("div.marginal", {role: "group", "aria-label": name, style}, html("h3.clip", {title: name}, name),
       this.states[node].map((label, state) => {
         const chance = this.chances[node][state];
         const track = bar(chance);

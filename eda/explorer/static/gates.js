@@ -149,7 +149,7 @@ class GatesView {
       answerBars(answer.chosen, star), html("p.hint", support(answer.chosen)),
       parents.length > 0 && [html("h3", "The commonest cases"), caseTable(answer, parents, star, pick)],
       answer.simplified.length > 0 && html("div.hint", {style: "margin-top: 6px"},
-        "* Takes only yes/no variables, so it is fitted to whether each one is in the state shown."));
+        "* Takes only yes/no variables, so it is fitted to whether each one is in the state shown, on the rows with no gap."));
   }
 
   redrawControls() {

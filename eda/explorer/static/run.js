@@ -3,8 +3,9 @@
 const STOPS = {budget: "ran all its generations", converged: "converged", "the optimum": "reached the optimum"};
 
 class Contender {
-  constructor(name, style, parts) {
-    Object.assign(this, {name, style, frames: [], parts: {model: "dependency", max_parents: 5, population: 1024, ...parts}});
+  constructor(name, style, gate) {
+    Object.assign(this, {name, style, frames: [], parts: {model: "dependency", gate, max_parents: 5,
+      sampler: "gibbs-chains", replacement: "restricted-tournament", population: 1024}});
     const title = (text) => html("h2", key(style, {dashed: style > 0}), text);
     this.controls = html("div.parts");
     this.form = html("section.card", {"aria-label": `Configuration ${name}`}, title(`Configuration ${name}`), this.controls);
@@ -71,7 +72,7 @@ class Contender {
     const best = ({value, evaluations}) => `best value ${significant(value, 8)} after ${counted(evaluations, "evaluation")}`;
     this.code.textContent = last?.code ?? "";
     this.python.hidden = !last;
-    if (last) fill(this.outcome, html("p.hint", `It ${STOPS[last.stop_reason] ?? "got this far"}: ${best(last)}.`));
+    fill(this.outcome, last && html("p.hint", `It ${STOPS[last.stop_reason] ?? "got this far"}: ${best(last)}.`));
     fill(this.status, this.error ? failure(this.error) : frame
       ? `Generation ${at}: best ${significant(frame.value, 6)}, ${frame.links ? counted(frame.links.strengths.length, "link") : "no model yet"}`
       : "Starting…");
@@ -85,11 +86,9 @@ class Contender {
 
 class RunView {
   constructor({journal}) {
-    const shared = {problem: "trap:5x9", scramble: 7, seed: 1, generations: 40};
+    const shared = {problem: "trap:5x9", scramble: 7, seed: 1, generations: 20};
     this.shared = shared;
-    this.contenders = [
-      new Contender("A", 0, {gate: "log-odds", sampler: "gibbs-chains", replacement: "restricted-tournament"}),
-      new Contender("B", 1, {gate: "mean", sampler: "gibbs", replacement: "truncation"})];
+    this.contenders = [new Contender("A", 0, "log-odds"), new Contender("B", 1, "mean")];
     this.chart = new LineChart({xName: "generation", yName: "best value", onPick: (at) => this.seek(at)});
     this.scrubber = html("input", {type: "range", min: 0, oninput: () => this.seek(this.scrubber.valueAsNumber)});
     this.clustered = html("input", {type: "checkbox", checked: true, onchange: () => this.draw()});
@@ -110,7 +109,8 @@ class RunView {
     this.results = html("div.stack", {hidden: true},
       html("section.card",
         html("div.structures", html("div", html("h2", "Best value"), this.chart.element), this.contenders.map((c) => c.structure)),
-        html("div.row", {style: "margin-top: 8px"}, html("label.scrubber", "Generation", this.scrubber),
+        html("div.row", {style: "margin-top: 8px"}, html("button", {onclick: () => this.replay()}, "Replay"),
+          html("label.scrubber", "Generation", this.scrubber),
           html("label", this.clustered, "Put linked variables side by side"), this.legend)),
       html("div.columns", this.contenders.map((c) => c.python)));
     this.element = html("div.stack",
@@ -120,10 +120,12 @@ class RunView {
         field("Generations", numberBox(shared, "generations", {min: 1})), this.button, about),
       html("div.columns", this.contenders.map((c) => c.form)),
       this.results);
+    if (!journal) this.run();
   }
 
   async run() {
     this.stopper = new AbortController();
+    clearTimeout(this.nextStep);
     this.generation = null; // follow the latest
     this.button.textContent = "Stop";
     this.results.hidden = false;
@@ -134,7 +136,14 @@ class RunView {
     this.button.textContent = "Run";
   }
 
+  replay(generation = 0) {
+    this.seek(generation);
+    const last = Number(this.scrubber.max);
+    if (generation < last) this.nextStep = setTimeout(() => this.replay(generation + 1), clamp(8000 / last, 40, 400));
+  }
+
   seek(generation) {
+    clearTimeout(this.nextStep);
     this.generation = generation;
     this.draw();
   }

@@ -1,0 +1,48 @@
+"""Photograph the explorer for the README and docs/explorer.md: python docs/images/make.py"""
+
+import io
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import Locator, Page, expect, sync_playwright
+
+
+def photograph(page: Page, last: Locator, name: str) -> None:
+    """From the top of the page to the end of `last`, in 256 colours to keep the file small."""
+    page.mouse.move(0, 0)
+    box = last.bounding_box()
+    clip = {"x": 0, "y": 0, "width": page.viewport_size["width"]}
+    clip["height"] = box["y"] + box["height"] + 12
+    picture = Image.open(io.BytesIO(page.screenshot(clip=clip, animations="disabled")))
+    small = picture.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
+    small.save(Path(__file__).with_name(name), optimize=True)
+
+
+def main(page: Page) -> None:
+    expect(page.locator(".comparison tbody tr")).to_have_count(5)
+    photograph(page, page.locator(".gates"), "gates.png")
+
+    page.get_by_role("tab", name="Run").click()
+    expect(page.get_by_text(re.compile("^It (ran|reached|converged)"))).to_have_count(2)
+    page.get_by_label("Generation", exact=True).fill("8")
+    photograph(page, page.locator(".card", has=page.locator(".structures")), "run.png")
+
+
+if __name__ == "__main__":
+    expect.set_options(timeout=120_000)
+    command = [sys.executable, "-m", "eda", "explore", "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            with sync_playwright() as driver:
+                browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+                size = {"width": 1240, "height": 1000}
+                page = browser.new_page(viewport=size, device_scale_factor=1.5)
+                page.goto(re.findall(r"http://\S+", server.stdout.readline())[0])
+                main(page)
+        finally:
+            server.send_signal(signal.SIGINT)

@@ -1,5 +1,6 @@
 """Run several strategies side by side on one memory, sharing out the evaluations."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from itertools import count
 
@@ -7,7 +8,7 @@ from eda.auto.commons import Commons, Strategy
 from eda.auto.points import Moves
 from eda.task import Steps
 
-_TURN = 12  # rounds between two divisions of the lanes
+_TURN = 12  # evaluations between two divisions of the lanes
 _LEAD_WEIGHT = 0.5  # of the latest new best point
 _LOOKUPS_PER_EVALUATION = 30
 
@@ -36,22 +37,21 @@ class Lanes:
         return len(self.commons.scores) >= self.commons.codec.count
 
     def run(self, strategies: Sequence[Strategy], until: Callable[[], bool] | None) -> Steps[None]:
-        lanes: list[list[_Lane]] = [[] for _ in strategies]
+        lanes: list[deque[_Lane]] = [deque() for _ in strategies]
         owed = [0.0] * len(strategies)
         while not (self.exhausted or (until and until())):
             claims = [strategy.claim() for strategy in strategies]
             owed = [o + self.width * c / sum(claims) for o, c in zip(owed, claims, strict=True)]
-            shares = [0] * len(strategies)
+            active: list[_Lane] = []
             for _ in range(self.width):
                 chosen = owed.index(max(owed))
                 owed[chosen] -= 1
-                shares[chosen] += 1
-                if len(lanes[chosen]) < shares[chosen]:
-                    lanes[chosen].append(_Lane(strategies[chosen]))
-            active = [
-                lane for own, share in zip(lanes, shares, strict=True) for lane in own[:share]
-            ]
-            for _ in range(_TURN):
+                # A strategy's lanes take turns, so that none is left holding unfinished work.
+                own = lanes[chosen]
+                is_free = own and own[0] not in active
+                own.append(own.popleft() if is_free else _Lane(strategies[chosen]))
+                active.append(own[-1])
+            for _ in range(max(1, _TURN // self.width)):
                 points = self._advance(active, until)
                 if not points:
                     break

@@ -56,17 +56,17 @@ class Prober(Strategy):
         self._literals = np.array(list(self.model.singles), dtype=np.int64)
         self._movable = len(np.unique(self._literals // STATES))
         self._leads: dict[Term, float] = {}
+        self._recent_orders = deque([2], maxlen=4)
+        self._parts: list[Term] = []  # of new terms, still to be checked
+        self._claims: list[set[int]] = []  # the literals that each bisection under way has found
         self._at_random, self._closing, self._extending = _Source(), _Source(), _Source()
         self._size, self._draws, self._streak, self._asked = 3.0, 0, 0, 0
         self._bits = log2(len(self._literals) + 2)
         self._credit = len(self._literals) * self._bits
         self._annealer: Annealer | None = None
         self._settlings = 0
-        self._next_proposal, self._proposing, self._settled = (
-            1.5 * len(commons.scores),
-            False,
-            False,
-        )
+        self._next_proposal = 1.5 * len(commons.scores)
+        self._settled = False  # whether the exact model has been annealed at length
 
     @property
     def is_exact(self) -> bool:
@@ -84,20 +84,18 @@ class Prober(Strategy):
             return 0.0
         if self._settled and self._streak > 10 * _CONVINCING_STREAK:
             return max(0.01, 100 / self._streak)
-        if not self.is_promising:
-            return 0.2
-        # Where even the smallest sets hold a term, the model is dense and will take long.
-        return 3.0 if self._size < 3.2 and self._draws > 8 else 16.0
+        return 28.0 if self.is_promising else 0.2
 
     def lane(self) -> Moves[None]:
+        self._credit += 6 * self._bits  # each lane has a bisection under way that has yet to pay
         while True:
-            newly_exact = self.is_exact and not self._settled
-            if not self._proposing and (
-                newly_exact or len(self.commons.scores) >= self._next_proposal
-            ):
-                self._proposing = True
+            if (self.is_exact and not self._settled) or len(
+                self.commons.scores
+            ) >= self._next_proposal:
                 yield from self._propose()
-                self._proposing = False
+            elif self._parts:
+                if (yield from self._disagrees(part := self._parts.pop())):
+                    yield from self._isolate(part)
             else:
                 yield from self._find_term()
 
@@ -164,13 +162,16 @@ class Prober(Strategy):
 
     def _smallest_lead(self) -> Term:
         """A known disagreement, unless a fresh random set would be much smaller."""
-        while self._leads:
-            lead = min(self._leads, key=len)
+        while free := [lead for lead in self._leads if self._is_unclaimed(lead)]:
+            lead = min(free, key=len)
             if len(lead) > 3 * self._size and not self.is_exact:
                 break
             if self.model.residual(lead, self._leads.pop(lead)):
                 return lead
         return Term()
+
+    def _is_unclaimed(self, lead: Term) -> bool:
+        return not self._claims or all(claimed and not claimed <= lead for claimed in self._claims)
 
     def _random_lead(self) -> Moves[Term]:
         self._draws += 1
@@ -182,10 +183,13 @@ class Prober(Strategy):
         if not self.codec.is_binary:
             shuffled = shuffled[np.sort(np.unique(shuffled // STATES, return_index=True)[1])]
         literals = Term(shuffled[: max(2, round(size))].tolist())
+        for claimed in self._claims:  # keep clear of the terms that other lanes are isolating
+            if claimed and claimed <= literals and len(literals) > 2:
+                literals -= {min(claimed)}
         is_unseen = not self.commons.knows(self._point(literals))
         wrong = yield from self._disagrees(literals)
         if len(literals) >= 0.7 * half - 1 and self._is_usable(literals):
-            self._streak = 0 if wrong else self._streak + 1
+            self._streak = 0 if wrong or any(self._claims) else self._streak + 1
             if is_unseen:
                 self.checks.append(not wrong)
         if is_audit:
@@ -198,32 +202,60 @@ class Prober(Strategy):
         return self.commons.scores.get(self.codec.key(self._point(literals)), 0.0) > UNUSABLE
 
     def _isolate(self, suspect: Term) -> Moves[bool]:
-        """Shrink a disagreeing set until no part of it disagrees, and add that as a term."""
+        """Shrink a disagreeing set as far as it will go, and add that as a term."""
+        claimed: set[int] = set()
+        self._claims.append(claimed)
+        term = yield from self._bisect(suspect, claimed)
+        self._claims = [other for other in self._claims if other is not claimed]
+        if not (yield from self._disagrees(term)):
+            return False
+        if len(term) > 2:  # terms that cancel each other can hide a smaller one from the bisection
+            self._parts += [term - {literal} for literal in sorted(term)]
+        self._learn(term, (yield self._point(term)) - self._anchor_score)
+        return True
+
+    def _bisect(self, suspect: Term, term: set[int]) -> Moves[Term]:
+        """Fill `term` with the literals that the disagreement needs, one search for each.
+
+        Gives up, with an empty term, if another lane is on the same trail or has explained it.
+        """
         rest = sorted(suspect)
         self.commons.random.shuffle(rest)
-        term, orders = Term(), self.model.orders
         while rest:
             # Find the shortest run of `rest` that disagrees together with `term`.
             low, high = max(0, 2 - len(term)), len(rest)
-            larger = sum(count for order, count in orders.items() if order > len(term))
-            probably_whole = low == 0 and 3 * orders[len(term)] >= larger
+            probably_whole = low == 0 and len(term) in self._recent_orders
+            missing = min(8, max(1, self._recent_orders[-1] - len(term)))
+            known = len(self.model.coefficients)
             while low < high:
-                middle = 0 if probably_whole and low == 0 else (low + high) // 2
-                if (yield from self._disagrees(term.union(rest[:middle]))):
+                # The run ends at the last of the missing literals, so it tends to be long.
+                middle = int(((max(low - 1, 0) ** missing + high**missing) / 2) ** (1 / missing))
+                middle = 0 if probably_whole and low == 0 else min(max(middle, low), high - 1)
+                if (yield from self._disagrees(Term([*term, *rest[:middle]]))):
                     high = middle
                 else:
                     low = middle + 1
+                if len(self._claims) > 1 and self._is_overtaken(term, rest[:high]):
+                    return Term()
+                if len(self.model.coefficients) != known:
+                    known = len(self.model.coefficients)
+                    if not (yield from self._disagrees(Term([*term, *rest[:high]]))):
+                        return Term()
             if high == 0:
                 break
-            term, rest = term | {rest[high - 1]}, rest[: high - 1]
-        # Terms that cancel each other can hide a smaller one from the bisection.
-        for literal in sorted(term) if len(term) > 2 else ():
-            if (yield from self._disagrees(term - {literal})):
-                return (yield from self._isolate(term - {literal}))
-        if not (yield from self._disagrees(term)):  # another lane has just explained it
-            return False
-        self._learn(term, (yield self._point(term)) - self._anchor_score)
-        return True
+            term.add(rest[high - 1])
+            del rest[high - 1 :]
+        if len(suspect) > len(term) + 2:
+            self._recent_orders.append(len(term))
+        return Term(term)
+
+    def _is_overtaken(self, term: set[int], rest: list[int]) -> bool:
+        """Whether a lane that is further on seems to be isolating the same term."""
+        within = term.union(rest)
+        return any(
+            len(other) > len(term) and other <= within and (len(other) > 2 or other & term)
+            for other in self._claims
+        )
 
     def _learn(self, term: Term, gain: float) -> None:
         # New links and small terms are the signs of a sparse model; large dense ones, of none.
@@ -265,6 +297,7 @@ class Prober(Strategy):
         if was_exact and not self._settled:
             work = max(work, min(20_000 * codec.n**2, 400_000 * paid // (1 + self._settlings)))
             self._settlings += 1
+        self._settled, self._next_proposal = was_exact, paid + max(self._movable // 2, paid // 8)
         for row in annealer.improvements(best, min(work, _MAX_ANNEALING)):
             changed = np.flatnonzero(row != self.anchor)
             literals = Term((changed * STATES + row[changed]).tolist())
@@ -274,10 +307,8 @@ class Prober(Strategy):
             if (not was_exact and codec.pack(row) == commons.best) or (wrong and was_exact):
                 commons.arrivals.append(codec.pack(row))
             if wrong:
-                self._streak = 0
+                self._streak, self._settled = 0, False
                 break
-        self._settled = self.is_exact
-        self._next_proposal = paid + max(self._movable // 2, paid // 8)
 
 
 def _precision(scores: np.ndarray) -> float:

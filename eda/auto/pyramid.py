@@ -28,7 +28,7 @@ class Pyramid(Strategy):
         self._second_pass_pays = 0.03 * len(commons.moves)  # gains after the first pass
 
     def claim(self) -> float:
-        return 0.3 + 2 * self.lead + 8 * self._mixing_pays**2
+        return 0.3 + self.lead + 30 * self._mixing_pays**4
 
     def lane(self) -> Moves[None]:
         commons = self.commons
@@ -43,7 +43,7 @@ class Pyramid(Strategy):
                 if gained:
                     self._admit(point, height + 1)
                 if height < 2 and len(level.points) > 2:
-                    self._mixing_pays += (gained - self._mixing_pays) / 8
+                    self._mixing_pays += (gained - self._mixing_pays) / 5
             if commons.codec.is_binary and len(self.levels) > 2:
                 opposite = point ^ commons.codec.everything
                 if (yield opposite) > score + commons.slack:

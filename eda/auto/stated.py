@@ -13,8 +13,8 @@ from eda.task import Search, Steps, Task
 from problems.terms import Terms
 
 _CHAINS = 2  # fixed, so that the run does not depend on the number of cores
-_SLICE_WORK = 6_000_000  # steps between two evaluations, which is when a run can stop
-_AGREEING_ANNEALS = 12
+_SLICE_WORK = 3_000_000  # steps between two evaluations, which is when a run can stop
+_AGREEING_ANNEALS = 8
 _LEAST_WORK = 8_000_000  # per variable, before the search may call itself converged
 
 
@@ -46,7 +46,7 @@ class StatedSearch:
                 self._penalty *= 2
                 annealer = self._annealer()
             enough = max(20 * work_at_last_gain, _LEAST_WORK * min(task.space.n, 1_000))
-            if agreeing >= _AGREEING_ANNEALS and work > enough:
+            if work > enough * (1 if agreeing >= _AGREEING_ANNEALS else 8):
                 return "converged"
             sweeps += sweeps // 6
         return "exhausted"

@@ -34,7 +34,7 @@ class Walk(Strategy):
 
     def claim(self) -> float:
         idle = (self.spent - self._spent_at_last_success) / (1 + len(self.commons.moves))
-        return 0.05 + (0.3 + 6 * self.lead) / (1 + idle / 6) ** 2
+        return 0.05 + (0.3 + 6 * self.lead) / (1 + idle / 8) ** 2
 
     def lane(self) -> Moves[None]:
         commons = self.commons

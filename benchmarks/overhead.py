@@ -1,0 +1,85 @@
+"""The cost per evaluation outside the objective: the EDNA presets beside GOMEA (C++).
+
+python benchmarks/overhead.py
+"""
+
+import argparse
+import resource
+from statistics import median
+from time import perf_counter
+
+import numpy as np
+from peers import run_gomea
+from suite import BlackBox
+
+import eda
+import problems
+
+GENERATIONS = 20
+
+
+def ours(preset: str, bits: int, seed: int) -> float:
+    problem = problems.get(f"trap:5x{bits // 5}", scramble=seed)
+    inside = 0.0
+
+    def timed(X: np.ndarray) -> np.ndarray:
+        nonlocal inside
+        started = perf_counter()
+        values = problem.function(X)
+        inside += perf_counter() - started
+        return values
+
+    started = perf_counter()
+    options = {"algorithm": preset, "budget": 1024 * GENERATIONS, "seed": seed}
+    result = eda.maximize(timed, problem.space, vectorized=True, **options)
+    return (perf_counter() - started - inside) / result.evaluations
+
+
+def theirs(bits: int, seed: int) -> float:
+    """A second run is answered from a record of the first, so that no timer is counted."""
+    objective, record = BlackBox(f"trap:5x{bits // 5}", seed), []
+    limits = {"goal": np.inf, "budget": 1024 * GENERATIONS, "seed": seed}
+    run_gomea(lambda x: record.append(objective(x)) or record[-1], bits, **limits)
+    answer = iter(record).__next__
+    _, seconds = run_gomea(lambda x: answer(), bits, **limits)
+    return (seconds - _cost_of_answering(len(record))) / len(record)
+
+
+def _cost_of_answering(count: int) -> float:
+    answer, calls = iter([0.0] * count).__next__, [0]
+
+    def reply(x: None) -> float:
+        return answer()
+
+    def objective_function(index: int, x: None) -> float:
+        calls[0] += 1
+        value = reply(x)
+        return value if value < np.inf else 0.0
+
+    started = perf_counter()
+    for _ in range(count):
+        objective_function(0, None)
+    return perf_counter() - started
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--bits", type=int, nargs="+", default=[50, 100, 200, 500, 1000, 2000])
+    print("| Bits | gomea, µs | edna-rtr, µs | ratio | edna-mean, µs | ratio |")
+    print("|---:|---:|---:|---:|---:|---:|")
+    for preset in ("edna-rtr", "edna-mean"):
+        ours(preset, 50, 0)  # compile, or load from the cache
+    for bits in parser.parse_args().bits:
+        seeds = range(9 if bits <= 200 else 3)
+        rounds = [
+            (theirs(bits, s), ours("edna-rtr", bits, s), ours("edna-mean", bits, s)) for s in seeds
+        ]
+        peer, rtr, mean = (1e6 * median(column) for column in zip(*rounds, strict=True))
+        print(
+            f"| {bits:,} | {peer:.2f} | {rtr:.2f} | {rtr / peer:.2f} | {mean:.2f} | {mean / peer:.2f} |"
+        )
+    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,6 +1,6 @@
 """What workers gain and what the journal costs, each against a plain run in the same process.
 
-python benchmarks/workers.py [auto] [edna-rtr] [journal] [loop]
+python benchmarks/workers.py [auto] [auto-budget] [edna-rtr] [journal] [loop]
 """
 
 import sys
@@ -83,6 +83,7 @@ def loop() -> None:
 
 PARTS = {
     "auto": lambda: speed_up("auto", range(1, 4), target=TRAP.optimum),
+    "auto-budget": lambda: speed_up("auto", range(1, 2), budget=2000),
     "edna-rtr": lambda: speed_up("edna-rtr", range(1, 2), budget=6144),
     "journal": journal,
     "loop": loop,

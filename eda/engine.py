@@ -9,7 +9,6 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable, Sequence
 from math import inf, isnan, nan
-from os import PathLike
 from time import perf_counter
 from typing import TYPE_CHECKING
 
@@ -23,31 +22,40 @@ from eda.settings import Settings
 from eda.task import Search, Task
 
 if TYPE_CHECKING:
-    from eda.journal import Journal, Stored
+    from eda.journal import Journal
 
 #: While nothing has succeeded: after how many failures to warn, and after how many to stop.
 WARN_AFTER_FAILURES, STOP_AFTER_FAILURES = 10, 100
 
 
 class Engine:
+    # Set by `start`, which is called again if a replay departs from its journal.
+    batch: Batch
+    ledger: Ledger
+    stop_reason: str | None
+    _search: Search
+    _asked: int
+    _ended: float | None
+
     def __init__(self, settings: Settings, *, workers: int = 1, vectorized: bool = False) -> None:
         self.settings = settings
         self._whole_batches = vectorized or isnan(settings.goal)
-        self.seed = settings.seed
-        if self.seed is None:
-            self.seed = int(np.random.default_rng().integers(2**32))
+        fresh_seed = int(np.random.default_rng().integers(2**32))
+        self.seed = fresh_seed if settings.seed is None else settings.seed
         self.width = settings.batch or workers
         self.journal: Journal | None = None
         self.first_error: str | None = None
         self.deadline = inf
-        self._notes: list[str] = []
+        self.notes: list[str] = []
         self._new_failures = 0
         self._started = perf_counter()
         try:
             if settings.checkpoint is None:
-                self._start(Batch(settings.no_rows))
+                self.start(Batch(settings.no_rows))
             else:
-                self._resume(settings.checkpoint)
+                from eda.resuming import resume
+
+                resume(self, settings.checkpoint)
         except BaseException:
             self.close()
             raise
@@ -57,7 +65,7 @@ class Engine:
     def record(self, positions: Sequence[int], outcomes: Outcomes) -> None:
         """Hold the outcomes of the batch's rows at `positions`. This may lower `batch.wanted`."""
         batch = self.batch
-        failures = self._hold(positions, outcomes)
+        failures = self.hold(positions, outcomes)
         if self.journal:
             numbers = [batch.first + i for i in positions]
             self.journal.add(numbers, batch.rows.take(positions, axis=0), outcomes)
@@ -78,7 +86,7 @@ class Engine:
         if batch.stop_reason or wants_stop:
             self.stop(batch.stop_reason or "callback")
             return
-        self._ledger.add(batch)
+        self.ledger.add(batch)
         self.batch = self._between
         self._asked += len(batch.rows)
         self._advance(batch.population())
@@ -90,7 +98,7 @@ class Engine:
         and `settle`, which get the first row that is the best so far, fails or meets a limit.
         It is for runs with no journal, callback or rules.
         """
-        ledger, sign, deadline = self._ledger, self.settings.sign, self.deadline
+        ledger, sign, deadline = self.ledger, self.settings.sign, self.deadline
         best = ledger.value if ledger.violation == 0 else nan
         last = inf if self.settings.budget is None else self.settings.budget - 1
         rows, self.batch, spent = self.batch.rows, self._between, 0.0
@@ -141,9 +149,9 @@ class Engine:
 
     def result(self) -> Result:
         settings, report = self.settings, self._task.report
-        ledger = self._ledger.copy()
+        ledger = self.ledger.copy()
         ledger.add(self.batch)
-        notes = [*self._notes, *report.notes]
+        notes = [*self.notes, *report.notes]
         if ledger.failures:
             notes.append(self._failure_report(ledger))
         if ledger.row is not None and ledger.violation > 0:
@@ -167,7 +175,7 @@ class Engine:
             _build_network=report.network,
         )
 
-    def _start(self, known: Batch, restart: int = 0) -> None:
+    def start(self, known: Batch, restart: int = 0) -> None:
         """Begin a search from the `known` outcomes, numbering new rows from `restart`."""
         settings = self.settings
         seed = [self.seed, restart] if restart else self.seed
@@ -182,15 +190,15 @@ class Engine:
             settings.problem,
         )
         self.timings = self._task.report.timings
-        self.stop_reason: str | None = None
-        self._ended: float | None = None
+        self.stop_reason = None
+        self._ended = None
         self.batch = self._between = Batch(settings.no_rows)
-        self._ledger, self._asked = Ledger(), restart
-        self._ledger.add(known)
+        self.ledger, self._asked = Ledger(), restart
+        self.ledger.add(known)
         self._search = self._steps()
-        if self._ledger.violation == 0 and self._ledger.value >= settings.goal:
+        if self.ledger.violation == 0 and self.ledger.value >= settings.goal:
             self.stop("target")
-        elif self._ledger.evaluations == settings.budget:
+        elif self.ledger.evaluations == settings.budget:
             self.stop("budget")
         else:
             self._advance(None)
@@ -215,17 +223,17 @@ class Engine:
     def _open(self, rows: np.ndarray) -> None:
         """Make a batch of the algorithm's rows, cut down to what the budget has left."""
         # `stream` counts evaluations without numbering them.
-        self._asked = max(self._asked, self._ledger.evaluations)
+        self._asked = max(self._asked, self.ledger.evaluations)
         budget = self.settings.budget
         if not len(rows):
             self._advance(Batch(rows).population())
-        elif budget is not None and len(rows) >= budget - self._ledger.evaluations:
-            self.batch = Batch(rows[: budget - self._ledger.evaluations], self._asked, "budget")
+        elif budget is not None and len(rows) >= budget - self.ledger.evaluations:
+            self.batch = Batch(rows[: budget - self.ledger.evaluations], self._asked, "budget")
         else:
             self.batch = Batch(rows, self._asked)
 
-    def _hold(self, positions: Sequence[int], outcomes: Outcomes) -> int:
-        """Returns how many of them failed."""
+    def hold(self, positions: Sequence[int], outcomes: Outcomes) -> int:
+        """As `record`, without the journal or the limits. Returns how many of them failed."""
         batch, sign, goal, failures = self.batch, self.settings.sign, self.settings.goal, 0
         values, violations = batch.values, batch.violations
         for i, value, violation in zip(
@@ -249,7 +257,7 @@ class Engine:
             before < n <= before + count for n in (WARN_AFTER_FAILURES, STOP_AFTER_FAILURES)
         ):
             return
-        ledger = self._ledger.copy()
+        ledger = self.ledger.copy()
         ledger.add(self.batch)
         if ledger.row is None and self._new_failures >= STOP_AFTER_FAILURES:
             self.batch.wanted, self.batch.stop_reason = 0, "failed"
@@ -260,56 +268,3 @@ class Engine:
         share = "All" if ledger.row is None else f"{ledger.failures:,} of"
         cause = f"the first error was {self.first_error}" if self.first_error else "they gave NaN."
         return f"{share} {ledger.evaluations:,} evaluations failed; {cause}"
-
-    def _resume(self, path: str | PathLike[str]) -> None:
-        from eda.journal import Journal
-
-        settings = self.settings
-        chosen = {**settings.journalled, "seed": self.seed, "batch": self.width, "restart": 0}
-        self.journal = Journal(path, settings.space, chosen)
-        stored = self.journal.stored
-        self.seed = stored.settings["seed"] if settings.seed is None else settings.seed
-        self.width = settings.batch or stored.settings["batch"]
-        chosen |= {"seed": self.seed, "batch": self.width, "restart": stored.settings["restart"]}
-        self._start(self._known(stored, chosen["restart"]), chosen["restart"])
-        if not self._replay(stored):
-            self._notes.append(
-                f"The run departed from its journal after {self._ledger.evaluations:,} evaluations "
-                "(other settings, another version or another machine). The search starts anew "
-                f"from all {len(stored.numbers):,} stored evaluations."
-            )
-            warnings.warn(self._notes[-1], stacklevel=2)
-            self._search.close()
-            chosen["restart"] = int(stored.numbers[-1]) + 1
-            self._start(self._known(stored, chosen["restart"]), chosen["restart"])
-        if not self.stop_reason:
-            self.journal.change(chosen)
-        if settings.budget is not None and len(stored.numbers) > settings.budget:
-            self._notes.append(
-                f"The journal holds {len(stored.numbers):,} evaluations, more than the budget; "
-                "the later ones are left out of this result."
-            )
-
-    def _known(self, stored: Stored, restart: int) -> Batch:
-        """The stored evaluations numbered below `restart`, as far as the budget goes."""
-        count = min(int(stored.numbers.searchsorted(restart)), self.settings.budget or restart)
-        self.batch = Batch(stored.rows[:count])
-        self._hold(range(count), stored.outcomes(0, count))
-        return self.batch
-
-    def _replay(self, stored: Stored) -> bool:
-        """Answer the algorithm from the journal; false if it asks for something else."""
-        total = len(stored.numbers)
-        start = self._ledger.evaluations
-        while start < total and not self.stop_reason:
-            batch = self.batch
-            stop = int(stored.numbers.searchsorted(batch.first + len(batch.rows)))
-            positions = (stored.numbers[start:stop] - batch.first).tolist()
-            if not np.array_equal(batch.rows.take(positions, axis=0), stored.rows[start:stop]):
-                return False
-            self._hold(positions, stored.outcomes(start, stop))
-            start = stop
-            if batch.outstanding():
-                return start == total or batch.stop_reason is not None
-            self.settle(quietly=start < total)
-        return start == total or self.stop_reason in ("budget", "target")

@@ -94,5 +94,7 @@ def _sense(sense: str | None, problem: Problem | None) -> str:
 
 def _optimum_of(problem: Problem | None, sign: float) -> float:
     """The oriented value that is known to be optimal, less rounding; NaN if there is none."""
-    best = problem and (problem.ideal if problem.optimum is None else problem.optimum)
+    if problem is None:
+        return nan
+    best = problem.ideal if problem.optimum is None else problem.optimum
     return nan if best is None else sign * best - 1e-13 * abs(best)

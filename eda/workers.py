@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from multiprocessing import current_process
 from queue import SimpleQueue
 from time import perf_counter
@@ -69,7 +69,8 @@ def open_workers(parcel: Parcel, count: int, executor: Any) -> Iterator[Submit]:
         # Dask keeps the objective on the cluster, and can restore it if a worker dies.
         sent = executor.submit(_same, parcel, pure=False) if is_dask_client(executor) else parcel
         evaluate = _evaluate if parcel.timeout is None else _evaluate_in_child
-        yield partial(as_executor(executor).submit, evaluate, sent)
+        pool = as_executor(executor)
+        yield lambda rows: pool.submit(evaluate, sent, rows)
         return
     _ = parcel.payload  # fails here, before any process starts
     workers = [_Worker(parcel, among=count) for _ in range(count)]
@@ -86,7 +87,7 @@ def open_workers(parcel: Parcel, count: int, executor: Any) -> Iterator[Submit]:
 
     with ThreadPoolExecutor(count) as threads, ThreadPoolExecutor(count) as closers:
         try:
-            yield partial(threads.submit, evaluate_on_idle)
+            yield lambda rows: threads.submit(evaluate_on_idle, rows)
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
             list(closers.map(_Worker.close, workers))

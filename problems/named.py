@@ -117,7 +117,7 @@ class _NamedCategories(Categories):
     """A finite Space as algorithms see it. Those that care about order look at `variables`."""
 
     def __init__(self, space: Space) -> None:
-        self.variables: list[Any] = space.variables
+        self.variables = [v for v in space.variables if isinstance(v, Choice | Int)]
         super().__init__([variable.size for variable in self.variables])
         self.names = space.names
         self.labels = [variable.labels for variable in self.variables]

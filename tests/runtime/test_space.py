@@ -1,3 +1,7 @@
+import re
+from itertools import compress
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -126,3 +130,12 @@ def test_a_wrong_space_file_is_named_with_its_cause(text, message, tmp_path):
     (tmp_path / "space.toml").write_text(text)
     with pytest.raises(ValueError, match=rf"space\.toml: .*{message}"):
         Space.read(tmp_path / "space.toml")
+
+
+def test_the_manual_says_which_algorithm_takes_which_space():
+    page = (Path(__file__).parents[2] / "docs" / "spaces.md").read_text()
+    stated = {}
+    for names, marks in re.findall(r"^\| (`.*`) \|((?: (?:yes|no) \|){4})$", page, re.MULTILINE):
+        kinds = compress(["bits", "categories", "reals", "mixed"], re.findall("(yes)|no", marks))
+        stated |= dict.fromkeys(re.findall("`(.+?)`", names), frozenset(kinds))
+    assert stated == {name: set(eda.algorithm(name).spaces) for name in eda.algorithms()}

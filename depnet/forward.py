@@ -75,9 +75,6 @@ def children_of(structure: Structure) -> Structure:
     return Structure(starts, children[np.argsort(structure.parents, kind="stable")])
 
 
-_children = children_of
-
-
 def is_acyclic(structure: Structure) -> bool:
     placed = _parents_first(*children_of(structure), structure.starts)
     return len(placed) == len(structure.starts) - 1

@@ -60,7 +60,10 @@ def published() -> pd.DataFrame:
                 for algorithm, figure in zip(_PAPER["algorithms"], figures, strict=True):
                     cells.setdefault((problem, int(population), algorithm), {})[measure] = figure
     index = pd.MultiIndex.from_tuples(cells, names=[*CELL, "algorithm"])
-    return pd.DataFrame(list(cells.values()), index, dtype=float).reset_index()
+    table = pd.DataFrame(list(cells.values()), index, dtype=float)
+    # The paper gives these at 2048 alone, as they hardly change with the population.
+    rates = table["ms_per_evaluation"].groupby(["problem", "algorithm"]).transform("first")
+    return table.assign(ms_per_evaluation=rates).reset_index()
 
 
 def beside_published(results: StudyResults) -> Report:
@@ -75,7 +78,8 @@ def beside_published(results: StudyResults) -> Report:
         "# The EDNA paper's experiments",
         f"Each cell is measured (published). Measured: {summary['runs'].max()} runs a cell on "
         "scrambled problems, in CPU time.\nPublished: 30 runs a cell on a 3 GHz Pentium IV, by "
-        "Gámez, Mateo and Puerta (GECCO 2008).",
+        "Gámez, Mateo and Puerta (GECCO 2008);\n"
+        "their times per evaluation are for population 2048.",
     ]
     family_of = summary["problem"].str.partition(":")[0]
     for m, (measure, title) in enumerate(_TITLES.items()):

@@ -75,9 +75,8 @@ def main() -> None:
             (theirs(bits, s), ours("edna-rtr", bits, s), ours("edna-mean", bits, s)) for s in seeds
         ]
         peer, rtr, mean = (1e6 * median(column) for column in zip(*rounds, strict=True))
-        print(
-            f"| {bits:,} | {peer:.2f} | {rtr:.2f} | {rtr / peer:.2f} | {mean:.2f} | {mean / peer:.2f} |"
-        )
+        figures = (peer, rtr, rtr / peer, mean, mean / peer)
+        print(f"| {bits:,} |", " | ".join(f"{figure:.2f}" for figure in figures), "|")
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
 
 

@@ -23,7 +23,9 @@ class Data(NamedTuple):
 def as_data(rows: np.ndarray, sizes: np.ndarray) -> Data:
     """Prepare (rows, variables) state numbers for counting."""
     columns = np.ascontiguousarray(rows.T, dtype=np.int16)
-    ones, known = pack(columns == 1), pack(columns != MISSING)
+    blocks = np.array_split(columns, 1 + columns.size // 2**20)  # small temporaries stay in cache
+    ones = np.concatenate([pack(block == 1) for block in blocks])
+    known = np.concatenate([pack(block != MISSING) for block in blocks])
     one_counts = np.bitwise_count(ones).sum(axis=1, dtype=np.int64)
     complete = np.bitwise_count(known).sum(axis=1) == len(rows)
     return Data(columns, np.array(sizes, dtype=np.int64), ones, known, one_counts, complete)

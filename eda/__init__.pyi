@@ -17,6 +17,7 @@ from .neural.classifier import NeuralClassifier as NeuralClassifier
 from .optimise import maximize as maximize
 from .optimise import minimize as minimize
 from .optimise import solve as solve
+from .optuna_sampler import OptunaSampler as OptunaSampler
 from .population import Population as Population
 from .records import read_journal as read_journal
 from .registry import algorithm as algorithm

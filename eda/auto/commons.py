@@ -15,7 +15,7 @@ class Commons:
         self.codec, self.rng = codec, rng
         # The standard library draws single numbers ten times faster than numpy.
         self.random = Random(int(rng.integers(2**63)))
-        self.scores: dict[bytes | int, float] = {}
+        self.scores: dict[int, float] = {}
         self.best, self.best_score = 0, -inf
         #: Good points from anywhere, for the pyramid to mix.
         self.arrivals: deque[int] = deque(maxlen=64)

@@ -1,7 +1,7 @@
 """Discrete points as Python integers, on which copying a group of variables is three operations."""
 
-from collections.abc import Generator, Iterable
-from math import prod
+from collections.abc import Generator, Sequence
+from math import log, prod
 from typing import TypeVar
 
 import numpy as np
@@ -19,7 +19,7 @@ UNUSABLE = -1e300
 def score_of(value: float, violation: float) -> float:
     """One number by which feasible beats infeasible, and a smaller violation a larger one."""
     if violation:
-        return UNUSABLE * (750 + float(np.log(violation)))
+        return UNUSABLE * (750 + log(min(violation, 1e308)))
     return min(max(value, UNUSABLE), -UNUSABLE)
 
 
@@ -40,17 +40,16 @@ class Codec:
         stored = np.packbits(row, bitorder="little") if self.is_binary else row.astype("<i2")
         return int.from_bytes(stored.tobytes(), "little")
 
-    def rows(self, points: Iterable[int]) -> np.ndarray:
+    def rows(self, points: Sequence[int]) -> np.ndarray:
         stored = b"".join([point.to_bytes(self.length, "little") for point in points])
         if not self.is_binary:
             return np.frombuffer(stored, "<i2").reshape(-1, self.n)
-        bits = _BITS_OF_BYTE.take(np.frombuffer(stored, np.uint8), axis=0)
-        return bits.reshape(-1, 8 * self.length)[:, : self.n]
+        bits = _BITS_OF_BYTE.take(np.frombuffer(stored, np.uint8), 0)
+        return np.ndarray((len(points), self.n), np.int16, bits, 0, (16 * self.length, 2))
 
-    def key(self, point: int) -> bytes | int:
+    def key(self, point: int) -> int:
         """What to remember a point by: itself, or a 64-bit digest if it is long."""
-        stored = point.to_bytes(self.length, "little")
-        return stored if self.length <= 16 else hash(stored)
+        return point if self.length <= 16 else hash(point.to_bytes(self.length, "little"))
 
     def mask(self, variable: int) -> int:
         return self.field << variable * self.width

@@ -3,6 +3,7 @@
 from bisect import insort
 from collections import Counter, deque
 from collections.abc import Iterator
+from functools import lru_cache
 from math import log2
 from operator import itemgetter
 
@@ -16,7 +17,8 @@ from eda.auto.polynomial import STATES, Polynomial, Term
 _OPEN_LEADS = 64
 _MAX_TERMS = 200_000
 _MAX_HIGH_ORDER_TERMS = 20  # per literal; past this, the model is not sparse and only gets slow
-_CONVINCING_STREAK = 6
+_CONVINCING_STREAK = 6  # far-off points in a row that the model must predict to count as exact
+_SETTLED_STREAK = 200
 _MAX_ANNEALING = 400_000_000  # machine steps between two evaluations: about half a second
 
 
@@ -49,7 +51,15 @@ class Prober(Strategy):
         super().__init__(commons)
         self.codec = commons.codec
         self.anchor = self.codec.rows([commons.best])[0]
-        self._anchor_score = commons.best_score
+        self._anchor_point, self._anchor_score = commons.best, commons.best_score
+        states, width = self.anchor.tolist(), self.codec.width
+
+        @lru_cache(maxsize=8192)
+        def change(literal: int) -> int:
+            variable, state = divmod(literal, STATES)
+            return (state ^ states[variable]) << variable * width
+
+        self._change = change
         self.model = self._first_order_model()
         #: Whether each of the latest unseen far-off points was predicted exactly.
         self.checks: deque[bool] = deque(maxlen=100)
@@ -57,6 +67,7 @@ class Prober(Strategy):
         self._movable = len(np.unique(self._literals // STATES))
         self._leads: dict[Term, float] = {}
         self._recent_orders = deque([2], maxlen=4)
+        self._disagreeing: set[Term] = set()  # known to disagree with the model as it stands
         self._parts: list[Term] = []  # of new terms, still to be checked
         self._claims: list[set[int]] = []  # the literals that each bisection under way has found
         self._at_random, self._closing, self._extending = _Source(), _Source(), _Source()
@@ -64,9 +75,8 @@ class Prober(Strategy):
         self._bits = log2(len(self._literals) + 2)
         self._credit = len(self._literals) * self._bits
         self._annealer: Annealer | None = None
-        self._settlings = 0
         self._next_proposal = 1.5 * len(commons.scores)
-        self._settled = False  # whether the exact model has been annealed at length
+        self._streak_to_propose = _CONVINCING_STREAK
 
     @property
     def is_exact(self) -> bool:
@@ -82,16 +92,16 @@ class Prober(Strategy):
         too_many = max(2_000, _MAX_HIGH_ORDER_TERMS * len(self._literals))
         if self.commons.slack or self._movable < 2 or terms > _MAX_TERMS or high_order > too_many:
             return 0.0
-        if self._settled and self._streak > 10 * _CONVINCING_STREAK:
+        if self._streak > _SETTLED_STREAK:
             return max(0.01, 100 / self._streak)
         return 28.0 if self.is_promising else 0.2
 
     def lane(self) -> Moves[None]:
         self._credit += 6 * self._bits  # each lane has a bisection under way that has yet to pay
         while True:
-            if (self.is_exact and not self._settled) or len(
-                self.commons.scores
-            ) >= self._next_proposal:
+            yield self._anchor_point  # free, but hands back control even if all else is known too
+            is_due = len(self.commons.scores) >= self._next_proposal
+            if is_due or self._streak >= self._streak_to_propose:
                 yield from self._propose()
             elif self._parts:
                 if (yield from self._disagrees(part := self._parts.pop())):
@@ -114,21 +124,24 @@ class Prober(Strategy):
         return Polynomial(singles, _precision(np.array([self._anchor_score, *scores.values()])))
 
     def _point(self, literals: Term) -> int:
-        row, chosen = self.anchor.copy(), np.fromiter(literals, np.int64, len(literals))
-        row[chosen // STATES] = chosen % STATES
-        return self.codec.pack(row)
+        return self._anchor_point ^ sum(map(self._change, literals))
 
     def _disagrees(self, literals: Term) -> Moves[bool]:
         """Evaluate a set, and keep it as a lead if the model is wrong about it."""
         if len(literals) < 2:
             return False
+        if literals in self._disagreeing:
+            return True
         point = self._point(literals)
-        self._asked += not self.commons.knows(point)
-        score = yield point
+        score = self.commons.scores.get(self.codec.key(point))
+        if score is None:
+            self._asked += 1
+            score = yield point
         gain = score - self._anchor_score
         if score <= UNUSABLE or not self.model.residual(literals, gain):
             return False
         self._leads[literals] = gain
+        self._disagreeing.add(literals)
         if len(self._leads) > _OPEN_LEADS:
             del self._leads[max(self._leads, key=len)]
         return True
@@ -267,7 +280,8 @@ class Prober(Strategy):
         elif len(term) <= 4:
             self._credit += self._bits
         self.model.add(term, gain)
-        self._annealer, self._streak, self._settled = None, 0, False
+        self._annealer, self._streak, self._streak_to_propose = None, 0, _CONVINCING_STREAK
+        self._disagreeing.clear()
         # Largest first: a model that is not sparse gives itself away soonest that way.
         insort(self._extending.candidates, (len(term), self._extensions(term)), key=itemgetter(0))
         if len(term) == 2:
@@ -291,13 +305,14 @@ class Prober(Strategy):
         best = codec.rows([commons.best])[0]
         annealer = self._annealer or Annealer(self.model.terms(), codec.space.sizes, commons.rng)
         self._annealer = annealer
-        # The work allowed grows with the evaluations, so it never dominates a long run.
+        # The longer the model has been right, the more it is worth annealing; but the work
+        # grows no faster than the evaluations, so it never dominates a long run.
         paid = len(commons.scores)
-        work = 1_000 * paid if was_exact else 0
-        if was_exact and not self._settled:
-            work = max(work, min(20_000 * codec.n**2, 400_000 * paid // (1 + self._settlings)))
-            self._settlings += 1
-        self._settled, self._next_proposal = was_exact, paid + max(self._movable // 2, paid // 8)
+        work = min(300 * codec.n * self._streak**2, 20_000 * codec.n**2) if was_exact else 0
+        self._next_proposal = paid + max(self._movable // 2, paid // 8)
+        self._streak_to_propose = max(_CONVINCING_STREAK, 2 * self._streak)
+        if self._streak > _SETTLED_STREAK:
+            work = min(work, 1_000 * paid)
         for row in annealer.improvements(best, min(work, _MAX_ANNEALING)):
             changed = np.flatnonzero(row != self.anchor)
             literals = Term((changed * STATES + row[changed]).tolist())
@@ -307,7 +322,7 @@ class Prober(Strategy):
             if (not was_exact and codec.pack(row) == commons.best) or (wrong and was_exact):
                 commons.arrivals.append(codec.pack(row))
             if wrong:
-                self._streak, self._settled = 0, False
+                self._streak = 0
                 break
 
 

@@ -23,7 +23,7 @@ class Pyramid(Strategy):
     def __init__(self, commons: Commons) -> None:
         super().__init__(commons)
         self.levels: list[_Level] = []
-        self._members: set[bytes | int] = set()
+        self._members: set[int] = set()
         self._mixing_pays = 0.3  # how often, lately, mixing with a level has improved a point
         self._second_pass_pays = 0.03 * len(commons.moves)  # gains after the first pass
 

@@ -103,7 +103,7 @@ def queries(args: argparse.Namespace) -> None:
             VariableElimination(model),
         )
         rng, rows = np.random.default_rng(0), []
-        for seed, case in net.sample(30, seed=0).iterrows():
+        for seed, case in net.sample(12, seed=0).iterrows():
             target, *given = rng.permutation(list(net))[: 1 + seed % 6].tolist()
             evidence = case[given].to_dict()
             truth = peer.query([target], evidence, show_progress=False).values

@@ -52,6 +52,8 @@ def _faults(network: nx.DiGraph, name: Hashable) -> Iterator[str]:
     if not isinstance(cpd, CPD):
         yield f"{name!r} has no CPD; give it one with {_SET_ONE}."
         return
+    if cpd.variable != name:
+        yield f"{name!r} holds the CPD of {cpd.variable!r}; rename columns before learning."
     if cpd.states != states:
         yield f"{name!r} has the states {listed(states)}, but its CPD has {listed(cpd.states)}."
     for parent, expected in zip(cpd.parents, cpd.parent_states, strict=True):

@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from functools import cache
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -79,10 +80,17 @@ def _distinct(
     return first, weights
 
 
+@cache
+def _native_pools() -> Any:
+    """Found once, after scikit-learn has loaded its libraries, since looking takes 8 ms."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
 def for_each_variable(work: Callable[[int], T], data: Data) -> list[T]:
     """`work(i)` for every variable, in threads. Each has one BLAS thread, so results repeat."""
     from sklearn.exceptions import ConvergenceWarning
-    from threadpoolctl import threadpool_limits
 
     n, results = len(data.sizes), {}
 
@@ -90,7 +98,7 @@ def for_each_variable(work: Callable[[int], T], data: Data) -> list[T]:
         for i in range(part, n, parts):
             results[i] = work(i)
 
-    with threadpool_limits(1), warnings.catch_warnings():
+    with _native_pools().limit(limits=1), warnings.catch_warnings():
         # A fit that stops at its iteration limit is already closer than the data can tell.
         warnings.simplefilter("ignore", ConvergenceWarning)
         in_threads(share, steps=n * data.columns.size / 10)

@@ -192,6 +192,7 @@ def test_mistakes_are_named(ask, message):
     ("edit", "message"),
     [
         (lambda n: n.remove_edge("a", "c"), "needs the edge 'a' -> 'c'"),
+        (lambda n: n.add_node("a", cpd=n.cpd("b")), "'a' holds the CPD of 'b'"),
         (lambda n: n.remove_node("c"), "'b' needs 'c'"),
         (lambda n: n.add_edge("b", "c"), "no probabilities for the edge 'b' -> 'c'"),
         (lambda n: n.add_node("d"), "'d' has no states"),

@@ -65,7 +65,7 @@ def best_move(
         if ceilings[child] > best + _TIE:
             for other in order:
                 # A present parent cannot pass: its deletion has just been weighed.
-                gain = gains[child, other]
+                gain = float(gains[child, other])
                 if gain > best + _TIE and not _holds(ancestors, other, child):
                     operation, tail, head, best = _ADD, other, child, gain
     return operation, tail, head, best

@@ -17,6 +17,8 @@ class Commons:
         self.random = Random(int(rng.integers(2**63)))
         self.scores: dict[int, float] = {}
         self.best, self.best_score = 0, -inf
+        #: How many points were known when the best was found.
+        self.improved_at = 0
         #: Good points from anywhere, for the pyramid to mix.
         self.arrivals: deque[int] = deque(maxlen=64)
         #: Differences in score up to this are put down to noise.
@@ -32,7 +34,7 @@ class Commons:
 
     def file(self, point: int, score: float) -> None:
         if score > self.best_score or not self.scores:
-            self.best, self.best_score = point, score
+            self.best, self.best_score, self.improved_at = point, score, len(self.scores)
         self.scores[self.codec.key(point)] = score
 
     def knows(self, point: int) -> bool:

@@ -1,0 +1,151 @@
+"""Group testing: check sets of changes against a model, and bisect those that it gets wrong."""
+
+from collections import deque
+from functools import lru_cache
+
+import numpy as np
+
+from eda.auto.commons import Commons
+from eda.auto.points import UNUSABLE, Moves
+from eda.auto.polynomial import STATES, Polynomial, Term
+
+_OPEN_LEADS = 64
+
+
+class Experiments:
+    """Changes to the anchor, which is the best point at the time of making."""
+
+    def __init__(self, commons: Commons) -> None:
+        self.commons, self.codec = commons, commons.codec
+        self.anchor = self.codec.rows([commons.best])[0]
+        self._anchor_point, self._anchor_score = commons.best, commons.best_score
+        self._states: list[int] = self.anchor.tolist()
+        self._change = lru_cache(maxsize=8192)(self._change_of)
+        self.model = self._first_order_model()
+        #: How many new points have been asked for.
+        self.asked = 0
+        #: The literals that each bisection under way has found.
+        self.claims: list[set[int]] = []
+        self._leads: dict[Term, float] = {}
+        self._disagreeing: set[Term] = set()  # with the model as it stands
+        self._recent_orders = deque([2], maxlen=4)
+
+    def point(self, literals: Term) -> int:
+        return self._anchor_point ^ sum(map(self._change, literals))
+
+    def is_usable(self, literals: Term) -> bool:
+        return self.commons.scores.get(self.codec.key(self.point(literals)), 0.0) > UNUSABLE
+
+    def disagrees(self, literals: Term) -> Moves[bool]:
+        """Evaluate a set, and keep it as a lead if the model is wrong about it."""
+        if len(literals) < 2:
+            return False
+        if literals in self._disagreeing:
+            return True
+        point = self.point(literals)
+        score = self.commons.scores.get(self.codec.key(point))
+        if score is None:
+            self.asked += 1
+            score = yield point
+        gain = score - self._anchor_score
+        if score <= UNUSABLE or not self.model.residual(literals, gain):
+            return False
+        self._leads[literals] = gain
+        self._disagreeing.add(literals)
+        if len(self._leads) > _OPEN_LEADS:
+            del self._leads[max(self._leads, key=len)]
+        return True
+
+    def smallest_lead(self, largest: float) -> Term:
+        """A known disagreement of at most that size, or an empty term."""
+        while free := [lead for lead in self._leads if self._is_unclaimed(lead)]:
+            lead = min(free, key=len)
+            if len(lead) > largest:
+                break
+            if self.model.residual(lead, self._leads.pop(lead)):
+                return lead
+        return Term()
+
+    def isolate(self, suspect: Term) -> Moves[Term]:
+        """Shrink a disagreeing set as far as it will go; empty if it no longer disagrees."""
+        claimed: set[int] = set()
+        self.claims.append(claimed)
+        term = yield from self._bisect(suspect, claimed)
+        self.claims = [other for other in self.claims if other is not claimed]
+        return term if (yield from self.disagrees(term)) else Term()
+
+    def add(self, term: Term) -> None:
+        """Put an isolated term into the model."""
+        score = self.commons.scores[self.codec.key(self.point(term))]
+        self.model.add(term, score - self._anchor_score)
+        self._disagreeing.clear()
+
+    def _bisect(self, suspect: Term, term: set[int]) -> Moves[Term]:
+        """Fill `term` with the literals that the disagreement needs, one search for each.
+
+        Gives up, with an empty term, if another lane is on the same trail or has explained it.
+        """
+        rest = sorted(suspect)
+        self.commons.random.shuffle(rest)
+        while rest:
+            # Find the shortest run of `rest` that disagrees together with `term`.
+            low, high = max(0, 2 - len(term)), len(rest)
+            probably_whole = low == 0 and len(term) in self._recent_orders
+            missing = min(8, max(1, self._recent_orders[-1] - len(term)))
+            known = len(self.model.coefficients)
+            while low < high:
+                # The run ends at the last of the missing literals, so it tends to be long.
+                middle = int(((max(low - 1, 0) ** missing + high**missing) / 2) ** (1 / missing))
+                middle = 0 if probably_whole and low == 0 else min(max(middle, low), high - 1)
+                if (yield from self.disagrees(Term([*term, *rest[:middle]]))):
+                    high = middle
+                else:
+                    low = middle + 1
+                if len(self.claims) > 1 and self._is_overtaken(term, rest[:high]):
+                    return Term()
+                if len(self.model.coefficients) != known:
+                    known = len(self.model.coefficients)
+                    if not (yield from self.disagrees(Term([*term, *rest[:high]]))):
+                        return Term()
+            if high == 0:
+                break
+            term.add(rest[high - 1])
+            del rest[high - 1 :]
+        if len(suspect) > len(term) + 2:
+            self._recent_orders.append(len(term))
+        return Term(term)
+
+    def _is_overtaken(self, term: set[int], rest: list[int]) -> bool:
+        """Whether a lane that is further on seems to be isolating the same term."""
+        within = term.union(rest)
+        return any(
+            len(other) > len(term) and other <= within and (len(other) > 2 or other & term)
+            for other in self.claims
+        )
+
+    def _is_unclaimed(self, lead: Term) -> bool:
+        return not self.claims or all(claimed and not claimed <= lead for claimed in self.claims)
+
+    def _change_of(self, literal: int) -> int:
+        variable, state = divmod(literal, STATES)
+        return (state ^ self._states[variable]) << variable * self.codec.width
+
+    def _first_order_model(self) -> Polynomial:
+        """Read the single changes from memory: the climb to the anchor has paid for them."""
+        codec, scores = self.codec, {}
+        for variable, step in self.commons.moves:
+            neighbour = codec.shifted(self._anchor_point, variable, step)
+            state = (self._states[variable] + step) % codec.sizes[variable]
+            if (score := self.commons.scores.get(codec.key(neighbour), UNUSABLE)) > UNUSABLE:
+                scores[variable * STATES + state] = score
+        singles = {literal: score - self._anchor_score for literal, score in scores.items()}
+        return Polynomial(singles, _precision(np.array([self._anchor_score, *scores.values()])))
+
+
+def _precision(scores: np.ndarray) -> float:
+    """The rounding error to expect in a score, at whatever scale and float width they come."""
+    mantissas = np.frexp(scores)[0]
+    fits_single, is_short = ((mantissas * 2**bits % 1 == 0).all() for bits in (24, 18))
+    is_single = fits_single and not is_short and (scores % 1).any()
+    size = np.abs(scores).max()
+    return float(size * 2.0**-23 if is_single else size * 2.0**-50 + np.ptp(scores) * 1e-11)

@@ -148,6 +148,10 @@ def _lines(archive: Archive, task: Task) -> list[_Line]:
     if len(coarse) >= _FEWEST_FOR_DISCRETE and not task.noisy:
         subspace = Subspace(archive, task, coarse, continuous=False)
         lines.append(_Line(subspace.improve_best(), growing(4 * len(coarse) / cube.n)))
+        # Many small integers would slow CMA-ES down on the rest.
+        if 0 < len(rest := np.setdiff1d(fine, coarse)) <= len(fine) - _FEWEST_FOR_DISCRETE:
+            subspace = Subspace(archive, task, rest, continuous=True)
+            lines.append(_Line(subspace.improve_best(), growing(2)))
     return lines
 
 

@@ -152,7 +152,7 @@ def gate_comparison(
         dots["training rows"] = ax.scatter(trained, rows, s=110, marker="|", color=CATEGORIES[1])
         _legend(ax, dots, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0.2)
     for row, value in enumerate(values):
-        above = {"xytext": (0, 7), "textcoords": "offset points"}
+        above: dict[str, Any] = {"xytext": (0, 7), "textcoords": "offset points"}
         ax.annotate(f"{value:.4g}", (value, row), **above, ha="center", size=8, color=INK)
     ax.set_yticks(rows, map(label, values.index), **LITERAL)
     ax.set(ylim=(len(rows) - 0.6, -0.8), xlabel=_MEASURES.get(measure, measure))
@@ -169,8 +169,8 @@ def learning_curve(
     gates = list(dict.fromkeys([*GATES, *values.index.unique("gate")]))
     for gate, own in values.groupby(level="gate", sort=False):
         i = gates.index(gate)  # a gate looks the same in every plot, and in the explorer
-        style = {"color": CATEGORIES[i % len(CATEGORIES)], "marker": _MARKERS[i % len(_MARKERS)]}
-        lines[label(gate)] = ax.plot(own.droplevel("gate"), ms=5, **style)[0]
+        colour, marker = CATEGORIES[i % len(CATEGORIES)], _MARKERS[i % len(_MARKERS)]
+        lines[label(gate)] = ax.plot(own.droplevel("gate"), color=colour, marker=marker, ms=5)[0]
     sizes = values.index.unique("rows")
     ax.set(xscale="log", xlabel="rows learned from", ylabel=_MEASURES.get(measure, measure))
     ax.set_xticks(sizes, [f"{size:,}" for size in sizes])
@@ -197,8 +197,8 @@ def success_grid(results: StudyResults, *, ax: Axes | None = None) -> Axes:
         colour = "white" if shares[row, column] > 0.55 else INK
         text = f"{cell.successes}/{cell.runs}"
         ax.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=9, color=colour)
-    slant = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
-    ax.set_xticks(np.arange(len(algorithms)) + 0.5, map(label, algorithms), **slant, **LITERAL)
+    slant = LITERAL | {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
+    ax.set_xticks(np.arange(len(algorithms)) + 0.5, map(label, algorithms), **slant)
     ax.set_yticks(np.arange(len(row_names)) + 0.5, row_names, **LITERAL)
     ax.set_ylim(len(row_names), 0)
     ax.set_title(f"{label(results.name)}: runs that succeed", size=10, **LITERAL)

@@ -76,7 +76,9 @@ def draw_graph(network: nx.DiGraph, ax: Axes, threshold: float = 0.0) -> None:
     is_inside = longest <= 3 and radius >= 2.3 * longest
     fills = [_tint(colour) for colour in colours] if is_inside else colours
     rim = min(1.2, radius / 5)
-    ax.scatter(*points.T, s=(2 * radius) ** 2, c=fills, edgecolors=colours, lw=rim, zorder=3)
+    ax.scatter(
+        points[:, 0], points[:, 1], 4 * radius**2, fills, edgecolors=colours, lw=rim, zorder=3
+    )
     if is_inside:
         size = min(9, 2.6 * radius / max(longest, 2))
         for name, (x, y) in zip(names, points, strict=True):
@@ -127,14 +129,14 @@ def _draw_names(ax: Axes, scene: Scene, names: list[str], units: np.ndarray, rad
     taken = np.column_stack([centres, np.full((len(names), 2), 0.7 * radius)])
     weights = np.bincount(scene.children, scene.strengths, minlength=len(names))
     paper = {"boxstyle": "round,pad=0.12", "fc": "white", "ec": "none", "alpha": 0.8}
+    style = LITERAL | {"ha": "center", "va": "center", "size": size, "color": INK, "bbox": paper}
     for i in np.argsort(-weights, kind="stable"):
         half = np.array([0.28 * size * len(names[i]), 0.55 * size])
         for side in (-1, 1):
             at = centres[i] + (0, side * (radius + half[1] + 2))
             if not (np.abs(taken[:, :2] - at) < taken[:, 2:] + half).all(axis=1).any():
                 taken = np.vstack([taken, [*at, *half]])
-                style = {"ha": "center", "va": "center", "size": size, "color": INK, "bbox": paper}
-                ax.text(at[0] / units[0], at[1] / units[1], names[i], **style, **LITERAL)
+                ax.text(at[0] / units[0], at[1] / units[1], names[i], **style)
                 break
 
 
@@ -179,4 +181,4 @@ def _title(ax: Axes, network: nx.DiGraph, scene: Scene) -> None:
 
 
 def _points_across(ax: Axes) -> np.ndarray:
-    return ax.bbox.size * 72 / ax.figure.dpi
+    return np.array(ax.bbox.size) * 72 / ax.figure.dpi

@@ -80,7 +80,7 @@ class Configuration:
             points = run.ask()
             run.tell(points, problem(points))
             result, scene = run.result(), Scene.of(network) if network else None
-            frame = {
+            frame: dict[str, Any] = {
                 "value": result.value,
                 "evaluations": result.evaluations,
                 "stop_reason": "the optimum" if result.optimal else result.stop_reason,

@@ -116,7 +116,8 @@ async def _answer(work: Callable[[], Any]) -> Response:
     """Work in a thread, so that a slow question does not hold up a quick one."""
 
     def respond() -> Response:
-        _notes.set(notes := [])
+        notes: list[str] = []
+        _notes.set(notes)
         try:
             answer = work()
         except Exception as error:

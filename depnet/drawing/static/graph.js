@@ -23,8 +23,9 @@ class GraphPainter {
     const margins = [Math.min(54 + 2.2 * this.longest, room[0] / 5), 36];
     const units = this.bounds.map(([low, high], axis) => (room[axis] - 2 * margins[axis]) / Math.max(high - low, 1));
     this.unit = Math.min(...units);
+    const stretch = this.longest <= 3 ? 1.35 : 2; // names need more room across than down
     this.home = (node) => this.bounds.map(([low, high], axis) => room[axis] / 2 +
-      (this.network.positions[node][axis] - (low + high) / 2) * Math.min(units[axis], 1.35 * this.unit));
+      (this.network.positions[node][axis] - (low + high) / 2) * Math.min(units[axis], stretch * this.unit));
   }
 
   reveal(viewport, node) {

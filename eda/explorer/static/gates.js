@@ -84,7 +84,6 @@ class GatesView {
     this.scores = html("div");
     this.chart = new LineChart({xName: "rows learned from", yName: "held-out score", logX: true, marked: true});
     this.predict = latest(this.answers, (isStale) => this.fetchPredictions(isStale));
-    this.compare = latest(this.scores, (isStale) => this.fetchComparison(isStale));
     this.subjects = [
       ask("table", {source: source.number}).then(({answer}) => new TableSubject(source, answer, this), (error) => error),
       new MadeUpSubject(this)];
@@ -94,7 +93,8 @@ class GatesView {
         this.answers),
       html("div.columns",
         html("section.card", html("h2", "On rows that the gates never saw"), this.scores),
-        html("section.card", html("h2", "Learning curve"), this.chart.element)));
+        html("section.card", html("h2", "Learning curve"),
+          html("p.hint", "The held-out score when only some of the rows are learned from."), this.chart.element)));
     this.open(0);
   }
 
@@ -103,6 +103,8 @@ class GatesView {
     const subject = await this.subjects[at];
     if (this.opened !== at) return;
     this.subject = subject instanceof Error ? null : subject;
+    // One for each subject, so that a quick comparison does not wait behind a slow one.
+    this.compare = latest(this.scores, (isStale) => this.fetchComparison(isStale));
     fill(this.controls, this.subject?.controls());
     fill(this.scores);
     this.chart.show([]);
@@ -112,7 +114,7 @@ class GatesView {
   }
 
   setGiven(at, state) {
-    this.subject.given = this.subject.parents.map((_, i) => (i === at ? state : this.subject.given?.[i] ?? 0));
+    this.subject.given = this.subject.parents?.map((_, i) => (i === at ? state : this.subject.given?.[i] ?? 0)) ?? null;
     this.update();
   }
 
@@ -131,7 +133,7 @@ class GatesView {
     if (!subject) return;
     const {variables, variable, state} = subject;
     const {answer} = await ask("predictions", subject.query()).catch((error) => {
-      fill(this.controls, subject.controls());
+      this.redrawControls();
       throw error;
     });
     if (subject !== this.subject) return;
@@ -154,7 +156,7 @@ class GatesView {
 
   redrawControls() {
     const focused = document.activeElement.getAttribute("aria-label");
-    fill(this.controls, this.subject.controls());
+    fill(this.controls, this.subject?.controls());
     [...this.controls.querySelectorAll("[aria-label]")].find((one) => one.getAttribute("aria-label") === focused)?.focus();
     this.controlsAreStale = false;
   }

@@ -12,6 +12,7 @@ from eda.auto.memory import ExactMemory, NoisyMemory
 from eda.auto.points import UNUSABLE, Codec
 from eda.auto.probing import Prober
 from eda.auto.pyramid import Pyramid
+from eda.auto.rationing import ration
 from eda.auto.walking import Walk
 from eda.task import Search, Task
 
@@ -44,12 +45,13 @@ class BlackBoxSearch:
         if not task.noisy:  # there it would need every step confirmed
             yield from lanes.run([ascent], until=lambda: ascent.finished)
         commons.arrivals.appendleft(commons.best)
-        self.strategies: list[Strategy] = [Walk(commons)]
-        if self._mixing:
-            self.strategies.append(self.pyramid)
+        self.strategies: list[Strategy] = []
         if self._probing and not task.noisy and commons.best_score > UNUSABLE:
             self.prober = Prober(commons)
-            self.strategies.insert(0, self.prober)
+            self.strategies.append(self.prober)
+            if commons.codec.is_binary:
+                yield from ration(commons, memory.pay)
+        self.strategies += [Walk(commons), self.pyramid] if self._mixing else [Walk(commons)]
         yield from lanes.run(self.strategies, until=None)
         return "exhausted"
 

@@ -23,6 +23,12 @@ def score_of(value: float, violation: float) -> float:
     return min(max(value, UNUSABLE), -UNUSABLE)
 
 
+def violation_of(scores: np.ndarray) -> np.ndarray:
+    """The violations behind scores, to about twelve digits: 0 if feasible, inf if failed."""
+    logs = np.maximum(scores / UNUSABLE, 0) - 750
+    return np.where(logs > 700, np.inf, np.exp(np.minimum(logs, 700)) * (scores < UNUSABLE))
+
+
 class Codec:
     """Variable i takes the `width` bits from `i * width` up."""
 

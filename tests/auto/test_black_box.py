@@ -160,6 +160,22 @@ def test_undeclared_noise_is_reported_and_its_absence_is_not():
     assert eda.maximize(problem, problem.space, budget=500, seed=0).notes == []
 
 
+def test_a_budget_constraint_is_solved_in_a_few_evaluations_per_bit():
+    rng = np.random.default_rng(0)
+    weights, profits, mask = rng.integers(1, 100, 60), rng.random(60), rng.integers(2, size=60)
+    best = np.zeros(501)
+    for weight, profit in zip(weights, profits, strict=True):
+        best[weight:] = np.maximum(best[weight:], best[:-weight] + profit)
+    result = eda.maximize(
+        lambda x: profits @ (x ^ mask),
+        eda.Bits(60),
+        constraints=[lambda x: weights @ (x ^ mask) - 500],
+        budget=400,
+        seed=0,
+    )
+    assert result.value == pytest.approx(best[-1])
+
+
 @pytest.mark.filterwarnings("ignore:All 10 evaluations failed")
 def test_constraints_failures_and_infinities_do_not_derail_it():
     weights = np.random.default_rng(0).permutation(30) + 1.0

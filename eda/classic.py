@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from depnet.network import DependencyNetwork
 
 MAX_POPULATION = 1_000_000
+MAX_CELLS = 500_000_000
 
 
 class Fitted(Protocol):
@@ -83,6 +84,10 @@ class EDA:
         return self.model.spaces
 
     def search(self, task: Task) -> Search:
+        if max(self.population, self.offspring or 0) * task.space.n > MAX_CELLS:
+            raise ValueError(
+                f"population times variables must be at most {MAX_CELLS:,}; lower the population."
+            )
         if hasattr(self.model, "check"):  # lets it refuse before anything is paid for
             self.model.check(task)
         population = yield from task.first_population(self.population)

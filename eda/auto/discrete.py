@@ -19,11 +19,19 @@ from eda.task import Search, Task
 if TYPE_CHECKING:
     from depnet.network import DependencyNetwork
 
+_MAX_CHANGES = 100_000
+
 
 class BlackBoxSearch:
     """One search of an objective that can only be evaluated."""
 
     def __init__(self, task: Task, *, probing: bool = True, mixing: bool = True) -> None:
+        changes = int((task.space.sizes - 1).sum())
+        if changes > _MAX_CHANGES:
+            raise ValueError(
+                f"{task.space} has {changes:,} single changes, and auto takes at most "
+                f"{_MAX_CHANGES:,} on a black box; try algorithm='umda' or 'ga'."
+            )
         self.task, self._probing, self._mixing = task, probing, mixing
         self.commons = Commons(Codec(task.space), task.rng)
         self.prober: Prober | None = None
@@ -45,14 +53,14 @@ class BlackBoxSearch:
         if not task.noisy:  # there it would need every step confirmed
             yield from lanes.run([ascent], until=lambda: ascent.finished)
         commons.arrivals.appendleft(commons.best)
-        self.strategies: list[Strategy] = []
+        strategies: list[Strategy] = []
         if self._probing and not task.noisy and commons.best_score > UNUSABLE:
             self.prober = Prober(commons)
-            self.strategies.append(self.prober)
+            strategies.append(self.prober)
             if commons.codec.is_binary:
                 yield from ration(commons, memory.pay)
-        self.strategies += [Walk(commons), self.pyramid] if self._mixing else [Walk(commons)]
-        yield from lanes.run(self.strategies, until=None)
+        strategies += [Walk(commons), self.pyramid] if self._mixing else [Walk(commons)]
+        yield from lanes.run(strategies, until=None)
         return "exhausted"
 
     def _network(self) -> DependencyNetwork | None:

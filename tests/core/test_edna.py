@@ -83,6 +83,15 @@ def test_mistaken_names_and_options_suggest_the_nearest():
         eda.algorithm("edna", gate="meen")
 
 
+@pytest.mark.parametrize(
+    ("algorithm", "bits", "cause"),
+    [("auto", 100_001, "single changes"), ("edna", 10_001, "10,000"), ("umda", 10**6, "times")],
+)
+def test_a_space_past_a_limit_is_refused_before_any_evaluation(algorithm, bits, cause):
+    with pytest.raises(ValueError, match=cause):
+        eda.maximize(pytest.fail, eda.Bits(bits), algorithm=algorithm)
+
+
 def test_heavy_libraries_stay_out_of_an_ordinary_run():
     script = (
         "import sys, depnet, eda; eda.maximize(sum, eda.Bits(9), budget=50);"

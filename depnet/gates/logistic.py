@@ -79,7 +79,8 @@ def search(data: Data, i: int, candidates: np.ndarray, rules: Rules) -> np.ndarr
     q, m = rules.significance, len(data.sizes) - 1
     while groups:
         wald, freedom = overlap * _wald(weights, covariances, list(groups.values()))
-        chance = chdtrc(np.maximum(freedom, 1), wald)
+        # Where the prior outweighs the data, a null statistic has mean `freedom`, below 1.
+        chance = chdtrc(np.maximum(freedom, 1), wald / np.clip(freedom, 0.05, 1))
         worst, k = np.lexsort((wald, -chance))[0], len(groups)
         if k <= rules.max_parents and chance[worst] <= k * q / (m + 1 - k * (1 - q)):
             break

@@ -75,9 +75,12 @@ def in_threads(work: Callable[[int, int], object], steps: float) -> None:
 
 
 @intrinsic
-def popcount(context: Any, word: Any) -> Any:
-    """The number of set bits in a uint64; for use inside kernels."""
+def _popcount(context: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda _, builder, __, args: builder.ctpop(args[0])
+
+
+#: The number of set bits in a uint64; for use inside kernels.
+popcount: Any = _popcount
 
 
 def pack(flags: np.ndarray) -> np.ndarray:

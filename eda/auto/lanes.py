@@ -64,7 +64,8 @@ class Lanes:
 
     def _advance(self, active: list[_Lane], until: Callable[[], bool] | None) -> list[int]:
         """Answer each lane from memory until it wants a new point; returns those points."""
-        known, key, points = self.commons.scores.get, self.commons.codec.key, []
+        known, key = self.commons.scores.get, self.commons.codec.key
+        points: list[int] = []
         for lane in active:
             point = lane.point
             while (score := known(key(point))) is not None and self._lookups > 0:

@@ -160,7 +160,7 @@ def main() -> None:
             for tool in TOOLS:
                 found = [runs.get(f"{name}/{tool}/{seed}", {}) for seed in range(args.seeds)]
                 losses = [run[budget] for run in found if budget in run]
-                cells.append(f"{case.sign * np.mean(losses):.5g}" if losses else "not run")
+                cells.append(f"{case.sign * np.mean(losses):.6g}" if losses else "not run")
             better = "lower" if case.sign == 1 else "higher"
             print(f"| {name} ({better} is better) | {budget} | {' | '.join(cells)} |", flush=True)
 

@@ -82,7 +82,7 @@ def loop() -> None:
 
 
 PARTS = {
-    "auto": lambda: speed_up("auto", range(1, 4), target=TRAP.optimum),
+    "auto": lambda: speed_up("auto", range(1, 8), target=TRAP.optimum),
     "auto-budget": lambda: speed_up("auto", range(1, 2), budget=2000),
     "edna-rtr": lambda: speed_up("edna-rtr", range(1, 2), budget=6144),
     "journal": journal,

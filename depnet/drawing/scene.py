@@ -43,7 +43,7 @@ class Scene:
         numbers = {name: i for i, name in enumerate(name for name in network if name in kept)}
         rows = [(numbers[p], numbers[c], s) for s, p, c in links[::-1] if {p, c} <= kept]
         parents, children, strengths = np.reshape(rows, (-1, 3)).T
-        note = f"Only the {len(rows):,} strongest links, among {len(kept):,} variables, are drawn."
+        note = f"Only {len(kept):,} variables and their {len(rows):,} strongest links are drawn."
         return cls(
             list(numbers),
             parents.astype(int),

@@ -153,6 +153,12 @@ def _as_yes_or_no(gate: str, family: np.ndarray, states: Sequence[int]) -> float
     return probabilities(cpds, 0, np.ones((1, len(family))))[0, 1]
 
 
+def warm_up() -> None:
+    """Load scikit-learn and the kernels, those for gaps too, so that the first control is quick."""
+    frame = pd.DataFrame({"child": [0, 1, 2, 0] * 10, "parent": [0, 1, None, 1] * 10})
+    GateTable(frame).predictions(0, 0, None, None)
+
+
 @lru_cache(8)
 def made_up_table(recipe: MadeUp) -> GateTable:
     return GateTable(recipe.frame(), structure={EFFECT: recipe.causes})

@@ -118,15 +118,15 @@ async def _answer(work: Callable[[], Any]) -> Response:
     def respond() -> Response:
         notes: list[str] = []
         _notes.set(notes)
-        try:
-            answer = work()
-        except Exception as error:
-            return _json(_failure(error))
+        answer = work()
         if isinstance(answer, bytes):
             return Response(answer, media_type="application/octet-stream")
         return _json({"answer": answer, "notes": notes})
 
-    return await to_thread.run_sync(respond, abandon_on_cancel=True)
+    try:  # out here, so that work which Ctrl-C abandons fails in silence
+        return await to_thread.run_sync(respond, abandon_on_cancel=True)
+    except Exception as error:
+        return _json(_failure(error))
 
 
 def _frames(query: dict[str, Any]) -> Iterator[str]:

@@ -58,10 +58,6 @@ class Session:
             "learning": table and {"gates": table.gates, "quick": table.is_quick},
         }
 
-    def warm_up(self) -> None:
-        """Load the kernels and scikit-learn now, so that the first control answers at once."""
-        gate_view.made_up_predictions(MadeUp(next(iter(RULES)), 0.1, (0.5, 0.5), 0, 50), None)
-
     def _network(self, query: Query) -> DependencyNetwork:
         source = self._source(query)
         if source.network is not None:

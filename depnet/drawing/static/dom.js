@@ -58,7 +58,7 @@ const category = (i) => DATA.palette.categories[i % DATA.palette.categories.leng
 function significant(value, digits = 3) {
   if (value === null) return "–";
   const size = Math.abs(value);
-  if (size && (size < 1e-4 || size >= 1e12)) return value.toExponential(Math.min(digits, 4) - 1);
+  if (size && (size < 1e-4 || size >= 1e12)) return Number(value.toPrecision(digits)).toExponential();
   return value.toLocaleString("en-US", {maximumSignificantDigits: digits});
 }
 

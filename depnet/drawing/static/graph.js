@@ -22,7 +22,7 @@ class GraphPainter {
     const room = [viewport.width, viewport.height];
     const margins = [Math.min(54 + 2.2 * this.longest, room[0] / 5), 36];
     const units = this.bounds.map(([low, high], axis) => (room[axis] - 2 * margins[axis]) / Math.max(high - low, 1));
-    this.unit = Math.min(...units);
+    this.unit = Math.min(...units, 130);
     const stretch = this.longest <= 3 ? 1.35 : 2; // names need more room across than down
     this.home = (node) => this.bounds.map(([low, high], axis) => room[axis] / 2 +
       (this.network.positions[node][axis] - (low + high) / 2) * Math.min(units[axis], stretch * this.unit));
@@ -118,7 +118,8 @@ class GraphPainter {
         u >= across && u <= viewport.width - across &&
         !taken.some(([a, b, w, h]) => Math.abs(a - u) < w + across && Math.abs(b - v) < h + down));
       if (!free) return [];
-      taken.push([...free, across, down]);
+      const air = shown.length > 60 ? size : 0; // in a crowd, fewer names are easier to read
+      taken.push([...free, across + 2 * air, down + air]);
       return [[node, ...free]];
     });
   }

@@ -96,8 +96,8 @@ class NetworkView {
   linkList(entries) {
     const strongest = this.network.links.strengths.at(-1) || 1;
     return entries.slice(0, 200).map(([node, text, strength]) =>
-      html("button.link", {title: text, onclick: () => this.pick(node)},
-        html("span.clip", text), bar(strength / strongest), html("span.number.hint", significant(strength))));
+      html("button.link", {onclick: () => this.pick(node)},
+        html("span", text), bar(strength / strongest), html("span.number.hint", significant(strength))));
   }
 }
 

@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> None:
     import webbrowser
 
     from eda.executors import open_executor
-    from eda.explorer import server, sources
+    from eda.explorer import gate_view, server, sources
     from eda.explorer.session import Session
 
     if args.file and not args.file.is_file():
@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> None:
             mistake = str(error)
             print(f"depnet: {mistake}", file=sys.stderr)
         session = Session(source, mistake, workers)
-        session.warm_up()
+        gate_view.warm_up()
         address = f"http://{server.HOST}:{listener.getsockname()[1]}/"
         print(f"The explorer is at {address} (Ctrl-C stops it)", flush=True)
         if not args.no_browser:

@@ -98,6 +98,7 @@ class RunView {
     const describe = () => {
       const family = shared.problem.trim().toLowerCase().split(":")[0];
       const form = Object.keys(DATA.run.problems).find((name) => name.split(":")[0] === family);
+      if (form) families.value = form;
       about.textContent = form ? `${form}: ${DATA.run.problems[form]}` : "";
     };
     const name = html("input", {value: shared.problem, size: 12, oninput: () => { shared.problem = name.value; describe(); }});

@@ -197,7 +197,7 @@ def success_grid(results: StudyResults, *, ax: Axes | None = None) -> Axes:
         colour = "white" if shares[row, column] > 0.55 else INK
         text = f"{cell.successes}/{cell.runs}"
         ax.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=9, color=colour)
-    slant = LITERAL | {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
+    slant: dict[str, Any] = LITERAL | {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
     ax.set_xticks(np.arange(len(algorithms)) + 0.5, map(label, algorithms), **slant)
     ax.set_yticks(np.arange(len(row_names)) + 0.5, row_names, **LITERAL)
     ax.set_ylim(len(row_names), 0)

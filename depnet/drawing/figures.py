@@ -129,7 +129,13 @@ def _draw_names(ax: Axes, scene: Scene, names: list[str], units: np.ndarray, rad
     taken = np.column_stack([centres, np.full((len(names), 2), 0.7 * radius)])
     weights = np.bincount(scene.children, scene.strengths, minlength=len(names))
     paper = {"boxstyle": "round,pad=0.12", "fc": "white", "ec": "none", "alpha": 0.8}
-    style = LITERAL | {"ha": "center", "va": "center", "size": size, "color": INK, "bbox": paper}
+    style: dict[str, Any] = LITERAL | {
+        "ha": "center",
+        "va": "center",
+        "size": size,
+        "color": INK,
+        "bbox": paper,
+    }
     for i in np.argsort(-weights, kind="stable"):
         half = np.array([0.28 * size * len(names[i]), 0.55 * size])
         for side in (-1, 1):

@@ -7,6 +7,7 @@ python benchmarks/auto.py generality | time | scaling | endurance
 import argparse
 import resource
 from collections.abc import Callable, Iterator
+from functools import partial
 from math import exp, inf, log, sqrt
 from pathlib import Path
 from statistics import median
@@ -97,9 +98,25 @@ def generality(args: argparse.Namespace) -> Iterator[list[str]]:
         "trap:5x9 with noise 0.1, declared: evaluations",
         lambda seed: cost(lambda v: v if v == 44.5 else v + noise.normal(0, 0.1), seed, noisy=True),
     )
+    for name in ("f", "sqrt(f)"):
+        lopsided = partial(_lopsided_cost, distortions[name])
+        yield row(f"lopsided trap:5x9 as {name}: evaluations", lopsided)
     yield row("labs:64: merit factor at 100,000", lambda s: _best("labs:64", 100_000, s), ".2f")
     for name in ("maxcut/G11.txt", "cnf/uf100-01.cnf") if args.data else ():
         yield row(f"{name}: value at 10,000", lambda s, n=name: _best(n, 10_000, s, args.data))
+
+
+def _lopsided_cost(distort: Callable[[float], float], seed: int) -> float:
+    """A control for inversion: each block's best is 11110, not the complement of its lure."""
+    scores = np.array([5 if block == 0b11110 else 4 - block.bit_count() for block in range(32)])
+    rng = np.random.default_rng(seed + 2024)
+    blocks, mask = rng.permutation(45).reshape(9, 5), rng.integers(2, size=45)
+
+    def f(x: np.ndarray) -> float:
+        return distort(9 + scores[(x ^ mask)[blocks] @ 2 ** np.arange(5)].sum())
+
+    result = eda.maximize(f, eda.Bits(45), target=distort(54), seed=seed)
+    return result.evaluations if result.stop_reason == "target" else inf
 
 
 def _best(name: str, budget: int, seed: int, data: Path | None = None) -> float:

@@ -7,10 +7,10 @@ import numpy as np
 from eda.auto.commons import Commons, Strategy
 from eda.auto.points import Moves
 
-_LIKELY = 0.16  # the share of moves tried in each pass for looking best
-_REFRESHED = 0.09  # and the share tried for having waited longest
+_LIKELY = 0.13  # the share of moves tried in each pass for looking best
+_REFRESHED = 0.07  # and the share tried for having waited longest
 _PATIENCE = 40  # passes spent below the best score before going back to it
-_TENURE = (2, 5)  # passes for which a step downhill may not be undone
+_TENURE = (2, 4)  # passes for which a step downhill may not be undone
 
 
 @dataclass
@@ -34,7 +34,7 @@ class Walk(Strategy):
 
     def claim(self) -> float:
         idle = (self.spent - self._spent_at_last_success) / (1 + len(self.commons.moves))
-        return 0.05 + (0.3 + 6 * self.lead) / (1 + idle / 8) ** 2
+        return 0.05 + (1.5 + 5 * self.lead) / (1 + idle / 10) ** 2
 
     def lane(self) -> Moves[None]:
         commons = self.commons

@@ -14,6 +14,9 @@ from zipfile import ZipFile
 from depnet.reading import limits
 from depnet.reading.rows import Row, listed, option
 
+# A formula whose result is the empty text also has an empty value, but its type is "str".
+_UNCALCULATED = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(<v ?/>|<v></v>)?</c>')
+
 
 def sheet_rows(
     path: Path, sheet: str | int | None, skip_rows: int, decimal: str, notes: list[str]
@@ -23,6 +26,11 @@ def sheet_rows(
 
     with ZipFile(path) as archive:
         limits.require_bytes(sum(member.file_size for member in archive.infolist()))
+        if _has_uncalculated_formulas(archive):
+            notes.append(
+                "it has formulas with no saved value, which are read as empty cells. "
+                "To calculate them, open the workbook in a spreadsheet program and save it."
+            )
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
             book = load_workbook(path, read_only=True, data_only=True)
@@ -35,6 +43,16 @@ def sheet_rows(
                     yield line, [_text(value, decimal) for value in values]
     except (LookupError, SyntaxError, TypeError) as error:
         raise ValueError(f"the workbook is damaged ({error}).") from None
+
+
+def _has_uncalculated_formulas(archive: ZipFile) -> bool:
+    """Near the top of any sheet. Scripts write them, and openpyxl gives them as blanks."""
+    for name in archive.namelist():
+        if name.startswith("xl/worksheets/"):
+            with archive.open(name) as sheet:
+                if _UNCALCULATED.search(sheet.read(2**20)):
+                    return True
+    return False
 
 
 def _choose(sheets: list[Any], sheet: str | int | None, notes: list[str]) -> Any:

@@ -100,3 +100,9 @@ def test_flags_reach_the_reader(tmp_path):
     frame = table_from(args, tmp_path / "t.txt")
     assert frame.iloc[0].tolist() == ["é", 1.234]
     assert frame.iloc[1].isna().all()
+
+
+def test_a_formula_that_was_never_calculated_is_reported(tmp_path):
+    path = workbook(tmp_path, data=[["a", "b"], [1, 2], [2, "=A3*2"], [3, 6]])
+    with pytest.warns(UserWarning, match="formulas with no saved value"):
+        assert read_table(path)["b"].isna().tolist() == [False, True, False]

@@ -115,7 +115,7 @@ def _kind(path: Path) -> str:
     if not path.is_file():
         raise ValueError("it is not a regular file.")
     suffix = path.suffix.lower()
-    if suffix in (".xls", ".xlsb", ".ods", ".numbers", ".zip"):
+    if suffix in (".xls", ".xlsb", ".ods", ".numbers", ".zip", ".json", ".jsonl"):
         raise ValueError(f"{suffix} files are not read. Save the table as .xlsx or .csv.")
     if suffix in (".xlsx", ".xlsm"):
         return "excel"

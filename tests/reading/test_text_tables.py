@@ -241,3 +241,10 @@ def test_any_text_gives_a_table_or_a_message_of_ours(read, text, header):
 def test_public_tables_need_no_options(shared, name, options):
     expected = pd.read_csv(shared / name, na_values="?", **options)
     assert plain(read_table(shared / name)) == plain(expected)
+
+
+@pytest.mark.parametrize("name", ["t.json", "t.jsonl"])
+def test_json_is_not_split_at_its_commas(tmp_path, name):
+    (tmp_path / name).write_text('{"a":1,"b":2}\n{"a":2,"b":3}\n')
+    with pytest.raises(ValueError, match="files are not read"):
+        read_table(tmp_path / name)

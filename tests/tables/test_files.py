@@ -243,3 +243,10 @@ def test_gates_command(table_file, capsys):
     assert [row["accuracy"] for row in json.loads(capsys.readouterr().out)["gates"]] == [1] * 6
     assert main(["gates", table_file, "--gate", "mean", "--sizes", "10", "20"]) == 0
     assert "held-out PLL" in capsys.readouterr().out
+
+
+def test_learn_prints_strict_json_for_an_infinite_state(tmp_path, capsys):
+    (tmp_path / "t.csv").write_text("a,b\n" + "1.5,0\ninf,1\n" * 5)
+    assert main(["learn", str(tmp_path / "t.csv"), "--gate", "mean", "--json"]) == 0
+    facts = json.loads(capsys.readouterr().out, parse_constant=pytest.fail)
+    assert facts["variables"][0]["states"] == [1.5, "Infinity"]

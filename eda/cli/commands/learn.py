@@ -48,7 +48,8 @@ def run(args: argparse.Namespace) -> None:
             "links": network.links().to_dict("records"),
             "out": args.out,
         }
-        print(json.dumps(facts, default=str))
+        # JSON has no infinity, so such a state becomes text.
+        print(json.dumps(json.loads(json.dumps(facts, default=str), parse_constant=str)))
     else:
         network.graph["notes"] = []  # they have been said
         print(network.summary())

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Sequence
+from datetime import datetime
 from difflib import get_close_matches
 from itertools import islice
 from numbers import Integral
@@ -32,7 +33,19 @@ def position(label: Any, known: Iterable) -> int | None:
     if label in known:
         return known.index(label)
     text = str(int(label) if isinstance(label, float) and label.is_integer() else label)
-    return next((i for i, other in enumerate(known) if str(other) == text), None)
+    return next((i for i, other in enumerate(known) if text in _spellings(other)), None)
+
+
+def _spellings(label: Any) -> tuple[str, ...]:
+    """How a person, or a file read back, may write the label."""
+    text = str(label)
+    if isinstance(label, bool):
+        return text, text.upper(), text.lower()
+    if isinstance(label, datetime):
+        return text, text.removesuffix(" 00:00:00")
+    if isinstance(label, float) and abs(label) < 1e38 and float(np.float32(label)) == label:
+        return text, str(np.float32(label))
+    return (text,)
 
 
 def find_variable(name: Any, known: Collection[Hashable]) -> Hashable:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,7 +34,7 @@ class Variable(NamedTuple):
         """The state number of a label or, if binned, of a number."""
         if is_missing(value) and not any(value is state for state in self.states):
             return MISSING
-        if self.cuts and isinstance(value, Real):
+        if self.cuts and _is_number(value):
             return int(np.searchsorted(self.cuts, float(value), side="right"))
         return find_state(self.name, value, self.states)
 
@@ -46,9 +45,7 @@ class Variable(NamedTuple):
             bins = np.searchsorted(self.cuts, numbers, side="right")
             return np.where(np.isnan(numbers), MISSING, bins), []
         found, labels = pd.factorize(column)
-        known = [
-            (bool(self.cuts) and isinstance(label, Real)) or self.has(label) for label in labels
-        ]
+        known = [(bool(self.cuts) and _is_number(label)) or self.has(label) for label in labels]
         if len(labels) and not any(known) and len(self.states) > 1:
             raise ValueError(
                 f"column {self.name!r} holds {listed(labels, 5)}, but its known states are "
@@ -70,6 +67,14 @@ def label_index(labels: tuple | list) -> pd.Index:
     """An index that keeps tuples whole, and labels of mixed types as they are."""
     is_mixed = len({type(label) for label in labels}) > 1
     return pd.Index(list(labels), dtype=object if is_mixed else None, tupleize_cols=False)
+
+
+def _is_number(value: Any) -> bool:
+    """Also as text: one stray word makes text of a whole column of numbers."""
+    try:
+        return not np.isnan(float(value))
+    except (TypeError, ValueError):
+        return False
 
 
 def is_missing(value: Any) -> bool:

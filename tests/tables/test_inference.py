@@ -287,3 +287,28 @@ def test_recommend_ranks_what_goes_with_a_basket():
     assert net.recommend(["tea"]).index[0] == "milk"
     assert list(net.recommend({"beer": True}, top=1).index) == ["nuts"]
     assert "tea" not in net.recommend("tea")
+
+
+@pytest.mark.filterwarnings("ignore:Binned")
+def test_values_are_recognised_as_files_and_people_write_them(tmp_path):
+    rng = np.random.default_rng(0)
+    on = rng.random(200) < 0.5
+    table = pd.DataFrame(
+        {
+            "on": on,
+            "day": pd.to_datetime(np.where(on, "2020-01-01", "2020-01-02")),
+            "dose": np.where(on, 0.2, 0.3).astype("float32"),
+            "size": rng.normal(3 * on),
+        }
+    )
+    net = depnet.learn(table, "mean")
+    written = table.assign(on=np.where(on, "TRUE", "FALSE"), size=table["size"].astype(str))
+    written.to_csv(tmp_path / "t.csv", index=False)
+    for same in (written, depnet.read_table(tmp_path / "t.csv")):
+        assert net.pseudo_log_likelihood(same) == net.pseudo_log_likelihood(table)
+
+    written.loc[0, "size"], table.loc[0, "size"] = "unknown", np.nan
+    with pytest.warns(UserWarning, match="unknown"):
+        assert net.pseudo_log_likelihood(written, seed=0) == net.pseudo_log_likelihood(
+            table, seed=0
+        )

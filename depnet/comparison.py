@@ -10,7 +10,7 @@ import pandas as pd
 
 from depnet.encoding import DEFAULT_BINS, Bins, Encoded, encode
 from depnet.gates import GATES, find_gate
-from depnet.labels import find_variable, listed, whole_number
+from depnet.labels import find_variable, generator, listed, whole_number
 from depnet.learning import Links, fit
 from depnet.model import warn
 from depnet.node_cpd import CPD, named_cpds
@@ -102,7 +102,7 @@ def _trials(
     options: tuple,
     seed: int | None,
 ) -> Iterator[dict[str, Any]]:
-    rng, notes = np.random.default_rng(seed), list(encoded.notes)
+    rng, notes = generator(seed), list(encoded.notes)
     test, train = np.split(rng.permutation(encoded.columns.shape[1]), [_held_out(encoded, holdout)])
     if too_many := [size for size in sizes if size and size > len(train)]:
         raise ValueError(f"only {len(train):,} rows are left to learn from, not {too_many[0]:,}.")

@@ -12,7 +12,7 @@ from depnet.cpds import PRODUCT, probabilities
 from depnet.elimination import Elimination, Posterior
 from depnet.forward import blanket_gibbs, is_acyclic, logic_sample
 from depnet.gibbs import gibbs
-from depnet.labels import find_variable, listed, whole_number
+from depnet.labels import find_variable, generator, listed, whole_number
 from depnet.model import Evidence, Model, evidence_codes, warn
 from depnet.node_cpd import CPD
 from depnet.statistics import MISSING
@@ -81,7 +81,7 @@ def sample(network: nx.DiGraph, count: int, evidence: Evidence, seed: int | None
     model, count = Model(network), whole_number("the number of rows", count, least=0)
     if count * len(network) > MAX_SAMPLE_CELLS:
         raise ValueError(f"a sample has at most {MAX_SAMPLE_CELLS:,} cells; draw it in parts.")
-    row, rng = model.row(evidence), np.random.default_rng(seed)
+    row, rng = model.row(evidence), generator(seed)
     if is_acyclic(model.cpds.structure) and (row == MISSING).all():
         columns = logic_sample(model.cpds, count, rng).T
     elif posterior := _exact_posterior(model, row):
@@ -133,7 +133,7 @@ def _marginals(
     if exact and (posterior := _exact_posterior(model, row)):
         chances = posterior.chances()[0]
         return _Marginals(chances, np.zeros_like(chances), np.ones(len(row), dtype=bool), 0)
-    free, rng = _upstream(model, row, wanted), np.random.default_rng(seed)
+    free, rng = _upstream(model, row, wanted), generator(seed)
     found = _estimate(model, row, free, wanted, sweeps, rng)
     given = np.flatnonzero(row != MISSING)
     found.chances[state_starts(model.cpds)[given] + row[given]] = 1.0

@@ -70,6 +70,13 @@ def whole_number(option: str, value: Any, least: int = 1) -> int:
     return int(value)
 
 
+def generator(seed: Any) -> np.random.Generator:
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise ValueError(f"seed must be a whole number from 0, not {seed!r}.") from None
+
+
 def as_texts(labels: Collection) -> list[str]:
     """The labels for a format that holds only text, which must keep them whole and apart."""
     texts = [str(plain(label)) for label in labels]

@@ -11,7 +11,7 @@ import pandas as pd
 from depnet.chains import advance, blocks, scatter, state_starts
 from depnet.cpds import Conditionals, probabilities
 from depnet.elimination import Elimination
-from depnet.labels import find_variable, listed, whole_number
+from depnet.labels import find_variable, generator, listed, whole_number
 from depnet.model import Model
 from depnet.statistics import MISSING
 from depnet.variables import Variable, as_frame, label_index
@@ -23,7 +23,7 @@ _EXACT_CELLS = 100_000  # for each row
 
 def impute(network: nx.DiGraph, table: Any, draw: bool, seed: int | None) -> pd.DataFrame:
     model, frame = Model(network), as_frame(table)
-    predictor = _Predictor(model.cpds, np.random.default_rng(seed))
+    predictor = _Predictor(model.cpds, generator(seed))
     rows, starts = model.rows(frame), state_starts(model.cpds)
     for block in predictor.blocks(np.flatnonzero((rows == MISSING).any(axis=1))):
         chances, drawn = predictor.predict(rows[block])
@@ -59,7 +59,7 @@ def pseudo_log_likelihood(network: nx.DiGraph, table: Any, seed: int | None) -> 
     model, frame = Model(network), as_frame(table)
     if not len(frame):
         raise ValueError("the table has no rows to score.")
-    return score(model.cpds, model.rows(frame), np.random.default_rng(seed))[0]
+    return score(model.cpds, model.rows(frame), generator(seed))[0]
 
 
 def score(cpds: Conditionals, rows: np.ndarray, rng: np.random.Generator) -> tuple[float, float]:

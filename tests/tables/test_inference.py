@@ -312,3 +312,13 @@ def test_values_are_recognised_as_files_and_people_write_them(tmp_path):
         assert net.pseudo_log_likelihood(written, seed=0) == net.pseudo_log_likelihood(
             table, seed=0
         )
+
+
+@pytest.mark.parametrize("seed", [-1, "x", 1.5])
+def test_a_bad_seed_is_named(seed):
+    rows = cyclic().sample(8, seed=0)
+    for ask in (cyclic().impute, depnet.compare_gates):
+        with pytest.raises(ValueError, match="seed must be"):
+            ask(rows, seed=seed)
+    with pytest.raises(ValueError, match="seed must be"):
+        cyclic().query("a", seed=seed)

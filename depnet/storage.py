@@ -18,12 +18,13 @@ from depnet.node_cpd import CPD
 
 FORMAT, VERSION = "depnet-network", 1
 BAYESIAN_SUFFIXES = (".bif", ".xmlbif", ".xml")
+_EXPORTED_SUFFIXES = (".graphml", ".gexf", ".dot", ".gv", ".csv", ".html", ".png", ".svg")
 _NAMED_FIELDS = ("variable", "states", "parents", "parent_states")
 
 
 def save(network: nx.DiGraph, path: str | PathLike[str]) -> None:
     path = Path(path).expanduser()
-    if path.suffix.lower() in BAYESIAN_SUFFIXES:
+    if path.suffix.lower() in (*BAYESIAN_SUFFIXES, *_EXPORTED_SUFFIXES):
         raise ValueError(f"save writes JSON; for a {path.suffix} file, use export.")
     document = {
         "format": FORMAT,
@@ -43,6 +44,8 @@ def load(path: str | PathLike[str]) -> DependencyNetwork:
     """The network in a file that `save` wrote, or the Bayesian network in a BIF or XMLBIF file."""
     path = Path(path).expanduser()
     try:
+        if path.suffix.lower() in _EXPORTED_SUFFIXES:
+            raise ValueError(f"load reads what save wrote, BIF and XMLBIF; not {path.suffix}.")
         text = read_text(path)
         if path.suffix.lower() in BAYESIAN_SUFFIXES:
             from depnet.bayesian.files import parse

@@ -250,3 +250,12 @@ def test_learn_prints_strict_json_for_an_infinite_state(tmp_path, capsys):
     assert main(["learn", str(tmp_path / "t.csv"), "--gate", "mean", "--json"]) == 0
     facts = json.loads(capsys.readouterr().out, parse_constant=pytest.fail)
     assert facts["variables"][0]["states"] == [1.5, "Infinity"]
+
+
+def test_save_and_load_do_not_pass_for_export(tmp_path):
+    net, path = DependencyNetwork([("a", "b")]), tmp_path / "net.graphml"
+    with pytest.raises(ValueError, match="use export"):
+        net.save(path)
+    net.export(path)
+    with pytest.raises(ValueError, match="load reads what save wrote"):
+        depnet.load(path)

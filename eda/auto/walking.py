@@ -1,20 +1,27 @@
 """Tabu search that mostly tries the moves that looked good when they were last tried."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from eda.auto.commons import Commons, Strategy
 from eda.auto.points import Moves
 
-_LIKELY = 0.13  # the share of moves tried in each pass for looking best
-_REFRESHED = 0.07  # and the share tried for having waited longest
-_PATIENCE = 40  # passes spent below the best score before going back to it
-_TENURE = (2, 4)  # passes for which a step downhill may not be undone
+
+class _Gait(NamedTuple):
+    likely: float  # the share of moves tried in each pass for looking best
+    refreshed: float  # and the share tried for having waited longest
+    tenure: int  # the most passes for which a step downhill may not be undone
+    patience: int  # passes spent below the best score before going back to it
+
+
+_NEARBY, _ROAMING = _Gait(0.13, 0.07, 4, 40), _Gait(0.3, 0.12, 6, 600)
 
 
 @dataclass
 class _Walker:
+    gait: _Gait
     point: int
     score: float
     record: float
@@ -30,11 +37,18 @@ class Walk(Strategy):
 
     def __init__(self, commons: Commons) -> None:
         super().__init__(commons)
-        self._spent_at_last_success = 0
+        # A success is a new point as good as the best, and a gain is a better one.
+        self._spent_at_last_success = self._spent_at_last_gain = 0
+
+    def _sweeps_since(self, spent: int) -> float:
+        return (self.spent - spent) / (1 + len(self.commons.moves))
 
     def claim(self) -> float:
-        idle = (self.spent - self._spent_at_last_success) / (1 + len(self.commons.moves))
-        return 0.05 + (1.5 + 5 * self.lead) / (1 + idle / 10) ** 2
+        on_plateaus = (1.5 + 5 * self.lead) / (
+            1 + self._sweeps_since(self._spent_at_last_success) / 10
+        ) ** 2
+        on_a_run = 30 * self.lead / (1 + 3 * self._sweeps_since(self._spent_at_last_gain)) ** 2
+        return 0.5 + on_plateaus + on_a_run
 
     def lane(self) -> Moves[None]:
         commons = self.commons
@@ -42,7 +56,7 @@ class Walk(Strategy):
             walker = self._at_best()
             while (
                 commons.best_score <= walker.record + commons.slack
-                and walker.passes < walker.last_at_record + _PATIENCE
+                and walker.passes < walker.last_at_record + walker.gait.patience
             ):
                 yield from self._pass(walker)
             yield walker.point
@@ -52,10 +66,12 @@ class Walk(Strategy):
         commons, codec, score = self.commons, self.commons.codec, self.commons.best_score
         neighbours = (codec.shifted(commons.best, *move) for move in commons.moves)
         gains = np.array([commons.scores.get(codec.key(x), score) for x in neighbours]) - score
-        return _Walker(commons.best, score, score, gains, np.zeros(len(gains)), [0] * codec.n)
+        is_stuck = self._sweeps_since(self._spent_at_last_success) > 20
+        gait = _ROAMING if is_stuck else _NEARBY
+        return _Walker(gait, commons.best, score, score, gains, np.zeros(len(gains)), [0] * codec.n)
 
     def _moves_to_try(self, walker: _Walker) -> list[int]:
-        likely, refreshed = (int(share * len(walker.gains)) + 2 for share in (_LIKELY, _REFRESHED))
+        likely, refreshed = (int(share * len(walker.gains)) + 2 for share in walker.gait[:2])
         order = self.commons.rng.permutation(len(walker.gains))
         order = order[np.argsort(-walker.gains[order], kind="stable")]
         waiting = order[likely:][np.argsort(walker.tried_at[order[likely:]], kind="stable")]
@@ -78,6 +94,8 @@ class Walk(Strategy):
             if gain > 0 or (gain == 0 and is_new):
                 self._step(walker, move, neighbour, found)
                 if is_new and found >= walker.record:
+                    if found > walker.record + commons.slack:
+                        self._spent_at_last_gain = self.spent
                     walker.record, walker.last_at_record = found, walker.passes
                     self._spent_at_last_success = self.spent
             elif least_bad is None or found > least_bad[2]:
@@ -85,7 +103,7 @@ class Walk(Strategy):
         if walker.point == start and least_bad:
             self._step(walker, *least_bad)
             variable = commons.moves[least_bad[0]][0]
-            walker.free_at[variable] = walker.passes + commons.random.randint(*_TENURE)
+            walker.free_at[variable] = walker.passes + commons.random.randint(2, walker.gait.tenure)
 
     def _step(self, walker: _Walker, move: int, point: int, score: float) -> None:
         variable, step = self.commons.moves[move]

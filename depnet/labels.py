@@ -33,7 +33,8 @@ def position(label: Any, known: Iterable) -> int | None:
     if label in known:
         return known.index(label)
     text = str(int(label) if isinstance(label, float) and label.is_integer() else label)
-    return next((i for i, other in enumerate(known) if text in _spellings(other)), None)
+    texts = {text, *_spellings(label)}
+    return next((i for i, other in enumerate(known) if texts.intersection(_spellings(other))), None)
 
 
 def _spellings(label: Any) -> tuple[str, ...]:

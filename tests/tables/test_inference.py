@@ -322,3 +322,8 @@ def test_a_bad_seed_is_named(seed):
             ask(rows, seed=seed)
     with pytest.raises(ValueError, match="seed must be"):
         cyclic().query("a", seed=seed)
+
+
+def test_evidence_may_be_true_where_a_spreadsheet_wrote_it_in_capitals():
+    net = depnet.learn(pd.DataFrame({"a": ["TRUE", "FALSE"] * 9, "b": [1, 0] * 9}), "mean")
+    assert net.conditional("b", {"a": True}).equals(net.conditional("b", {"a": "TRUE"}))

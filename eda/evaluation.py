@@ -100,11 +100,15 @@ _NUMBERS = (float, int, np.integer, np.floating)
 
 
 def as_value(returned: Any) -> float:
-    if isinstance(returned, _NUMBERS):
-        return float(returned)
     try:
+        if isinstance(returned, _NUMBERS):
+            return float(returned)
         if np.size(returned) == 1 and (array := np.asarray(returned)).dtype.kind in "biufO":
             return float(array.item())
+    except OverflowError:
+        raise ValueError(
+            "the objective returned a number too large for a float; return its logarithm."
+        ) from None
     except (TypeError, ValueError):
         pass
     raise TypeError(
@@ -120,7 +124,7 @@ def as_values(returned: Any, count: int, subject: str) -> list[float]:
     if values.shape != (count,):
         if values.shape != (count, 1):
             raise ValueError(
-                f"{subject} has shape {values.shape} for {count} points; give one value per point."
+                f"{subject} has shape {values.shape}, not ({count},); give one value per point."
             )
         values = values[:, 0]
     return values.astype(float, copy=False).tolist()

@@ -51,6 +51,8 @@ def make(role: str, name: str, /, **options: Any) -> Any:
     if name not in known:
         raise unknown(role, name, known)
     accepted = signature(known[name]).parameters
+    if options and not accepted:
+        raise TypeError(f"{name} takes no options; {', '.join(options)} is for another {role}.")
     for option in options:
         if option not in accepted:
             raise TypeError(f"{name}: {unknown('option', option, accepted)}")

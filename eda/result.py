@@ -68,7 +68,8 @@ class Result:
         return inline_html(self)
 
     def __repr__(self) -> str:
-        standing = ", optimal" if self.optimal else "" if self.feasible else ", infeasible"
+        is_infeasible = self.x is not None and not self.feasible
+        standing = ", optimal" if self.optimal else ", infeasible" if is_infeasible else ""
         return (
             f"<Result: {self.sense} {self.value:.10g}{standing}, "
             f"{self.evaluations:,} evaluations, stop_reason={self.stop_reason!r}>"

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from typing import TYPE_CHECKING
 
+from depnet.labels import counted
+
 if TYPE_CHECKING:
     from depnet.network import DependencyNetwork
 
@@ -19,7 +21,7 @@ def describe(network: DependencyNetwork) -> list[str]:
     if about.get("source") == "first climb":
         return ["not examined: the run ended during its first climb"]
     source = f" (from {about['source']})" if "source" in about else ""
-    lines = [f"{links:,} links among {len(network):,} variables{source}"]
+    lines = [f"{counted(links, 'link')} among {counted(len(network), 'variable')}{source}"]
     if about.get("unseen_points"):
         lines.append(
             f"the probed model predicted {about['predicted_exactly']} of the last "

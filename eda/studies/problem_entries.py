@@ -17,11 +17,12 @@ from eda.external import FileFunction
 from eda.studies.checks import blaming, flag, require_known
 from problems.checks import real_number
 from problems.problem import Problem
-from problems.space import Bits, Categories, SearchSpace
+from problems.space import Bits, Categories, Reals, SearchSpace
 
+_SPACES = ("bits", "categories", "reals", "space")
 _READING = ("format", "instance", "sense")
 #: The key that says what kind of problem a table is, and the other keys of that kind.
-_KINDS = {"name": (), "file": _READING, "function": ("bits", "space", "sense", "vectorized")}
+_KINDS = {"name": (), "file": _READING, "function": (*_SPACES, "sense", "vectorized")}
 
 
 @dataclass(frozen=True)
@@ -77,12 +78,11 @@ def problem_entry(entry: Any, folder: Path) -> ProblemEntry:
 
 def _own(entry: Mapping[str, Any], folder: Path) -> tuple[Problem, str | None]:
     """The user's function, given itself or as FILE.py:FUNCTION, and the digest of that file."""
-    if "sense" not in entry or ("bits" in entry) == ("space" in entry):
-        raise ValueError("a function needs the key 'sense', and either 'bits' or 'space'.")
-    with blaming("bits" if "bits" in entry else "space"):
-        space = Bits(entry["bits"]) if "bits" in entry else entry["space"]
-        if not isinstance(space, SearchSpace):
-            space = problems.Space.read(folder / space)
+    keys = [key for key in _SPACES if key in entry]
+    if "sense" not in entry or len(keys) != 1:
+        raise ValueError(f"a function needs the key 'sense', and one of {_SPACES}.")
+    with blaming(keys[0]):
+        space = _space(keys[0], entry[keys[0]], folder)
     function, source = entry["function"], None
     name = getattr(function, "__name__", "function")
     if not callable(function):
@@ -92,6 +92,16 @@ def _own(entry: Mapping[str, Any], folder: Path) -> tuple[Problem, str | None]:
     if not flag("vectorized", entry.get("vectorized", False)):
         function = partial(_each, function)
     return Problem(name, space, entry["sense"], function), source
+
+
+def _space(key: str, given: Any, folder: Path) -> SearchSpace:
+    if key == "space":
+        return given if isinstance(given, SearchSpace) else problems.Space.read(folder / given)
+    if key == "reals":
+        if not isinstance(given, list | tuple) or len(given) != 3:
+            raise ValueError(f"expected [N, LOW, HIGH], not {given!r}.")
+        return Reals(*given)
+    return Bits(given) if key == "bits" else Categories(given)
 
 
 def _each(function: Callable, points: Any) -> np.ndarray:

@@ -259,3 +259,8 @@ def test_points_already_paid_for_count_after_the_target():
     assert (run.result().value, run.result().evaluations, run.done) == (7, 4, True)
     with pytest.raises(RuntimeError, match="has stopped"):
         run.ask()
+
+
+def test_a_number_too_large_for_a_float_is_refused():
+    with pytest.raises(ValueError, match="too large for a float"):
+        eda.maximize(lambda x: 10**400, eda.Bits(3))

@@ -28,6 +28,13 @@ def own(function, **more):
     return {"function": function, "bits": 12, "sense": "max", "vectorized": True, **more}
 
 
+def test_a_function_takes_the_spaces_that_the_command_does():
+    spaces = [{"categories": [3, 4]}, {"reals": [2, 0, 1]}]
+    listed = {next(iter(s)): {"function": sum, "sense": "max", **s} for s in spaces}
+    runs = Study(problems=listed, algorithms=["auto"], seeds=1, budget=200).run().runs
+    assert runs["value"].tolist() == pytest.approx([5, 2], abs=0.05)
+
+
 def test_each_run_is_the_run_that_solve_would_make():
     runs = Study(**SMALL).run().runs
     assert len(runs) == 16 and runs["seed"].is_monotonic_increasing

@@ -142,8 +142,10 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (fit, speed, scale, queries, impute, curve)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
-    parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared" / "data")
+    parser.add_argument("--data", type=Path)
     parser.add_argument("--gates", nargs="+", choices=GATES)
     arguments = parser.parse_args()
+    if arguments.part != "scale" and not arguments.data:
+        parser.error(f"{arguments.part} needs --data")
     warnings.simplefilter("ignore")
     parts[arguments.part](arguments)

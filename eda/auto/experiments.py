@@ -7,7 +7,8 @@ import numpy as np
 
 from eda.auto.commons import Commons
 from eda.auto.points import UNUSABLE, Moves
-from eda.auto.polynomial import STATES, Polynomial, Term
+from eda.auto.polynomial import Polynomial
+from eda.auto.term_index import STATES, Term
 
 _OPEN_LEADS = 64
 

@@ -5,11 +5,8 @@ from itertools import chain, combinations
 
 import numpy as np
 
+from eda.auto.term_index import STATES, Term, TermIndex
 from problems.terms import Terms
-
-#: A literal, "this variable is in this state", is the number `variable * STATES + state`.
-STATES = 1024
-Term = frozenset[int]
 
 
 class Polynomial:
@@ -26,19 +23,15 @@ class Polynomial:
         self.orders: Counter[int] = Counter()
         self.neighbours: dict[int, set[int]] = defaultdict(set)
         self._gains: dict[Term, float] = {}
-        self._led_by: dict[int, dict[Term, float]] = {literal: {} for literal in singles}
+        self._index = TermIndex(max(singles, default=0) // STATES + 1)
         self._containing: dict[int, list[Term]] = defaultdict(list)
 
     def residual(self, literals: Term, gain: float) -> float:
         """What the model leaves unexplained of a measured gain; 0 if it is only rounding."""
-        used = len(literals)
-        for literal in literals:
-            gain -= self.singles[literal]
-            for term, coefficient in self._led_by[literal].items():
-                if term <= literals:
-                    gain -= coefficient
-                    used += 4
-        return gain if abs(gain) > self.precision * used else 0.0
+        explained, terms = self._index.inside(literals)
+        gain -= explained + sum(map(self.singles.__getitem__, literals))
+        # A larger term's coefficient carries the rounding of the several values behind it.
+        return gain if abs(gain) > self.precision * (len(literals) + 4 * terms) else 0.0
 
     def add(self, term: Term, gain: float) -> None:
         self._gains[term] = gain
@@ -50,12 +43,12 @@ class Polynomial:
             self.neighbours[literal] |= term - {literal}
 
     def _refit(self, term: Term) -> None:
-        led = self._led_by[min(term)]
-        if led.pop(term, None) is not None:
-            del self.coefficients[term]
+        if self.coefficients.pop(term, None) is not None:
+            self._index.put(term, 0.0)
             self.orders[len(term)] -= 1
         if coefficient := self.residual(term, self._gains[term]):
-            led[term] = self.coefficients[term] = coefficient
+            self.coefficients[term] = coefficient
+            self._index.put(term, coefficient)
             self.orders[len(term)] += 1
 
     def new_links(self, term: Term) -> int:

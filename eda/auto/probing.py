@@ -10,7 +10,7 @@ from eda.auto.commons import Commons, Strategy
 from eda.auto.experiments import Experiments
 from eda.auto.guessing import Source, closures, extensions
 from eda.auto.points import Moves
-from eda.auto.polynomial import STATES, Term
+from eda.auto.term_index import STATES, Term
 
 _MAX_TERMS = 200_000
 _MAX_HIGH_ORDER_TERMS = 70  # per literal; past this, the model is not sparse and only gets slow

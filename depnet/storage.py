@@ -11,6 +11,7 @@ import networkx as nx
 import numpy as np
 
 from depnet.cpds import FORMS, MEAN, NOISY_OR, SOFTMAX, TABLE, TREE, Packed
+from depnet.documents import open_document
 from depnet.files import read_text, write_text
 from depnet.json_values import from_json, to_json
 from depnet.network import DependencyNetwork
@@ -51,7 +52,9 @@ def load(path: str | PathLike[str]) -> DependencyNetwork:
             from depnet.bayesian.files import parse
 
             return DependencyNetwork.from_bayesian_network(parse(text))
-        return _from_text(text)
+        return open_document(
+            text, _from_document, kind="a saved network", format=FORMAT, version=VERSION
+        )
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
@@ -81,31 +84,6 @@ def _node_to_json(name: Any, attributes: Mapping) -> dict[str, Any]:
             "keys": cpd.packed.keys.tolist(),
         }
     return entry
-
-
-def _from_text(text: str) -> DependencyNetwork:
-    try:
-        document = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise ValueError(
-            f"it is not a saved network, or is damaged or cut short ({error})."
-        ) from None
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise ValueError(f'it is not a saved network: it lacks "format": "{FORMAT}".')
-    version = document.get("version")
-    if isinstance(version, int) and version > VERSION:
-        raise ValueError(
-            f"it has format version {version}, from a newer depnet; this one reads up to version "
-            f"{VERSION}. Upgrade depnet."
-        )
-    try:
-        if version != VERSION:
-            raise ValueError(f"its version is {version!r}")
-        return _from_document(document)
-    except KeyError as error:
-        raise ValueError(f"it is damaged: an entry lacks {error}.") from None
-    except (ValueError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:
-        raise ValueError(f"it is damaged: {error}.") from None
 
 
 def _from_document(document: dict[str, Any]) -> DependencyNetwork:

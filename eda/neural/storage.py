@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from depnet.documents import open_document
 from depnet.files import read_text, write_text
 from eda.neural.features import Category, Feature, Ignored, Number
-from problems.checks import real_number, whole_number
+from problems.checks import real_number
 from problems.neural import layer_sizes, weight_count
 
 FORMAT, VERSION = "depnet-classifier", 1
@@ -47,27 +48,13 @@ def _plain(value: object) -> Any:
 def load(path: str | PathLike[str]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The classifier's arguments, and its fitted attributes."""
     try:
-        document = json.loads(read_text(Path(path)))
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f"{path} is not a trained model's JSON file: {error}") from None
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise ValueError(f"{path} is not a trained model; `depnet train --out` writes one.")
-    version = document.get("version")
-    if isinstance(version, int) and version > VERSION:
-        raise ValueError(
-            f"{path} has format version {version}, and this depnet reads up to {VERSION}; "
-            "upgrade it."
-        )
-    try:
-        return _read(document)
-    except KeyError as key:
-        raise ValueError(f"{path} is damaged: it lacks {key}.") from None
-    except (ValueError, TypeError, OverflowError) as error:
-        raise ValueError(f"{path} is damaged: {error}") from None
+        text = read_text(Path(path))
+        return open_document(text, _read, kind="a trained model", format=FORMAT, version=VERSION)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
 
 
 def _read(document: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    whole_number("version", document["version"], most=VERSION)
     features, classes = list(map(_feature, document["features"])), np.array(document["classes"])
     if classes.ndim != 1 or len(np.unique(classes)) != len(classes) or len(classes) < 2:
         raise ValueError("classes must list two or more different labels.")

@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
+from io import TextIOWrapper
 from typing import Any, NoReturn
 
 from eda.cli import commands
@@ -27,6 +28,9 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, TextIOWrapper):
+        # A name that the terminal cannot show must not cost the result.
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = _Parser(prog="depnet", description="Dependency networks and EDAs.", allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"depnet {version('depnet')}")
     subparsers = parser.add_subparsers(metavar="COMMAND")

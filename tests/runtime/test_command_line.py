@@ -165,6 +165,15 @@ def test_the_command_and_its_workers_ignore_the_users_own_eda_and_problems():
     assert json.loads(ended.stdout)["value"] == 103
 
 
+def test_a_name_that_the_terminal_cannot_show_is_escaped(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    Path("space.toml").write_text('"größe" = { type = "bool" }', encoding="utf-8")
+    Path("mine.py").write_text("def f(x):\n    return sum(x.values())")
+    words = "solve mine.py:f --space space.toml --maximize"
+    ended = subprocess.run([DEPNET, *words.split()], capture_output=True, text=True, check=True)
+    assert r"gr\xf6\xdfe" in ended.stdout
+
+
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_ctrl_c_prints_the_best_so_far_and_no_ending_leaves_workers_behind(ending):
     program("echo $$ >> started\n[ $(wc -l < started) -gt 6 ] && sleep 600\necho 4")

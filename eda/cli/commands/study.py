@@ -56,6 +56,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from depnet.labels import counted
+
     changes = {name: vars(args)[name] for name in _CHANGES if vars(args)[name] is not None}
     out = Path(args.out or f"{Path(args.study).stem}-results")
     running = {
@@ -78,9 +80,8 @@ def run(args: argparse.Namespace) -> int:
         print(json.dumps(facts))
     else:
         print(report.text, end="")
-    print(
-        f"depnet: {len(runs):,} runs, {failed:,} failed; the tables are in {out}", file=sys.stderr
-    )
+    done = counted(len(runs), "run")
+    print(f"depnet: {done}, {failed:,} failed; the tables are in {out}", file=sys.stderr)
     return 1 if failed == len(runs) else 0
 
 

@@ -135,9 +135,11 @@ def _warn_of_identifier(X: pd.DataFrame, ignored: Any) -> None:
 
 
 def _print(facts: dict[str, Any], measured: dict[str, Any]) -> None:
+    from depnet.labels import counted
+
     print(f"target    {facts['target']}: {len(facts['classes'])} classes, {facts['rows']:,} rows")
     print(f"network   {'-'.join(map(str, facts['layers']))}")
-    print(f"trained   by {facts['algorithm']}, in {facts['evaluations']:,} evaluations")
+    print(f"trained   by {facts['algorithm']}, in {counted(facts['evaluations'], 'evaluation')}")
     print(f"penalty   {facts['penalty']:g}")
     if facts["out"]:
         print(f"saved in  {facts['out']}")

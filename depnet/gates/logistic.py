@@ -9,6 +9,7 @@ from depnet.gates.families import FIT_CELLS, SEARCH_CELLS, Family, Rules, family
 from depnet.statistics import Data, count_states
 from depnet.structure import Structure
 
+# scikit-learn's default penalty. It is not passed, as its name there differs between versions.
 _PRIOR_VARIANCE = 1.0
 
 
@@ -50,9 +51,7 @@ def _regress(rows: Family, size: int) -> _Regression:
     np.copyto(body, flags, where=known)
     means = rows.weights @ body / np.maximum(np.einsum("r,ri->i", rows.weights, known), 1)
     np.subtract(body, means, out=body, where=known)
-    model = LogisticRegression(
-        C=_PRIOR_VARIANCE, solver="newton-cholesky" if size == 2 else "newton-cg", tol=1e-4
-    )
+    model = LogisticRegression(solver="newton-cholesky" if size == 2 else "newton-cg", tol=1e-4)
     model.fit(
         inputs, np.append(rows.child, np.arange(size)), np.append(rows.weights, np.full(size, 0.5))
     )

@@ -119,7 +119,7 @@ def test_problems_pickle_and_scramble(read, format):
         (None, "p qubo 0 2 1 0\n2 2 1\n", "line 2: the index 2 .* 0 to 1"),
         (None, "2\n2 1\n1 2 1\n", "2 instances, but 1"),
         (None, "2 1\n1 2 1\n", "maxcut or qubo.*--format"),
-        (None, gzip.compress(b"p cnf 1 0\n")[:-5], "damaged"),
+        (None, gzip.compress(b"p cnf 1 0\n", mtime=0)[:-5], "damaged"),
         (None, "p cnf 1 0\n".encode("utf-16"), "UTF-8"),
         ("maxcut", "p cnf 1 0\n", "says cnf, not maxcut"),
         ("maxcut", "2 1\n0 1 1\n", "line 2: the index 0"),

@@ -24,7 +24,7 @@ def open_document(
             f"{version}: upgrade it."
         )
     try:
-        if found != version:
+        if isinstance(found, bool) or found != version:
             raise ValueError(f"its version is {found!r}")
         return build(document)
     except KeyError as error:

@@ -47,9 +47,11 @@ def _plain(value: object) -> Any:
 
 def load(path: str | PathLike[str]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The classifier's arguments, and its fitted attributes."""
+    kind = "a trained model (`depnet train --out` writes one)"
     try:
-        text = read_text(Path(path))
-        return open_document(text, _read, kind="a trained model", format=FORMAT, version=VERSION)
+        return open_document(
+            read_text(Path(path)), _read, kind=kind, format=FORMAT, version=VERSION
+        )
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 

@@ -107,6 +107,7 @@ def test_the_first_format_still_opens():
     ("change", "message"),
     [
         ({"version": 2}, "upgrade"),
+        ({"version": True}, "damaged"),
         ({"format": "other"}, "not a trained model"),
         ({"weights": [1.0]}, "do not fit"),
         ({"classes": ["a", "b", "c"]}, "do not fit"),

@@ -28,8 +28,10 @@ class Polynomial:
 
     def residual(self, literals: Term, gain: float) -> float:
         """What the model leaves unexplained of a measured gain; 0 if it is only rounding."""
-        explained, terms = self._index.inside(literals)
-        gain -= explained + sum(map(self.singles.__getitem__, literals))
+        # First, so that an unknown literal raises here: the compiled sum checks no bounds.
+        of_singles = sum(map(self.singles.__getitem__, literals))
+        of_terms, terms = self._index.inside(literals)
+        gain -= of_terms + of_singles
         # A larger term's coefficient carries the rounding of the several values behind it.
         return gain if abs(gain) > self.precision * (len(literals) + 4 * terms) else 0.0
 

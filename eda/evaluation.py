@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from math import nan
+from math import inf, nan
 from reprlib import repr as short_repr
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -61,8 +62,11 @@ class Objective:
     vectorized: bool
     skip_errors: bool
 
-    def evaluate(self, rows: np.ndarray, outcomes: Outcomes) -> None:
-        """Append to `outcomes`, which keeps what was finished if an error passes through."""
+    def evaluate(self, rows: np.ndarray, outcomes: Outcomes, until: float = inf) -> None:
+        """Append to `outcomes`, which keeps what was finished if an error passes through.
+
+        The rows that are left when `perf_counter` passes `until` are not begun.
+        """
         if self.vectorized and len(rows) > 1:
             try:
                 values = self._values(rows)
@@ -83,6 +87,8 @@ class Objective:
                 if not self.skip_errors:
                     raise
                 outcomes.add_failure(error)
+            if perf_counter() > until:
+                return
 
     def value(self, row: np.ndarray) -> float:
         """Of an array of one row."""

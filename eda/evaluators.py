@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
 from math import ceil
 from time import perf_counter
 from typing import TYPE_CHECKING
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from eda.workers import Reply, Submit
 
 #: Cheap evaluations are sent in chunks that take about this many seconds.
-CHUNK_SECONDS = 0.04
+CHUNK_SECONDS = 0.03
 
 
 class Serial:
@@ -54,6 +55,8 @@ class Parallel:
         self._vectorized, self._timed = vectorized, timed
         self._chunk = 1
         self._running: dict[Future[Reply], list[int]] = {}
+        self._unsent: deque[int] = deque()
+        self._suspects: set[int] = set()
 
     def evaluate(self) -> None:
         engine, batch, started = self._engine, self._engine.batch, perf_counter()
@@ -65,42 +68,58 @@ class Parallel:
                     group.append(waiting.popleft())
                 self._evaluate_group(group)
         finally:
-            for future in self._running:
-                future.cancel()
+            self._abandon()
         engine.timings["evaluation"] += perf_counter() - started
 
     def _evaluate_group(self, positions: list[int]) -> None:
-        batch, running, sent = self._engine.batch, self._running, 0
+        batch, running, unsent = self._engine.batch, self._running, self._unsent
         share = ceil(len(positions) / self._workers)
-        while running or (sent < len(positions) and batch.wanted):
+        unsent.clear()
+        unsent.extend(positions)
+        self._suspects.clear()
+        while running or (unsent and batch.wanted):
             # Twice the workers, so that none waits for its next piece.
-            while sent < len(positions) and batch.wanted and len(running) < 2 * self._workers:
+            while unsent and batch.wanted and len(running) < 2 * self._workers:
                 size = share if self._vectorized else min(self._chunk, share)
-                piece = positions[sent : sent + size]
+                if unsent[0] in self._suspects:
+                    size = 1
+                piece = [unsent.popleft() for _ in range(min(size, len(unsent)))]
                 running[self._submit(batch.rows[piece])] = piece
-                sent += size
-            self._collect()
+            done, _ = wait(running, return_when=FIRST_COMPLETED)
+            for error in self._collect(done):
+                raise error
             if not batch.wanted:
                 for future in [future for future in running if future.cancel()]:
                     del running[future]
 
-    def _collect(self) -> None:
-        """Record what has finished, then raise the first error among it."""
+    def _collect(self, done: set[Future[Reply]]) -> list[BaseException]:
+        """Record what has finished, queue again what was not begun, and return the errors."""
         engine, errors = self._engine, []
-        done, _ = wait(self._running, return_when=FIRST_COMPLETED)
         for future in sorted(done, key=self._running.__getitem__):
-            positions = self._running.pop(future)
+            positions = self._running[future]
             if error := future.exception():
                 errors.append(error)
-                continue
-            reply = future.result()
-            engine.record(positions[: len(reply.outcomes.values)], reply.outcomes)
-            if reply.error:
-                errors.append(reply.error)
-            elif not self._timed:
-                fitting = int(CHUNK_SECONDS * len(positions) / max(reply.seconds, 1e-6))
-                self._chunk = max(1, min(fitting, 2 * self._chunk))
+            else:
+                reply = future.result()
+                count = len(reply.outcomes.values)
+                engine.record(positions[:count], reply.outcomes)
+                self._unsent.extendleft(reversed(positions[count:]))
+                if reply.error:
+                    errors.append(reply.error)
+                elif not count:
+                    self._suspects.update(positions)
+                elif not self._timed:
+                    fitting = int(CHUNK_SECONDS * count / max(reply.seconds, 1e-6))
+                    self._chunk = max(1, min(fitting, 2 * self._chunk))
+            # Last, so that a reply cut off by Ctrl-C is recorded on the way out.
+            del self._running[future]
         if engine.journal:
             engine.journal.commit()
-        if errors:
-            raise errors[0]
+        return errors
+
+    def _abandon(self) -> None:
+        """Withdraw what has not begun, and keep what has come back."""
+        if begun := [future for future in self._running if not future.cancel()]:
+            # The error that ends the run may be the journal's own.
+            with suppress(OSError):
+                self._collect({future for future in begun if future.done()})

@@ -24,11 +24,17 @@ from eda.evaluation import Objective, Outcomes, error_text
 from eda.executors import as_executor, is_dask_client, process_pool
 
 Submit = Callable[[np.ndarray], "Future[Reply]"]
+#: A worker that has spent this long on some rows replies with what it has, so that a slow
+#: evaluation is saved as it ends, however cheap the ones before it were.
+REPLY_SECONDS = 0.05
 
 
 @dataclass
 class Reply:
-    """The outcomes of some rows, up to the one that raised `error`."""
+    """The outcomes of the first of some rows: up to one that raised `error`, or used up the time.
+
+    With no outcomes and no error, one of several rows hung or crashed, so each must go alone.
+    """
 
     outcomes: Outcomes = field(default_factory=Outcomes)
     error: BaseException | None = None
@@ -140,17 +146,6 @@ class _Worker:
         reply = Reply()
         if len(rows) == 1:
             reply.outcomes.add_failure(error)
-            return reply
-        # Any of the rows may have been the cause, so each is tried alone.
-        for i in range(len(rows)):
-            alone = self.evaluate(rows[i : i + 1])
-            reply.outcomes.values += alone.outcomes.values
-            reply.outcomes.violations += alone.outcomes.violations
-            if alone.outcomes.errors:
-                reply.outcomes.errors[i] = alone.outcomes.errors[0]
-            if alone.error:
-                reply.error = alone.error
-                break
         return reply
 
 
@@ -171,7 +166,7 @@ def _evaluate_held(rows: np.ndarray) -> Reply:
 def _evaluate(parcel: Parcel, rows: np.ndarray) -> Reply:
     objective, reply, started = parcel.open(), Reply(), perf_counter()
     try:
-        objective.evaluate(rows, reply.outcomes)
+        objective.evaluate(rows, reply.outcomes, until=started + REPLY_SECONDS)
     except Exception as error:
         reply.error = error
     reply.seconds = perf_counter() - started

@@ -13,6 +13,7 @@ from runtime.presets import outcome, small
 import eda
 from eda.cli import main
 from eda.executors import open_executor
+from eda.journal import load
 
 BITS = eda.Bits(24)
 
@@ -77,6 +78,36 @@ def test_every_call_is_counted_and_cheap_ones_travel_in_chunks():
         )
     assert len(calls) == sum(pieces) == result.evaluations
     assert len(pieces) < len(calls) / 3
+
+
+@pytest.mark.parametrize("place", ["workers", "threads", "dask"])
+def test_a_slow_evaluation_after_many_cheap_ones_is_saved_as_it_ends(place, client, tmp_path):
+    points = [[i] for i in range(800)]
+    log, path, here, at_ctrl_c = tmp_path / "slow", tmp_path / "run.db", os.getpid(), []
+
+    def slows_down(x):
+        if x[0] >= 600:
+            time.sleep(0.2)
+            with log.open("a") as file:
+                file.write("x")
+        return x[0]
+
+    def interrupt():
+        while not log.exists() or log.stat().st_size < 7:
+            time.sleep(0.01)
+        finished = log.stat().st_size
+        time.sleep(0.15)
+        at_ctrl_c.extend([finished, (load(path).values >= 600).sum()])
+        os.kill(here, signal.SIGINT)
+
+    threading.Thread(target=interrupt, daemon=True).start()
+    with ThreadPoolExecutor(2) as threads, pytest.raises(KeyboardInterrupt) as raised:
+        at = {"workers": 2, "threads": threads, "dask": client}[place]
+        options = {"workers" if place == "workers" else "executor": at, "checkpoint": path}
+        eda.maximize(slows_down, eda.Categories([800]), initial=points, budget=800, **options)
+    finished, saved = at_ctrl_c
+    assert saved >= finished - 2  # each worker's last reply may be on its way
+    assert raised.value.result.evaluations == len(load(path).values) >= 600 + saved
 
 
 def test_the_batch_defaults_to_the_workers_and_is_journalled(tmp_path):

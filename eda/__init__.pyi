@@ -5,6 +5,7 @@ from .continuous.quasi_newton import QuasiNewton as QuasiNewton
 from .encoding import Encoded as Encoded
 from .hybrid import HillClimb as HillClimb
 from .hybrid import Hybrid as Hybrid
+from .journal import copy_journal as copy_journal
 from .models.bayesian import BayesianModel as BayesianModel
 from .models.dependency import DependencyModel as DependencyModel
 from .models.groups import FactorisedModel as FactorisedModel

@@ -11,20 +11,21 @@ from dataclasses import dataclass
 from math import nan
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from eda.evaluation import Outcomes
+from eda.journal_writer import Change, Writer
 from problems.named import Space
 from problems.space import Bits, Categories, Reals, SearchSpace
 
 VERSION = 1
 APPLICATION_ID = int.from_bytes(b"dnjl")
-#: Evaluations that arrive within this many seconds of a commit share the next one.
-COMMIT_INTERVAL = 0.002
-_LOCK_WAIT = 1.0
+#: A run waits for the writer if it has not for this many seconds, so after any slow evaluation.
+WAIT_INTERVAL = 0.01
 _TABLES = (
     "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
     "CREATE TABLE evaluations (number INTEGER PRIMARY KEY, point BLOB NOT NULL,"
@@ -69,6 +70,39 @@ def load(path: str | PathLike[str]) -> Stored:
         return _contents(connection, settings, _space_from(settings["space"]))
 
 
+def copy_journal(path: str | PathLike[str], destination: str | PathLike[str]) -> None:
+    """Copy a checkpoint as one whole file, even while a run is writing to it.
+
+    path:        the checkpoint.
+    destination: the copy's name. An earlier copy there is replaced once the new one is whole.
+
+    >>> import eda, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path, copy = f"{folder}/run.db", f"{folder}/copy.db"
+    ...     keep = lambda so_far: copy_journal(path, copy)
+    ...     _ = eda.maximize(sum, eda.Bits(30), budget=5, checkpoint=path, callback=keep)
+    ...     len(eda.read_journal(copy))
+    5
+    """
+    path, destination = Path(path), Path(destination)
+    if not destination.parent.is_dir():
+        raise FileNotFoundError(f"cannot write {destination}: there is no such folder.")
+    if destination.exists():
+        with _reading(destination) as earlier:
+            _settings(earlier, destination)
+        if destination.samefile(path) or Path(f"{destination}-wal").exists():
+            raise ValueError(
+                f"{destination} is a journal in use; choose another name for the copy."
+            )
+    with _reading(path) as source, TemporaryDirectory(dir=destination.parent) as folder:
+        _settings(source, path)
+        draft = Path(folder, "copy")
+        with _explained(destination, "write"), closing(sqlite3.connect(draft)) as copy:
+            source.backup(copy)
+            copy.execute("PRAGMA journal_mode = DELETE")
+        draft.replace(destination)
+
+
 class Journal:
     """A journal held for writing: other processes can read it, but not take it.
 
@@ -87,61 +121,68 @@ class Journal:
         # Running a notebook's cell again must work while its last run is still referred to.
         if earlier := _open_here.get(self.path.resolve()):
             earlier.close()
-        self._pending: list[tuple] = []
-        self._committed_at = 0.0
+        self._waited_at = 0.0
         with _explained(self.path, "write"):
-            self._connection = _take(self.path)
-            self._release = weakref.finalize(self, _release, self._connection)
-            try:
-                self.stored = self._contents(settings)
-            except BaseException:
-                self._release()
-                raise
+            self._writer = Writer(self.path)
+        self._release = weakref.finalize(self, self._writer.close)
+        try:
+            self.stored = self._contents(settings)
+        except BaseException:
+            self._release()
+            raise
         _open_here[self.path.resolve()] = self
 
     def add(self, numbers: Sequence[int], rows: np.ndarray, outcomes: Outcomes) -> None:
         points, errors = _packed(self._space, rows), outcomes.errors
-        self._pending += [
-            (number, points[i].tobytes(), outcomes.values[i], outcomes.violations[i], errors.get(i))
+        values, violations = outcomes.values, outcomes.violations
+        records = [
+            (
+                int(number),
+                points[i].tobytes(),
+                float(values[i]),
+                float(violations[i]),
+                errors.get(i),
+            )
             for i, number in enumerate(numbers)
         ]
-        if perf_counter() - self._committed_at >= COMMIT_INTERVAL:
-            self.commit()
+        if records:
+            change = "INSERT OR REPLACE INTO evaluations VALUES (?, ?, ?, ?, ?)", records
+            self._write([change], wait=perf_counter() - self._waited_at >= WAIT_INTERVAL)
 
     def commit(self) -> None:
-        if self._pending:
-            self._write("INSERT OR REPLACE INTO evaluations VALUES (?, ?, ?, ?, ?)", self._pending)
-            self._pending, self._committed_at = [], perf_counter()
+        """Wait until readers can see all that was added."""
+        if self._writer.is_open:
+            self._write([])
 
     def change(self, settings: Mapping[str, Any]) -> None:
-        self._write("INSERT OR REPLACE INTO settings VALUES (?, ?)", _as_json(settings))
+        self._write([("INSERT OR REPLACE INTO settings VALUES (?, ?)", _as_json(settings))])
 
     def close(self) -> None:
         try:
-            if self._release.alive:
-                self.commit()
+            self.commit()
         finally:
             self._release()
 
-    def _write(self, statement: str, records: Sequence[tuple]) -> None:
-        if not self._release.alive:
+    def _write(self, changes: Sequence[Change], *, wait: bool = True) -> None:
+        if not self._writer.is_open:
             raise RuntimeError(f"{self.path} was closed, or taken over by a later run.")
-        with _explained(self.path, "write"), self._connection:
-            self._connection.executemany(statement, records)
+        if not wait:
+            self._writer.send(changes, wait=False)
+            return
+        with _explained(self.path, "write"):
+            self._writer.send(changes, wait=True)
+        self._waited_at = perf_counter()
 
     def _contents(self, settings: dict) -> Stored:
-        connection = self._connection
-        found = _settings(connection, self.path)
-        self._check(found, settings)
-        if found is None:
-            with connection:
-                connection.execute("BEGIN")
-                connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-                connection.execute(f"PRAGMA user_version = {VERSION}")
-                for table in _TABLES:
-                    connection.execute(table)
-                connection.executemany("INSERT INTO settings VALUES (?, ?)", _as_json(settings))
-        return _contents(connection, found or settings, self._space)
+        with _reading(self.path) as connection:
+            found = _settings(connection, self.path)
+            self._check(found, settings)
+            if found is None:
+                marks = f"application_id = {APPLICATION_ID}", f"user_version = {VERSION}"
+                layout = [*(f"PRAGMA {mark}" for mark in marks), *_TABLES]
+                first = "INSERT INTO settings VALUES (?, ?)", _as_json(settings)
+                self._write([*((statement, []) for statement in layout), first])
+            return _contents(connection, found or settings, self._space)
 
     def _check(self, found: dict | None, settings: dict) -> None:
         for name, difference in _IDENTITY.items():
@@ -153,35 +194,15 @@ class Journal:
                 )
 
 
-def _take(path: Path) -> sqlite3.Connection:
-    connection = sqlite3.connect(path, timeout=_LOCK_WAIT, check_same_thread=False)
-    try:
-        # With a write-ahead log a commit survives kill -9 without waiting for the disk, and a
-        # connection holds a shared lock while it is open. So whoever can lock the file for a
-        # moment is its only user, and keeps later writers out by staying connected.
-        connection.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA user_version;"
-            "PRAGMA locking_mode = EXCLUSIVE; BEGIN IMMEDIATE; COMMIT;"
-            "PRAGMA locking_mode = NORMAL; PRAGMA user_version;"
-        )
-    except BaseException:
-        connection.close()
-        raise
-    return connection
-
-
-def _release(connection: sqlite3.Connection) -> None:
-    # Back to one plain file. If a reader or a full disk prevents it, the log stays valid.
-    with closing(connection), suppress(sqlite3.Error):
-        connection.execute("PRAGMA journal_mode = DELETE")
-
-
 @contextmanager
 def _reading(path: Path) -> Iterator[sqlite3.Connection]:
     if not path.is_file():
         raise FileNotFoundError(f"{path} is not a file.")
     if path.stat().st_size == 1:  # SQLite takes a file of one byte for an empty database
         raise ValueError(f"{path} is not a journal.")
+    if writing := _open_here.get(path.resolve()):
+        with suppress(OSError):  # the run hears of it at its own next write
+            writing.commit()
     # Not mode=ro: after a crash SQLite may have to roll back before it can read.
     address = f"{path.resolve().as_uri()}?mode=rw"
     with _explained(path, "read"), closing(sqlite3.connect(address, uri=True)) as connection:

@@ -247,3 +247,61 @@ def test_a_version_1_journal_opens_and_continues(path):
     points = [{"kind": k, "value": v, "rate": r} for k, v, r in table.iloc[:, :3].to_numpy()]
     result = eda.minimize(lambda x: 9, NAMED, initial=points, budget=5, checkpoint=path)
     assert (result.value, result.evaluations, result.failures) == (0.5, 5, 1)
+
+
+COPY_AND_DIE = """
+import os, pathlib, shutil, subprocess, sys, eda
+path = pathlib.Path(sys.argv[1])
+READ = "import sqlite3, sys; c = sqlite3.connect(sys.argv[1]); c.execute('PRAGMA user_version'); "
+def meddle(so_far):
+    if so_far.evaluations == 32:
+        for file in path.parent.glob("run.db*"):
+            shutil.copy(file, file.with_name("copy-" + file.name))
+        subprocess.run([sys.executable, "-c", READ + "c.close()", path], check=True)
+    if so_far.evaluations == 160:
+        os.kill(os.getpid(), 9)
+class Random:
+    spaces = ["bits"]
+    def search(self, task):
+        while True:
+            yield task.space.sample(16, task.rng)
+eda.maximize(sum, eda.Bits(99), algorithm=Random(), checkpoint=path, callback=meddle)
+"""
+
+
+def test_a_run_that_copies_its_own_journal_loses_nothing_to_a_reader_and_a_kill(path):
+    assert not python(COPY_AND_DIE, path).stderr
+    # Taking the journal waits for the killed run's writer to end.
+    with eda.Run(eda.Bits(99), checkpoint=path, budget=160, algorithm=Random()) as run:
+        assert run.result().evaluations == 160
+
+
+class Random:
+    spaces = ("bits",)
+
+    def search(self, task):
+        while True:
+            yield task.space.sample(16, task.rng)
+
+
+def test_a_copy_taken_during_a_run_is_whole_and_resumes(path):
+    copy, counts = path.with_name("copy.db"), []
+
+    def keep(so_far):
+        eda.copy_journal(path, copy)
+        counts.append((so_far.evaluations, len(read_journal(copy))))
+
+    maximize(checkpoint=path, callback=keep)
+    assert len(counts) > 2 and all(paid == copied for paid, copied in counts)
+    assert outcome(maximize(checkpoint=copy, budget=90)) == outcome(maximize(budget=90))
+    assert sorted(file.name for file in path.parent.iterdir()) == ["copy.db", "run.db"]
+
+
+def test_a_copy_replaces_neither_its_source_nor_a_file_of_another_kind(path):
+    maximize(checkpoint=path)
+    (notes := path.with_name("notes.txt")).write_text("mine\n" * 50)
+    for destination in (path, notes):
+        before = destination.read_bytes()
+        with pytest.raises(ValueError, match=r"in use|not a journal"):
+            eda.copy_journal(path, destination)
+        assert destination.read_bytes() == before

@@ -18,8 +18,8 @@ from pgmpy.structure_score import BIC
 
 import eda
 import problems
+from depnet.arrays.statistics import as_data
 from depnet.bayesian.scores import PackedBIC
-from depnet.statistics import as_data
 
 POPULATION = 1024
 

@@ -18,7 +18,7 @@ from statistics import median
 from playwright.sync_api import Page, expect, sync_playwright
 
 import depnet
-from depnet.comparison import cpds_by_gate
+from depnet.learning.comparison import cpds_by_gate
 
 # Sets a menu to one of its other entries, and waits until the answer has been painted.
 CHANGE = """([select, turn]) => new Promise((resolve) => {

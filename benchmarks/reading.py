@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from depnet.reading import read_table
+from depnet.io.tables import read_table
 from problems.formats import read
 
 

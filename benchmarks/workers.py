@@ -14,7 +14,7 @@ import numpy as np
 
 import eda
 import problems
-from eda.task import Search, Task
+from eda.core.task import Search, Task
 
 TRAP = problems.get("trap:5x9", scramble=7)
 SLEEP, WORKERS = 0.05, 8

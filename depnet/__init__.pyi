@@ -1,7 +1,7 @@
-from .comparison import compare_gates as compare_gates
-from .comparison import learning_curve as learning_curve
 from .gates import register_gate as register_gate
-from .learning import learn as learn
-from .network import DependencyNetwork as DependencyNetwork
-from .reading import read_table as read_table
-from .storage import load as load
+from .io.network_json import load as load
+from .io.tables import read_table as read_table
+from .learning.comparison import compare_gates as compare_gates
+from .learning.comparison import learning_curve as learning_curve
+from .learning.learner import learn as learn
+from .network.graph import DependencyNetwork as DependencyNetwork

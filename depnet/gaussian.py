@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from depnet.kernels import kernel
-from depnet.structure import Structure
+from depnet.arrays.kernels import kernel
+from depnet.arrays.structure import Structure
 
 #: Added to the diagonal of a correlation matrix, which makes it positive definite.
 RIDGE = 1e-10

@@ -15,15 +15,15 @@ from depnet.drawing import figures
 from depnet.drawing.figures import LITERAL, label
 from depnet.drawing.palette import CATEGORIES, FAINT, INK, MUTED
 from depnet.gates import GATES
-from eda.report import phases, spans_decades
-from eda.result import Result
+from eda.reports.page import phases, spans_decades
+from eda.runtime.result import Result
 from eda.studies.results import StudyResults
 from problems.checks import unknown
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from depnet.network import DependencyNetwork
+    from depnet.network.graph import DependencyNetwork
 
 __all__ = [
     "convergence",

@@ -12,10 +12,10 @@ import numpy as np
 
 import eda
 import problems
-from depnet.cpds import TABLE, Conditionals, Packed
-from depnet.statistics import Associations, as_data
-from depnet.structure import merit_structure
-from eda.models.discrete import FittedNetwork
+from depnet.arrays.cpds import TABLE, Conditionals, Packed
+from depnet.arrays.statistics import Associations, as_data
+from depnet.arrays.structure import merit_structure
+from eda.classic.models.discrete import FittedNetwork
 
 RUNS = 10
 

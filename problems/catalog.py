@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable
 from inspect import getdoc, signature
 
-from problems import continuous, deceptive, hierarchical, landscapes, neural, scrambling
+from problems import neural, scrambling
 from problems.checks import unknown
+from problems.functions import continuous, deceptive, hierarchical, landscapes
 from problems.problem import Problem
 
 _CATALOG: dict[str, Callable[..., Problem]] = {

@@ -8,7 +8,7 @@ import numpy as np
 
 from problems.checks import whole_number
 from problems.problem import Problem
-from problems.space import Categories
+from problems.spaces.arrays import Categories
 
 
 def scramble(problem: Problem, seed: int) -> Problem:

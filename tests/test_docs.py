@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from depnet.gates import GATES
-from eda import registry
+from eda.core import registry
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -9,12 +9,12 @@ import numpy as np
 from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork
 
-from depnet.checking import check
-from depnet.cpds import PRODUCT, TABLE, Conditionals, Packed
-from depnet.forward import logic_sample
-from depnet.labels import plain
-from depnet.statistics import as_data, associations
-from depnet.structure import Structure
+from depnet.arrays.cpds import PRODUCT, TABLE, Conditionals, Packed
+from depnet.arrays.statistics import as_data, associations
+from depnet.arrays.structure import Structure
+from depnet.data.labels import plain
+from depnet.network.checking import check
+from depnet.sampling.forward import logic_sample
 
 # Stands for ln 0. Its exponential is exactly 0, yet a chain can leave an impossible state.
 _IMPOSSIBLE = -10_000.0

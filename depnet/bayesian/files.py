@@ -9,7 +9,7 @@ from pgmpy.models import DiscreteBayesianNetwork
 from pgmpy.readwrite import BIFReader, BIFWriter, XMLBIFReader, XMLBIFWriter
 
 from depnet.bayesian.conversion import bayesian_network
-from depnet.labels import as_texts
+from depnet.data.labels import as_texts
 
 
 def parse(text: str) -> DiscreteBayesianNetwork:

@@ -4,9 +4,9 @@ from math import log, pi
 
 import numpy as np
 
+from depnet.arrays.kernels import kernel
 from depnet.bayesian.search import FamilyScore
 from depnet.gaussian import RIDGE, Moments
-from depnet.kernels import kernel
 
 
 class GaussianBIC(FamilyScore):

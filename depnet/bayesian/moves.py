@@ -6,7 +6,7 @@ joins or leaves them, and `ceilings[c]` is the most that any p gains by joining.
 
 import numpy as np
 
-from depnet.kernels import inlined, kernel
+from depnet.arrays.kernels import inlined, kernel
 
 OPERATIONS = ("+", "-", "flip")  # as pgmpy names them
 _ADD, _DELETE, _REVERSE = range(3)

@@ -9,9 +9,9 @@ from math import lgamma
 import numpy as np
 from pgmpy.structure_score import BIC, BDeu
 
+from depnet.arrays.kernels import inlined, kernel, pack, popcount
+from depnet.arrays.statistics import Data
 from depnet.bayesian.search import FamilyScore
-from depnet.kernels import inlined, kernel, pack, popcount
-from depnet.statistics import Data
 
 
 class _PackedScore(FamilyScore):

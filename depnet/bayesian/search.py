@@ -12,8 +12,8 @@ from pgmpy.base import DAG
 from pgmpy.causal_discovery import HillClimbSearch
 from pgmpy.structure_score import BaseStructureScore
 
+from depnet.arrays.structure import Structure
 from depnet.bayesian.moves import OPERATIONS, best_move, store_gains
-from depnet.structure import Structure
 
 # pgmpy's search ends by building a dense adjacency table, and the gains are as large.
 MAX_VARIABLES = 2_000

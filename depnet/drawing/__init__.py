@@ -4,9 +4,9 @@ from pathlib import Path
 
 import networkx as nx
 
-from depnet.describing import headline
 from depnet.drawing import pages
-from depnet.files import write_text
+from depnet.io.files import write_text
+from depnet.network.describing import headline
 
 
 def export(network: nx.DiGraph, path: Path) -> None:

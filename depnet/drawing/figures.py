@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import networkx as nx
 import numpy as np
 
-from depnet.describing import headline
 from depnet.drawing.palette import CATEGORIES, FAINT, INK, MUTED, RAMP
 from depnet.drawing.scene import GRAPH_NODES, Scene
+from depnet.network.describing import headline
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -15,9 +15,9 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from depnet.describing import headline
 from depnet.drawing import palette
 from depnet.drawing.scene import GRAPH_NODES, Scene
+from depnet.network.describing import headline
 
 STATIC = files(__package__) / "static"
 _SHARED = ("style.css", "dom.js", "viewport.js", "graph.js", "matrix.js", "network.js")

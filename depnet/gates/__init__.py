@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import partial
 
-from depnet.cpds import Conditionals
+from depnet.arrays.cpds import Conditionals
+from depnet.arrays.statistics import Data
+from depnet.arrays.structure import Structure
 from depnet.gates import custom, logistic, noisy_or, pairwise, table, tree
 from depnet.gates.families import Search
-from depnet.statistics import Data
-from depnet.structure import Structure
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from itertools import product
 
 import numpy as np
 
-from depnet.cpds import TABLE, Conditionals, Packed
+from depnet.arrays.cpds import TABLE, Conditionals, Packed
+from depnet.arrays.statistics import Data
+from depnet.arrays.structure import Structure
 from depnet.gates.pairwise import fit_mean
-from depnet.statistics import Data
-from depnet.structure import Structure
 
 Combine = Callable[[np.ndarray, float], float]
 

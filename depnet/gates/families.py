@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from depnet.kernels import in_threads, kernel
-from depnet.statistics import MISSING, Data
+from depnet.arrays.kernels import in_threads, kernel
+from depnet.arrays.statistics import MISSING, Data
 
 T = TypeVar("T")
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from depnet.cpds import SOFTMAX, Conditionals, Packed
+from depnet.arrays.cpds import SOFTMAX, Conditionals, Packed
+from depnet.arrays.statistics import Data, count_states
+from depnet.arrays.structure import Structure
 from depnet.gates.families import FIT_CELLS, SEARCH_CELLS, Family, Rules, family, for_each_variable
-from depnet.statistics import Data, count_states
-from depnet.structure import Structure
 
 # scikit-learn's default penalty. It is not passed, as its name there differs between versions.
 _PRIOR_VARIANCE = 1.0

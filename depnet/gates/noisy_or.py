@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from depnet.cpds import NOISY_OR, Conditionals, Packed
+from depnet.arrays.cpds import NOISY_OR, Conditionals, Packed
+from depnet.arrays.kernels import kernel
+from depnet.arrays.statistics import Data, count_family
+from depnet.arrays.structure import Structure
 from depnet.gates.table import require_countable
-from depnet.kernels import kernel
-from depnet.statistics import Data, count_family
-from depnet.structure import Structure
 
 
 def fit(data: Data, structure: Structure) -> Conditionals:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from depnet.cpds import MEAN, SOFTMAX, Conditionals
-from depnet.kernels import kernel
-from depnet.statistics import Data, count_pair, count_states
-from depnet.structure import Structure
+from depnet.arrays.cpds import MEAN, SOFTMAX, Conditionals
+from depnet.arrays.kernels import kernel
+from depnet.arrays.statistics import Data, count_pair, count_states
+from depnet.arrays.structure import Structure
 
 
 def fit_mean(data: Data, structure: Structure) -> Conditionals:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from depnet.cpds import TABLE, Conditionals, Packed
-from depnet.kernels import kernel
-from depnet.statistics import Data, count_family, count_states
-from depnet.structure import Structure
+from depnet.arrays.cpds import TABLE, Conditionals, Packed
+from depnet.arrays.kernels import kernel
+from depnet.arrays.statistics import Data, count_family, count_states
+from depnet.arrays.structure import Structure
 
 
 def fit(data: Data, structure: Structure) -> Conditionals:

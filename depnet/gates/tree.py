@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from depnet.cpds import TREE, Conditionals, Packed
+from depnet.arrays.cpds import TREE, Conditionals, Packed
+from depnet.arrays.statistics import MISSING, Data
+from depnet.arrays.structure import Structure
 from depnet.gates.families import FIT_CELLS, SEARCH_CELLS, Family, Rules, family, for_each_variable
-from depnet.statistics import MISSING, Data
-from depnet.structure import Structure
 
 _LEAST_GAIN = 2.3  # nats of likelihood that a split must add
 _SHRINKAGE = 16.0  # how many rows the parent node's distribution counts for

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from depnet.kernels import random_key
+from depnet.arrays.kernels import random_key
 from eda.auto import annealing_kernels as kernels
 from problems.terms import Terms
 

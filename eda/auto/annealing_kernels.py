@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from depnet.kernels import RANDOM_RANGE, inlined, kernel, random_at, uncounted
+from depnet.arrays.kernels import RANDOM_RANGE, inlined, kernel, random_at, uncounted
 
 _HOPELESS = 18.0  # a loss of this many temperatures is accepted once in 65 million tries
 

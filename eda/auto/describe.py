@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from depnet.labels import counted
+from depnet.data.labels import counted
 
 if TYPE_CHECKING:
-    from depnet.network import DependencyNetwork
+    from depnet.network.graph import DependencyNetwork
 
 _SHOWN = 10
 

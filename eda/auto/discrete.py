@@ -14,10 +14,10 @@ from eda.auto.probing import Prober
 from eda.auto.pyramid import Pyramid
 from eda.auto.rationing import ration
 from eda.auto.walking import Walk
-from eda.task import Search, Task
+from eda.core.task import Search, Task
 
 if TYPE_CHECKING:
-    from depnet.network import DependencyNetwork
+    from depnet.network.graph import DependencyNetwork
 
 _MAX_CHANGES = 100_000
 

@@ -6,7 +6,7 @@ from itertools import count
 
 from eda.auto.commons import Commons, Strategy
 from eda.auto.points import Moves
-from eda.task import Steps
+from eda.core.task import Steps
 
 _TURN = 12  # evaluations between two divisions of the lanes
 _LEAD_WEIGHT = 0.5  # of the latest new best point

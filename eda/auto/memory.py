@@ -7,8 +7,8 @@ import numpy as np
 
 from eda.auto.commons import Commons
 from eda.auto.points import UNUSABLE, score_of
-from eda.population import Population
-from eda.task import Report, Steps
+from eda.core.population import Population
+from eda.core.task import Report, Steps
 
 _NOISE_CHECKS = (8, 150, 3_000)  # after this many points, the best is evaluated once more
 

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from depnet.cpds import PRODUCT, Conditionals, Packed
+from depnet.arrays.cpds import PRODUCT, Conditionals, Packed
+from depnet.arrays.statistics import as_data, associations
+from depnet.arrays.structure import Structure, merit_structure
 from depnet.gates import find_gate
-from depnet.statistics import as_data, associations
-from depnet.structure import Structure, merit_structure
-from eda.models.discrete import MAX_MODELLED_VARIABLES, FittedNetwork
-from problems.space import Categories
+from eda.classic.models.discrete import MAX_MODELLED_VARIABLES, FittedNetwork
+from problems.spaces.arrays import Categories
 from problems.terms import Terms
 
 if TYPE_CHECKING:
-    from depnet.network import DependencyNetwork
+    from depnet.network.graph import DependencyNetwork
 
 _MAX_LINKS = 1_000_000
 _MAX_CPD_CELLS = 1_000_000
@@ -32,7 +32,7 @@ def of_terms(terms: Terms, space: Categories, **about: Any) -> DependencyNetwork
     A link's strength is the largest weight of a term that it is in. The CPDs are those of
     P(x) ~ exp(value / temperature), and are left out if they would be very large.
     """
-    from depnet.network import DependencyNetwork
+    from depnet.network.graph import DependencyNetwork
 
     orders = np.diff(terms.starts)
     if (orders * (orders - 1)).sum() > _MAX_LINKS:
@@ -69,7 +69,7 @@ def of_population(rows: np.ndarray, space: Categories, **about: Any) -> Dependen
 
 def of_nothing(space: Categories) -> DependencyNetwork:
     """The variables alone, for a run that ended during its first climb."""
-    from depnet.network import DependencyNetwork
+    from depnet.network.graph import DependencyNetwork
 
     return DependencyNetwork.from_links(space.names, _states(space), [], source="first climb")
 

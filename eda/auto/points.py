@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from problems.space import Categories
+from problems.spaces.arrays import Categories
 
 _Returned = TypeVar("_Returned")
 #: A line of search: it yields one point at a time and is sent its score, higher being better.

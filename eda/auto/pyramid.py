@@ -4,7 +4,7 @@ from itertools import cycle
 
 import numpy as np
 
-from depnet.statistics import as_data, associations, entropies
+from depnet.arrays.statistics import as_data, associations, entropies
 from eda.auto.commons import Commons, Strategy
 from eda.auto.points import Moves
 

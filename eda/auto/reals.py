@@ -14,16 +14,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from depnet.gaussian import partial_correlation_links
-from eda.continuous.cma import MAX_FULL_COVARIANCE, Strategy, default_population, from_rows
-from eda.continuous.coordinates import sweep
-from eda.continuous.gradients import has_gradient
-from eda.continuous.quadratic import QuadraticModel
-from eda.continuous.quasi_newton import RestartedQuasiNewton
-from eda.population import Population
-from eda.task import Search, Steps, Task
+from eda.core.population import Population
+from eda.core.task import Search, Steps, Task
+from eda.methods.cma import MAX_FULL_COVARIANCE, Strategy, default_population, from_rows
+from eda.methods.coordinates import sweep
+from eda.methods.gradients import has_gradient
+from eda.methods.quadratic import QuadraticModel
+from eda.methods.quasi_newton import RestartedQuasiNewton
 
 if TYPE_CHECKING:
-    from depnet.network import DependencyNetwork
+    from depnet.network.graph import DependencyNetwork
 
 _WIDE_STEP = 0.4  # a fifth of each variable's range
 _MAX_GROWTH = 512
@@ -109,7 +109,7 @@ class _Restarts:
 
 
 def _network(strategy: Strategy, task: Task) -> DependencyNetwork:
-    from depnet.network import DependencyNetwork
+    from depnet.network.graph import DependencyNetwork
 
     correlation = strategy.correlation
     links = [] if correlation is None else partial_correlation_links(correlation, _WEAKEST_LINK)

@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from depnet.kernels import in_threads, random_key
+from depnet.arrays.kernels import in_threads, random_key
 from eda.auto import networks
 from eda.auto.annealing import Annealer
 from eda.auto.points import Codec
-from eda.task import Search, Steps, Task
+from eda.core.task import Search, Steps, Task
 from problems.terms import Terms
 
 _CHAINS = 2  # fixed, so that the run does not depend on the number of cores

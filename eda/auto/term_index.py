@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from depnet.kernels import uncounted
+from depnet.arrays.kernels import uncounted
 
 #: A literal, "this variable is in this state", is the number `variable * STATES + state`.
 STATES = 1024

@@ -48,7 +48,7 @@ def add_objective_arguments(parser: argparse.ArgumentParser) -> None:
 
 def optimiser_for(args: argparse.Namespace) -> Callable[..., Any]:
     """`solve`, `maximize` or `minimize`, with its objective and constraints filled in."""
-    from eda.external import FileFunction
+    from eda.evaluation.external import FileFunction
 
     if (args.problem is None) == (args.command is None):
         raise ValueError(
@@ -107,7 +107,7 @@ def _space(args: argparse.Namespace) -> Any:
 
 
 def _command(args: argparse.Namespace, space: Any) -> Callable[[Any], float]:
-    from eda.external import Command
+    from eda.evaluation.external import Command
 
     _refuse(args, ("vectorized",), "a Python function")
     command = Command(args.command, space.names if args.space else None)

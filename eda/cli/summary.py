@@ -5,7 +5,7 @@ import math
 from typing import Any
 
 from eda.auto.describe import describe
-from eda.result import Result
+from eda.runtime.result import Result
 
 
 def print_result(result: Result, *, as_json: bool) -> None:

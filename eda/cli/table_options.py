@@ -28,7 +28,7 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
 
 
 def table_from(args: argparse.Namespace, path: str | PathLike[str]) -> pd.DataFrame:
-    from depnet.reading import read_table
+    from depnet.io.tables import read_table
 
     return read_table(
         path,

@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from depnet.comparison import cpds_by_gate
-from depnet.cpds import probabilities
-from depnet.encoding import DEFAULT_BINS, Bins, Encoded, encode
+from depnet.arrays.cpds import probabilities
+from depnet.arrays.statistics import MISSING, as_data, associations
+from depnet.data.tables import DEFAULT_BINS, Bins, Encoded, encode
+from depnet.data.variables import Variable
 from depnet.gates import GATES
-from depnet.learning import Links, fit
-from depnet.node_cpd import CPD
-from depnet.statistics import MISSING, as_data, associations
-from depnet.variables import Variable
+from depnet.learning.comparison import cpds_by_gate
+from depnet.learning.learner import Links, fit
+from depnet.network.cpd import CPD
 from eda.explorer.made_up import EFFECT, MadeUp
 from eda.studies.comparisons import success_interval
 

@@ -8,8 +8,8 @@ from functools import lru_cache, partial
 from typing import Any
 
 import depnet
-from depnet.kernels import thread_count
-from depnet.network import DependencyNetwork
+from depnet.arrays.kernels import thread_count
+from depnet.network.graph import DependencyNetwork
 from eda.explorer.gate_view import GateTable
 
 _FEW_CELLS = 10_000

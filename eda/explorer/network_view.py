@@ -10,7 +10,7 @@ import numpy as np
 
 from depnet.drawing import pages
 from depnet.drawing.scene import MAX_NODES
-from depnet.network import DependencyNetwork
+from depnet.network.graph import DependencyNetwork
 from eda.explorer.sources import has_cpds
 
 _FORMATS = ("html", "png", "svg", "json", "graphml", "gexf", "dot", "csv", "bif", "xmlbif")

@@ -16,9 +16,9 @@ from depnet.drawing.clustering import cluster, undirected
 from depnet.drawing.pages import link_data
 from depnet.drawing.scene import Scene
 from depnet.gates import GATES
-from eda import registry
-from eda.classic import EDA
-from eda.run import Run
+from eda.classic.algorithm import EDA
+from eda.core import registry
+from eda.runtime.run import Run
 from problems.catalog import names as problem_forms
 from problems.checks import whole_number
 

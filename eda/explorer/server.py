@@ -38,7 +38,7 @@ from depnet.drawing import pages
 from eda.explorer.run_view import Configuration
 from eda.explorer.session import Session
 from eda.explorer.sources import open_source
-from eda.report import CHARTS
+from eda.reports.page import CHARTS
 
 HOST = "127.0.0.1"
 MAX_UPLOAD_BYTES = 256 * 2**20

@@ -8,7 +8,7 @@ from itertools import count
 from typing import Any
 
 from depnet.gates import GATES
-from depnet.network import DependencyNetwork
+from depnet.network.graph import DependencyNetwork
 from eda.explorer import gate_view, network_view, run_view
 from eda.explorer.learner import Learner
 from eda.explorer.made_up import RULES, MadeUp

@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 
 import depnet
-from depnet.encoding import DEFAULT_BINS
-from depnet.labels import counted
-from depnet.network import DependencyNetwork
-from depnet.storage import BAYESIAN_SUFFIXES
+from depnet.data.labels import counted
+from depnet.data.tables import DEFAULT_BINS
+from depnet.io.network_json import BAYESIAN_SUFFIXES
+from depnet.network.graph import DependencyNetwork
+from eda.checkpoint.records import OUTCOME_COLUMNS, read_journal
 from eda.explorer.gate_view import GateTable
-from eda.records import OUTCOME_COLUMNS, read_journal
-from eda.report import progress_data
+from eda.reports.page import progress_data
 from problems.data import table as built_in_table
 
 _SAMPLED_ROWS = 5000

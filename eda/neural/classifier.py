@@ -13,11 +13,11 @@ from sklearn.utils import Tags, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from eda.continuous.quasi_newton import RestartedQuasiNewton
+from eda.methods.quasi_newton import RestartedQuasiNewton
 from eda.neural import storage
 from eda.neural.features import fit_features, inputs_of
 from eda.neural.tuning import choose_penalty
-from eda.optimise import solve
+from eda.runtime.optimise import solve
 from problems.checks import unknown, whole_number
 from problems.neural import (
     SCALINGS,

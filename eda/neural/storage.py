@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from depnet.documents import open_document
-from depnet.files import read_text, write_text
+from depnet.io.files import read_text, write_text
+from depnet.io.versioned_json import open_document
 from eda.neural.features import Category, Feature, Ignored, Number
 from problems.checks import real_number
 from problems.neural import layer_sizes, weight_count

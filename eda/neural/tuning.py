@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from eda.continuous.quasi_newton import RestartedQuasiNewton
-from eda.optimise import solve
+from eda.methods.quasi_newton import RestartedQuasiNewton
+from eda.runtime.optimise import solve
 from problems.checks import whole_number
 from problems.neural import layer_sizes, network_outputs, neural_network
 

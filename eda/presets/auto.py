@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from eda.registry import register
-from eda.task import DISCRETE, Search, Task
+from eda.core.registry import register
+from eda.core.task import DISCRETE, Search, Task
 
 
 @register("algorithm", "auto")

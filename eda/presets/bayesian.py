@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from eda.classic import EDA
-from eda.models.bayesian import BayesianModel
-from eda.registry import register
-from eda.replacement import KeepBest, RestrictedTournament
-from eda.selection import Truncation
+from eda.classic.algorithm import EDA
+from eda.classic.models.bayesian import BayesianModel
+from eda.classic.replacement import KeepBest, RestrictedTournament
+from eda.classic.selection import Truncation
+from eda.core.registry import register
 
 
 @register("algorithm", "ebna")

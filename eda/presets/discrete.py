@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-from eda.classic import EDA
-from eda.compact import CompactGA
-from eda.models.groups import FactorisedModel, PartitionModel
-from eda.models.parents import Crossover, ParentsModel
-from eda.models.trees import ChainModel, TreeModel
-from eda.models.univariate import UnivariateModel
-from eda.registry import register
-from eda.replacement import KeepBest, ReplaceAll
-from eda.samplers import LogicSampler
-from eda.selection import Tournament, Truncation
+from eda.classic.algorithm import EDA
+from eda.classic.models.groups import FactorisedModel, PartitionModel
+from eda.classic.models.parents import Crossover, ParentsModel
+from eda.classic.models.trees import ChainModel, TreeModel
+from eda.classic.models.univariate import UnivariateModel
+from eda.classic.replacement import KeepBest, ReplaceAll
+from eda.classic.samplers import LogicSampler
+from eda.classic.selection import Tournament, Truncation
+from eda.core.registry import register
+from eda.methods.compact import CompactGA
 
 
 @register("algorithm", "umda")

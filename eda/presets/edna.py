@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from eda.classic import EDA
-from eda.models.dependency import DependencyModel
-from eda.registry import register
-from eda.replacement import KeepBest, RestrictedTournament
-from eda.samplers import Gibbs, GibbsChains
-from eda.selection import Truncation
+from eda.classic.algorithm import EDA
+from eda.classic.models.dependency import DependencyModel
+from eda.classic.replacement import KeepBest, RestrictedTournament
+from eda.classic.samplers import Gibbs, GibbsChains
+from eda.classic.selection import Truncation
+from eda.core.registry import register
 
 
 def _with_one_chain(name: str, default_gate: str, description: str) -> Callable[..., EDA]:

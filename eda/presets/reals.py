@@ -2,21 +2,21 @@
 
 from typing import Any
 
-import eda.continuous.quasi_newton
-import eda.continuous.self_adaptive
-import eda.steady_state  # noqa: F401 (each of the three registers itself)
-from eda.classic import EDA
-from eda.continuous.gradients import Backpropagation
-from eda.hybrid import Hybrid
-from eda.models.gaussian import (
+import eda.methods.quasi_newton
+import eda.methods.self_adaptive
+import eda.methods.steady_state  # noqa: F401 (each of the three registers itself)
+from eda.classic.algorithm import EDA
+from eda.classic.models.gaussian import (
     GaussianBayesianModel,
     GaussianChainModel,
     GaussianDependencyModel,
     GaussianSampler,
     GaussianUnivariateModel,
 )
-from eda.registry import register
-from eda.selection import Truncation
+from eda.classic.selection import Truncation
+from eda.core.registry import register
+from eda.methods.gradients import Backpropagation
+from eda.methods.hybrid import Hybrid
 
 
 @register("algorithm", "umda-c")

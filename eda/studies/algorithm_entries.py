@@ -5,10 +5,10 @@ from dataclasses import fields, is_dataclass, replace
 from inspect import signature
 from typing import Any
 
-from eda import registry
-from eda.classic import EDA
+from eda.classic.algorithm import EDA
+from eda.core import registry
+from eda.core.task import Algorithm
 from eda.studies.checks import blaming, require_known
-from eda.task import Algorithm
 
 _ROLES = ("model", "sampler", "selection", "replacement")
 

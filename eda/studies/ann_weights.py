@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from depnet.reading import read_table
-from eda import registry
+from depnet.io.tables import read_table
+from eda.core import registry
 from eda.neural.classifier import NeuralClassifier
 from eda.neural.validation import fold_scores, mean_scores, scores, stratified_folds
 from eda.studies.ann_weights_report import CHAPTER, MILESTONES, report
@@ -22,7 +22,7 @@ from eda.studies.trials import Record, Trial, run_trials
 from problems import data
 from problems.checks import unknown, whole_number
 from problems.neural import CHAPTER_LAYERS, SCALINGS
-from problems.space import Reals
+from problems.spaces.arrays import Reals
 
 BUDGET, QUICK_BUDGET, FOLDS = 50_000, 2_000, 5
 _LONGER = 4  # the runs of the convergence plot are this much longer, and as many times fewer

@@ -9,12 +9,12 @@ from warnings import catch_warnings
 
 import numpy as np
 
-from eda.optimise import solve
-from eda.result import Result
+from eda.core.task import Algorithm
+from eda.runtime.optimise import solve
+from eda.runtime.result import Result
 from eda.studies.algorithm_entries import described
 from eda.studies.problem_entries import ProblemEntry
 from eda.studies.trials import Record
-from eda.task import Algorithm
 from problems.problem import Problem
 from problems.scrambling import scramble
 

@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 
 import problems
-from eda.evaluation import as_value
-from eda.external import FileFunction
+from eda.evaluation.external import FileFunction
+from eda.evaluation.objective import as_value
 from eda.studies.checks import blaming, flag, require_known
 from problems.checks import real_number
 from problems.problem import Problem
-from problems.space import Bits, Categories, Reals, SearchSpace
+from problems.spaces.arrays import Bits, Categories, Reals, SearchSpace
 
 _SPACES = ("bits", "categories", "reals", "space")
 _READING = ("format", "instance", "sense")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from depnet.exporting import spreadsheet_cells
+from depnet.io.exporting import spreadsheet_cells
 
 
 @dataclass

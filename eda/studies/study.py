@@ -11,8 +11,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from eda.classic import MAX_POPULATION
-from eda.run import Run
+from eda.classic.algorithm import MAX_POPULATION
+from eda.runtime.run import Run
 from eda.studies.algorithm_entries import algorithm_entry, algorithm_label, described
 from eda.studies.checks import blaming, flag, require_known
 from eda.studies.measuring import measure

@@ -17,7 +17,7 @@ from typing import Any
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from eda.executors import open_executor, worker_count
+from eda.evaluation.executors import open_executor, worker_count
 from eda.studies.store import open_store
 
 Record = dict[str, Any]

@@ -8,7 +8,7 @@ import numpy as np
 from problems.formats.groups import Groups
 from problems.formats.source import Source
 from problems.problem import Problem
-from problems.space import MAX_VARIABLES, Bits
+from problems.spaces.arrays import MAX_VARIABLES, Bits
 from problems.terms import Terms
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from problems.formats.source import Source
 from problems.problem import Problem
-from problems.space import Bits
+from problems.spaces.arrays import Bits
 
 
 def read_knapsack(source: Source) -> Problem:

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array, triu
 from problems.formats.groups import Groups
 from problems.formats.source import Source
 from problems.problem import Problem
-from problems.space import Bits
+from problems.spaces.arrays import Bits
 from problems.terms import Terms
 
 

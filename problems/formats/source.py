@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from problems.space import MAX_VARIABLES
+from problems.spaces.arrays import MAX_VARIABLES
 
 MAX_BYTES = 256 * 2**20
 MAX_NUMBERS = 30_000_000

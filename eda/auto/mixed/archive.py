@@ -8,8 +8,8 @@ from math import inf, prod
 
 import numpy as np
 
-from eda.population import Population
-from problems.variables import Variable
+from eda.core.population import Population
+from problems.spaces.variables import Variable
 
 #: Reals that differ by less than this share of their range are one point.
 _GRAIN = 2.0**-40

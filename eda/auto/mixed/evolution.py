@@ -8,8 +8,8 @@ from __future__ import annotations
 import numpy as np
 
 from eda.auto.mixed.archive import Cube
-from eda.population import Population
-from eda.task import Steps
+from eda.core.population import Population
+from eda.core.task import Steps
 
 _SMALLEST, _LARGEST = 24, 400
 _SETTLED = 1e-3  # the spread of the better half, as a share of the first generation's

@@ -13,10 +13,10 @@ import numpy as np
 
 from depnet.gaussian import one_blas_thread
 from eda.auto.mixed.archive import Archive
-from problems.variables import Choice, Int, Variable
+from problems.spaces.variables import Choice, Int, Variable
 
 if TYPE_CHECKING:
-    from depnet.network import DependencyNetwork
+    from depnet.network.graph import DependencyNetwork
 
 _MOST_POINTS = 1500
 _MOST_VARIABLES = 60  # those with the largest effects are tested in pairs
@@ -27,7 +27,7 @@ _LEAST_OF_ALL = 1e-4  # of all the variance
 
 
 def network(archive: Archive, space: Any) -> DependencyNetwork:
-    from depnet.network import DependencyNetwork
+    from depnet.network.graph import DependencyNetwork
 
     with one_blas_thread():
         pairs = _interacting_pairs(archive)

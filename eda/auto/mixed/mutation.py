@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from eda.auto.mixed.archive import Archive, Cube
-from eda.task import Steps
+from eda.core.task import Steps
 
 _DRAWN_AT_ONCE = 16
 

@@ -15,7 +15,7 @@ from eda.auto.mixed.mutation import near, walk
 from eda.auto.mixed.noise import Contest
 from eda.auto.mixed.subspaces import Subspace
 from eda.auto.mixed.surrogate import Surrogate
-from eda.task import Search, Steps, Task
+from eda.core.task import Search, Steps, Task
 
 _MOST_FOR_SURROGATE = 60  # variables
 _FEW_VALUES = 20

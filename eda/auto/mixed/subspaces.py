@@ -8,12 +8,12 @@ from itertools import count
 
 import numpy as np
 
-from eda import registry
 from eda.auto.mixed.archive import Archive, Cube
 from eda.auto.mixed.mutation import mutants
-from eda.population import Population
-from eda.task import Report, Steps, Task
-from problems.space import Categories, Reals
+from eda.core import registry
+from eda.core.population import Population
+from eda.core.task import Report, Steps, Task
+from problems.spaces.arrays import Categories, Reals
 
 
 class Subspace:

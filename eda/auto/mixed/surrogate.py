@@ -14,8 +14,8 @@ from depnet.gaussian import one_blas_thread
 from eda.auto.mixed.archive import Archive
 from eda.auto.mixed.gaussian_process import GaussianProcess
 from eda.auto.mixed.mutation import mutants
-from eda.population import Population
-from eda.task import Steps, Task
+from eda.core.population import Population
+from eda.core.task import Steps, Task
 
 _WIDE_POINTS = 120
 _CANDIDATES = 200

@@ -28,7 +28,7 @@ def run(args: argparse.Namespace) -> None:
     import threading
     import webbrowser
 
-    from eda.executors import open_executor
+    from eda.evaluation.executors import open_executor
     from eda.explorer import gate_view, server, sources
     from eda.explorer.session import Session
 

@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from depnet.comparison import compare_gates, learning_curve
+    from depnet.learning.comparison import compare_gates, learning_curve
 
     options = {"gates": args.gate, "holdout": args.holdout, "seed": args.seed}
     options |= learning_options(args)

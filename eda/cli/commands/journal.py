@@ -17,9 +17,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from depnet.exporting import spreadsheet_cells
-    from depnet.files import write_text
-    from eda.records import read_journal
+    from depnet.io.exporting import spreadsheet_cells
+    from depnet.io.files import write_text
+    from eda.checkpoint.records import read_journal
 
     if args.out:
         require_writable(args.out, keep=[args.checkpoint])

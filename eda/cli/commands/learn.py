@@ -32,8 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from depnet.exporting import export_suffix
-    from depnet.learning import learn
+    from depnet.io.exporting import export_suffix
+    from depnet.learning.learner import learn
 
     for path in args.out:
         export_suffix(path)

@@ -10,7 +10,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     import problems
-    from eda.registry import descriptions
+    from eda.core.registry import descriptions
     from problems.formats import FORMATS
 
     roles = ("algorithm", "model", "sampler", "selection", "replacement", "local search")

@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     import pandas as pd
 
-    from depnet.exporting import spreadsheet_cells
+    from depnet.io.exporting import spreadsheet_cells
     from eda.neural.classifier import NeuralClassifier
     from eda.neural.validation import scores
 

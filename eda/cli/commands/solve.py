@@ -23,7 +23,7 @@ from eda.cli.outputs import require_writable, stdout_kept_clear
 from eda.cli.worker_options import add_worker_options
 
 if TYPE_CHECKING:
-    from eda.result import Result
+    from eda.runtime.result import Result
 
 #: Flags that are keywords of `eda.solve` as they stand.
 _KEYWORDS = (
@@ -90,7 +90,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _optimise(args: argparse.Namespace) -> Result:
-    from eda.executors import connect
+    from eda.evaluation.executors import connect
 
     keywords = {name: vars(args)[name] for name in _KEYWORDS}
     keywords["progress"] = sys.stderr.isatty() if args.progress is None else args.progress
@@ -111,7 +111,7 @@ def _check_outputs(args: argparse.Namespace) -> None:
     if args.report:
         require_writable(args.report, keep=inputs)
     if args.network:
-        from depnet.exporting import export_suffix
+        from depnet.io.exporting import export_suffix
 
         export_suffix(args.network)
         require_writable(args.network, keep=(*inputs, args.report))
@@ -122,7 +122,7 @@ def _deliver(result: Result, args: argparse.Namespace) -> None:
 
     print_result(result, as_json=args.json)
     if args.report:
-        from eda.report import write_report
+        from eda.reports.page import write_report
 
         write_report(result, args.report, title=args.problem or args.command)
     if args.network and result.network is None:

@@ -56,7 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from depnet.labels import counted
+    from depnet.data.labels import counted
 
     changes = {name: vars(args)[name] for name in _CHANGES if vars(args)[name] is not None}
     out = Path(args.out or f"{Path(args.study).stem}-results")

@@ -135,7 +135,7 @@ def _warn_of_identifier(X: pd.DataFrame, ignored: Any) -> None:
 
 
 def _print(facts: dict[str, Any], measured: dict[str, Any]) -> None:
-    from depnet.labels import counted
+    from depnet.data.labels import counted
 
     print(f"target    {facts['target']}: {len(facts['classes'])} classes, {facts['rows']:,} rows")
     print(f"network   {'-'.join(map(str, facts['layers']))}")

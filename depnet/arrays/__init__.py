@@ -1,0 +1,1 @@
+"""Counts, structures and CPDs as flat arrays, and the kernels' decorator."""

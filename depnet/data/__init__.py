@@ -1,0 +1,1 @@
+"""A table's columns, labels and bins, as arrays."""

@@ -1,0 +1,143 @@
+"""Predict a table's cells from the rest of their rows: to fill gaps, score and recommend."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from depnet.arrays.cpds import Conditionals, probabilities
+from depnet.arrays.statistics import MISSING
+from depnet.data.labels import find_variable, generator, listed, whole_number
+from depnet.data.variables import Variable, as_frame, label_index
+from depnet.inference.elimination import Elimination
+from depnet.network.flattened import Model
+from depnet.sampling.chains import advance, blocks, scatter, state_starts
+
+# For each row with gaps. Few variables are free in one, so short chains are enough.
+_CHAINS, _BURN_IN, _SWEEPS = 4, 8, 12
+_EXACT_CELLS = 100_000  # for each row
+
+
+def impute(network: nx.DiGraph, table: Any, draw: bool, seed: int | None) -> pd.DataFrame:
+    model, frame = Model(network), as_frame(table)
+    predictor = _Predictor(model.cpds, generator(seed))
+    rows, starts = model.rows(frame), state_starts(model.cpds)
+    for block in predictor.blocks(np.flatnonzero((rows == MISSING).any(axis=1))):
+        chances, drawn = predictor.predict(rows[block])
+        likeliest = [own.argmax(axis=1) for own in np.split(chances, starts[1:-1], axis=1)]
+        rows[block] = drawn if draw else np.transpose(likeliest)
+    filled = frame.copy()
+    for i, column in enumerate(model.columns_in(frame)):
+        if frame[column].hasnans:
+            filled[column] = _fill(frame[column], model.variables[i], rows[:, i])
+    return filled
+
+
+def _fill(column: pd.Series, variable: Variable, codes: np.ndarray) -> pd.Series:
+    """Keeps the column's type where it can. A binned number is filled with its bin's median."""
+    gaps = column.isna().to_numpy()
+    is_numeric = variable.medians and not any(map(variable.has, column.dropna().head(1)))
+    values = (pd.Index(variable.medians) if is_numeric else variable.index).take(codes[gaps])
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.cat.add_categories(values.unique().difference(column.cat.categories))
+    filled = column.astype(object)
+    filled[gaps] = values.to_numpy(dtype=object)
+    if not gaps.all():
+        try:
+            typed = filled.astype(column.dtype)
+            if (typed.astype(object) == filled).all():
+                return typed
+        except (TypeError, ValueError):
+            pass  # the network's labels are of another type than this column's
+    return filled.infer_objects()
+
+
+def pseudo_log_likelihood(network: nx.DiGraph, table: Any, seed: int | None) -> float:
+    model, frame = Model(network), as_frame(table)
+    if not len(frame):
+        raise ValueError("the table has no rows to score.")
+    return score(model.cpds, model.rows(frame), generator(seed))[0]
+
+
+def score(cpds: Conditionals, rows: np.ndarray, rng: np.random.Generator) -> tuple[float, float]:
+    """The pseudo-log-likelihood per row, and the share of known cells predicted right.
+
+    A missing parent is averaged over with the cell itself hidden, so that it cannot leak back.
+    """
+    rows, starts = np.ascontiguousarray(rows), state_starts(cpds)
+    gaps, predictor = np.asfortranarray(rows == MISSING), _Predictor(cpds, rng)
+    filled, total, right, cells = np.maximum(rows, 0), 0.0, 0, 0
+    for i in np.flatnonzero(cpds.sizes > 1).tolist():
+        chances, known = probabilities(cpds, i, filled), ~gaps[:, i]
+        is_open = known & gaps[:, cpds.structure.parents_of(i)].any(axis=1)
+        for block in predictor.blocks(np.flatnonzero(is_open)):
+            hidden = rows[block]
+            hidden[:, i] = MISSING
+            chances[block] = predictor.predict(hidden)[0][:, starts[i] : starts[i + 1]]
+        chances, truth = chances[known], rows[known, i]
+        with np.errstate(divide="ignore"):
+            total += np.log(chances[np.arange(len(truth)), truth]).sum()
+        right, cells = right + (chances.argmax(axis=1) == truth).sum(), cells + len(truth)
+    return float(total / len(rows)), float(right / cells) if cells else 1.0
+
+
+def recommend(network: nx.DiGraph, items: Any, top: int | None) -> pd.Series:
+    model = Model(network)
+    sizes = model.cpds.sizes
+    if not isinstance(items, Mapping | pd.Series):
+        had = items if pd.api.types.is_list_like(items) else [items]
+        names = [find_variable(item, network) for item in had]
+        states = {name: model.variables[model.numbers[name]].states for name in names}
+        items = {name: own[-1] for name, own in states.items() if len(own) <= 2}
+    row = model.row(items)
+    if others := [model.variables[i].name for i in np.flatnonzero((sizes > 2) & (row == MISSING))]:
+        raise ValueError(
+            f"an item has two states, but {listed(others, 8)} have more; pass the user's row as a "
+            "dict that gives their states."
+        )
+    row = np.maximum(row, 0)
+    offered = np.flatnonzero((sizes == 2) & (row == 0)).tolist()
+    scores = pd.Series(
+        [probabilities(model.cpds, i, row[None])[0, 1] for i in offered],
+        label_index([model.variables[i].name for i in offered]),
+        dtype=float,
+        name="probability",
+    ).sort_values(ascending=False, kind="stable")
+    return scores if top is None else scores.head(whole_number("top", top))
+
+
+class _Predictor:
+    """The distributions of missing cells: exact if that is cheap, or else by Gibbs sampling."""
+
+    def __init__(self, cpds: Conditionals, rng: np.random.Generator) -> None:
+        self.cpds, self.rng = cpds, rng
+
+    @cached_property
+    def plan(self) -> Elimination | None:
+        return Elimination.of(self.cpds, _EXACT_CELLS)
+
+    def blocks(self, rows: np.ndarray) -> list[np.ndarray]:
+        if not len(rows):  # so that a table without gaps needs no plan
+            return []
+        return blocks(rows, self.plan.cells if self.plan else _CHAINS * self.cpds.sizes.sum())
+
+    def predict(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Every cell's distribution as (rows, states of all variables), and a draw of each row."""
+        if not self.plan:
+            return self._by_gibbs(rows)
+        posterior = self.plan.given(rows)
+        chances, drawn = posterior.chances(), posterior.draw(np.arange(len(rows)), self.rng)
+        if (odd := ~posterior.possible).any():  # a row that cannot occur gets the nearest that can
+            chances[odd], drawn[odd] = self._by_gibbs(rows[odd])
+        return chances, drawn
+
+    def _by_gibbs(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        repeated = np.repeat(rows, _CHAINS, axis=0)
+        free = repeated == MISSING
+        states = scatter(self.cpds, repeated, free, self.rng)
+        advance(self.cpds, states, free, _BURN_IN, self.rng)
+        chances = advance(self.cpds, states, free, _SWEEPS, self.rng)
+        return chances.reshape(len(rows), _CHAINS, -1).mean(axis=1), states[::_CHAINS]

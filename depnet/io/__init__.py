@@ -1,0 +1,1 @@
+"""Tables in; networks in and out."""

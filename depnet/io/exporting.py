@@ -1,0 +1,130 @@
+"""Write a network for other tools. A user's text stays text in each."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Real
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+
+from depnet.data.labels import as_texts, plain
+from depnet.io.files import write_text
+from depnet.io.network_json import save
+from depnet.network.describing import links
+
+_DRAWINGS = (".html", ".png", ".svg")
+
+
+def export(network: nx.DiGraph, path: str | PathLike[str]) -> None:
+    path = Path(path).expanduser()
+    suffix = export_suffix(path)
+    if suffix == ".json":
+        save(network, path)
+    elif suffix in _DRAWINGS:
+        from depnet import drawing
+
+        drawing.export(network, path)
+    else:
+        write_text(path, _WRITERS[suffix](network))
+
+
+def export_suffix(path: Path) -> str:
+    known = [".json", *_WRITERS, *_DRAWINGS]
+    if path.suffix.lower() not in known:
+        raise ValueError(f"{path}: its extension must name a format: {', '.join(known)}.")
+    return path.suffix.lower()
+
+
+def _flat(attributes: Mapping) -> dict[str, Any]:
+    """Numbers as they are, a CPD as its form, and the rest as text; a list is JSON."""
+    flat = {}
+    for key, value in attributes.items():
+        value = getattr(value, "form", "") if key == "cpd" else plain(value)
+        if isinstance(value, list | tuple | range):
+            value = json.dumps([plain(item) for item in value], ensure_ascii=False, default=str)
+        flat[str(key)] = value if isinstance(value, int | float) else as_texts([value])[0]
+    return flat
+
+
+def _flat_graph(network: nx.DiGraph) -> nx.DiGraph:
+    """Each strength is also the `weight` that layouts look for."""
+    names = dict(zip(network, as_texts(network), strict=True))
+    graph = nx.DiGraph()
+    graph.graph.update(_flat(network.graph))
+    graph.add_nodes_from((names[name], _flat(own)) for name, own in network.nodes.items())
+    for parent, child, own in network.edges(data=True):
+        weight = {"weight": abs(float(own["strength"]))} if "strength" in own else {}
+        graph.add_edges_from([(names[parent], names[child], weight | _flat(own))])
+    return graph
+
+
+def _xml(write: Callable[[nx.DiGraph, io.BytesIO], None], graph: nx.DiGraph) -> str:
+    buffer = io.BytesIO()
+    write(graph, buffer)
+    return buffer.getvalue().decode()
+
+
+def _dot_text(value: Any) -> str:
+    """Graphviz reads backslash escapes and HTML entities inside a quoted string."""
+    text = str(value).replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    return '"' + re.sub(r"&(?=#?\w+;)", "&amp;", text) + '"'
+
+
+def _dot(network: nx.DiGraph) -> str:
+    """Nodes have plain ids, and their names as labels. A link is as thick as it is strong."""
+    ids = {name: f"n{i}" for i, name in enumerate(network)}
+    names = zip(ids.values(), as_texts(network), strict=True)
+    lines = [f"{node} [label={_dot_text(name)}];" for node, name in names]
+    strongest = max((abs(s) for *_, s in network.edges(data="strength", default=0)), default=0) or 1
+    for parent, child, strength in network.edges(data="strength"):
+        style = ""
+        if strength is not None:
+            width = 0.5 + 3 * abs(strength) / strongest
+            style = f" [strength={_dot_text(strength)}, penwidth={width:.2f}]"
+        lines.append(f"{ids[parent]} -> {ids[child]}{style};")
+    return "digraph {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
+
+
+def spreadsheet_cells(values: Iterable) -> list:
+    """An apostrophe stops a spreadsheet from running text as a formula."""
+    cells = [v if isinstance(v, Real) else str(v) for v in values]
+    guarded = [f"'{c}" if isinstance(c, str) and re.match(r"\s*[=+\-@]", c) else c for c in cells]
+    return ["" if cell != cell else cell for cell in guarded]
+
+
+def _edge_csv(network: nx.DiGraph) -> str:
+    as_texts(network)
+    table, buffer = links(network), io.StringIO()
+    csv.writer(buffer).writerows(
+        map(spreadsheet_cells, [table.columns, *table.itertuples(index=False)])
+    )
+    return buffer.getvalue()
+
+
+def _bif(network: nx.DiGraph) -> str:
+    from depnet.bayesian.files import bif_text
+
+    return bif_text(network)
+
+
+def _xmlbif(network: nx.DiGraph) -> str:
+    from depnet.bayesian.files import xmlbif_text
+
+    return xmlbif_text(network)
+
+
+_WRITERS: dict[str, Callable[[nx.DiGraph], str]] = {
+    ".graphml": lambda network: _xml(nx.write_graphml_xml, _flat_graph(network)),
+    ".gexf": lambda network: _xml(nx.write_gexf, _flat_graph(network)),
+    ".dot": _dot,
+    ".gv": _dot,
+    ".csv": _edge_csv,
+    ".bif": _bif,
+    ".xmlbif": _xmlbif,
+    ".xml": _xmlbif,
+}

@@ -1,0 +1,1 @@
+"""Choosing parents and fitting CPDs, from a table or a population."""

@@ -1,0 +1,1 @@
+"""The graph that users hold: its CPDs, and editing, checking and describing it."""

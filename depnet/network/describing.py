@@ -1,0 +1,86 @@
+"""A network in words: its size, strongest links, cycles and components."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING
+
+import networkx as nx
+
+from depnet.data.labels import counted, listed, whole_number
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def headline(network: nx.DiGraph) -> str:
+    parts = [counted(len(network), "variable"), counted(network.number_of_edges(), "link")]
+    lacking = sum("cpd" not in attributes for attributes in network.nodes.values())
+    if lacking:
+        parts.append("no CPDs" if lacking == len(network) else f"{lacking:,} without a CPD")
+    elif "gate" in network.graph:
+        parts.append(f"{network.graph['gate']} gate")
+    return ", ".join(parts)
+
+
+def _strongest_first(network: nx.DiGraph) -> list[tuple[Hashable, Hashable, dict]]:
+    return sorted(network.edges(data=True), key=lambda edge: -abs(edge[2].get("strength", 0)))
+
+
+def links(network: nx.DiGraph) -> pd.DataFrame:
+    import pandas as pd
+
+    from depnet.data.variables import label_index
+
+    edges = _strongest_first(network)
+    ends = {
+        end: label_index([edge[i] for edge in edges]) for i, end in enumerate(["parent", "child"])
+    }
+    keys = dict.fromkeys(["strength", *(key for edge in edges for key in edge[2])])
+    values = {key: [edge[2].get(key, float("nan")) for edge in edges] for key in keys}
+    return pd.DataFrame({**ends, **{k: v for k, v in values.items() if k not in ends}})
+
+
+def summary(network: nx.DiGraph, top: int) -> str:
+    top = whole_number("top", top, least=0)
+    lines = [f"Dependency network: {headline(network)}", *network.graph.get("notes", [])]
+    if strongest := _strongest(network, top):
+        lines += ["", "Strongest links", *strongest]
+    return "\n".join([*lines, "", _cycles(network), *_components(network, top)])
+
+
+def _strongest(network: nx.DiGraph, top: int) -> list[str]:
+    """A pair that is linked both ways takes one line."""
+    shown: dict[frozenset, tuple[str, str]] = {}
+    for parent, child, attributes in _strongest_first(network):
+        if len(shown) == top:
+            break
+        arrow = "<->" if network.has_edge(child, parent) else "->"
+        strength = f"{attributes['strength']:.3g}" if "strength" in attributes else ""
+        shown.setdefault(frozenset([parent, child]), (f"{parent} {arrow} {child}", strength))
+    width = max((len(link) for link, _ in shown.values()), default=0)
+    return [f"  {link:{width}}  {strength}".rstrip() for link, strength in shown.values()]
+
+
+def _cycles(network: nx.DiGraph) -> str:
+    groups = [len(group) for group in nx.strongly_connected_components(network) if len(group) > 1]
+    if not groups:
+        return "Cycles: none"
+    pairs = sum(network.has_edge(child, parent) for parent, child in network.edges) // 2
+    return (
+        f"Cycles: {counted(pairs, 'pair')} linked both ways; {counted(sum(groups), 'variable')} "
+        f"on a cycle, in {counted(len(groups), 'group')}"
+    )
+
+
+def _components(network: nx.DiGraph, top: int) -> list[str]:
+    order = {name: i for i, name in enumerate(network)}
+    found = sorted(nx.weakly_connected_components(network), key=len, reverse=True)
+    linked = [sorted(group, key=order.__getitem__) for group in found if len(group) > 1]
+    lines = [f"Components: {len(found):,}"]
+    lines += [f"  {len(group):,} variables: {listed(group, 8)}" for group in linked[:top]]
+    if len(linked) > top:
+        lines.append(f"  and {len(linked) - top:,} more")
+    if alone := list(nx.isolates(network)):
+        lines.append(f"  {len(alone):,} with no link: {listed(alone, 8)}")
+    return lines

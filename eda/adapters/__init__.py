@@ -1,0 +1,1 @@
+"""Our optimisers behind other libraries' interfaces."""

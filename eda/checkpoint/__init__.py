@@ -1,0 +1,1 @@
+"""The journal of a run, in each of its versions."""

@@ -1,0 +1,1 @@
+"""The classic EDA and its four parts: model, sampler, selection and replacement."""

@@ -1,0 +1,50 @@
+"""The model of EBNA and hBOA: a Bayesian network found by pgmpy's hill climbing."""
+
+from dataclasses import dataclass
+
+from depnet.arrays.statistics import Data
+from depnet.arrays.structure import Structure
+from eda.classic.models.acyclic import AcyclicModel
+from eda.core.registry import register
+from eda.core.task import Task
+from problems.checks import real_number, unknown, whole_number
+
+SCORES = ("bic", "bdeu")
+
+
+@register("model", "bayesian")
+@dataclass(frozen=True, kw_only=True)
+class BayesianModel(AcyclicModel):
+    """A Bayesian network, by hill climbing on the BIC or BDeu `score`.
+
+    `equivalent_sample_size` is the weight of BDeu's prior. With `warm_start`, the search begins
+    from the last generation's graph.
+    """
+
+    score: str = "bic"
+    max_parents: int = 8
+    warm_start: bool = True
+    equivalent_sample_size: float = 10
+
+    def __post_init__(self) -> None:
+        if self.score not in SCORES:
+            raise unknown("score", self.score, SCORES)
+        whole_number("max_parents", self.max_parents, least=0)
+        real_number("equivalent_sample_size", self.equivalent_sample_size, above=0)
+
+    def check(self, task: Task) -> None:
+        from depnet.bayesian.search import require_climbable
+
+        require_climbable(task.space.n)
+
+    def structure(self, data: Data, previous: Structure | None, task: Task) -> Structure:
+        from depnet.bayesian.scores import PackedBDeu, PackedBIC
+        from depnet.bayesian.search import hill_climb
+
+        is_bic = self.score == "bic"
+        return hill_climb(
+            PackedBIC(data) if is_bic else PackedBDeu(data, self.equivalent_sample_size),
+            max_parents=int(self.max_parents),
+            start=previous if self.warm_start else None,
+            order=task.rng.permutation(task.space.n),
+        )

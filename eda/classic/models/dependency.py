@@ -1,0 +1,56 @@
+"""EDNA's model: a dependency network learned from pairwise statistics."""
+
+from dataclasses import dataclass
+
+from depnet.arrays.statistics import as_data, associations
+from depnet.arrays.structure import merit_structure
+from depnet.gates import find_gate
+from eda.classic.models.discrete import FittedNetwork, require_modellable
+from eda.core.population import Population
+from eda.core.registry import register
+from eda.core.task import DISCRETE, Task
+from problems.checks import real_number, whole_number
+
+
+@register("model", "dependency")
+@dataclass(frozen=True, kw_only=True)
+class DependencyModel:
+    """A dependency network: parents chosen by merit, and combined by a gate.
+
+    A parent must pass a G-test at the `significance` level. With `warm_start`, the search for
+    parents begins from the last generation's.
+    """
+
+    gate: str = "log-odds"
+    max_parents: int = 8
+    significance: float = 0.05
+    warm_start: bool = False
+
+    def __post_init__(self) -> None:
+        find_gate(self.gate)
+        whole_number("max_parents", self.max_parents, least=0)
+        real_number("significance", self.significance, above=0, most=1)
+
+    @property
+    def spaces(self) -> tuple[str, ...]:
+        return ("bits",) if self.gate == "noisy-or" else DISCRETE
+
+    def check(self, task: Task) -> None:
+        require_modellable(task.space)
+
+    def fit(
+        self, selected: Population, previous: FittedNetwork | None, task: Task
+    ) -> FittedNetwork:
+        with task.phase("structure"):
+            data = as_data(selected.rows, task.space.sizes)
+            structure = merit_structure(
+                associations(data),
+                data.sizes,
+                max_parents=int(self.max_parents),
+                significance=self.significance,
+                order=task.rng.permutation(task.space.n),
+                start=previous.cpds.structure if previous and self.warm_start else None,
+            )
+        with task.phase("parameters"):
+            cpds = find_gate(self.gate)(data, structure)
+        return FittedNetwork(cpds, data, {"source": "population", "gate": self.gate})

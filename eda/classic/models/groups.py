@@ -1,0 +1,75 @@
+"""Models made of joint tables over groups of variables."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from depnet.arrays.statistics import Data
+from depnet.arrays.structure import Structure
+from depnet.learning.partition import mdl_partition
+from depnet.learning.trees import chain_rule
+from eda.classic.models.acyclic import AcyclicModel
+from eda.core.registry import register
+from eda.core.task import Task
+from problems.checks import whole_number
+
+
+@register("model", "partition")
+@dataclass(frozen=True)
+class PartitionModel(AcyclicModel):
+    """Independent groups of variables, merged greedily by minimum description length."""
+
+    def structure(self, data: Data, previous: Structure | None, task: Task) -> Structure:
+        n = task.space.n
+        return chain_rule(mdl_partition(data, task.rng.permutation(n)), n, max_parents=n)
+
+
+@register("model", "factorisation")
+@dataclass(frozen=True, kw_only=True)
+class FactorisedModel(AcyclicModel):
+    """A fixed structure: the groups of variables in `factors`, or else the problem's own.
+
+    A variable is given by its position, or in a Space by its name. Groups may overlap. In a
+    large group, a variable depends on the `max_parents` before it.
+    """
+
+    factors: Sequence[Sequence[int | str]] | None = None
+    max_parents: int = 12
+
+    def __post_init__(self) -> None:
+        whole_number("max_parents", self.max_parents, least=0)
+        groups = () if self.factors is None else self.factors
+        if not _is_list(groups) or not all(map(_is_list, groups)):
+            raise TypeError(
+                f"factors must be lists of variables, as in [[0, 1], [1, 2]], not {groups!r}."
+            )
+
+    def check(self, task: Task) -> None:
+        self._groups(task)
+
+    def structure(self, data: Data, previous: Structure | None, task: Task) -> Structure:
+        return previous or chain_rule(self._groups(task), task.space.n, int(self.max_parents))
+
+    def _groups(self, task: Task) -> list[list[int]]:
+        own = task.problem.factors if task.problem else None
+        factors = own if self.factors is None else self.factors
+        if factors is None:
+            raise ValueError(
+                "a factorisation is needed, and this objective has none of its own: give the "
+                "groups of interacting variables as the option factors=[[0, 1], [1, 2], ...], or "
+                "let ecga or hboa learn them."
+            )
+        n = task.space.n
+        positions = {
+            name: i for names in (range(n), task.space.names) for i, name in enumerate(names)
+        }
+        try:
+            return [list(dict.fromkeys(positions[v] for v in group)) for group in factors]
+        except KeyError as stranger:
+            raise ValueError(
+                f"factors names the variable {stranger}, which is not in the space; "
+                f"positions run from 0 to {n - 1}."
+            ) from None
+
+
+def _is_list(value: object) -> bool:
+    return hasattr(value, "__len__") and not isinstance(value, str | dict)

@@ -1,0 +1,29 @@
+"""Models in which a variable has at most one parent."""
+
+from dataclasses import dataclass
+
+from depnet.arrays.statistics import Data, associations
+from depnet.arrays.structure import Structure
+from depnet.learning.trees import chow_liu, entropies, greedy_chain
+from eda.classic.models.acyclic import AcyclicModel
+from eda.core.registry import register
+from eda.core.task import Task
+
+
+@register("model", "tree")
+@dataclass(frozen=True)
+class TreeModel(AcyclicModel):
+    """The Chow-Liu tree: the most likely network with one parent for each variable."""
+
+    def structure(self, data: Data, previous: Structure | None, task: Task) -> Structure:
+        return chow_liu(associations(data).information, task.rng.permutation(task.space.n))
+
+
+@register("model", "chain")
+@dataclass(frozen=True)
+class ChainModel(AcyclicModel):
+    """A chain through all the variables, built greedily by conditional entropy."""
+
+    def structure(self, data: Data, previous: Structure | None, task: Task) -> Structure:
+        order = task.rng.permutation(task.space.n)
+        return greedy_chain(associations(data).information, entropies(data), order)

@@ -1,0 +1,119 @@
+"""How new points enter the population."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from depnet.arrays.kernels import (
+    RANDOM_RANGE,
+    inlined,
+    kernel,
+    pack,
+    popcount,
+    random_at,
+    random_key,
+)
+from eda.core.population import Population
+from eda.core.registry import register
+from eda.core.task import Task
+from problems.checks import whole_number
+
+
+@register("replacement", "truncation")
+@dataclass(frozen=True)
+class KeepBest:
+    """The best of old and new together; new points win ties."""
+
+    def replace(self, old: Population, new: Population, task: Task) -> Population:
+        both = Population.join(new, old)
+        return both[both.best_first()[: len(old)]]
+
+
+@register("replacement", "generational")
+@dataclass(frozen=True)
+class ReplaceAll:
+    """The new points, with the `elite` best old ones, and more if the new are too few."""
+
+    elite: int = 0
+
+    def __post_init__(self) -> None:
+        whole_number("elite", self.elite, least=0)
+
+    def replace(self, old: Population, new: Population, task: Task) -> Population:
+        kept = old[old.best_first()[: max(int(self.elite), len(old) - len(new))]]
+        return Population.join(kept, new[np.sort(new.best_first()[: len(old) - len(kept)])])
+
+
+@register("replacement", "restricted-tournament")
+@dataclass(frozen=True)
+class RestrictedTournament:
+    """Each new point ousts the nearest of `window` random old ones, if it is better.
+
+    This keeps rival solutions alive (Harik 1995). The window defaults to the number of
+    variables, and is never more than the population.
+    """
+
+    window: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.window is not None:
+            whole_number("window", self.window)
+
+    def replace(self, old: Population, new: Population, task: Task) -> Population:
+        both, space = Population.join(old, new), task.space
+        window = min(int(self.window or space.n), len(old))
+        contest = (both.fitness(), len(old), window, random_key(task.rng))
+        if space.kind == "bits":
+            return both[_compete_bits(pack(both.rows != 0), *contest)]
+        is_real = space.kind == "reals"
+        rows = both.rows / (space.high - space.low) if is_real else both.rows.astype(float)
+        return both[_compete(rows, is_real, *contest)]
+
+
+@inlined
+def _random_slot(key: int, position: int, size: int) -> np.uint32:
+    return np.uint32(random_at(key, position) * size // RANDOM_RANGE)
+
+
+@kernel
+def _compete_bits(
+    words: np.ndarray, fitness: np.ndarray, size: int, window: int, key: int
+) -> np.ndarray:
+    """Which row ends up in each of the first `size` slots. Overwrites `words`."""
+    holders, slots = np.arange(size), np.empty(window, dtype=np.uint32)
+    for entrant in range(size, len(words)):
+        for t in range(window):
+            slots[t] = _random_slot(key, entrant * window + t, size)
+        nearest = 1 << 62
+        for t in range(window):
+            distance = 0
+            for w in range(words.shape[1]):
+                distance += popcount(words[slots[t], w] ^ words[entrant, w])
+            nearest = min(nearest, distance << 32 | t)  # no branch; the earliest wins a tie
+        slot = slots[nearest & 0xFFFFFFFF]
+        if fitness[entrant] > fitness[holders[slot]]:
+            holders[slot] = entrant
+            for w in range(words.shape[1]):
+                words[slot, w] = words[entrant, w]
+    return holders
+
+
+@kernel
+def _compete(
+    rows: np.ndarray, is_real: bool, fitness: np.ndarray, size: int, window: int, key: int
+) -> np.ndarray:
+    """As `_compete_bits`, by Euclidean distance for reals and Hamming distance for categories."""
+    holders = np.arange(size)
+    for entrant in range(size, len(rows)):
+        nearest, least = 0, np.inf
+        for t in range(window):
+            slot = int(_random_slot(key, entrant * window + t, size))
+            distance = 0.0
+            for i in range(rows.shape[1]):
+                gap = rows[holders[slot], i] - rows[entrant, i]
+                distance += gap * gap if is_real else gap != 0
+            if distance < least:
+                nearest, least = slot, distance
+        if fitness[entrant] > fitness[holders[nearest]]:
+            holders[nearest] = entrant
+    return holders

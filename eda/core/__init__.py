@@ -1,0 +1,1 @@
+"""What every algorithm and every run share. It imports nothing else of `eda`."""

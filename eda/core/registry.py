@@ -1,0 +1,90 @@
+"""The names of algorithms and their parts, shared by the API, the command and studies."""
+
+from __future__ import annotations
+
+import pkgutil
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from inspect import getdoc, signature
+from typing import Any, TypeVar
+
+from eda.core.task import Algorithm
+from problems.checks import unknown
+
+_Maker = TypeVar("_Maker", bound=Callable[..., Any])
+_MAKERS: dict[str, dict[str, Callable[..., Any]]] = defaultdict(dict)
+
+
+def register(role: str, name: str) -> Callable[[_Maker], _Maker]:
+    """Name a function or class that makes an algorithm, model, sampler, selection or replacement.
+
+    Its keyword arguments are the options, and its docstring's first line is its description.
+    """
+
+    def add(maker: _Maker) -> _Maker:
+        _MAKERS[role][name] = maker
+        return maker
+
+    return add
+
+
+@cache
+def _load_presets() -> None:
+    presets = import_module("eda.presets")
+    for module in pkgutil.iter_modules(presets.__path__, "eda.presets."):
+        import_module(module.name)
+
+
+def makers(role: str) -> dict[str, Callable[..., Any]]:
+    _load_presets()
+    return dict(sorted(_MAKERS[role].items()))
+
+
+def descriptions(role: str) -> dict[str, str]:
+    return {name: (getdoc(maker) or "").split("\n")[0] for name, maker in makers(role).items()}
+
+
+def make(role: str, name: str, /, **options: Any) -> Any:
+    known = makers(role)
+    if name not in known:
+        raise unknown(role, name, known)
+    accepted = signature(known[name]).parameters
+    if options and not accepted:
+        raise TypeError(f"{name} takes no options; {', '.join(options)} is for another {role}.")
+    for option in options:
+        if option not in accepted:
+            raise TypeError(f"{name}: {unknown('option', option, accepted)}")
+    return known[name](**options)
+
+
+def algorithms() -> list[str]:
+    """The names that `algorithm=` takes."""
+    return list(makers("algorithm"))
+
+
+def algorithm(name: str, /, **options: Any) -> Algorithm:
+    """A preset with options, to pass as `algorithm=`.
+
+    >>> algorithm("edna-mean", population=256).population
+    256
+    """
+    return make("algorithm", name, **options)
+
+
+def algorithm_for(space: Any, chosen: str | Algorithm) -> Algorithm:
+    """The algorithm that `chosen` stands for, refused if it cannot search `space`."""
+    made = algorithm(chosen) if isinstance(chosen, str) else chosen
+    if isinstance(made, type) or not isinstance(made, Algorithm):
+        raise TypeError(
+            f"algorithm must be a name, eda.algorithm(...) or eda.EDA(...), not {made!r}."
+        )
+    if space.coded.kind not in made.spaces:
+        fitting = [name for name in algorithms() if space.coded.kind in algorithm(name).spaces]
+        subject = chosen if isinstance(chosen, str) else "this algorithm"
+        raise ValueError(
+            f"{subject} searches {' and '.join(made.spaces)}, not {space}. "
+            f"These do: {', '.join(fitting)}."
+        )
+    return made

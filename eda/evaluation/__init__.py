@@ -1,0 +1,1 @@
+"""Calling the objective: here, in workers, or as an outside program."""

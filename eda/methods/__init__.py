@@ -1,0 +1,1 @@
+"""Published algorithms that are not classic EDAs, and wrappers around any algorithm."""

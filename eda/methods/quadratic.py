@@ -1,0 +1,138 @@
+"""A quadratic model that spares CMA-ES most evaluations while the objective is smooth.
+
+After Hansen, "A global surrogate assisted CMA-ES", GECCO 2019. We fit in the coordinates of the
+search distribution, and propose the model's best point within reach of that distribution.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from math import ceil, sqrt
+
+import numpy as np
+
+from depnet.gaussian import one_blas_thread
+from eda.core.population import Population
+from eda.core.task import Steps, Task
+
+_MAX_CROSSED_VARIABLES = 20
+_TRUSTED_CORRELATION = 0.85
+_CHECKED_POINTS = 15
+
+
+class QuadraticModel:
+    """Linear at first, then with squares, then with products, as evaluations allow.
+
+    A fit takes up to a millisecond or two, so the model retires after the first evaluations:
+    those are all that a costly objective gets.
+    """
+
+    def __init__(self, task: Task) -> None:
+        self._task, n = task, task.space.n
+        self._most_terms = (n + 1) * (n + 2) // 2 if n <= _MAX_CROSSED_VARIABLES else 2 * n + 1
+        self._pairs = np.triu_indices(n)
+        self._allowance = min(200 + 100 * n, 2000)
+        self._points, self._values = np.empty((0, n)), np.empty(0)
+        self._proposal: np.ndarray | None = None
+
+    @property
+    def is_active(self) -> bool:
+        return self._allowance > 0
+
+    def rank(
+        self, points: np.ndarray, mean: np.ndarray, whitening: np.ndarray, to_rows: Callable
+    ) -> Steps[tuple[Population, np.ndarray]]:
+        """Evaluate the most promising points until the model can be trusted with the rest.
+
+        Returns those evaluated, and the order of all. The first point is overwritten with the
+        model's proposal. `(points - mean) @ whitening` is standard normal.
+        """
+        task = self._task
+        if self._proposal is not None:
+            length = np.linalg.norm((self._proposal - mean) @ whitening)
+            points[0] = mean + (self._proposal - mean) / max(1, length / (sqrt(len(mean)) + 2))
+        waiting, asked, parts = np.arange(len(points)), list[int](), list[Population]()
+        predicted, _ = self._fit(points, mean, whitening)
+        while len(waiting):
+            if predicted is None:
+                count = len(waiting)
+            else:
+                waiting = waiting[np.argsort(-predicted[waiting], kind="stable")]
+                count = task.batch * max(1, ceil(len(asked) / 2 / task.batch))
+            chosen, waiting = waiting[:count], waiting[count:]
+            parts.append((yield to_rows(points[chosen], task.space)))
+            asked += chosen.tolist()
+            self._remember(points[chosen], parts[-1])
+            predicted, is_trusted = self._fit(points, mean, whitening)
+            if predicted is not None and is_trusted and len(waiting):
+                return Population.join(*parts), np.argsort(-predicted, kind="stable")
+        seen = Population.join(*parts)
+        return seen, np.array(asked)[seen.best_first()]
+
+    def _remember(self, points: np.ndarray, seen: Population) -> None:
+        self._allowance -= len(seen)
+        kept = max(2 * self._most_terms, _CHECKED_POINTS)
+        # An infeasible or failed point has no usable value, and suspends the model while held.
+        usable = (seen.violations == 0) & (np.abs(seen.values) < 1e150)
+        self._points = np.concatenate([self._points, points])[-kept:]
+        self._values = np.concatenate([self._values, np.where(usable, seen.values, np.nan)])[-kept:]
+
+    def _fit(
+        self, points: np.ndarray, mean: np.ndarray, whitening: np.ndarray
+    ) -> tuple[np.ndarray | None, bool]:
+        """Predictions for `points`, and whether the model puts the latest points in order."""
+        n, values = len(mean), self._values
+        self._proposal = None
+        terms = max(t for t in (0, n + 1, 2 * n + 1, self._most_terms) if 1.1 * t <= len(values))
+        if not terms or not np.ptp(values) > 0:
+            return None, False
+        with self._task.phase("parameters"), one_blas_thread():
+            if terms <= 2 * n + 1:  # Squares alone are of use only along the user's own axes.
+                whitening = np.diag(np.linalg.norm(whitening, axis=1))
+            design = self._design((self._points - mean) @ whitening, terms)
+            coefficients = _regress(design, values)
+            best = _best_step(*self._derivatives(coefficients))
+            self._proposal = mean + np.linalg.solve(whitening.T, best)
+            latest = slice(-_CHECKED_POINTS, None)
+            agreement = _kendall(design[latest] @ coefficients, values[latest])
+            predicted = self._design((points - mean) @ whitening, terms) @ coefficients
+        return predicted, agreement >= _TRUSTED_CORRELATION
+
+    def _design(self, z: np.ndarray, terms: int) -> np.ndarray:
+        crossed = terms > 2 * z.shape[1] + 1
+        second = z[:, self._pairs[0]] * z[:, self._pairs[1]] if crossed else z * z
+        return np.column_stack([np.ones(len(z)), z, second])[:, :terms]
+
+    def _derivatives(self, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The gradient at the mean, and the Hessian or its diagonal."""
+        n = self._task.space.n
+        slope, second = coefficients[1 : n + 1], coefficients[n + 1 :]
+        if len(second) <= n:
+            return slope, 2 * second if len(second) else np.zeros(n)
+        upper = np.zeros((n, n))
+        upper[self._pairs] = second
+        return slope, upper + upper.T
+
+
+def _regress(design: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Least squares on the better points, the best weighing 20 times the last."""
+    count = min(len(values), max(ceil(0.75 * len(values)), ceil(1.1 * design.shape[1])))
+    chosen = np.argsort(-values, kind="stable")[:count]
+    weights = np.linspace(20, 1, count)
+    rows = design[chosen] * weights[:, None]
+    targets = (values[chosen] - values[chosen[0]]) / np.ptp(values) * weights
+    gram = rows.T @ rows
+    gram.flat[:: len(gram) + 1] = gram.diagonal() * (1 + 1e-12) + 1e-30
+    return np.linalg.solve(gram, rows.T @ targets)
+
+
+def _best_step(slope: np.ndarray, hessian: np.ndarray) -> np.ndarray:
+    """The model's maximum; along a direction with none, a long step uphill."""
+    bends, axes = np.linalg.eigh(hessian) if hessian.ndim == 2 else (hessian, np.eye(len(slope)))
+    least_bend = np.linalg.norm(slope) / (3 * sqrt(len(slope))) + 1e-300
+    return axes @ (slope @ axes / np.where(bends < -1e-6 * least_bend, -bends, least_bend))
+
+
+def _kendall(a: np.ndarray, b: np.ndarray) -> float:
+    agreement = np.sign(a[:, None] - a) * np.sign(b[:, None] - b)
+    return agreement.sum() / (len(a) * (len(a) - 1))

@@ -1,0 +1,125 @@
+"""Get the outcomes that an engine's current batch still wants: in this process, or from workers."""
+
+from __future__ import annotations
+
+from collections import deque
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
+from math import ceil
+from time import perf_counter
+from typing import TYPE_CHECKING
+
+from eda.evaluation.objective import Objective, Outcomes
+from eda.runtime.engine import Engine
+
+if TYPE_CHECKING:
+    from eda.evaluation.workers import Reply, Submit
+
+#: Cheap evaluations are sent in chunks that take about this many seconds.
+CHUNK_SECONDS = 0.03
+
+
+class Serial:
+    def __init__(self, engine: Engine, objective: Objective) -> None:
+        self._engine, self._objective = engine, objective
+        watched = engine.journal or engine.settings.callback or objective.rules
+        self._streams = not (watched or objective.skip_errors)
+
+    def evaluate(self) -> None:
+        engine, objective, batch = self._engine, self._objective, self._engine.batch
+        if self._streams and len(batch.rows) == 1:
+            engine.stream(objective.value)
+            return
+        started, positions = perf_counter(), batch.outstanding()
+        if objective.vectorized:
+            outcomes = Outcomes()
+            try:
+                objective.evaluate(batch.rows.take(positions, axis=0), outcomes)
+            finally:
+                engine.record(positions[: len(outcomes.values)], outcomes)
+        else:
+            for i in positions:
+                if i >= batch.wanted:
+                    break
+                outcomes = Outcomes([], [], {})
+                objective.evaluate(batch.rows[i : i + 1], outcomes)
+                engine.record((i,), outcomes)
+        engine.timings["evaluation"] += perf_counter() - started
+
+
+class Parallel:
+    def __init__(
+        self, engine: Engine, submit: Submit, workers: int, *, vectorized: bool, timed: bool
+    ) -> None:
+        self._engine, self._submit, self._workers = engine, submit, workers
+        self._vectorized, self._timed = vectorized, timed
+        self._chunk = 1
+        self._running: dict[Future[Reply], list[int]] = {}
+        self._unsent: deque[int] = deque()
+        self._suspects: set[int] = set()
+
+    def evaluate(self) -> None:
+        engine, batch, started = self._engine, self._engine.batch, perf_counter()
+        waiting = deque(batch.outstanding())
+        try:
+            while waiting and waiting[0] < batch.wanted:
+                group, end = [], engine.group_end(waiting[0])
+                while waiting and waiting[0] < end:
+                    group.append(waiting.popleft())
+                self._evaluate_group(group)
+        finally:
+            self._abandon()
+        engine.timings["evaluation"] += perf_counter() - started
+
+    def _evaluate_group(self, positions: list[int]) -> None:
+        batch, running, unsent = self._engine.batch, self._running, self._unsent
+        share = ceil(len(positions) / self._workers)
+        unsent.clear()
+        unsent.extend(positions)
+        self._suspects.clear()
+        while running or (unsent and batch.wanted):
+            # Twice the workers, so that none waits for its next piece.
+            while unsent and batch.wanted and len(running) < 2 * self._workers:
+                size = share if self._vectorized else min(self._chunk, share)
+                if unsent[0] in self._suspects:
+                    size = 1
+                piece = [unsent.popleft() for _ in range(min(size, len(unsent)))]
+                running[self._submit(batch.rows[piece])] = piece
+            done, _ = wait(running, return_when=FIRST_COMPLETED)
+            for error in self._collect(done):
+                raise error
+            if not batch.wanted:
+                for future in [future for future in running if future.cancel()]:
+                    del running[future]
+
+    def _collect(self, done: set[Future[Reply]]) -> list[BaseException]:
+        """Record what has finished, queue again what was not begun, and return the errors."""
+        engine, errors = self._engine, []
+        for future in sorted(done, key=self._running.__getitem__):
+            positions = self._running[future]
+            if error := future.exception():
+                errors.append(error)
+            else:
+                reply = future.result()
+                count = len(reply.outcomes.values)
+                engine.record(positions[:count], reply.outcomes)
+                self._unsent.extendleft(reversed(positions[count:]))
+                if reply.error:
+                    errors.append(reply.error)
+                elif not count:
+                    self._suspects.update(positions)
+                elif not self._timed:
+                    fitting = int(CHUNK_SECONDS * count / max(reply.seconds, 1e-6))
+                    self._chunk = max(1, min(fitting, 2 * self._chunk))
+            # Last, so that a reply cut off by Ctrl-C is recorded on the way out.
+            del self._running[future]
+        if engine.journal:
+            engine.journal.commit()
+        return errors
+
+    def _abandon(self) -> None:
+        """Withdraw what has not begun, and keep what has come back."""
+        if begun := [future for future in self._running if not future.cancel()]:
+            # The error that ends the run may be the journal's own.
+            with suppress(OSError):
+                self._collect({future for future in begun if future.done()})

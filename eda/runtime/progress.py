@@ -1,0 +1,30 @@
+"""A progress bar that watches a run from a thread of its own, and so costs the run nothing."""
+
+from rich.console import Console
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+
+from eda.runtime.engine import Engine
+
+
+def progress_bar(engine: Engine) -> Live:
+    budget, seconds = engine.settings.budget, engine.settings.seconds
+
+    def render() -> Table:
+        so_far = engine.result()
+        elapsed = so_far.timings["total"]
+        share = max(
+            so_far.evaluations / budget if budget else 0,
+            elapsed / seconds if seconds else 0,
+        )
+        line = Table.grid(padding=(0, 2))
+        line.add_row(
+            ProgressBar(total=1, completed=share, width=30),
+            f"{so_far.evaluations:,} evaluations",
+            f"best {so_far.value:.10g}" + ("" if so_far.feasible else " (infeasible)"),
+            f"{elapsed:.0f} s",
+        )
+        return line
+
+    return Live(console=Console(stderr=True), get_renderable=render, redirect_stdout=False)

@@ -1,0 +1,100 @@
+"""A run's options, checked and with their defaults filled in."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from math import nan
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from eda.core.registry import algorithm_for
+from eda.core.task import Algorithm
+from eda.evaluation.objective import Rules, constraint_list
+from eda.runtime.result import Result
+from problems.checks import real_number, unknown, whole_number
+from problems.problem import SENSES, Problem
+from problems.spaces.arrays import SearchSpace
+
+DEFAULT_BUDGET = 100_000
+#: A point annealed from a problem's terms takes milliseconds, where others take microseconds.
+DEFAULT_BUDGET_WITH_TERMS = 10_000
+MAX_BATCH = 1_000_000
+
+
+class Settings:
+    """See `maximize` for the arguments. `optimum` and `goal` are oriented: higher is better."""
+
+    def __init__(
+        self,
+        space: SearchSpace | Problem,
+        *,
+        algorithm: str | Algorithm = "auto",
+        sense: str | None = None,
+        budget: int | None = None,
+        seconds: float | None = None,
+        target: float | None = None,
+        seed: int | None = None,
+        initial: Any = None,
+        callback: Callable[[Result], object] | None = None,
+        constraints: Callable | Sequence[Callable] | None = None,
+        noisy: bool = False,
+        batch: int | None = None,
+        checkpoint: str | PathLike[str] | None = None,
+    ) -> None:
+        problem = space if isinstance(space, Problem) else None
+        self.space = space.space if isinstance(space, Problem) else space
+        if not isinstance(self.space, SearchSpace):
+            raise TypeError(f"expected a space such as eda.Bits(100), not {space!r}.")
+        self.algorithm = algorithm_for(self.space, algorithm)
+        self.sense = _sense(sense, problem)
+        self.sign = 1.0 if self.sense == "max" else -1.0
+        self.rules = Rules(self.space, constraint_list(constraints), problem and problem.violation)
+        # The problem's own terms would mislead an algorithm about a problem with more rules.
+        self.problem = None if self.rules.constraints else problem
+
+        if budget is None and seconds is None:
+            has_terms = self.problem is not None and self.problem.terms is not None
+            budget = DEFAULT_BUDGET_WITH_TERMS if has_terms else DEFAULT_BUDGET
+        self.budget = None if budget is None else whole_number("budget", budget)
+        self.seconds = None if seconds is None else real_number("seconds", seconds, above=0)
+        self.optimum = _optimum_of(problem, self.sign)
+        self.goal = self.optimum if target is None else self.sign * real_number("target", target)
+        if callback is not None and not callable(callback):
+            raise TypeError(f"callback must be a function of one Result, not {callback!r}.")
+        self.callback = callback
+
+        self.seed = None if seed is None else whole_number("seed", seed, least=0)
+        self.batch = None if batch is None else whole_number("batch", batch, most=MAX_BATCH)
+        self.noisy = bool(noisy)
+        self.no_rows = self.space.sample(0, np.random.default_rng(0))
+        is_empty = initial is None or (hasattr(initial, "__len__") and not len(initial))
+        self.initial = self.no_rows if is_empty else self.space.encode(initial)
+        if checkpoint is not None and not isinstance(checkpoint, str | PathLike):
+            raise TypeError(f"checkpoint must be the path of a file, not {checkpoint!r}.")
+        self.checkpoint = checkpoint
+        #: What a journal keeps of them, beside the space, seed and batch.
+        self.journalled = {
+            "sense": self.sense,
+            "problem": problem and problem.name,
+            "constraints": len(self.rules.constraints),
+            "algorithm": algorithm if isinstance(algorithm, str) else type(algorithm).__name__,
+            "noisy": self.noisy,
+        }
+
+
+def _sense(sense: str | None, problem: Problem | None) -> str:
+    if sense is not None and sense not in SENSES:
+        raise unknown("sense", sense, SENSES)
+    if problem and sense not in (None, problem.sense):
+        raise ValueError(f"the sense of {problem.name} is {problem.sense!r}, not {sense!r}.")
+    return problem.sense if problem else sense or "max"
+
+
+def _optimum_of(problem: Problem | None, sign: float) -> float:
+    """The oriented value that is known to be optimal, less rounding; NaN if there is none."""
+    if problem is None:
+        return nan
+    best = problem.ideal if problem.optimum is None else problem.optimum
+    return nan if best is None else sign * best - 1e-13 * abs(best)

@@ -1,0 +1,198 @@
+import csv
+import json
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+import depnet
+from eda.cli import main
+from eda.evaluation.external import Command
+
+DEPNET = str(Path(sys.executable).with_name("depnet"))
+SPACE = """
+kind = { type = "choice", choices = ["plain", "a b; touch $HOME 'x' {depth}", "=1+1"] }
+depth = { type = "int", low = 1, high = 3 }
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    Path("space.toml").write_text(SPACE)
+    Path("my.py").write_text(
+        "print('loading')\n"
+        "def f(x):\n    print('working')\n    return x.sum()\n"
+        "def broken(x):\n    return {}['key']\n"
+        "def limit(x):\n    return x.sum() - 3\n"
+    )
+
+
+def program(body):
+    Path("simulate").write_text(f"#!/bin/sh\n{body}\n")
+    Path("simulate").chmod(0o755)
+
+
+def solve(capsys, line, *more):
+    assert main(["solve", *line.split(), *more, "--json"]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 300
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.mark.parametrize(
+    ("flags", "value"),
+    [
+        ("--bits 6 --maximize", 6),
+        ("--bits 6 --maximize --constraint my.py:limit", 3),
+        ("--categories 3,3,5 --maximize", 8),
+        ("--reals 2 -1e0 1 --minimize", -2),
+    ],
+)
+def test_a_function_in_a_file_is_solved_and_cannot_spoil_the_json(flags, value, capsys):
+    facts = solve(capsys, f"my.py:f {flags} --budget 3e2 --seed 1")
+    assert facts["value"] == pytest.approx(value, abs=1e-3) == sum(facts["x"])
+
+
+def test_a_result_can_start_the_next_run(capsys):
+    first = solve(capsys, "trap:4x4 --budget 200 --seed 1")
+    Path("first.json").write_text(json.dumps(first))
+    assert solve(capsys, "trap:4x4 --budget 1 --initial first.json")["x"] == first["x"]
+
+
+def test_the_summary_describes_the_network_and_files_are_written(capsys):
+    words = ["solve", "trap:4x4", "--seed", "1", "--network", "net.json", "--report", "run.html"]
+    assert main(words) == 0
+    printed = capsys.readouterr().out
+    assert "16 (optimal)" in printed and "\nnetwork " in printed
+    assert len(depnet.load("net.json")) == 16
+    assert "trap:4x4" in Path("run.html").read_text()
+
+
+def test_a_program_gets_each_value_as_one_argument(capsys):
+    program('[ $# = 2 ] || exit 3\necho starting\necho "$(($1 * ${#2}))"\necho')
+    flags = "--space space.toml --maximize --checkpoint run.db --command"
+    facts = solve(capsys, flags, "./simulate {depth} {kind}")
+    longest = "a b; touch $HOME 'x' {depth}"
+    assert (facts["x"], facts["value"]) == ({"kind": longest, "depth": 3}, 3 * len(longest))
+    assert (facts["evaluations"], facts["stop_reason"]) == (9, "exhausted")
+
+    assert main(["journal", "run.db", "--out", "all.csv"]) == 0
+    rows = list(csv.DictReader(Path("all.csv").read_text().splitlines()))
+    assert {row["kind"] for row in rows} == {"plain", longest, "'=1+1"}
+    assert len(rows) == 9
+
+
+def test_templates_leave_other_braces_alone():
+    command = Command("""run '{"d": {depth}}' {{depth}} '{print $1}' '{a b}'x""", ["depth", "a b"])
+    arguments = command.arguments({"depth": 2, "a b": 0.5})
+    assert arguments == ["run", '{"d": 2}', "{depth}", "{print $1}", "0.5x"]
+
+
+def test_a_hung_program_is_ended_with_its_children(capsys):
+    program('if [ "$1" = 1 ]; then sleep 600 & echo $! > pid; wait; fi\necho 4')
+    facts = solve(capsys, "--bits 1 --maximize --timeout 1.5 --command", "./simulate {x}")
+    assert (facts["x"], facts["failures"]) == ([0], 1)
+    wait_for(lambda: is_gone(int(Path("pid").read_text())))
+
+
+def is_gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("", "name one thing"),
+        ("trp:5x9", "Did you mean 'trap'"),
+        ("missing.cnf", "missing.cnf"),
+        ("trap:4x4 --bits 5", "--bits is only for"),
+        ("trap:4x4 --minimize", "to be maximized"),
+        ("trap:4x4 --algorithm umda --option popultion=5", "Did you mean 'population'"),
+        ("trap:4x4 --report no/run.html", "no folder"),
+        ("trap:4x4 --network net.xyz", "extension"),
+        ("trap:4x4 --checkpoint no/run.db", "no folder"),
+        ("trap:4x4 --checkpoint my.py", "not a journal"),
+        ("trap:4x4 --checkpoint a.json --network a.json", "another use"),
+        ("my.py --bits 5 --maximize", "FILE.py:FUNCTION"),
+        ("my.py:f --maximize", "--bits N"),
+        ("my.py:f --bits 5", "--maximize or --minimize"),
+        ("my.py:f --categories 3x3 --maximize", "such as 3,3,5"),
+        ("my.py:brokn --bits 5 --maximize", "Did you mean 'broken'"),
+        ("my.py:broken --bits 5 --maximize", "my.py, line 6: KeyError: 'key'"),
+        ("my.py:broken --bits 3 --maximize --on-error skip", "All 8 evaluations failed"),
+        ("my.py:f --space none.toml --maximize", "none.toml: No such file"),
+        ("--space space.toml --maximize --command|./simulate {dpth}", "Did you mean 'depth'"),
+        ("--bits 2 --maximize --command|./absent {x}", "no program ./absent"),
+        ("--bits 2 --maximize --command|./my.py {x}", "make it executable"),
+        ("--bits 2 --maximize --command|./simulate", "needs an argument {x}"),
+        ("--bits 2 --maximize --command|./simulate {x}", "exited with 3: no licence"),
+        ("--bits 2 --maximize --command|echo cost {x}", "but printed 'cost"),
+    ],
+)
+def test_a_mistake_exits_with_2_and_one_message(words, message, capsys):
+    program("echo no licence >&2; exit 3")
+    flags, *command = words.split("|")
+    assert main(["solve", *flags.split(), *command]) == 2
+    out, err = capsys.readouterr()
+    assert out == ""
+    (line,) = err.replace("loading\n", "").splitlines()
+    assert line.startswith("depnet: error: ") and message in line
+
+
+def test_the_command_and_its_workers_ignore_the_users_own_eda_and_problems():
+    Path("problems.py").write_text("raise SystemExit('the wrong problems')")
+    Path("helper.py").write_text("BONUS = 100")
+    Path("eda.py").write_text(
+        "import threading, helper\nlock = threading.Lock()\n"
+        "def f(x):\n    with lock:\n        print('working')\n        return x.sum() + helper.BONUS"
+    )
+    words = "solve eda.py:f --bits 3 --maximize --workers 2 --json"
+    ended = subprocess.run([DEPNET, *words.split()], capture_output=True, text=True, check=True)
+    assert json.loads(ended.stdout)["value"] == 103
+
+
+def test_a_name_that_the_terminal_cannot_show_is_escaped(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    Path("space.toml").write_text('"größe" = { type = "bool" }', encoding="utf-8")
+    Path("mine.py").write_text("def f(x):\n    return sum(x.values())")
+    words = "solve mine.py:f --space space.toml --maximize"
+    ended = subprocess.run([DEPNET, *words.split()], capture_output=True, text=True, check=True)
+    assert r"gr\xf6\xdfe" in ended.stdout
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_ctrl_c_prints_the_best_so_far_and_no_ending_leaves_workers_behind(ending):
+    program("echo $$ >> started\n[ $(wc -l < started) -gt 6 ] && sleep 600\necho 4")
+    words = "solve --bits 30 --maximize --workers 2 --json --command"
+    process = subprocess.Popen(
+        [DEPNET, *words.split(), "./simulate {x}"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        # Tests that run in the background inherit an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    try:
+        wait_for(lambda: Path("started").exists() and len(Path("started").read_text().split()) > 6)
+        family = psutil.Process(process.pid).children(recursive=True)
+        process.send_signal(ending)
+        out, err = process.communicate(timeout=120)
+    finally:
+        process.kill()
+    wait_for(lambda: all(is_gone(member.pid) for member in family))
+    if ending == signal.SIGINT:
+        assert (process.returncode, err) == (130, b"")
+        assert (json.loads(out)["value"], json.loads(out)["stop_reason"]) == (4, "interrupted")

@@ -1,0 +1,209 @@
+import os
+import signal
+import threading
+import time
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from multiprocessing import get_context
+
+import numpy as np
+import psutil
+import pytest
+from small_runs import outcome, small
+
+import eda
+from eda.checkpoint.journal import load
+from eda.cli import main
+from eda.evaluation.executors import open_executor
+
+BITS = eda.Bits(24)
+
+
+def pairs():
+    """A closure, which plain pickle refuses."""
+    weights = np.random.default_rng(0).normal(size=(24, 24))
+    return lambda x: float(x @ weights @ x)
+
+
+@pytest.fixture(scope="module")
+def client():
+    from distributed import Client, LocalCluster
+
+    options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, silence_logs=50, **options) as cluster,
+        Client(cluster, set_as_default=False) as connected,
+    ):
+        yield connected
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"algorithm": "auto", "budget": 120},
+        {"algorithm": eda.algorithm("umda", population=150), "target": 30},
+    ],
+)
+def test_one_seed_and_batch_give_one_result_anywhere(options, client):
+    with ThreadPoolExecutor(3) as threads:
+        places = [{"workers": 1}, {"workers": 2}, {"executor": threads}, {"executor": client}]
+        results = [eda.maximize(pairs(), BITS, seed=1, batch=4, **options, **at) for at in places]
+    assert [outcome(result) for result in results[1:]] == [outcome(results[0])] * 3
+    assert results[0].stop_reason == ("target" if "target" in options else "budget")
+
+
+def test_a_standard_process_pool_takes_closures_and_vectorized_objectives():
+    options = {"algorithm": small("umda"), "budget": 70, "seed": 1, "vectorized": True}
+    objective = lambda X: X.sum(axis=1)  # noqa: E731
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        result = eda.maximize(objective, BITS, executor=pool, batch=3, **options)
+    assert outcome(result) == outcome(eda.maximize(objective, BITS, batch=3, **options))
+
+
+def test_every_call_is_counted_and_cheap_ones_travel_in_chunks():
+    calls, pieces = [], []
+
+    class Counting(ThreadPoolExecutor):
+        def submit(self, function, *args):
+            pieces.append(len(args[-1]))
+            return super().submit(function, *args)
+
+    with Counting(2) as threads:
+        result = eda.maximize(
+            lambda x: calls.append(x) or x.sum(),
+            eda.Bits(60),
+            algorithm="umda",
+            target=55,
+            seed=0,
+            executor=threads,
+        )
+    assert len(calls) == sum(pieces) == result.evaluations
+    assert len(pieces) < len(calls) / 3
+
+
+@pytest.mark.parametrize("place", ["workers", "threads", "dask"])
+def test_a_slow_evaluation_after_many_cheap_ones_is_saved_as_it_ends(place, client, tmp_path):
+    points = [[i] for i in range(800)]
+    log, path, here, at_ctrl_c = tmp_path / "slow", tmp_path / "run.db", os.getpid(), []
+
+    def slows_down(x):
+        if x[0] >= 600:
+            time.sleep(0.2)
+            with log.open("a") as file:
+                file.write("x")
+        return x[0]
+
+    def interrupt():
+        while not log.exists() or log.stat().st_size < 7:
+            time.sleep(0.01)
+        finished = log.stat().st_size
+        time.sleep(0.15)
+        at_ctrl_c.extend([finished, (load(path).values >= 600).sum()])
+        os.kill(here, signal.SIGINT)
+
+    threading.Thread(target=interrupt, daemon=True).start()
+    with ThreadPoolExecutor(2) as threads, pytest.raises(KeyboardInterrupt) as raised:
+        at = {"workers": 2, "threads": threads, "dask": client}[place]
+        options = {"workers" if place == "workers" else "executor": at, "checkpoint": path}
+        eda.maximize(slows_down, eda.Categories([800]), initial=points, budget=800, **options)
+    finished, saved = at_ctrl_c
+    assert saved >= finished - 2  # each worker's last reply may be on its way
+    assert raised.value.result.evaluations == len(load(path).values) >= 600 + saved
+
+
+def test_the_batch_defaults_to_the_workers_and_is_journalled(tmp_path):
+    meeting = threading.Barrier(3, timeout=60)
+
+    def together(x):
+        meeting.wait()
+        return x.sum()
+
+    options = {"seed": 1, "checkpoint": tmp_path / "run.db"}
+    with ThreadPoolExecutor(3) as threads:
+        eda.maximize(together, BITS, budget=3, executor=threads, **options)
+    resumed = eda.maximize(sum, BITS, budget=60, **options)
+    assert outcome(resumed) == outcome(eda.maximize(sum, BITS, budget=60, seed=1, batch=3))
+
+
+def test_killing_a_dask_worker_loses_nothing(client, tmp_path):
+    objective, mark, here = pairs(), tmp_path / "killed", os.getpid()
+
+    def deadly(x):
+        if x[:3].all() and not mark.exists() and os.getpid() != here:
+            mark.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return objective(x)
+
+    options = {"algorithm": small("umda"), "budget": 64, "seed": 1}
+    result = eda.maximize(deadly, BITS, executor=client, **options)
+    assert mark.exists()
+    assert outcome(result) == outcome(eda.maximize(objective, BITS, **options))
+
+
+def test_the_command_reaches_a_scheduler(client, capsys):
+    words = ["solve", "trap:4x4", "--algorithm", "umda", "--budget", "99", "--seed", "1"]
+    assert main([*words, "--scheduler", client.scheduler.address]) == 0
+    remote = capsys.readouterr().out.splitlines()[:2]
+    main(words)
+    assert remote == capsys.readouterr().out.splitlines()[:2]
+
+
+def three_points():
+    return {"space": eda.Categories([3]), "initial": [[0], [1], [2]], "budget": 3}
+
+
+@pytest.mark.parametrize("on_dask", [False, True])
+def test_a_hung_evaluation_is_ended_and_counts_as_failed(on_dask, client, tmp_path):
+    def hangs(x):
+        if x[0] == 2:
+            (tmp_path / "pid").write_text(str(os.getpid()))
+            time.sleep(600)
+        return x[0]
+
+    result = eda.maximize(
+        hangs, timeout=1.5, executor=client if on_dask else None, **three_points()
+    )
+    assert (result.value, result.failures) == (1, 1)
+    assert "more than 1.5 s" in result.notes[0]
+    assert not psutil.pid_exists(int((tmp_path / "pid").read_text()))
+
+
+def test_a_crash_stops_the_run_or_fails_only_its_own_point():
+    def crashes(X):
+        return os._exit(1) if (X == 1).any() else X[:, 0]
+
+    options = {"vectorized": True, "workers": 2, **three_points()}
+    with pytest.raises(ChildProcessError, match="died"):
+        eda.minimize(crashes, **options)
+    result = eda.minimize(crashes, on_error="skip", **options)
+    assert (result.value, result.evaluations, result.failures) == (0, 3, 1)
+
+
+def test_an_error_in_a_worker_arrives_as_itself_and_ends_the_others():
+    class Diverged(Exception):
+        pass
+
+    def objective(x):
+        if x[0] == 1:
+            raise Diverged("at step 3")
+        time.sleep(600)
+
+    before = set(psutil.Process().children())
+    with pytest.raises(Diverged, match="at step 3") as raised:
+        eda.maximize(objective, workers=2, **three_points())
+    assert "in objective" in raised.value.__notes__[0]
+    assert raised.value.result.stop_reason == "error"
+    left = set(psutil.Process().children()) - before
+    assert not [child for child in left if "popen_loky" in " ".join(child.cmdline())]
+
+
+def test_an_objective_that_cannot_travel_is_refused():
+    lock = threading.Lock()
+    with pytest.raises(TypeError, match="cannot be sent to another process"):
+        eda.maximize(lambda x: lock.locked(), BITS, workers=2)
+
+
+@pytest.mark.parametrize("workers", [None, 2])
+def test_an_executor_is_local_or_in_process(workers):
+    with open_executor(workers) as executor:
+        assert (executor.submit(os.getpid).result() == os.getpid()) == (workers is None)
+        assert isinstance(executor.submit(lambda: 1 / 0).exception(), ZeroDivisionError)

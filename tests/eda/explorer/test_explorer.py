@@ -1,0 +1,119 @@
+"""The explorer and the report, as far as they can be checked without a browser."""
+
+import json
+import re
+import socket
+import sys
+
+import numpy as np
+import pytest
+
+import depnet
+import eda
+from eda import plots
+from eda.cli import main
+from eda.explorer import run_view, sources
+from eda.explorer.made_up import RULES, MadeUp
+from eda.reports.page import write_report
+
+CHOICES = run_view.choices()
+
+
+def data_in(path):
+    return json.loads(re.search('id="data">(.*?)</script>', path.read_text(encoding="utf-8"))[1])
+
+
+@pytest.mark.parametrize("model", CHOICES["model"])
+def test_the_code_of_a_stopped_run_repeats_it_for_every_model(model):
+    configuration = run_view.Configuration(
+        problem="sphere:6" if model.startswith("gaussian") else "trap:4x8",
+        scramble=3,
+        seed=5,
+        generations=50,
+        model=model,
+        gate="mean",
+        max_parents=3,
+        sampler=CHOICES["pairs"][model],
+        replacement="truncation",
+        population=60,
+    )
+    frames = configuration.frames()
+    *_, frame = (next(frames) for _ in range(4))
+    exec(frame["code"], names := {})
+    result = names["result"]
+    assert (result.value, result.evaluations) == (frame["value"], 180)
+    strengths = sorted(strength for *_, strength in result.network.edges(data="strength"))
+    assert frame["links"]["strengths"] == pytest.approx(strengths, rel=1e-4)
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_made_up_rows_follow_their_rule(rule):
+    recipe = MadeUp(rule, 0.1, (0.9, 0.4), 0.3, 20_000)
+    cases = (recipe.frame() == "yes").groupby(recipe.causes)["effect"].agg(["mean", "size"])
+    truth = recipe.chance(np.array(cases.index.tolist(), dtype=int))
+    assert (abs(cases["mean"] - truth) <= 4 * np.sqrt(truth * (1 - truth) / cases["size"])).all()
+
+
+def test_the_built_in_data_opens_on_its_class():
+    table = sources.built_in().table
+    outline = table.outline()
+    assert outline["variables"][outline["first"]]["name"] == "class"
+
+
+def test_observed_counts_leave_out_rows_with_a_gap(tmp_path):
+    (tmp_path / "t.csv").write_text("a,b,k\n" + "x,u,1\nx,u,1\ny,u,1\n?,u,1\nx,?,1\ny,v,1\n")
+    table = sources.open_source(tmp_path / "t.csv").table
+    assert table.predictions(0, 0, None, None)["parents"] == [1]
+    chosen = table.predictions(0, 0, [1], [0])["chosen"]
+    assert (chosen["hits"], chosen["rows"]) == (2, 3)
+    assert table.predictions(0, 0, [], [])["chosen"]["rows"] == 5
+
+
+def test_a_journal_gives_the_history_of_its_run(tmp_path):
+    result = eda.minimize(
+        sum,
+        eda.Bits(20),
+        constraints=lambda x: 3 - x[:4].sum(),
+        algorithm=eda.EDA(population=40),
+        budget=200,
+        seed=2,
+        checkpoint=tmp_path / "run",
+    )
+    points = sources.open_source(tmp_path / "run").journal["progress"]["points"]
+    feasible = result.history.query("violation == 0")
+    assert points[:-1].tolist() == feasible[["evaluations", "value"]].to_numpy().tolist()
+
+
+def test_a_report_of_an_infeasible_run_charts_the_violation(tmp_path):
+    space = eda.Space({"<b>": eda.Choice(["x", "y"]), "n": eda.Int(1, 9)})
+    result = eda.maximize(
+        lambda p: p["n"], space, constraints=lambda p: p["n"], algorithm="umda", budget=50, seed=1
+    )
+    write_report(result, tmp_path / "run.html")
+    data = data_in(tmp_path / "run.html")
+    assert data["progress"]["name"] == "least violation"
+    assert data["progress"]["points"][-1] == [50, 1]
+    assert data["point"].startswith("<b> = ")
+
+
+def test_a_missing_extra_gives_its_install_command(monkeypatch, capsys, tmp_path):
+    monkeypatch.setitem(sys.modules, "uvicorn", None)
+    monkeypatch.delitem(sys.modules, "eda.explorer.server", raising=False)
+    monkeypatch.delattr("eda.explorer.server", raising=False)
+    assert main(["explore"]) == 2
+    assert 'pip install ".[explore]"' in capsys.readouterr().err
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    net = depnet.DependencyNetwork([(0, 1)])
+    for draw in (lambda: plots.network(net), lambda: net.export(tmp_path / "net.png")):
+        with pytest.raises(ImportError, match=re.escape('pip install ".[plot]"')):
+            draw()
+    net.export(tmp_path / "net.html")
+    assert data_in(tmp_path / "net.html")["network"]["names"] == ["0", "1"]
+
+
+def test_a_missing_file_or_a_busy_port_is_one_message(capsys, tmp_path):
+    assert main(["explore", str(tmp_path / "none.csv")]) == 2
+    assert "there is no file" in capsys.readouterr().err
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert main(["explore", "--port", str(taken.getsockname()[1])]) == 2
+    assert "choose another --port" in capsys.readouterr().err

@@ -1,0 +1,1 @@
+"""Imported as `eda.models`."""

@@ -1,8 +1,9 @@
-"""Save and load a network as versioned JSON."""
+"""A network as versioned JSON."""
 
 import json
 import math
 from collections.abc import Mapping
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,21 +12,20 @@ import networkx as nx
 import numpy as np
 
 from depnet.arrays.cpds import FORMS, MEAN, NOISY_OR, SOFTMAX, TABLE, TREE, Packed
-from depnet.io.files import read_text, write_text
+from depnet.io.files import write_text
 from depnet.io.json_values import from_json, to_json
 from depnet.io.versioned_json import open_document
 from depnet.network.cpd import CPD
-from depnet.network.graph import DependencyNetwork
 
 FORMAT, VERSION = "depnet-network", 1
 BAYESIAN_SUFFIXES = (".bif", ".xmlbif", ".xml")
-_EXPORTED_SUFFIXES = (".graphml", ".gexf", ".dot", ".gv", ".csv", ".html", ".png", ".svg")
+EXPORTED_SUFFIXES = (".graphml", ".gexf", ".dot", ".gv", ".csv", ".html", ".png", ".svg")
 _NAMED_FIELDS = ("variable", "states", "parents", "parent_states")
 
 
 def save(network: nx.DiGraph, path: str | PathLike[str]) -> None:
     path = Path(path).expanduser()
-    if path.suffix.lower() in (*BAYESIAN_SUFFIXES, *_EXPORTED_SUFFIXES):
+    if path.suffix.lower() in (*BAYESIAN_SUFFIXES, *EXPORTED_SUFFIXES):
         raise ValueError(f"save writes JSON; for a {path.suffix} file, use export.")
     document = {
         "format": FORMAT,
@@ -41,22 +41,10 @@ def save(network: nx.DiGraph, path: str | PathLike[str]) -> None:
     write_text(path, json.dumps(document, ensure_ascii=False, allow_nan=False) + "\n")
 
 
-def load(path: str | PathLike[str]) -> DependencyNetwork:
-    """The network in a file that `save` wrote, or the Bayesian network in a BIF or XMLBIF file."""
-    path = Path(path).expanduser()
-    try:
-        if path.suffix.lower() in _EXPORTED_SUFFIXES:
-            raise ValueError(f"load reads what save wrote, BIF and XMLBIF; not {path.suffix}.")
-        text = read_text(path)
-        if path.suffix.lower() in BAYESIAN_SUFFIXES:
-            from depnet.bayesian.files import parse
-
-            return DependencyNetwork.from_bayesian_network(parse(text))
-        return open_document(
-            text, _from_document, kind="a saved network", format=FORMAT, version=VERSION
-        )
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+def fill(network: nx.DiGraph, text: str) -> None:
+    """Give an empty network all that `save` wrote."""
+    build = partial(_from_document, network)
+    open_document(text, build, kind="a saved network", format=FORMAT, version=VERSION)
 
 
 def _attributes_to_json(attributes: Mapping) -> dict[str, Any]:
@@ -86,8 +74,7 @@ def _node_to_json(name: Any, attributes: Mapping) -> dict[str, Any]:
     return entry
 
 
-def _from_document(document: dict[str, Any]) -> DependencyNetwork:
-    network = DependencyNetwork()
+def _from_document(network: nx.DiGraph, document: dict[str, Any]) -> None:
     network.graph.update(_attributes(document["graph"]))
     for entry in document["nodes"]:
         name, attributes = from_json(entry["name"]), _attributes(entry)
@@ -101,7 +88,6 @@ def _from_document(document: dict[str, Any]) -> DependencyNetwork:
         if not all(end in network for end in ends):
             raise ValueError(f"the edge {ends[0]!r} -> {ends[1]!r} names an unknown variable")
         network.add_edges_from([(*ends, _attributes(entry))])
-    return network
 
 
 def _cpd_from_json(entry: dict[str, Any]) -> CPD:

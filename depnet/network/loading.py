@@ -1,0 +1,26 @@
+"""Open a network from any file that holds one."""
+
+from os import PathLike
+from pathlib import Path
+
+from depnet.io.files import read_text
+from depnet.io.network_json import BAYESIAN_SUFFIXES, EXPORTED_SUFFIXES, fill
+from depnet.network.graph import DependencyNetwork
+
+
+def load(path: str | PathLike[str]) -> DependencyNetwork:
+    """The network in a file that `save` wrote, or the Bayesian network in a BIF or XMLBIF file."""
+    path = Path(path).expanduser()
+    try:
+        if path.suffix.lower() in EXPORTED_SUFFIXES:
+            raise ValueError(f"load reads what save wrote, BIF and XMLBIF; not {path.suffix}.")
+        text = read_text(path)
+        if path.suffix.lower() in BAYESIAN_SUFFIXES:
+            from depnet.bayesian.files import parse
+
+            return DependencyNetwork.from_bayesian_network(parse(text))
+        network = DependencyNetwork()
+        fill(network, text)
+        return network
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None

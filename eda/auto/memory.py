@@ -5,8 +5,8 @@ from statistics import median
 
 import numpy as np
 
-from eda.auto.commons import Commons
 from eda.auto.points import UNUSABLE, score_of
+from eda.auto.strategy import Commons
 from eda.core.population import Population
 from eda.core.task import Report, Steps
 

@@ -20,11 +20,11 @@ class Auto:
 
             return mixed.search(task)
         if task.space.kind == "reals":
-            from eda.auto import reals
+            from eda.auto.strategies.continuous import restarts as reals
 
             return reals.search(task)
         if task.problem and task.problem.terms:
-            from eda.auto.stated import StatedSearch
+            from eda.auto.strategies.annealing.known_terms import StatedSearch
 
             return StatedSearch(task, task.problem.terms, task.problem.sense).run()
         return _black_box(task, probing=True, mixing=True)
@@ -53,6 +53,6 @@ class Pyramid:
 
 
 def _black_box(task: Task, *, probing: bool, mixing: bool) -> Search:
-    from eda.auto.discrete import BlackBoxSearch
+    from eda.auto.portfolio import BlackBoxSearch
 
     return BlackBoxSearch(task, probing=probing, mixing=mixing).run()

@@ -8,13 +8,13 @@ from functools import partial
 
 import numpy as np
 
-from eda.auto.mixed.archive import Archive, Cube
-from eda.auto.mixed.evolution import evolve
-from eda.auto.mixed.interactions import network
-from eda.auto.mixed.mutation import near, walk
-from eda.auto.mixed.noise import Contest
-from eda.auto.mixed.subspaces import Subspace
-from eda.auto.mixed.surrogate import Surrogate
+from eda.auto.archive import Archive, Cube
+from eda.auto.interactions import network
+from eda.auto.noise import Contest
+from eda.auto.strategies.continuous.subspaces import Subspace
+from eda.auto.strategies.evolution import evolve
+from eda.auto.strategies.mutation import near, walk
+from eda.auto.strategies.surrogate.improvement import Surrogate
 from eda.core.task import Search, Steps, Task
 
 _MOST_FOR_SURROGATE = 60  # variables

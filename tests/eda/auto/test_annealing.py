@@ -6,7 +6,7 @@ import pytest
 
 import eda
 import problems
-from eda.auto.annealing import Annealer
+from eda.auto.strategies.annealing.annealer import Annealer
 
 
 def random_terms(sizes, order, seed, hard=0.0):

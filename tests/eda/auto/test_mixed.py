@@ -6,8 +6,8 @@ from small_runs import outcome
 
 import eda
 from eda import Choice, Int, Real, Space
-from eda.auto.mixed.archive import Cube
-from eda.auto.mixed.gaussian_process import GaussianProcess
+from eda.auto.archive import Cube
+from eda.auto.strategies.surrogate.gaussian_process import GaussianProcess
 
 SPACE = Space(
     {"kind": Choice(list("abcd")), "depth": Int(1, 30), "rate": Real(1e-5, 1, log=True), "on": bool}

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from eda.auto.term_index import STATES, Term, TermIndex
+from eda.auto.strategies.probing.term_index import STATES, Term, TermIndex
 
 
 def test_sums_match_a_plain_scan_as_terms_come_change_and_go():

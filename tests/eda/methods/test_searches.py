@@ -11,7 +11,7 @@ from scipy.optimize import minimize, rosen, rosen_der
 
 import eda
 import problems
-from eda.methods.cma import Strategy, from_rows, to_rows
+from eda.auto.strategies.continuous.cma import Strategy, from_rows, to_rows
 from eda.methods.encoding import BitCode
 
 EDAS = ["umda-c", "mimic-c", "egna", "edna-c"]

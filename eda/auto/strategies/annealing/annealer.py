@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from depnet.arrays.kernels import random_key
-from eda.auto import annealing_kernels as kernels
+from eda.auto.strategies.annealing import kernels
 from problems.terms import Terms
 
 

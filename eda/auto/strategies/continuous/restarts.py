@@ -14,12 +14,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from depnet.gaussian import partial_correlation_links
+from eda.auto.strategies.continuous.cma import (
+    MAX_FULL_COVARIANCE,
+    Strategy,
+    default_population,
+    from_rows,
+)
+from eda.auto.strategies.continuous.coordinates import sweep
+from eda.auto.strategies.continuous.quadratic import QuadraticModel
 from eda.core.population import Population
 from eda.core.task import Search, Steps, Task
-from eda.methods.cma import MAX_FULL_COVARIANCE, Strategy, default_population, from_rows
-from eda.methods.coordinates import sweep
 from eda.methods.gradients import has_gradient
-from eda.methods.quadratic import QuadraticModel
 from eda.methods.quasi_newton import RestartedQuasiNewton
 
 if TYPE_CHECKING:

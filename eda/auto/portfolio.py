@@ -5,15 +5,15 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from eda.auto import networks
-from eda.auto.climbing import Ascent
-from eda.auto.commons import Commons, Strategy
-from eda.auto.lanes import Lanes
 from eda.auto.memory import ExactMemory, NoisyMemory
 from eda.auto.points import UNUSABLE, Codec
-from eda.auto.probing import Prober
-from eda.auto.pyramid import Pyramid
-from eda.auto.rationing import ration
-from eda.auto.walking import Walk
+from eda.auto.scheduler import Lanes
+from eda.auto.strategies.discrete.climbing import Ascent
+from eda.auto.strategies.discrete.knapsack import ration
+from eda.auto.strategies.discrete.pyramid import Pyramid
+from eda.auto.strategies.discrete.walking import Walk
+from eda.auto.strategies.probing.prober import Prober
+from eda.auto.strategy import Commons, Strategy
 from eda.core.task import Search, Task
 
 if TYPE_CHECKING:

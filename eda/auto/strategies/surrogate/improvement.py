@@ -11,9 +11,9 @@ from math import erf, inf
 import numpy as np
 
 from depnet.gaussian import one_blas_thread
-from eda.auto.mixed.archive import Archive
-from eda.auto.mixed.gaussian_process import GaussianProcess
-from eda.auto.mixed.mutation import mutants
+from eda.auto.archive import Archive
+from eda.auto.strategies.mutation import mutants
+from eda.auto.strategies.surrogate.gaussian_process import GaussianProcess
 from eda.core.population import Population
 from eda.core.task import Steps, Task
 

@@ -5,12 +5,12 @@ from math import inf, log2
 
 import numpy as np
 
-from eda.auto.annealing import Annealer
-from eda.auto.commons import Commons, Strategy
-from eda.auto.experiments import Experiments
-from eda.auto.guessing import Source, closures, extensions
 from eda.auto.points import Moves
-from eda.auto.term_index import STATES, Term
+from eda.auto.strategies.annealing.annealer import Annealer
+from eda.auto.strategies.probing.experiments import Experiments
+from eda.auto.strategies.probing.guessing import Source, closures, extensions
+from eda.auto.strategies.probing.term_index import STATES, Term
+from eda.auto.strategy import Commons, Strategy
 
 _MAX_TERMS = 200_000
 _MAX_HIGH_ORDER_TERMS = 70  # per literal; past this, the model is not sparse and only gets slow

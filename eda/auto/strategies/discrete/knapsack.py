@@ -9,8 +9,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from eda.auto.commons import Commons
 from eda.auto.points import UNUSABLE, violation_of
+from eda.auto.strategy import Commons
 from eda.core.task import Steps
 
 _MAX_NODES = 2_000  # of branch and bound; a count and not a time, so that runs repeat

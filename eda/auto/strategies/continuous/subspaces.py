@@ -8,8 +8,8 @@ from itertools import count
 
 import numpy as np
 
-from eda.auto.mixed.archive import Archive, Cube
-from eda.auto.mixed.mutation import mutants
+from eda.auto.archive import Archive, Cube
+from eda.auto.strategies.mutation import mutants
 from eda.core import registry
 from eda.core.population import Population
 from eda.core.task import Report, Steps, Task

@@ -2,8 +2,8 @@
 
 from itertools import cycle
 
-from eda.auto.commons import Commons, Strategy
 from eda.auto.points import Moves
+from eda.auto.strategy import Commons, Strategy
 
 
 class Ascent(Strategy):

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from eda.auto.mixed.archive import Cube
+from eda.auto.archive import Cube
 from eda.core.population import Population
 from eda.core.task import Steps
 

@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from itertools import count
 
-from eda.auto.commons import Commons, Strategy
 from eda.auto.points import Moves
+from eda.auto.strategy import Commons, Strategy
 from eda.core.task import Steps
 
 _TURN = 12  # evaluations between two divisions of the lanes

@@ -5,7 +5,7 @@ from itertools import chain, combinations
 
 import numpy as np
 
-from eda.auto.term_index import STATES, Term, TermIndex
+from eda.auto.strategies.probing.term_index import STATES, Term, TermIndex
 from problems.terms import Terms
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from eda.auto.mixed.archive import Archive, Cube
+from eda.auto.archive import Archive, Cube
 from eda.core.task import Steps
 
 _DRAWN_AT_ONCE = 16

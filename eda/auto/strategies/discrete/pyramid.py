@@ -5,8 +5,8 @@ from itertools import cycle
 import numpy as np
 
 from depnet.arrays.statistics import as_data, associations, entropies
-from eda.auto.commons import Commons, Strategy
 from eda.auto.points import Moves
+from eda.auto.strategy import Commons, Strategy
 
 _LEVEL_SIZE = 1024  # a level keeps its newest points, so that a long run does not slow down
 _DONOR_TRIES = 24

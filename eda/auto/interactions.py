@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from depnet.gaussian import one_blas_thread
-from eda.auto.mixed.archive import Archive
+from eda.auto.archive import Archive
 from problems.spaces.variables import Choice, Int, Variable
 
 if TYPE_CHECKING:

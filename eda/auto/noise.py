@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from eda.auto.mixed.archive import Archive
+from eda.auto.archive import Archive
 
 _CONTENDERS = 20
 

@@ -5,10 +5,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from eda.auto.commons import Commons
 from eda.auto.points import UNUSABLE, Moves
-from eda.auto.polynomial import Polynomial
-from eda.auto.term_index import STATES, Term
+from eda.auto.strategies.probing.polynomial import Polynomial
+from eda.auto.strategies.probing.term_index import STATES, Term
+from eda.auto.strategy import Commons
 
 _OPEN_LEADS = 64
 

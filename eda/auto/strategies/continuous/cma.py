@@ -13,9 +13,9 @@ import numpy as np
 from cmaes import CMA, SepCMA
 
 from depnet.gaussian import one_blas_thread
+from eda.auto.strategies.continuous.quadratic import QuadraticModel
 from eda.core.population import Population
 from eda.core.task import Steps, Task
-from eda.methods.quadratic import QuadraticModel
 from problems.spaces.arrays import Reals
 
 #: Above this many variables the covariance is diagonal, so that a step takes linear time.

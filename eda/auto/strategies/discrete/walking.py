@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eda.auto.commons import Commons, Strategy
 from eda.auto.points import Moves
+from eda.auto.strategy import Commons, Strategy
 
 
 class _Gait(NamedTuple):

@@ -7,8 +7,8 @@ import numpy as np
 
 from depnet.arrays.kernels import in_threads, random_key
 from eda.auto import networks
-from eda.auto.annealing import Annealer
 from eda.auto.points import Codec
+from eda.auto.strategies.annealing.annealer import Annealer
 from eda.core.task import Search, Steps, Task
 from problems.terms import Terms
 

@@ -1,0 +1,1 @@
+"""The ways of searching among which `auto` shares its evaluations."""

@@ -1,0 +1,1 @@
+"""Optimise a sum of terms, at no cost in evaluations."""

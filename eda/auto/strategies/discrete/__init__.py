@@ -1,0 +1,1 @@
+"""Searches of bits and categories that need no model."""

@@ -1,0 +1,1 @@
+"""Find the objective's terms by group testing."""

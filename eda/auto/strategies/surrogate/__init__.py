@@ -1,0 +1,1 @@
+"""Search by a model of the objective, for the first evaluations."""

@@ -17,7 +17,7 @@ from tempfile import TemporaryFile
 from types import ModuleType
 from typing import IO, Any
 
-from eda.evaluation.objective import error_text
+from eda.evaluation.outcomes import error_text
 from problems.checks import unknown
 
 _TAIL_BYTES = 65_536

@@ -1,34 +1,27 @@
-"""Calling the objective and the constraints, here or in a worker, and checking what they return."""
+"""Calling the objective and the constraints, here or in a worker."""
 
 from __future__ import annotations
 
+import signal
+import traceback
+import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from math import inf, nan
+from dataclasses import dataclass
+from math import inf
 from reprlib import repr as short_repr
 from time import perf_counter
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 
+from eda.evaluation.outcomes import Outcomes, as_value, as_values, read_point, read_points
 from problems.spaces.arrays import SearchSpace
 
 ON_ERROR = ("raise", "skip")
 
-
-@dataclass(slots=True)
-class Outcomes:
-    """Of some rows, in the objective's own sense. A failed point has value NaN."""
-
-    values: list[float] = field(default_factory=list)
-    violations: list[float] = field(default_factory=list)
-    #: Why points failed, by their index in `values`.
-    errors: dict[int, str] = field(default_factory=dict)
-
-    def add_failure(self, error: BaseException) -> None:
-        self.errors[len(self.values)] = error_text(error)
-        self.values.append(nan)
-        self.violations.append(0.0)
+#: Takes a point, and gives one or more numbers that are at most 0 when it is satisfied.
+Constraint: TypeAlias = Callable[..., object]
+_VECTORIZED = "the vectorized objective's result"
 
 
 @dataclass
@@ -36,8 +29,8 @@ class Rules:
     """What makes a point infeasible: the user's constraints, and a Problem's `violation`."""
 
     space: SearchSpace
-    constraints: Sequence[Callable]
-    violation: Callable | None
+    constraints: Sequence[Constraint]
+    violation: Callable[..., np.ndarray] | None
 
     def __bool__(self) -> bool:
         return bool(self.constraints or self.violation)
@@ -55,12 +48,13 @@ class Rules:
 
 @dataclass
 class Objective:
-    """All that it takes to evaluate rows."""
+    """All that it takes to evaluate rows. `objectives` is empty if they have no names."""
 
-    function: Callable
+    function: Callable[..., object]
     rules: Rules
     vectorized: bool
     skip_errors: bool
+    objectives: tuple[str, ...] = ()
 
     def evaluate(self, rows: np.ndarray, outcomes: Outcomes, until: float = inf) -> None:
         """Append to `outcomes`, which keeps what was finished if an error passes through.
@@ -69,86 +63,74 @@ class Objective:
         """
         if self.vectorized and len(rows) > 1:
             try:
-                values = self._values(rows)
-                outcomes.violations += self.rules.violations(rows)
-                outcomes.values += values
+                self._add_together(rows, outcomes)
                 return
-            except Exception:
+            except (Exception, SystemExit) as error:
                 # One bad point must not fail the others, so each is tried alone.
-                if not self.skip_errors:
+                if not self._skips(error):
                     raise
+        add = self._add_together if self.vectorized else self._add_one
         for i in range(len(rows)):
-            row = rows[i : i + 1]
             try:
-                value = self.value(row)
-                outcomes.violations += self.rules.violations(row)
-                outcomes.values.append(value)
-            except Exception as error:
-                if not self.skip_errors:
+                add(rows[i : i + 1], outcomes)
+            except (Exception, SystemExit) as error:
+                if not self._skips(error):
                     raise
-                outcomes.add_failure(error)
+                outcomes.add_failure(error, len(self.objectives))
             if perf_counter() > until:
                 return
 
     def value(self, row: np.ndarray) -> float:
-        """Of an array of one row."""
+        """Of an array of one row, where the objective has no name."""
         if self.vectorized:
-            return self._values(row)[0]
-        returned = self.function(self.rules.space.decode(row)[0])
+            return as_values(self._call(self.rules.space.decode(row)), 1, _VECTORIZED)[0]
+        returned = self._call(self.rules.space.decode(row)[0])
         return returned if type(returned) is float else as_value(returned)
 
-    def _values(self, rows: np.ndarray) -> list[float]:
-        returned = self.function(self.rules.space.decode(rows))
-        return as_values(returned, len(rows), "the vectorized objective's result")
+    def _add_one(self, row: np.ndarray, outcomes: Outcomes) -> None:
+        value, outputs = read_point(self._call(self.rules.space.decode(row)[0]), self.objectives)
+        outcomes.violations += self.rules.violations(row)
+        if outputs:
+            outcomes.outputs[len(outcomes.values)] = outputs
+        outcomes.values.append(value)
+
+    def _add_together(self, rows: np.ndarray, outcomes: Outcomes) -> None:
+        returned = self._call(self.rules.space.decode(rows))
+        read = read_points(returned, len(rows), self.objectives, _VECTORIZED)
+        read.violations = self.rules.violations(rows)
+        outcomes.extend(read)
+
+    def _call(self, points: object) -> object:
+        try:
+            return self.function(points)
+        except SystemExit as error:
+            # Python would end without a word, and with status 0 it would look like success.
+            if not self.skip_errors and not _is_from_signal(error):
+                warnings.warn(
+                    f"the objective called sys.exit({error.code!r}), which ends the run; "
+                    'on_error="skip" would count a failed point and go on.',
+                    stacklevel=1,
+                )
+            raise
+
+    def _skips(self, error: BaseException) -> bool:
+        return self.skip_errors and not (isinstance(error, SystemExit) and _is_from_signal(error))
 
 
-_NUMBERS = (float, int, np.integer, np.floating)
-
-
-def as_value(returned: Any) -> float:
-    try:
-        if isinstance(returned, _NUMBERS):
-            return float(returned)
-        if np.size(returned) == 1 and (array := np.asarray(returned)).dtype.kind in "biufO":
-            return float(array.item())
-    except OverflowError:
-        raise ValueError(
-            "the objective returned a number too large for a float; return its logarithm."
-        ) from None
-    except (TypeError, ValueError):
-        pass
-    raise TypeError(
-        "the objective must return one real number for a point, but returned "
-        f"{short_repr(returned)} ({type(returned).__name__})."
-    )
-
-
-def as_values(returned: Any, count: int, subject: str) -> list[float]:
-    values = np.asarray(returned)
-    if values.dtype.kind not in "biuf":
-        raise TypeError(f"{subject} must be real numbers, not {short_repr(returned)}.")
-    if values.shape != (count,):
-        if values.shape != (count, 1):
-            raise ValueError(
-                f"{subject} has shape {values.shape}, not ({count},); give one value per point."
-            )
-        values = values[:, 0]
-    return values.astype(float, copy=False).tolist()
-
-
-def constraint_list(constraints: Callable | Sequence[Callable] | None) -> list[Callable]:
-    listed: Any = [constraints] if callable(constraints) else constraints or []
+def constraint_list(constraints: Constraint | Sequence[Constraint] | None) -> list[Constraint]:
+    listed = [constraints] if callable(constraints) else constraints or []
     if not isinstance(listed, list | tuple) or not all(map(callable, listed)):
         raise TypeError("constraints must be functions of a point, each at most 0 when satisfied.")
     return list(listed)
 
 
-def error_text(error: BaseException) -> str:
-    line = f"{type(error).__name__}: {error}".removesuffix(": ")[:2000]
-    return line.encode(errors="backslashreplace").decode()
+def _is_from_signal(exit_: SystemExit) -> bool:
+    """A signal's handler that exits inside the objective speaks for the whole program."""
+    handlers = {getattr(signal.getsignal(number), "__code__", None) for number in signal.Signals}
+    return any(frame.f_code in handlers for frame, _ in traceback.walk_tb(exit_.__traceback__))
 
 
-def _excess(returned: Any) -> float:
+def _excess(returned: object) -> float:
     values = np.asarray(returned)
     # True would count as a violation, which is the opposite of what `lambda x: x[0] < 3` means.
     if values.dtype.kind not in "iuf":

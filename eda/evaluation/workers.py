@@ -21,7 +21,8 @@ import cloudpickle
 import numpy as np
 
 from eda.evaluation.executors import as_executor, is_dask_client, process_pool
-from eda.evaluation.objective import Objective, Outcomes, error_text
+from eda.evaluation.objective import Objective
+from eda.evaluation.outcomes import Outcomes, error_text
 
 Submit = Callable[[np.ndarray], "Future[Reply]"]
 #: A worker that has spent this long on some rows replies with what it has, so that a slow
@@ -50,6 +51,7 @@ class Parcel:
     def __init__(self, objective: Objective, timeout: float | None) -> None:
         self._objective: Objective | None = objective
         self.timeout, self.skip_errors, self.token = timeout, objective.skip_errors, uuid4().hex
+        self.objectives = len(objective.objectives)
 
     @cached_property
     def payload(self) -> bytes:
@@ -145,7 +147,7 @@ class _Worker:
             return Reply(error=error)
         reply = Reply()
         if len(rows) == 1:
-            reply.outcomes.add_failure(error)
+            reply.outcomes.add_failure(error, self.parcel.objectives)
         return reply
 
 

@@ -19,6 +19,9 @@ from .classic.samplers import GibbsChains as GibbsChains
 from .classic.samplers import LogicSampler as LogicSampler
 from .classic.selection import Tournament as Tournament
 from .classic.selection import Truncation as Truncation
+from .core.algorithm import Algorithm as Algorithm
+from .core.algorithm import Proposer as Proposer
+from .core.algorithm import ProposingAlgorithm as ProposingAlgorithm
 from .core.population import Population as Population
 from .core.registry import algorithm as algorithm
 from .core.registry import algorithms as algorithms

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from eda.core.task import Algorithm
+from eda.core.algorithm import Algorithm
 from eda.runtime.run import Run
 from problems.checks import whole_number
 from problems.spaces.arrays import MAX_STATES

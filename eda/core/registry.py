@@ -10,7 +10,7 @@ from importlib import import_module
 from inspect import getdoc, signature
 from typing import Any, TypeVar
 
-from eda.core.task import Algorithm
+from eda.core.algorithm import Algorithm
 from problems.checks import unknown
 
 _Maker = TypeVar("_Maker", bound=Callable[..., Any])

@@ -1,19 +1,13 @@
-"""The contract between a run and an algorithm.
-
-An algorithm only proposes and learns. Its `search` is a generator: it yields a 2-D array of rows,
-and is sent the same rows back as a `Population` once all of them are evaluated. It pays for each
-row that it yields, and never sees the budget or the clock. It may end the run by returning a
-stop reason.
-"""
+"""What a run gives an algorithm, and what the algorithm reports back."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar, runtime_checkable
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -24,7 +18,9 @@ if TYPE_CHECKING:
     from depnet.network.graph import DependencyNetwork
 
 _Returned = TypeVar("_Returned")
+#: Yields rows, is sent their outcomes, and returns something.
 Steps = Generator[np.ndarray, Population, _Returned]
+#: Steps that return the reason to end the run.
 Search = Steps[str]
 
 DISCRETE = ("bits", "categories")
@@ -41,26 +37,59 @@ class Report:
     #: Under noise, the row believed best and its mean value, which a single value would overstate.
     estimate: tuple[np.ndarray, float] | None = None
     timings: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+    #: Of the estimate's value, and how many evaluations it is the mean of.
+    standard_error: float | None = None
+    repeats: int = 1
 
 
 @dataclass
 class Task:
-    """What an algorithm is given. `dataclasses.replace` makes the task of a sub-search."""
+    """What an algorithm is given. `dataclasses.replace` makes the task of a sub-search.
 
-    space: Any  # the coded space: Categories, Reals, or a Space that mixes them
+    space:       the coded space, whose rows the algorithm proposes.
+    rng:         the source of all its randomness, so that a seed repeats the run.
+    first_rng:   draws the first population alone, so that algorithms with one seed start alike.
+    initial:     points that are already evaluated; often empty.
+    batch:       how many points are evaluated at once.
+    noisy:       whether the user says that one point's value may vary.
+    problem:     the objective, if it is a Problem that may be looked into. Its sense is its own.
+    report:      where the algorithm leaves its model, notes and estimate.
+    budget:      a hint: the run's evaluations in all, `initial` included; None if none was given.
+    objectives:  how many there are. With several, outcomes have `objectives`.
+    pending:     rows already under evaluation at the start, or None. A proposer hears of them.
+    out_of_time: says whether the run's `seconds` are over. Long thinking should ask now and then,
+                 and give up if so: what it then proposes is not used.
+
+    Resuming can change `batch` and `budget` during a search, so read them when they are needed.
+
+    >>> import eda
+    >>> class Random:
+    ...     spaces = ["bits"]
+    ...     def search(self, task):
+    ...         yield from task.first_population(10)
+    ...         while True:
+    ...             with task.phase("sampling"):
+    ...                 rows = task.space.sample(task.batch, task.rng)
+    ...             yield rows
+    >>> "sampling" in eda.maximize(sum, eda.Bits(9), algorithm=Random(), budget=20).timings
+    True
+    """
+
+    space: Any
     rng: np.random.Generator
-    #: Draws the first population alone, so that algorithms with one seed start alike.
     first_rng: np.random.Generator
-    #: The user's starting points, already evaluated; often empty.
     initial: Population
     batch: int = 1
     noisy: bool = False
-    #: The objective, if it is a Problem that may be looked into. Its sense is its own.
     problem: Problem | None = None
     report: Report = field(default_factory=Report)
+    budget: int | None = None
+    objectives: int = 1
+    pending: np.ndarray | None = None
+    out_of_time: Callable[[], bool] = lambda: False
 
     def first_population(self, size: int) -> Steps[Population]:
-        """The best of the initial points, filled up to `size` with random ones."""
+        """Returns, to `yield from`, the best initial points, filled to `size` with random ones."""
         if len(self.initial) >= size:
             return self.initial[self.initial.best_first()[:size]]
         drawn = yield self.space.sample(size - len(self.initial), self.first_rng)
@@ -68,18 +97,7 @@ class Task:
 
     @contextmanager
     def phase(self, name: str) -> Iterator[None]:
-        """Add the time inside to `Result.timings[name]`. Do not yield rows inside."""
+        """Returns a context whose time goes to `Result.timings[name]`. Yield no rows inside."""
         started = perf_counter()
         yield
         self.report.timings[name] += perf_counter() - started
-
-
-@runtime_checkable
-class Algorithm(Protocol):
-    """Holds settings only, so that one object can serve any number of runs."""
-
-    @property
-    def spaces(self) -> Collection[str]:
-        """The kinds of space that it searches: bits, categories, reals, mixed."""
-
-    def search(self, task: Task) -> Search: ...

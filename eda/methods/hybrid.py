@@ -10,8 +10,9 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from eda.core import registry
+from eda.core.algorithm import Algorithm
 from eda.core.population import Population
-from eda.core.task import DISCRETE, Algorithm, Search, Steps, Task
+from eda.core.task import DISCRETE, Search, Steps, Task
 from problems.checks import real_number, whole_number
 
 ALL_SPACES = (*DISCRETE, "reals", "mixed")

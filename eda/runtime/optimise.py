@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from os import PathLike
 from typing import Any, TypedDict, Unpack
 
-from eda.core.task import Algorithm
+from eda.core.algorithm import Algorithm
 from eda.evaluation.executors import worker_count
 from eda.evaluation.objective import ON_ERROR, Objective
 from eda.runtime.engine import Engine

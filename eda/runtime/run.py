@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from eda.core.task import Algorithm
+from eda.core.algorithm import Algorithm
 from eda.evaluation.objective import Outcomes, as_values
 from eda.runtime.engine import Engine
 from eda.runtime.ledger import Batch

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from eda.core.algorithm import Algorithm
 from eda.core.registry import algorithm_for
-from eda.core.task import Algorithm
 from eda.evaluation.objective import Rules, constraint_list
 from eda.runtime.result import Result
 from problems.checks import real_number, unknown, whole_number

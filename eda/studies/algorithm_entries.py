@@ -7,7 +7,7 @@ from typing import Any
 
 from eda.classic.algorithm import EDA
 from eda.core import registry
-from eda.core.task import Algorithm
+from eda.core.algorithm import Algorithm
 from eda.studies.checks import blaming, require_known
 
 _ROLES = ("model", "sampler", "selection", "replacement")

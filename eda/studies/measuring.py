@@ -9,7 +9,7 @@ from warnings import catch_warnings
 
 import numpy as np
 
-from eda.core.task import Algorithm
+from eda.core.algorithm import Algorithm
 from eda.runtime.optimise import solve
 from eda.runtime.result import Result
 from eda.studies.algorithm_entries import described

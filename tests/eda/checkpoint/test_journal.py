@@ -202,7 +202,7 @@ resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, resource.RLIM_INFINITY))
 try:
     eda.maximize(lambda X: X.sum(axis=1), eda.Bits(99), **options)
 except OSError as error:
-    print(error, error.result.value > 0, len(eda.records.read_journal(sys.argv[1])) > 0)
+    print(error, error.result.value > 0, len(eda.read_journal(sys.argv[1])) > 0)
 resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
 print(eda.maximize(lambda X: X.sum(axis=1), eda.Bits(99), **options).notes)
 """

@@ -12,8 +12,8 @@ import numpy as np
 from eda.core.algorithm import Algorithm
 from eda.runtime.optimise import solve
 from eda.runtime.result import Result
-from eda.studies.algorithm_entries import described
-from eda.studies.problem_entries import ProblemEntry
+from eda.studies.entries.algorithms import described
+from eda.studies.entries.problems import ProblemEntry
 from eda.studies.trials import Record
 from problems.problem import Problem
 from problems.scrambling import scramble

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any
 
 from eda.classic.algorithm import MAX_POPULATION
 from eda.runtime.run import Run
-from eda.studies.algorithm_entries import algorithm_entry, algorithm_label, described
-from eda.studies.checks import blaming, flag, require_known
+from eda.studies.entries.algorithms import algorithm_entry, algorithm_label, described
+from eda.studies.entries.checks import blaming, flag, require_known
+from eda.studies.entries.problems import ProblemEntry, problem_entry
 from eda.studies.measuring import measure
-from eda.studies.problem_entries import ProblemEntry, problem_entry
 from eda.studies.trials import Trial, run_trials
 from problems.checks import real_number, unknown, whole_number
 

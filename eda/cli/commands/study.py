@@ -26,7 +26,10 @@ if TYPE_CHECKING:
     from eda.studies.report import Report
 
 #: Each module has `reproduce`, whose keywords say which of `_CHANGES` it takes.
-BUILT_IN = {"edna-2008": "eda.studies.edna_2008", "ann-weights": "eda.studies.ann_weights"}
+BUILT_IN = {
+    "edna-2008": "eda.studies.published.edna_2008",
+    "ann-weights": "eda.studies.published.ann_weights",
+}
 _CHANGES = (
     "quick",
     "seeds",

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from eda import StudyResults
-from eda.studies import edna_2008
+from eda.studies.published import edna_2008
 
 VALUES = {
     "good": [1, 2, 3, 4, 5, 6],

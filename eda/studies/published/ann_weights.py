@@ -16,7 +16,7 @@ from depnet.io.tables import read_table
 from eda.core import registry
 from eda.neural.classifier import NeuralClassifier
 from eda.neural.validation import fold_scores, mean_scores, scores, stratified_folds
-from eda.studies.ann_weights_report import CHAPTER, MILESTONES, report
+from eda.studies.published.ann_weights_report import CHAPTER, MILESTONES, report
 from eda.studies.report import Report
 from eda.studies.trials import Record, Trial, run_trials
 from problems import data

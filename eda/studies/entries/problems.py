@@ -14,7 +14,7 @@ import numpy as np
 import problems
 from eda.evaluation.external import FileFunction
 from eda.evaluation.outcomes import as_value
-from eda.studies.checks import blaming, flag, require_known
+from eda.studies.entries.checks import blaming, flag, require_known
 from problems.checks import real_number
 from problems.problem import Problem
 from problems.spaces.arrays import Bits, Categories, Reals, SearchSpace

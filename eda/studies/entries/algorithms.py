@@ -8,7 +8,7 @@ from typing import Any
 from eda.classic.algorithm import EDA
 from eda.core import registry
 from eda.core.algorithm import Algorithm
-from eda.studies.checks import blaming, require_known
+from eda.studies.entries.checks import blaming, require_known
 
 _ROLES = ("model", "sampler", "selection", "replacement")
 

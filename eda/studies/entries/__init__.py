@@ -1,0 +1,1 @@
+"""What a study lists (names, files, tables or objects), checked and made ready to run."""

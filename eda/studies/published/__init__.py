@@ -1,0 +1,1 @@
+"""The built-in studies, which repeat published experiments and show both sets of figures."""

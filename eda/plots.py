@@ -5,8 +5,8 @@ They need the `plot` extra.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,9 @@ from eda.studies.results import StudyResults
 from problems.checks import unknown
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
+    from matplotlib.container import Container
 
     from depnet.network.graph import DependencyNetwork
 
@@ -35,8 +37,9 @@ __all__ = [
     "time_split",
 ]
 
+_Name = TypeVar("_Name", bound=Hashable)
 #: One run, runs that differ in seed, either of those under each of several names, or a study.
-Runs = Result | Iterable[Result] | Mapping[Any, Result | Iterable[Result]] | StudyResults
+Runs = Result | Iterable[Result] | Mapping[_Name, Result | Iterable[Result]] | StudyResults
 
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "osD^vPX*"
@@ -47,9 +50,14 @@ _MEASURES = {
 
 
 def network(net: DependencyNetwork, *, threshold: float = 0.0, ax: Axes | None = None) -> Axes:
-    """The graph, with the links whose strength is at least `threshold`.
+    """The graph of `net`, with the links whose strength is at least `threshold`.
 
     Thicker is stronger, a link with no arrow goes both ways, and colours mark linked groups.
+    Returns the Axes: `ax`, or that of a new figure.
+
+    >>> import depnet, problems
+    >>> net = depnet.learn(problems.table("ecoli"))
+    >>> network(net, threshold=0.05).figure.savefig("network.png")
     """
     ax = _axes(ax, 8, 5.8)
     figures.draw_graph(net, ax, threshold)
@@ -63,7 +71,19 @@ def matrix(
     clustered: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
-    """The interaction matrix: each link's strength, with linked variables side by side."""
+    """The interaction matrix: each link's strength, with linked variables side by side.
+
+    net:       a network, from `depnet.learn` or a result.
+    threshold: weaker links are left out.
+    clustered: if false, the variables keep their own order.
+    ax:        where to draw; by default a new figure.
+
+    Returns the Axes.
+
+    >>> import depnet, problems
+    >>> net = depnet.learn(problems.table("ecoli"))
+    >>> matrix(net).figure.savefig("matrix.png")
+    """
     ax = _axes(ax, 7.4, 6.6)
     figures.draw_matrix(net, ax, threshold, clustered)
     return ax
@@ -74,8 +94,19 @@ def convergence(
 ) -> Axes:
     """The best feasible value against evaluations: the median of the runs, and their middle half.
 
-    A run that has stopped keeps its last value. For a study with several problems or populations,
-    name one of each.
+    A run that has stopped keeps its last value.
+
+    runs:       a Result, a list of them, a dict of either by name, or a study's results.
+    problem:    which of a study's problems, if it has several.
+    population: which of its population sizes, if it has several.
+    ax:         where to draw; by default a new figure.
+
+    Returns the Axes.
+
+    >>> import eda
+    >>> runs = [eda.maximize(sum, eda.Bits(20), budget=50, seed=seed) for seed in range(3)]
+    >>> convergence(runs).get_xlabel()
+    'evaluations'
     """
     if isinstance(runs, StudyResults):
         cell = _cell(runs, problem, population)
@@ -112,7 +143,20 @@ def convergence(
 def time_split(
     runs: Runs, *, problem: str | None = None, population: int | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Each phase's share of the time, with the mean seconds per run beside it."""
+    """Each phase's share of the time, with the mean seconds per run beside it.
+
+    runs:       a Result, a list of them, a dict of either by name, or a study's results.
+    problem:    which of a study's problems, if it has several.
+    population: which of its population sizes, if it has several.
+    ax:         where to draw; by default a new figure.
+
+    Returns the Axes.
+
+    >>> import eda
+    >>> runs = [eda.maximize(sum, eda.Bits(20), budget=50, seed=seed) for seed in range(3)]
+    >>> time_split({"auto": runs}).get_xlabel()
+    'share of the time (%)'
+    """
     if isinstance(runs, StudyResults):
         cell = _cell(runs, problem, population).drop(columns="cpu_seconds")
         seconds = cell.groupby("algorithm", sort=False)[list(cell.filter(like="_seconds"))].mean()
@@ -143,7 +187,19 @@ def time_split(
 def gate_comparison(
     comparison: pd.DataFrame, *, measure: str = "pseudo_log_likelihood", ax: Axes | None = None
 ) -> Axes:
-    """One column of what `depnet.compare_gates` returns, highest first."""
+    """One column of what `depnet.compare_gates` returns, highest first.
+
+    comparison: that table.
+    measure:    the column.
+    ax:         where to draw; by default a new figure.
+
+    Returns the Axes.
+
+    >>> import depnet, problems
+    >>> comparison = depnet.compare_gates(problems.table("ecoli"), gates=["mean", "log-odds"])
+    >>> gate_comparison(comparison, measure="accuracy").get_xlabel()
+    'held-out accuracy'
+    """
     values = _measured(comparison, measure, ["gate"], "compare_gates").sort_values(ascending=False)
     ax, rows = _axes(ax, 7, 1.4 + 0.42 * len(values)), np.arange(len(values))
     dots = {"held-out rows": ax.scatter(values, rows, s=55, color=CATEGORIES[0], zorder=3)}
@@ -152,8 +208,15 @@ def gate_comparison(
         dots["training rows"] = ax.scatter(trained, rows, s=110, marker="|", color=CATEGORIES[1])
         _legend(ax, dots, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0.2)
     for row, value in enumerate(values):
-        above: dict[str, Any] = {"xytext": (0, 7), "textcoords": "offset points"}
-        ax.annotate(f"{value:.4g}", (value, row), **above, ha="center", size=8, color=INK)
+        ax.annotate(
+            f"{value:.4g}",
+            (value, row),
+            (0, 7),
+            textcoords="offset points",
+            ha="center",
+            size=8,
+            color=INK,
+        )
     ax.set_yticks(rows, map(label, values.index), **LITERAL)
     ax.set(ylim=(len(rows) - 0.6, -0.8), xlabel=_MEASURES.get(measure, measure))
     ax.margins(x=0.08)
@@ -163,7 +226,19 @@ def gate_comparison(
 def learning_curve(
     curve: pd.DataFrame, *, measure: str = "pseudo_log_likelihood", ax: Axes | None = None
 ) -> Axes:
-    """One column of what `depnet.learning_curve` returns, against the rows learned from."""
+    """One column of what `depnet.learning_curve` returns, against the rows learned from.
+
+    curve:   that table.
+    measure: the column.
+    ax:      where to draw; by default a new figure.
+
+    Returns the Axes.
+
+    >>> import depnet, problems
+    >>> curve = depnet.learning_curve(problems.table("ecoli"), gates=["mean"], sizes=[50, 200])
+    >>> learning_curve(curve).get_xlabel()
+    'rows learned from'
+    """
     values = _measured(curve, measure, ["gate", "rows"], "learning_curve")
     ax, lines = _axes(ax, 7, 4.4), {}
     gates = list(dict.fromkeys([*GATES, *values.index.unique("gate")]))
@@ -180,7 +255,18 @@ def learning_curve(
 
 
 def success_grid(results: StudyResults, *, ax: Axes | None = None) -> Axes:
-    """How many runs succeeded: a row for each problem and population, a column per algorithm."""
+    """How many runs succeeded: a row for each problem and population, a column per algorithm.
+
+    results: a study's.
+    ax:      where to draw; by default a new figure.
+
+    Returns the Axes.
+
+    >>> import eda
+    >>> study = eda.Study(problems=["onemax:8"], algorithms=["cga", "ga"], budget=200, seeds=2)
+    >>> success_grid(study.run()).get_title()
+    'study: runs that succeed'
+    """
     if not isinstance(results, StudyResults):
         raise TypeError(f"success_grid takes a study's results, not {results!r}.")
     cells = results.summary().dropna(subset="successes")
@@ -197,7 +283,7 @@ def success_grid(results: StudyResults, *, ax: Axes | None = None) -> Axes:
         colour = "white" if shares[row, column] > 0.55 else INK
         text = f"{cell.successes}/{cell.runs}"
         ax.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=9, color=colour)
-    slant: dict[str, Any] = LITERAL | {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
+    slant = LITERAL | {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
     ax.set_xticks(np.arange(len(algorithms)) + 0.5, map(label, algorithms), **slant)
     ax.set_yticks(np.arange(len(row_names)) + 0.5, row_names, **LITERAL)
     ax.set_ylim(len(row_names), 0)
@@ -216,7 +302,7 @@ def _axes(ax: Axes | None, width: float, height: float) -> Axes:
     return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
 
 
-def _tidy(ax: Axes, grid: Any) -> Axes:
+def _tidy(ax: Axes, grid: Literal["x", "y"] | None) -> Axes:
     ax.spines[["top", "right"]].set_visible(False)
     if grid:
         ax.grid(axis=grid, color=FAINT, lw=0.6)
@@ -224,7 +310,7 @@ def _tidy(ax: Axes, grid: Any) -> Axes:
     return ax
 
 
-def _legend(ax: Axes, handles: dict[str, Any], **placing: Any) -> None:
+def _legend(ax: Axes, handles: Mapping[str, Artist | Container], **placing: object) -> None:
     # Names go in afterwards: matplotlib would drop one that starts with an underscore.
     legend = ax.legend(
         handles.values(),
@@ -238,7 +324,9 @@ def _legend(ax: Axes, handles: dict[str, Any], **placing: Any) -> None:
         text.set(text=name, size=9, **LITERAL)
 
 
-def _named(runs: Any) -> dict[Any, list[Result]]:
+def _named(
+    runs: Result | Iterable[Result] | Mapping[_Name, Result | Iterable[Result]],
+) -> dict[Hashable, list[Result]]:
     groups = runs if isinstance(runs, Mapping) else {"": runs}
     named = {k: list(v) if isinstance(v, Iterable) else [v] for k, v in groups.items()}
     for own in named.values() or [[]]:
@@ -263,7 +351,7 @@ def _cell(results: StudyResults, problem: str | None, population: int | None) ->
     return runs
 
 
-def _cell_name(problem: str, population: Any) -> str:
+def _cell_name(problem: str, population: int | None) -> str:
     return label(problem) if pd.isna(population) else f"{label(problem)}, population {population}"
 
 

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Sequence
 from os import PathLike
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from eda.core.algorithm import Algorithm
 from eda.methods.quasi_newton import RestartedQuasiNewton
 from eda.neural import storage
 from eda.neural.features import fit_features, inputs_of
@@ -51,15 +53,21 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):
     `weights_`, `penalty_`, `evaluations_`, and the optimiser's `result_`.
 
     >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], ["even", "odd", "odd", "even"]
-    >>> NeuralClassifier(layers=(3,), penalty=0.001).fit(X, y).predict([[1, 0]]).tolist()
+    >>> model = NeuralClassifier(layers=(3,), penalty=0.001).fit(X, y)
+    >>> model.predict([[1, 0]]).tolist()
     ['odd']
+    >>> model.predict_proba(X).shape, model.outputs(X).shape
+    ((4, 2), (4, 1))
+    >>> model.save("parity.json")
+    >>> NeuralClassifier.load("parity.json").predict(X).tolist() == y
+    True
     """
 
     def __init__(
         self,
         *,
         layers: Sequence[int] = (16,),
-        algorithm: Any = None,
+        algorithm: str | Algorithm | None = None,
         budget: int | None = None,
         penalty: float | None = None,
         scaling: str = "standard",
@@ -69,7 +77,8 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):
         self.layers, self.algorithm, self.budget = layers, algorithm, budget
         self.penalty, self.scaling, self.ignore, self.seed = penalty, scaling, ignore, seed
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: pd.DataFrame | ArrayLike, y: ArrayLike) -> Self:
+        """Train on the rows of `X`, whose classes are `y`. Returns the classifier itself."""
         if self.scaling not in SCALINGS:
             raise unknown("scaling", self.scaling, SCALINGS)
         frame = self._frame(X, reset=True)
@@ -104,30 +113,34 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):
         self.layers_, self.weights_ = tuple(sizes.tolist()), self.result_.x
         self.penalty_, self.evaluations_ = penalty, spent + self.result_.evaluations
 
-    def outputs(self, X: Any) -> np.ndarray:
-        """The output units' values: one for the second of two classes, or else one for each."""
+    def outputs(self, X: pd.DataFrame | ArrayLike) -> np.ndarray:
+        """Returns the output units' values for each row of `X`.
+
+        There is one unit for the second of two classes, or else one for each class.
+        """
         check_is_fitted(self, "weights_")
         inputs = inputs_of(self._frame(X, reset=False), self.features_)
         return network_outputs(self.weights_, np.array(self.layers_), inputs)
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """The outputs, scaled to sum to 1 in each row."""
+    def predict_proba(self, X: pd.DataFrame | ArrayLike) -> np.ndarray:
+        """Returns a share for each of `classes_` in each row of `X`: the outputs, summing to 1."""
         outputs = self.outputs(X)
         shares = np.hstack([1 - outputs, outputs]) if outputs.shape[1] == 1 else outputs
         return shares / shares.sum(axis=1, keepdims=True)
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: pd.DataFrame | ArrayLike) -> np.ndarray:
+        """Returns the likeliest class of each row of `X`."""
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the trained model as JSON."""
+        """Write the trained model to `path`, as JSON."""
         check_is_fitted(self, "weights_")
         storage.save(self, path)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
-        """A saved model, ready to predict."""
+        """Returns the model saved at `path`, ready to predict."""
         settings, fitted = storage.load(path)
         model = cls(**settings)
         for name, value in fitted.items():
@@ -139,7 +152,7 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
-    def _frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
+    def _frame(self, X: pd.DataFrame | ArrayLike, *, reset: bool) -> pd.DataFrame:
         """Named columns are found by name, so a new table may have others, in any order."""
         if not isinstance(X, pd.DataFrame):
             array = validate_data(self, X, reset=reset, dtype=float, ensure_all_finite="allow-nan")

@@ -6,7 +6,7 @@ import json
 from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,12 +16,17 @@ from eda.neural.features import Category, Feature, Ignored, Number
 from problems.checks import real_number
 from problems.neural import layer_sizes, weight_count
 
+if TYPE_CHECKING:
+    from eda.neural.classifier import NeuralClassifier
+
+_Object = dict[str, Any]  # of JSON, not yet checked
+
 FORMAT, VERSION = "depnet-classifier", 1
 _KINDS = {Number: "number", Category: "category", Ignored: "ignored"}
 _SETTINGS = ("algorithm", "budget", "penalty", "scaling", "seed")
 
 
-def save(model: Any, path: str | PathLike[str]) -> None:
+def save(model: NeuralClassifier, path: str | PathLike[str]) -> None:
     settings = {name: getattr(model, name) for name in _SETTINGS} | {"penalty": model.penalty_}
     if not isinstance(model.algorithm, str):
         del settings["algorithm"]
@@ -39,13 +44,13 @@ def save(model: Any, path: str | PathLike[str]) -> None:
     write_text(Path(path), text + "\n")
 
 
-def _plain(value: object) -> Any:
+def _plain(value: object) -> object:
     if not isinstance(value, np.ndarray | np.generic):
         raise TypeError(f"names and classes must be text or numbers to be saved, not {value!r}.")
     return value.tolist()
 
 
-def load(path: str | PathLike[str]) -> tuple[dict[str, Any], dict[str, Any]]:
+def load(path: str | PathLike[str]) -> tuple[_Object, _Object]:
     """The classifier's arguments, and its fitted attributes."""
     kind = "a trained model (`depnet train --out` writes one)"
     try:
@@ -56,7 +61,7 @@ def load(path: str | PathLike[str]) -> tuple[dict[str, Any], dict[str, Any]]:
         raise ValueError(f"{path}: {error}") from None
 
 
-def _read(document: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+def _read(document: _Object) -> tuple[_Object, _Object]:
     features, classes = list(map(_feature, document["features"])), np.array(document["classes"])
     if classes.ndim != 1 or len(np.unique(classes)) != len(classes) or len(classes) < 2:
         raise ValueError("classes must list two or more different labels.")
@@ -85,7 +90,7 @@ def _read(document: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     return {**settings, "layers": hidden, "ignore": ignore}, fitted
 
 
-def _feature(entry: dict[str, Any]) -> Feature:
+def _feature(entry: _Object) -> Feature:
     kind, name = entry["kind"], entry["name"]
     if not isinstance(name, str | int | float):
         raise ValueError("a feature's name must be text or a number.")

@@ -6,13 +6,17 @@ from collections.abc import Mapping
 from importlib.resources import files
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 import numpy as np
 
 from depnet.drawing import pages
 from depnet.io.files import write_text
-from eda.runtime.result import Result
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from depnet.network.graph import DependencyNetwork
 
 #: What the report shares with the explorer.
 CHARTS = [files("eda.reports") / "static" / name for name in ("charts.css", "charts.js")]
@@ -20,16 +24,47 @@ _MOST_STEPS = 2000
 _MOST_VARIABLES = 10_000
 
 
+@runtime_checkable
+class Reported(Protocol):
+    """What a report reads of a `Result`, which displays itself through this module."""
+
+    value: float
+    evaluations: int
+    stop_reason: str | None
+    optimal: bool
+    sense: str
+    seed: int
+    timings: dict[str, float]
+    notes: list[str]
+
+    @property
+    def x(self) -> Mapping[str, object] | np.ndarray | None: ...
+    @property
+    def feasible(self) -> bool: ...
+    @property
+    def history(self) -> pd.DataFrame: ...
+    @property
+    def network(self) -> DependencyNetwork | None: ...
+
+
 def write_report(
-    result: Result, path: str | PathLike[str], *, title: str = "Optimisation run"
+    result: Reported, path: str | PathLike[str], *, title: str = "Optimisation run"
 ) -> None:
-    """Write the outcome, convergence, time split, best point and network as one HTML file."""
-    if not isinstance(result, Result):
+    """Write the outcome, convergence, time split, best point and network as one HTML file.
+
+    result: what `minimize`, `maximize`, `solve` or `Run.result` returned.
+    path:   the file, which opens in a browser and needs no connection.
+    title:  the page's heading.
+
+    >>> import eda
+    >>> write_report(eda.maximize(sum, eda.Bits(8), budget=30, seed=0), "run.html")
+    """
+    if not isinstance(result, Reported):
         raise TypeError(f"a report is of a Result, not {result!r}.")
     write_text(Path(path).expanduser(), _page(result, str(title)))
 
 
-def inline_html(result: Result) -> str:
+def inline_html(result: Reported) -> str:
     """The report, framed for a notebook."""
     height = 1130 if result.network else 500
     return pages.framed(_page(result, None), repr(result).strip("<>"), height)
@@ -47,7 +82,7 @@ def spans_decades(values: np.ndarray) -> bool:
     return bool(len(values) and 0 < 1000 * values.min() < values.max())
 
 
-def progress_data(steps: np.ndarray, evaluations: int) -> dict[str, Any]:
+def progress_data(steps: np.ndarray, evaluations: int) -> dict[str, object]:
     """What `progressChart` draws, from (evaluations, value, violation) at each new best."""
     is_feasible = steps[:, 2] == 0
     by_value = is_feasible.any() or not len(steps)
@@ -60,7 +95,7 @@ def progress_data(steps: np.ndarray, evaluations: int) -> dict[str, Any]:
     return {"points": points, "name": name, "log": spans_decades(points[:, 1])}
 
 
-def _page(result: Result, title: str | None) -> str:
+def _page(result: Reported, title: str | None) -> str:
     standing = ", optimal" if result.optimal else "" if result.feasible else ", infeasible"
     network = result.network
     data = {
@@ -83,7 +118,7 @@ def _page(result: Result, title: str | None) -> str:
     )
 
 
-def _point_text(x: Any) -> str:
+def _point_text(x: Mapping[str, object] | np.ndarray | None) -> str:
     if x is None:
         return "No evaluation succeeded."
     if isinstance(x, Mapping):

@@ -1,10 +1,11 @@
 """One timed run of an algorithm on a problem."""
 
 import json
+from collections.abc import Sized
 from contextlib import suppress
 from dataclasses import replace
 from time import process_time
-from typing import Any
+from typing import TypedDict
 from warnings import catch_warnings
 
 import numpy as np
@@ -14,15 +15,20 @@ from eda.runtime.optimise import solve
 from eda.runtime.result import Result
 from eda.studies.entries.algorithms import described
 from eda.studies.entries.problems import ProblemEntry
-from eda.studies.trials import Record
+from eda.studies.store import Record
 from problems.problem import Problem
 from problems.scrambling import scramble
 
 _warm: set[str] = set()
 
 
+class RunLimits(TypedDict):
+    budget: int | None
+    seconds: float | None
+
+
 def measure(
-    entry: ProblemEntry, algorithm: Algorithm, scrambled: bool, limits: dict[str, Any], seed: int
+    entry: ProblemEntry, algorithm: Algorithm, scrambled: bool, limits: RunLimits, seed: int
 ) -> Record:
     problem = scramble(entry.problem, seed) if scrambled else entry.problem
     _warm_up(problem, algorithm)
@@ -68,5 +74,5 @@ def _warm_up(problem: Problem, algorithm: Algorithm) -> None:
             solve(stand_in, algorithm=algorithm, budget=budget, seed=0)
 
 
-def _stand_in(points: Any) -> np.ndarray:
+def _stand_in(points: Sized) -> np.ndarray:
     return np.random.default_rng(len(points)).random(len(points))

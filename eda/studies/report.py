@@ -11,13 +11,18 @@ from depnet.io.exporting import spreadsheet_cells
 
 
 @dataclass
-class Report:
-    """`tables` has at least "runs" and "summary", and each is saved as NAME.csv."""
+class StudyReport:
+    """A study's report, as `StudyResults.report` gives it.
+
+    text:   Markdown.
+    tables: by name; there are at least "runs" and "summary".
+    """
 
     text: str
     tables: dict[str, pd.DataFrame]
 
     def save(self, folder: str | PathLike[str]) -> None:
+        """Write report.md, and each table as NAME.csv, in `folder`."""
         Path(folder).mkdir(parents=True, exist_ok=True)
         Path(folder, "report.md").write_text(self.text, encoding="utf-8")
         for name, table in self.tables.items():

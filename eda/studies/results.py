@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from eda.studies import comparisons
-from eda.studies.report import Report, cell_text, markdown_table
-from eda.studies.trials import Record, stored_trials
+from eda.studies.report import StudyReport, cell_text, markdown_table
+from eda.studies.store import Record
+from eda.studies.trials import stored_trials
 from problems.checks import unknown
 
 CELL = ["problem", "population"]
@@ -36,11 +37,24 @@ _COLUMNS = {
 
 
 class StudyResults:
-    """What a study measured.
+    """What a study measured, as `Study.run` and `StudyResults.load` give it.
 
-    runs:      a row for each run.
-    histories: a row for each new best point of each run.
-    baseline:  the algorithm that times are relative to.
+    records:  a dict for each run, as they are stored.
+    name:     the report's title.
+    baseline: the algorithm that times are relative to.
+
+    `runs` is a table with a row for each run, and `histories` one for each new best point of each.
+
+    >>> import eda
+    >>> study = eda.Study(problems=["onemax:30"], algorithms=["cga", "ga"], budget=60, seeds=3)
+    >>> results = study.run(out="kept")
+    >>> results.summary()[["algorithm", "runs", "successes"]].to_numpy().tolist()
+    [['cga', 3, 0], ['ga', 3, 0]]
+    >>> len(results.kruskal_wallis()), len(results.mann_whitney("cpu_seconds"))
+    (1, 1)
+    >>> results.report().save("kept")
+    >>> StudyResults.load("kept")
+    <StudyResults study: 6 runs>
     """
 
     def __init__(self, records: Sequence[Record], *, name: str, baseline: str) -> None:
@@ -52,14 +66,18 @@ class StudyResults:
 
     @classmethod
     def load(cls, folder: str | PathLike[str]) -> StudyResults:
-        """The runs stored in a study's folder, even if it is unfinished or still running."""
+        """Returns the runs stored in a study's `folder`, even if it is still running."""
         records, about = stored_trials(folder)
         if "baseline" not in about:
             raise ValueError(f"{folder} holds another kind of study; read its runs.csv.")
         return cls(records, name=about["name"], baseline=about["baseline"])
 
     def summary(self) -> pd.DataFrame:
-        """A row for each problem, population and algorithm. A failed run is not a success."""
+        """Returns a row for each problem, population and algorithm.
+
+        The columns count `runs`, `failed` runs and `successes` (with Wilson's 95% interval), and
+        give the median `value`, the evaluations and the times. A failed run is not a success.
+        """
         runs = self.runs
         modelling = runs[[f"{phase}_seconds" for phase in PHASES]].sum(axis=1)
         shares = {f"{phase}_share": runs[f"{phase}_seconds"] / modelling for phase in PHASES}
@@ -94,14 +112,21 @@ class StudyResults:
 
         `measure` is a numeric column of `runs`, or "rank": higher for a run that is nearer to
         feasible, then better in value, then, among successes, sooner.
+
+        Returns a row for each, with `H`, `p`, and `p_holm`, which is corrected over all the rows.
         """
         return comparisons.kruskal_wallis(self._measured(measure), measure, CELL)
 
     def mann_whitney(self, measure: str = "rank") -> pd.DataFrame:
-        """Which pairs of algorithms differ; `effect` above 0.5 means that `first` is higher."""
+        """Which pairs of algorithms differ in `measure`, which is as for `kruskal_wallis`.
+
+        Returns a row for each pair on each problem and population, with `U`, `p`, the corrected
+        `p_holm`, and `effect`: the chance that a run of `first` is above one of `second`.
+        """
         return comparisons.mann_whitney(self._measured(measure), measure, CELL)
 
-    def report(self) -> Report:
+    def report(self) -> StudyReport:
+        """Returns the `text` in Markdown and the `tables`, with `save(folder)` to write both."""
         tables = {
             "runs": self.runs,
             "histories": self.histories,
@@ -109,7 +134,7 @@ class StudyResults:
             "kruskal_wallis": self.kruskal_wallis(),
             "mann_whitney": self.mann_whitney(),
         }
-        return Report(_text(self.name, self.baseline, tables), tables)
+        return StudyReport(_text(self.name, self.baseline, tables), tables)
 
     def __str__(self) -> str:
         return self.report().text

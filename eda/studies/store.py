@@ -10,6 +10,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+#: A JSON object. Each kind of study chooses its keys, so the values have no narrower type.
+Record = dict[str, Any]
+
 FILE_NAME = "runs.sqlite"
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"dnST")
@@ -29,18 +32,18 @@ class Store:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._execute = connection.execute
 
-    def add(self, key: str, record: dict[str, Any]) -> None:
+    def add(self, key: str, record: Record) -> None:
         self._execute("REPLACE INTO runs VALUES (?, ?)", (key, json.dumps(record)))
 
-    def records(self) -> dict[str, dict[str, Any]]:
+    def records(self) -> dict[str, Record]:
         return {
             key: json.loads(text) for key, text in self._execute("SELECT key, record FROM runs")
         }
 
-    def set_plan(self, plan: dict[str, Any]) -> None:
+    def set_plan(self, plan: Record) -> None:
         self._execute("REPLACE INTO plan VALUES (1, ?)", (json.dumps(plan),))
 
-    def plan(self) -> dict[str, Any]:
+    def plan(self) -> Record:
         row = self._execute("SELECT about FROM plan").fetchone()
         return json.loads(row[0]) if row else {"trials": []}
 

@@ -9,19 +9,32 @@ from inspect import signature
 from itertools import product
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeVar
 
 from eda.classic.algorithm import MAX_POPULATION
+from eda.core.algorithm import Algorithm
 from eda.runtime.run import Run
-from eda.studies.entries.algorithms import algorithm_entry, algorithm_label, described
+from eda.studies.entries.algorithms import (
+    ListedAlgorithm,
+    algorithm_entry,
+    algorithm_label,
+    described,
+)
 from eda.studies.entries.checks import blaming, flag, require_known
-from eda.studies.entries.problems import ProblemEntry, problem_entry
-from eda.studies.measuring import measure
-from eda.studies.trials import Trial, run_trials
+from eda.studies.entries.problems import ListedProblem, ProblemEntry, problem_entry
+from eda.studies.measuring import RunLimits, measure
+from eda.studies.trials import Running, Trial, run_trials
 from problems.checks import real_number, unknown, whole_number
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from distributed import Client
+
     from eda.studies.results import StudyResults
+
+_Listed = TypeVar("_Listed")
+_Made = TypeVar("_Made")
 
 FILE_VERSION = 1
 MAX_FILE_BYTES = 1_000_000
@@ -39,6 +52,7 @@ class Study:
     seconds:     a time limit per run.
     scramble:    whether each seed shuffles and masks the discrete test functions.
     baseline:    the algorithm that times are relative to; by default the first.
+    name:        the report's title.
     folder:      where the paths of problem files start.
 
     Everything is checked here, before any run.
@@ -51,8 +65,8 @@ class Study:
     def __init__(
         self,
         *,
-        problems: Sequence[Any] | Mapping[str, Any],
-        algorithms: Sequence[Any] | Mapping[str, Any],
+        problems: Sequence[ListedProblem] | Mapping[str, ListedProblem],
+        algorithms: Sequence[ListedAlgorithm] | Mapping[str, ListedAlgorithm],
         populations: Sequence[int] | None = None,
         seeds: int | Sequence[int] = 10,
         budget: int | None = None,
@@ -64,7 +78,7 @@ class Study:
         folder: str | PathLike[str] = ".",
     ) -> None:
         self.name = str(name)
-        sizes: Sequence[Any] = [None]
+        sizes: Sequence[int | None] = [None]
         if populations is not None:
             sizes = _numbers("populations", populations, 2, MAX_POPULATION)
         if not isinstance(seeds, list | tuple | range):
@@ -89,7 +103,7 @@ class Study:
             with blaming(f"algorithms: {label} on {title}"):
                 _require_fit(task, algorithm, scrambled)
             labels = {"problem": title, "population": size, "algorithm": label}
-            settings = task.settings | limits[size] | {"scramble": scrambled}
+            settings = task.settings | {**limits[size], "scramble": scrambled}
             # The labels count too, since two functions or objects may look alike from outside.
             settings |= labels | {"described": described(algorithm)}
             cells.append(
@@ -102,8 +116,15 @@ class Study:
         ]
 
     @classmethod
-    def read(cls, path: str | PathLike[str], **changes: Any) -> Study:
-        """From a TOML file whose keys are the arguments above; `changes` overrides them."""
+    def read(cls, path: str | PathLike[str], **changes: object) -> Study:
+        """Returns the study in the TOML file at `path`, whose keys are the arguments of `Study`.
+
+        `changes` are arguments that override the file's.
+
+        >>> _ = Path("small.toml").write_text('problems = ["onemax:9"]\\nalgorithms = ["umda"]')
+        >>> len(Study.read("small.toml", seeds=3))
+        3
+        """
         path = Path(path)
         with path.open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
@@ -127,24 +148,34 @@ class Study:
         *,
         out: str | PathLike[str] | None = None,
         workers: int | None = None,
-        executor: Any = None,
+        executor: Executor | Client | None = None,
         scheduler: str | None = None,
         progress: bool = False,
     ) -> StudyResults:
-        """Do the runs that the folder `out` does not hold yet, storing each as it finishes.
+        """Do the study's runs. Returns their `StudyResults`.
 
-        They go to `workers` local processes, an Executor or Dask Client, or a Dask `scheduler`.
+        out:       a folder that stores each run as it finishes; those it holds are not repeated.
+        workers:   do them in this many local processes.
+        executor:  do them on this concurrent.futures.Executor or Dask Client.
+        scheduler: do them on the Dask scheduler at this address.
+        progress:  show a progress bar on standard error.
+
         A run that raises an exception is recorded as failed, and is tried again next time.
+
+        >>> Study(problems=["onemax:9"], algorithms=["cga"], seeds=2, budget=50).run()
+        <StudyResults study: 2 runs>
         """
         from eda.studies.results import StudyResults
 
         about = {"name": self.name, "baseline": self.baseline}
-        where = {"workers": workers, "executor": executor, "scheduler": scheduler}
-        records = run_trials(self._trials, out=out, about=about, progress=progress, **where)
+        where = Running(
+            out=out, workers=workers, executor=executor, scheduler=scheduler, progress=progress
+        )
+        records = run_trials(self._trials, about=about, **where)
         return StudyResults(records, **about)
 
 
-def _numbers(key: str, given: Any, least: int, most: int) -> list[int]:
+def _numbers(key: str, given: object, least: int, most: int) -> list[int]:
     if not isinstance(given, list | tuple | range) or not 0 < len(given) <= MAX_RUNS:
         raise TypeError(f"{key} must be a list of whole numbers, such as [64, 128], not {given!r}.")
     numbers = [whole_number(f"each of {key}", number, least, most) for number in given]
@@ -153,7 +184,9 @@ def _numbers(key: str, given: Any, least: int, most: int) -> list[int]:
     return numbers
 
 
-def _limits(budget: Any, generations: Any, seconds: Any, sizes: Sequence[Any]) -> dict[Any, dict]:
+def _limits(
+    budget: int | None, generations: int | None, seconds: float | None, sizes: Sequence[int | None]
+) -> dict[int | None, RunLimits]:
     """The limits of a run at each population size."""
     seconds = None if seconds is None else real_number("seconds", seconds, above=0)
     budget = None if budget is None else whole_number("budget", budget)
@@ -162,10 +195,15 @@ def _limits(budget: Any, generations: Any, seconds: Any, sizes: Sequence[Any]) -
     if budget is not None or None in sizes:
         raise ValueError("generations needs populations, and takes the place of budget.")
     count = whole_number("generations", generations)
-    return {size: {"budget": count * size, "seconds": seconds} for size in sizes}
+    return {size: {"budget": count * size, "seconds": seconds} for size in sizes if size}
 
 
-def _labelled(key: str, given: Any, read: Callable, label_of: Callable) -> dict[str, Any]:
+def _labelled(
+    key: str,
+    given: Sequence[_Listed] | Mapping[str, _Listed],
+    read: Callable[[_Listed], _Made],
+    label_of: Callable[[_Made], str],
+) -> dict[str, _Made]:
     if not isinstance(given, list | tuple | Mapping) or not given:
         raise TypeError(f"{key} must be a list or a table with at least one entry, not {given!r}.")
     found = {}
@@ -179,7 +217,7 @@ def _labelled(key: str, given: Any, read: Callable, label_of: Callable) -> dict[
     return found
 
 
-def _require_fit(task: ProblemEntry, algorithm: Any, scrambled: bool) -> None:
+def _require_fit(task: ProblemEntry, algorithm: Algorithm, scrambled: bool) -> None:
     """Opening a run evaluates nothing, but lets the algorithm refuse the problem."""
     Run(task.problem, algorithm=algorithm, seed=0).close()
     if scrambled and getattr(getattr(algorithm, "model", None), "factors", None) is not None:

@@ -12,15 +12,17 @@ from functools import cached_property
 from hashlib import sha256
 from os import PathLike
 from time import process_time
-from typing import Any
+from typing import TYPE_CHECKING, TypedDict
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from eda.evaluation.executors import open_executor, worker_count
-from eda.studies.store import open_store
+from eda.studies.store import Record, open_store
 
-Record = dict[str, Any]
+if TYPE_CHECKING:
+    from distributed import Client
+
 _CLUSTER_WIDTH = 1024  # runs handed at once to a scheduler, whose size may change
 
 
@@ -42,13 +44,23 @@ class Trial:
         return sha256(json.dumps(self.settings, sort_keys=True).encode()).hexdigest()[:32]
 
 
+class Running(TypedDict, total=False):
+    """The keywords of `run_trials` that say where the runs are done and kept."""
+
+    out: str | PathLike[str] | None
+    workers: int | None
+    executor: Executor | Client | None
+    scheduler: str | None
+    progress: bool
+
+
 def run_trials(
     trials: Sequence[Trial],
     *,
     out: str | PathLike[str] | None = None,
     about: Record | None = None,
     workers: int | None = None,
-    executor: Any = None,
+    executor: Executor | Client | None = None,
     scheduler: str | None = None,
     progress: bool = False,
 ) -> list[Record]:
@@ -83,7 +95,10 @@ def stored_trials(folder: str | PathLike[str]) -> tuple[list[Record], Record]:
 
 
 def _outcomes(
-    waiting: deque[Trial], workers: int | None, executor: Any, scheduler: str | None
+    waiting: deque[Trial],
+    workers: int | None,
+    executor: Executor | Client | None,
+    scheduler: str | None,
 ) -> Generator[tuple[Trial, Record], None, None]:
     """A dying worker breaks a whole pool, so the trials caught in it go again, one by one."""
     suspects: deque[Trial] = deque()

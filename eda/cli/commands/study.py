@@ -17,13 +17,13 @@ from functools import partial
 from importlib import import_module
 from inspect import signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from eda.cli.outputs import stdout_kept_clear
 from eda.cli.worker_options import add_worker_options
 
 if TYPE_CHECKING:
-    from eda.studies.report import Report
+    from eda.studies.report import StudyReport
 
 #: Each module has `reproduce`, whose keywords say which of `_CHANGES` it takes.
 BUILT_IN = {
@@ -88,13 +88,13 @@ def run(args: argparse.Namespace) -> int:
     return 1 if failed == len(runs) else 0
 
 
-def _study(name: str, changes: dict[str, Any]) -> Callable[..., Report]:
+def _study(name: str, changes: dict[str, object]) -> Callable[..., StudyReport]:
     from eda.studies.study import Study
     from problems.checks import unknown
 
     if name not in BUILT_IN and not Path(name).suffix and not Path(name).is_file():
         raise unknown("study", name, BUILT_IN)
-    maker: Any = import_module(BUILT_IN[name]).reproduce if name in BUILT_IN else Study
+    maker = import_module(BUILT_IN[name]).reproduce if name in BUILT_IN else Study
     for option in changes.keys() - signature(maker).parameters.keys():
         raise ValueError(f"--{option.replace('_', '-')} does not apply to {name}.")
     if name in BUILT_IN:

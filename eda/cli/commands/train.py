@@ -12,14 +12,18 @@ from __future__ import annotations
 import argparse
 import json
 import sys
+from collections.abc import Collection, Hashable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from warnings import warn
 
 from eda.cli.table_options import add_table_options, table_from
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from eda.neural.classifier import NeuralClassifier
+    from eda.neural.validation import Scores
 
 _SETTINGS = ("layers", "algorithm", "budget", "penalty", "scaling", "seed")
 
@@ -82,7 +86,7 @@ def run(args: argparse.Namespace) -> None:
             facts |= {f"{rows}_{name}": figure for name, figure in figures._asdict().items()}
         print(json.dumps(facts))
     else:
-        _print(facts, measured)
+        _print(model, len(X), args, measured)
 
 
 def _sizes(text: str) -> tuple[int, ...]:
@@ -117,7 +121,7 @@ def _examples(args: argparse.Namespace) -> tuple[pd.DataFrame, pd.Series]:
     return X, frame.loc[has_target, target]
 
 
-def _column(frame: pd.DataFrame, typed: str) -> Any:
+def _column(frame: pd.DataFrame, typed: str) -> Hashable:
     from problems.checks import unknown
 
     names = {str(name): name for name in frame.columns.tolist()}
@@ -127,23 +131,26 @@ def _column(frame: pd.DataFrame, typed: str) -> Any:
     return names[typed if typed in names else alike[0]]
 
 
-def _warn_of_identifier(X: pd.DataFrame, ignored: Any) -> None:
+def _warn_of_identifier(X: pd.DataFrame, ignored: Collection[Hashable]) -> None:
     for name, column in X.iloc[:, :1].items():
         is_varied = len(X) >= 20 and column.nunique() > 0.9 * len(X)
         if is_varied and column.dtype.kind in "iu" and name not in ignored:
             warn(f"column {name!r} may only number the rows; if so, --ignore it.", stacklevel=1)
 
 
-def _print(facts: dict[str, Any], measured: dict[str, Any]) -> None:
+def _print(
+    model: NeuralClassifier, count: int, args: argparse.Namespace, measured: dict[str, Scores]
+) -> None:
     from depnet.data.labels import counted
 
-    print(f"target    {facts['target']}: {len(facts['classes'])} classes, {facts['rows']:,} rows")
-    print(f"network   {'-'.join(map(str, facts['layers']))}")
-    print(f"trained   by {facts['algorithm']}, in {counted(facts['evaluations'], 'evaluation')}")
-    print(f"penalty   {facts['penalty']:g}")
-    if facts["out"]:
-        print(f"saved in  {facts['out']}")
+    print(f"target    {model.target_}: {len(model.classes_)} classes, {count:,} rows")
+    print(f"network   {'-'.join(map(str, model.layers_))}")
+    spent = counted(model.evaluations_, "evaluation")
+    print(f"trained   by {model.algorithm or 'lbfgs'}, in {spent}")
+    print(f"penalty   {model.penalty_:g}")
+    if args.out:
+        print(f"saved in  {args.out}")
     print(f"\n{'':24}{'RMSE':>6}  accuracy  every output right")
-    titles = {"train": "training rows", "cv": f"held out, {facts['folds']} folds"}
+    titles = {"train": "training rows", "cv": f"held out, {args.cv} folds"}
     for rows, (rmse, correct, accuracy) in measured.items():
         print(f"{titles[rows]:24}{rmse:6.4f}  {accuracy:7.2f}%  {correct:17.2f}%")

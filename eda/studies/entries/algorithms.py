@@ -3,17 +3,19 @@
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass, replace
 from inspect import signature
-from typing import Any
 
 from eda.classic.algorithm import EDA
 from eda.core import registry
 from eda.core.algorithm import Algorithm
 from eda.studies.entries.checks import blaming, require_known
 
+#: A preset's name, a table of its name and options or of four parts, or the algorithm itself.
+ListedAlgorithm = str | Mapping[str, object] | Algorithm
+
 _ROLES = ("model", "sampler", "selection", "replacement")
 
 
-def algorithm_label(entry: Any) -> str:
+def algorithm_label(entry: ListedAlgorithm) -> str:
     """Its name, and the options given.
 
     >>> algorithm_label({"name": "edna-rtr", "gate": "mean"})
@@ -29,30 +31,31 @@ def algorithm_label(entry: Any) -> str:
     return " ".join([str(entry["name"]), *options] if "name" in entry else options)
 
 
-def algorithm_entry(entry: Any, population: int | None) -> Algorithm:
+def algorithm_entry(entry: ListedAlgorithm, population: int | None) -> Algorithm:
     """From an object, a preset's name, a table of its name and options, or a table of parts.
 
     An algorithm that has no population size, such as auto, is left as it is.
     """
-    sized: dict[str, Any] = {} if population is None else {"population": population}
+    sized = {} if population is None else {"population": population}
     if isinstance(entry, str):
         entry = {"name": entry}
     if not isinstance(entry, Mapping):
-        is_sized = is_dataclass(entry) and "population" in [field.name for field in fields(entry)]
-        return replace(entry, **sized) if is_sized else entry
+        if is_dataclass(entry) and "population" in [field.name for field in fields(entry)]:
+            return replace(entry, **sized)
+        return entry
     if sized and "population" in entry:
         raise ValueError("the key 'population' clashes with the study's 'populations'; keep one.")
     options = {key: _part(key, value) for key, value in entry.items() if key != "name"}
     if "name" not in entry:
         require_known(entry, ["name", *signature(EDA).parameters])
-        return EDA(**options, **sized)
+        return EDA(**options, **sized)  # type: ignore[arg-type]  # it checks them
     maker = registry.makers("algorithm").get(str(entry["name"]))
     if maker and "population" in signature(maker).parameters:
         options |= sized
     return registry.algorithm(str(entry["name"]), **options)
 
 
-def _part(key: str, value: Any) -> Any:
+def _part(key: str, value: object) -> object:
     if key not in _ROLES or not isinstance(value, Mapping):
         return value
     with blaming(key):
@@ -62,8 +65,11 @@ def _part(key: str, value: Any) -> Any:
         return registry.make(key, str(value["name"]), **options)
 
 
-def described(thing: Any, depth: int = 6) -> Any:
-    """An algorithm's classes and settings as JSON data, the same in every process."""
+def described(thing: object, depth: int = 6) -> object:
+    """An algorithm's classes and settings as JSON data, the same in every process.
+
+    Stored runs are keyed by it, so renaming a class or a public attribute makes them run again.
+    """
     if isinstance(thing, str | int | float | None):
         return thing
     if depth == 0:  # a part may refer back to its owner

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
 
 from problems.checks import unknown
 
@@ -17,13 +16,13 @@ def blaming(place: str) -> Iterator[None]:
         raise kind(f"{place}: {mistake}") from None
 
 
-def require_known(table: Mapping[str, Any], known: Collection[str]) -> None:
+def require_known(table: Mapping[str, object], known: Collection[str]) -> None:
     for key in table:
         if key not in known:
             raise unknown("key", key, known)
 
 
-def flag(name: str, value: Any) -> bool:
+def flag(name: str, value: object) -> bool:
     if not isinstance(value, bool):
         raise TypeError(f"{name} must be true or false, not {value!r}.")
     return value

@@ -1,13 +1,12 @@
 """A study's problems, from the names, files, tables or objects that it lists."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from hashlib import file_digest
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -15,9 +14,13 @@ import problems
 from eda.evaluation.external import FileFunction
 from eda.evaluation.outcomes import as_value
 from eda.studies.entries.checks import blaming, flag, require_known
+from eda.studies.store import Record
 from problems.checks import real_number
 from problems.problem import Problem
 from problems.spaces.arrays import Bits, Categories, Reals, SearchSpace
+
+#: A test function's name, a file, a table of one of the kinds below, or the Problem itself.
+ListedProblem = str | PathLike[str] | Record | Problem
 
 _SPACES = ("bits", "categories", "reals", "space")
 _READING = ("format", "instance", "sense")
@@ -33,7 +36,7 @@ class ProblemEntry:
     source: str | None = None  # a digest of the file that it comes from, and how it was read
 
     @property
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> Record:
         """What tells it from another problem, short of calling its function."""
         problem = self.problem
         offers = [extra is not None for extra in (problem.terms, problem.factors, problem.gradient)]
@@ -45,7 +48,7 @@ class ProblemEntry:
         }
 
 
-def problem_entry(entry: Any, folder: Path) -> ProblemEntry:
+def problem_entry(entry: ListedProblem, folder: Path) -> ProblemEntry:
     """From a Problem, a test function's name, a path from `folder`, or a table."""
     if isinstance(entry, Problem):
         return ProblemEntry(entry)
@@ -76,13 +79,13 @@ def problem_entry(entry: Any, folder: Path) -> ProblemEntry:
     return ProblemEntry(problem, target, scramblable, source)
 
 
-def _own(entry: Mapping[str, Any], folder: Path) -> tuple[Problem, str | None]:
+def _own(entry: Record, folder: Path) -> tuple[Problem, str | None]:
     """The user's function, given itself or as FILE.py:FUNCTION, and the digest of that file."""
     keys = [key for key in _SPACES if key in entry]
     if "sense" not in entry or len(keys) != 1:
         raise ValueError(f"a function needs the key 'sense', and one of {_SPACES}.")
     with blaming(keys[0]):
-        space = _space(keys[0], entry[keys[0]], folder)
+        space = _space(keys[0], entry, folder)
     function, source = entry["function"], None
     name = getattr(function, "__name__", "function")
     if not callable(function):
@@ -94,7 +97,8 @@ def _own(entry: Mapping[str, Any], folder: Path) -> tuple[Problem, str | None]:
     return Problem(name, space, entry["sense"], function), source
 
 
-def _space(key: str, given: Any, folder: Path) -> SearchSpace:
+def _space(key: str, entry: Record, folder: Path) -> SearchSpace:
+    given = entry[key]
     if key == "space":
         return given if isinstance(given, SearchSpace) else problems.Space.read(folder / given)
     if key == "reals":
@@ -104,7 +108,7 @@ def _space(key: str, given: Any, folder: Path) -> SearchSpace:
     return Bits(given) if key == "bits" else Categories(given)
 
 
-def _each(function: Callable, points: Any) -> np.ndarray:
+def _each(function: Callable[[object], object], points: Iterable[object]) -> np.ndarray:
     return np.array([as_value(function(point)) for point in points])
 
 

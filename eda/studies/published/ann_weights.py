@@ -7,18 +7,20 @@ from functools import partial
 from hashlib import sha256
 from itertools import product, starmap
 from os import PathLike
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 
 from depnet.io.tables import read_table
 from eda.core import registry
+from eda.core.algorithm import Algorithm
 from eda.neural.classifier import NeuralClassifier
 from eda.neural.validation import fold_scores, mean_scores, scores, stratified_folds
 from eda.studies.published.ann_weights_report import CHAPTER, MILESTONES, report
-from eda.studies.report import Report
-from eda.studies.trials import Record, Trial, run_trials
+from eda.studies.report import StudyReport
+from eda.studies.store import Record
+from eda.studies.trials import Running, Trial, run_trials
 from problems import data
 from problems.checks import unknown, whole_number
 from problems.neural import CHAPTER_LAYERS, SCALINGS
@@ -38,8 +40,8 @@ def reproduce(
     kiln: str | PathLike[str] | None = None,
     scaling: str = "standard",
     per_pattern: bool = False,
-    **running: Any,
-) -> Report:
+    **running: Unpack[Running],
+) -> StudyReport:
     """Nine algorithms on each table, or those asked for. `running` goes to `run_trials`."""
     seeds = (2 if quick else 10) if seeds is None else whole_number("seeds", seeds, most=1_000)
     budget, tables = QUICK_BUDGET if quick else BUDGET, _tables(problems, kiln)
@@ -72,19 +74,21 @@ def reproduce(
     return report(records, method, running.get("out"))
 
 
-def _algorithm(name: str, per_pattern: bool) -> Any:
+def _algorithm(name: str, per_pattern: bool) -> Algorithm:
     options = {"per_pattern": per_pattern} if name.endswith("bp") else {}
     return registry.algorithm_for(Reals(1, -1, 1), registry.algorithm(name, **options))
 
 
-def _tables(names: Sequence[str] | None, kiln: Any) -> dict[str, pd.DataFrame]:
+def _tables(
+    names: Sequence[str] | None, kiln: str | PathLike[str] | None
+) -> dict[str, pd.DataFrame]:
     names = names or [*data.TABLES, *(["kiln"] if kiln else [])]
     for name in set(names) - set(_LAYERS):
         raise unknown("problem", name, _LAYERS)
     return {name: _kiln(kiln) if name == "kiln" else data.table(name) for name in names}
 
 
-def _kiln(path: Any) -> pd.DataFrame:
+def _kiln(path: str | PathLike[str] | None) -> pd.DataFrame:
     if path is None:
         raise ValueError("KILN is not public; give your copy with --kiln FILE.")
     table = read_table(path)

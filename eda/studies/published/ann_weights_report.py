@@ -12,9 +12,9 @@ from pathlib import Path
 import pandas as pd
 
 from eda.studies.comparisons import kruskal_wallis, mann_whitney
-from eda.studies.report import Report, markdown_table
+from eda.studies.report import StudyReport, markdown_table
 from eda.studies.results import failures_text
-from eda.studies.trials import Record
+from eda.studies.store import Record
 
 CHAPTER = tomllib.loads(files(__package__).joinpath("ann_weights.toml").read_text(encoding="utf-8"))
 #: The convergence table shows the longest run divided by each of these.
@@ -30,7 +30,7 @@ _NOT_SIGNIFICANT = {
 }
 
 
-def report(records: Sequence[Record], method: str, out: str | PathLike[str] | None) -> Report:
+def report(records: Sequence[Record], method: str, out: str | PathLike[str] | None) -> StudyReport:
     columns = ["experiment", *_CELL, "seed", "status", *_MEASURES, "cpu_seconds", "error"]
     runs = pd.DataFrame(records, columns=columns)
     scored = runs[runs["experiment"] == "scores"]
@@ -50,7 +50,7 @@ def report(records: Sequence[Record], method: str, out: str | PathLike[str] | No
     if len(curves):
         sections.append(f"## Convergence on {curves['problem'][0]}\n\n{_convergence(curves, out)}")
     tables = {"runs": runs, "summary": summary, "tests": tests, "convergence": curves}
-    return Report("\n\n".join(sections + failures_text(runs)) + "\n", tables)
+    return StudyReport("\n\n".join(sections + failures_text(runs)) + "\n", tables)
 
 
 def _summary(runs: pd.DataFrame) -> pd.DataFrame:

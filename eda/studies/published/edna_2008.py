@@ -5,13 +5,15 @@ from __future__ import annotations
 import tomllib
 from collections.abc import Sequence
 from importlib.resources import files
-from typing import Any
+from typing import Unpack
 
 import pandas as pd
 
-from eda.studies.report import Report, cell_text, markdown_table
+from eda.studies.report import StudyReport, cell_text, markdown_table
 from eda.studies.results import CELL, PHASES, StudyResults, failures_text, tests_text
+from eda.studies.store import Record
 from eda.studies.study import Study
+from eda.studies.trials import Running
 
 _PAPER = tomllib.loads(files(__package__).joinpath("edna_2008.toml").read_text(encoding="utf-8"))
 _FAMILIES = ("trap", "mmdp", "hiff", "htrap")
@@ -40,12 +42,12 @@ def reproduce(
     algorithms: Sequence[str] | None = None,
     populations: Sequence[int] | None = None,
     seeds: int | None = None,
-    **running: Any,
-) -> Report:
+    **running: Unpack[Running],
+) -> StudyReport:
     """The whole grid, or the slice of it that is asked for. `running` goes to `Study.run`."""
     asked = {"problems": problems, "algorithms": algorithms, "populations": populations}
     changes = {key: value for key, value in (asked | {"seeds": seeds}).items() if value is not None}
-    grid: dict[str, Any] = _WHOLE | (_QUICK if quick else {}) | changes
+    grid: Record = _WHOLE | (_QUICK if quick else {}) | changes
     baseline = "edna-mean" if "edna-mean" in grid["algorithms"] else None
     study = Study(name="edna-2008", generations=100, baseline=baseline, **grid)
     return beside_published(study.run(**running))
@@ -66,7 +68,7 @@ def published() -> pd.DataFrame:
     return table.assign(ms_per_evaluation=rates).reset_index()
 
 
-def beside_published(results: StudyResults) -> Report:
+def beside_published(results: StudyResults) -> StudyReport:
     tables = results.report().tables
     summary = tables["summary"].merge(
         published(), how="left", on=[*CELL, "algorithm"], suffixes=("", "_published")
@@ -89,7 +91,7 @@ def beside_published(results: StudyResults) -> Report:
                 sections.append(f"{heading}\n\n{_grid(cells, measure)}")
     sections.append(f"## Table 13: per cent of the time on the model\n\n{_split(summary)}")
     sections += [tests_text(tables)] if len(tables["kruskal_wallis"]) else []
-    return Report("\n\n".join(sections + failures_text(results.runs)) + "\n", tables)
+    return StudyReport("\n\n".join(sections + failures_text(results.runs)) + "\n", tables)
 
 
 def _grid(cells: pd.DataFrame, measure: str) -> str:
@@ -98,7 +100,7 @@ def _grid(cells: pd.DataFrame, measure: str) -> str:
     if measure == "successes" and (cells["runs"] != 30).any():
         ours += "/" + cells["runs"].astype(str)
         theirs = theirs.where(theirs == "-", theirs + "/30")
-    rows: dict[tuple, dict[str, Any]] = {}
+    rows: dict[tuple, dict[str, object]] = {}
     for cell, text in zip(cells.itertuples(), map(_pair, ours, theirs), strict=True):
         labels = {"population": cell.population, "algorithm": cell.algorithm}
         rows.setdefault((*labels.values(),), labels)[cell.problem.partition(":")[2]] = text

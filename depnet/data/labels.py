@@ -7,14 +7,22 @@ from datetime import datetime
 from difflib import get_close_matches
 from itertools import islice
 from numbers import Integral
-from typing import Any
+from typing import TypeAlias, TypeVar, cast
 
 import numpy as np
 
+#: A variable's name or one of its states, as the user wrote it: text, a number, a date, a tuple.
+Label: TypeAlias = Hashable
+States: TypeAlias = tuple[Label, ...]
+Seed: TypeAlias = int | np.random.Generator | np.random.SeedSequence | None
+_Value = TypeVar("_Value")
 
-def plain(label: Any) -> Any:
+
+def plain(label: _Value) -> _Value:
     """A numpy scalar as the Python value that it stands for."""
-    return label.item() if isinstance(label, np.number | np.bool_ | np.str_) else label
+    if isinstance(label, np.number | np.bool_ | np.str_):
+        return cast("_Value", label.item())
+    return label
 
 
 def listed(labels: Collection, most: int = 30) -> str:
@@ -26,7 +34,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def position(label: Any, known: Iterable) -> int | None:
+def position(label: Label, known: Iterable) -> int | None:
     """Where the label is, or else one that is written the same: 1 for "1", "True" for True."""
     known = list(known)
     label = plain(label)
@@ -37,7 +45,7 @@ def position(label: Any, known: Iterable) -> int | None:
     return next((i for i, other in enumerate(known) if texts.intersection(_spellings(other))), None)
 
 
-def _spellings(label: Any) -> tuple[str, ...]:
+def _spellings(label: Label) -> tuple[str, ...]:
     """How a person, or a file read back, may write the label."""
     text = str(label)
     if isinstance(label, bool):
@@ -49,7 +57,7 @@ def _spellings(label: Any) -> tuple[str, ...]:
     return (text,)
 
 
-def find_variable(name: Any, known: Collection[Hashable]) -> Hashable:
+def find_variable(name: Label, known: Collection[Label]) -> Label:
     at = position(name, known)
     if at is None:
         nearest = get_close_matches(str(name), [n for n in known if isinstance(n, str)], n=1)
@@ -58,20 +66,20 @@ def find_variable(name: Any, known: Collection[Hashable]) -> Hashable:
     return list(known)[at]
 
 
-def find_state(name: Hashable, label: Any, states: Sequence) -> int:
+def find_state(name: Label, label: Label, states: Sequence) -> int:
     at = position(label, states)
     if at is None:
         raise ValueError(f"{name!r} has no state {plain(label)!r}. Known: {listed(states)}.")
     return at
 
 
-def whole_number(option: str, value: Any, least: int = 1) -> int:
+def whole_number(option: str, value: object, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise ValueError(f"{option} must be a whole number from {least}, not {value!r}.")
     return int(value)
 
 
-def generator(seed: Any) -> np.random.Generator:
+def generator(seed: Seed) -> np.random.Generator:
     try:
         return np.random.default_rng(seed)
     except (TypeError, ValueError):

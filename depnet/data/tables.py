@@ -1,30 +1,31 @@
 """Turn a user's table into discrete variables, saying what was binned or left out."""
 
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from numbers import Integral, Real
-from typing import Any, NamedTuple
+from numbers import Real
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from depnet.arrays.statistics import MISSING
-from depnet.data.labels import find_variable, listed, plain, whole_number
-from depnet.data.variables import Variable, as_frame
+from depnet.data.labels import Label, find_variable, listed, plain, whole_number
+from depnet.data.variables import DiscreteVariable, TableLike, as_frame
 
-Bins = int | Mapping[Hashable, int | Sequence[float] | None]
+#: For one column: a number of bins, the cuts between them, or None for no bins.
+ColumnBins: TypeAlias = int | Sequence[float] | None
+Bins: TypeAlias = int | Mapping[Label, ColumnBins]
 
 DEFAULT_BINS = 5
 MAX_STATES = 256
 MAX_VARIABLES = 10_000
 _FEW_VALUES = 12  # a column with no more distinct values is neither binned nor an identifier
 _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|key|index|uuid)$)|[a-z]I[dD]$")
-_AUTOMATIC = object()
 
 
-class Encoded(NamedTuple):
-    variables: list[Variable]
+class EncodedTable(NamedTuple):
+    variables: list[DiscreteVariable]
     columns: np.ndarray  # (variables, rows) state numbers
     notes: list[str]
 
@@ -33,7 +34,7 @@ class Encoded(NamedTuple):
         return np.array([len(variable.states) for variable in self.variables], dtype=np.int64)
 
 
-def encode(table: Any, bins: Bins = DEFAULT_BINS) -> Encoded:
+def encode(table: TableLike, bins: Bins = DEFAULT_BINS) -> EncodedTable:
     frame = as_frame(table)
     if frame.empty:
         raise ValueError(f"the table is empty: {len(frame)} rows and {frame.shape[1]} columns.")
@@ -45,12 +46,12 @@ def encode(table: Any, bins: Bins = DEFAULT_BINS) -> Encoded:
         count, chosen = DEFAULT_BINS, {find_variable(k, frame.columns): bins[k] for k in bins}
     else:
         count, chosen = whole_number("bins", bins, least=2), {}
-    variables: list[Variable] = []
+    variables: list[DiscreteVariable] = []
     columns = np.empty(frame.shape[::-1], dtype=np.int16)
-    remarks: dict[str, list[Hashable]] = {}
+    remarks: dict[str, list[Label]] = {}
     for name, column in frame.items():
         name = plain(name)
-        variable, codes, remark = _encode(name, column, chosen.get(name, _AUTOMATIC), count)
+        variable, codes, remark = _encode(name, column, chosen.get(name, "auto"), count)
         if variable:
             columns[len(variables)] = codes
             variables.append(variable)
@@ -59,12 +60,12 @@ def encode(table: Any, bins: Bins = DEFAULT_BINS) -> Encoded:
     notes = [f"{remark}: {listed(names)}." for remark, names in remarks.items()]
     if not variables:
         raise ValueError(f"no column is left to learn from. {' '.join(notes)}")
-    return Encoded(variables, columns[: len(variables)], notes)
+    return EncodedTable(variables, columns[: len(variables)], notes)
 
 
 def _encode(
-    name: Hashable, column: pd.Series, bins: Any, default_bins: int
-) -> tuple[Variable | None, Any, str]:
+    name: Label, column: pd.Series, bins: ColumnBins | Literal["auto"], default_bins: int
+) -> tuple[DiscreteVariable | None, np.ndarray | None, str]:
     """The variable and its state numbers unless the column is left out, and any remark."""
     try:
         codes, labels = pd.factorize(column)
@@ -77,7 +78,7 @@ def _encode(
     is_category = isinstance(column.dtype, pd.CategoricalDtype)
     kind = pd.api.types.infer_dtype(np.asarray(labels))
     is_numeric = kind in ("integer", "floating", "mixed-integer-float", "decimal")
-    if bins is _AUTOMATIC:
+    if isinstance(bins, str) and bins == "auto":
         many = len(labels) > _FEW_VALUES
         if many and _is_identifier(name, labels, codes, is_numeric):
             return None, None, "Left out as identifiers"
@@ -99,11 +100,11 @@ def _encode(
         states = [plain(label) for label in column.cat.categories]
     else:
         states = _sorted(values)
-    if kind == "floating" and all(float(s).is_integer() for s in states):
-        states = [int(s) for s in states]  # pandas makes floats of integers with a gap
+    if kind == "floating" and all(map(float.is_integer, numbers := np.array(states, float))):
+        states = [int(s) for s in numbers]  # pandas makes floats of integers with a gap
     numbering = np.array([*map(states.index, values), MISSING], dtype=np.int16)
     remark = "Constant, so linked to nothing" if len(labels) == 1 else ""
-    return Variable(name, tuple(states)), numbering[codes], remark
+    return DiscreteVariable(name, tuple(states)), numbering[codes], remark
 
 
 def _sorted(labels: list) -> list:
@@ -113,7 +114,7 @@ def _sorted(labels: list) -> list:
         return sorted(labels, key=lambda label: (type(label).__name__, str(label)))
 
 
-def _is_identifier(name: Hashable, labels: pd.Index, codes: np.ndarray, is_numeric: bool) -> bool:
+def _is_identifier(name: Label, labels: pd.Index, codes: np.ndarray, is_numeric: bool) -> bool:
     """Text that hardly repeats; or such integers, if they count rows or are named like a key."""
     if len(labels) < 0.9 * np.count_nonzero(codes != MISSING):
         return False
@@ -126,8 +127,8 @@ def _is_identifier(name: Hashable, labels: pd.Index, codes: np.ndarray, is_numer
     return bool(is_counter or _IDENTIFIER_NAME.search(str(name)))
 
 
-def _binned(name: Hashable, numbers: np.ndarray, bins: Any) -> Variable:
-    if isinstance(bins, Integral):
+def _binned(name: Label, numbers: np.ndarray, bins: int | Sequence[float]) -> DiscreteVariable:
+    if isinstance(bins, int | np.integer):
         cuts = _quantile_cuts(numbers, whole_number(f"bins for {name!r}", bins, least=2))
     else:
         cuts = list(bins) if np.ndim(bins) == 1 else []
@@ -148,7 +149,9 @@ def _binned(name: Hashable, numbers: np.ndarray, bins: Any) -> Variable:
         np.quantile(m, 0.5, method="lower") if len(m) else stand_in
         for m, stand_in in zip(members, stand_ins, strict=True)
     ]
-    return Variable(name, tuple(states), tuple(map(float, cuts)), tuple(map(float, medians)))
+    return DiscreteVariable(
+        name, tuple(states), tuple(map(float, cuts)), tuple(map(float, medians))
+    )
 
 
 def _quantile_cuts(numbers: np.ndarray, count: int) -> list[float]:

@@ -11,7 +11,7 @@ import pandas as pd
 from depnet.arrays.cpds import Conditionals, probabilities
 from depnet.arrays.statistics import MISSING
 from depnet.data.labels import find_variable, generator, listed, whole_number
-from depnet.data.variables import Variable, as_frame, label_index
+from depnet.data.variables import DiscreteVariable, as_frame, label_index
 from depnet.inference.elimination import Elimination
 from depnet.network.flattened import Model
 from depnet.sampling.chains import advance, blocks, scatter, state_starts
@@ -36,7 +36,7 @@ def impute(network: nx.DiGraph, table: Any, draw: bool, seed: int | None) -> pd.
     return filled
 
 
-def _fill(column: pd.Series, variable: Variable, codes: np.ndarray) -> pd.Series:
+def _fill(column: pd.Series, variable: DiscreteVariable, codes: np.ndarray) -> pd.Series:
     """Keeps the column's type where it can. A binned number is filled with its bin's median."""
     gaps = column.isna().to_numpy()
     is_numeric = variable.medians and not any(map(variable.has, column.dropna().head(1)))

@@ -10,7 +10,7 @@ import pandas as pd
 from depnet.arrays.cpds import PRODUCT, probabilities
 from depnet.arrays.statistics import MISSING
 from depnet.data.labels import find_variable, generator, listed, whole_number
-from depnet.data.variables import Variable, label_index
+from depnet.data.variables import DiscreteVariable, label_index
 from depnet.inference.elimination import Elimination, Posterior
 from depnet.network.cpd import CPD
 from depnet.network.flattened import Evidence, Model, evidence_codes, warn
@@ -37,7 +37,7 @@ def conditional(network: nx.DiGraph, cpd: CPD, evidence: Evidence) -> pd.Series:
             f"{listed(absent)}. To average over them, use query."
         )
     chances = cpd.probabilities(np.array([[codes[parent] for parent in cpd.parents]]))[0]
-    return pd.Series(chances, Variable(name, cpd.states).index, name="probability")
+    return pd.Series(chances, DiscreteVariable(name, cpd.states).index, name="probability")
 
 
 def query(

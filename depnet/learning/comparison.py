@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from depnet.data.labels import find_variable, generator, listed, whole_number
-from depnet.data.tables import DEFAULT_BINS, Bins, Encoded, encode
+from depnet.data.tables import DEFAULT_BINS, Bins, EncodedTable, encode
 from depnet.data.variables import as_frame
 from depnet.gates import GATES, find_gate
 from depnet.inference.prediction import score
@@ -81,11 +81,11 @@ def cpds_by_gate(
     return {gate: named_cpds(cpds, names, states)[0] for gate, cpds in fits.items()}
 
 
-def _suitable(encoded: Encoded) -> list[str]:
+def _suitable(encoded: EncodedTable) -> list[str]:
     return [name for name, gate in GATES.items() if not gate.binary or encoded.sizes.max() <= 2]
 
 
-def _held_out(encoded: Encoded, holdout: float) -> int:
+def _held_out(encoded: EncodedTable, holdout: float) -> int:
     rows = encoded.columns.shape[1]
     if not isinstance(holdout, Real) or not 0 < holdout < 1:
         raise ValueError(f"holdout must be a share between 0 and 1, not {holdout!r}.")
@@ -95,7 +95,7 @@ def _held_out(encoded: Encoded, holdout: float) -> int:
 
 
 def _trials(
-    encoded: Encoded,
+    encoded: EncodedTable,
     gates: Iterable[str] | None,
     sizes: Iterable[int | None],
     holdout: float,
@@ -119,7 +119,7 @@ def _trials(
     held_out, scoring_seed = encoded.columns[:, test[:MAX_SCORED_ROWS]].T, rng.integers(2**63)
     for gate in gates:
         # A first small fit, so that no gate is charged for imports or for loading kernels.
-        corner = Encoded(encoded.variables[:3], encoded.columns[:3, train[:200]], [])
+        corner = EncodedTable(encoded.variables[:3], encoded.columns[:3, train[:200]], [])
         fit(corner, gate, options[0] if isinstance(options[0], str) else None, 2, 1)
         for size in sizes:
             part = encoded._replace(columns=encoded.columns.take(train[:size], axis=1))

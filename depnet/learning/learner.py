@@ -11,7 +11,7 @@ from depnet.arrays.cpds import TABLE, Conditionals, Packed
 from depnet.arrays.statistics import as_data, associations
 from depnet.arrays.structure import Structure, merit_structure
 from depnet.data.labels import find_variable, listed, whole_number
-from depnet.data.tables import DEFAULT_BINS, Bins, Encoded, encode
+from depnet.data.tables import DEFAULT_BINS, Bins, EncodedTable, encode
 from depnet.gates import find_gate
 from depnet.gates.families import Rules
 from depnet.learning.incomplete_rows import fit_despite_gaps
@@ -73,7 +73,7 @@ class Fitted(NamedTuple):
 
 
 def fit(
-    encoded: Encoded, gate: str, links: Links, max_parents: int | None, significance: float
+    encoded: EncodedTable, gate: str, links: Links, max_parents: int | None, significance: float
 ) -> Fitted:
     """The gate sees only the variables with more than one state."""
     fitter, sizes = find_gate(gate), encoded.sizes

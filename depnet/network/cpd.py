@@ -127,9 +127,11 @@ class CPD:
     def _frame(self, rows: np.ndarray, index: Any) -> pd.DataFrame:
         import pandas as pd
 
-        from depnet.data.variables import Variable
+        from depnet.data.variables import DiscreteVariable
 
-        return pd.DataFrame(rows, index, Variable(self.variable, self.states).index, copy=True)
+        return pd.DataFrame(
+            rows, index, DiscreteVariable(self.variable, self.states).index, copy=True
+        )
 
     def __eq__(self, other: object) -> bool:
         names = ("variable", "states", "parents", "parent_states")

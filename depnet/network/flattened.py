@@ -16,7 +16,7 @@ from depnet.arrays.cpds import Conditionals
 from depnet.arrays.statistics import MISSING
 from depnet.arrays.structure import Structure
 from depnet.data.labels import find_variable, listed
-from depnet.data.variables import Variable
+from depnet.data.variables import DiscreteVariable
 from depnet.network.checking import check
 
 Evidence: TypeAlias = Mapping[Hashable, Any] | pd.Series | None
@@ -37,7 +37,10 @@ def evidence_codes(network: nx.DiGraph, evidence: Evidence) -> dict[Hashable, in
     if not isinstance(evidence, Mapping | pd.Series):
         raise TypeError(f"evidence must be a dict from variables to states, not {evidence!r}.")
     given = {find_variable(key, network): value for key, value in evidence.items()}
-    codes = {name: Variable.of_node(name, network.nodes[name]).code(given[name]) for name in given}
+    codes = {
+        name: DiscreteVariable.of_node(name, network.nodes[name]).code(given[name])
+        for name in given
+    }
     return {name: code for name, code in codes.items() if code != MISSING}
 
 
@@ -45,7 +48,7 @@ class Model:
     def __init__(self, network: nx.DiGraph) -> None:
         check(network)
         self.network = network
-        self.variables = [Variable.of_node(*node) for node in network.nodes.items()]
+        self.variables = [DiscreteVariable.of_node(*node) for node in network.nodes.items()]
         self.numbers = {name: i for i, name in enumerate(network)}
         cpds = [cpd for _, cpd in network.nodes(data="cpd")]
         self.cpds = Conditionals.joined(

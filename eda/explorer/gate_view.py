@@ -14,8 +14,8 @@ import pandas as pd
 
 from depnet.arrays.cpds import probabilities
 from depnet.arrays.statistics import MISSING, as_data, associations
-from depnet.data.tables import DEFAULT_BINS, Bins, Encoded, encode
-from depnet.data.variables import Variable
+from depnet.data.tables import DEFAULT_BINS, Bins, EncodedTable, encode
+from depnet.data.variables import DiscreteVariable
 from depnet.gates import GATES
 from depnet.learning.comparison import cpds_by_gate
 from depnet.learning.learner import Links, fit
@@ -147,8 +147,8 @@ def _doubt(case: dict[str, Any]) -> float:
 def _as_yes_or_no(gate: str, family: np.ndarray, states: Sequence[int]) -> float:
     """What a gate for two states predicts if each variable is just in its given state, or not."""
     flags = family == np.array(states)[:, None]
-    variables = [Variable(i, (0, 1)) for i in range(len(family))]
-    encoded = Encoded(variables, flags.astype(np.int16), [])
+    variables = [DiscreteVariable(i, (0, 1)) for i in range(len(family))]
+    encoded = EncodedTable(variables, flags.astype(np.int16), [])
     cpds = fit(encoded, gate, {0: range(1, len(family))}, None, 1).cpds
     return probabilities(cpds, 0, np.ones((1, len(family))))[0, 1]
 

@@ -12,7 +12,7 @@ from depnet.network.graph import DependencyNetwork
 from eda.explorer import gate_view, network_view, run_view
 from eda.explorer.learner import Learner
 from eda.explorer.made_up import RULES, MadeUp
-from eda.explorer.sources import Source
+from eda.explorer.sources import OpenedFile
 
 Query = dict[str, Any]
 _MOST_SOURCES = 4
@@ -21,9 +21,9 @@ _MOST_SOURCES = 4
 class Session:
     """Sources are numbered, so that each browser tab can have its own. The first is always kept."""
 
-    def __init__(self, first: Source, mistake: str | None, workers: Executor) -> None:
+    def __init__(self, first: OpenedFile, mistake: str | None, workers: Executor) -> None:
         self._learner = Learner(workers)
-        self._sources: dict[int, Source] = {}
+        self._sources: dict[int, OpenedFile] = {}
         self._numbers = count()
         self.start = {
             "source": self.add(first),
@@ -43,7 +43,7 @@ class Session:
             "export": lambda query: network_view.exported(self._network(query), query["format"]),
         }
 
-    def add(self, source: Source) -> dict[str, Any]:
+    def add(self, source: OpenedFile) -> dict[str, Any]:
         number = next(self._numbers)
         self._sources[number] = source
         for stale in list(self._sources)[1:-_MOST_SOURCES]:
@@ -64,7 +64,7 @@ class Session:
             return source.network
         return self._learner.network(source.table, query["gate"], query["max_parents"])
 
-    def _source(self, query: Query) -> Source:
+    def _source(self, query: Query) -> OpenedFile:
         if query["source"] not in self._sources:
             raise ValueError("that file is no longer open; open it again.")
         return self._sources[query["source"]]

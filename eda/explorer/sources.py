@@ -26,7 +26,7 @@ _BEST_SHARE, _LEAST_BEST, _MOST_BEST = 0.2, 50, 5000
 
 
 @dataclass(eq=False)
-class Source:
+class OpenedFile:
     """Rows, or a finished network. Each stands in for the other: by learning, or by sampling."""
 
     name: str
@@ -52,29 +52,31 @@ def has_cpds(network: DependencyNetwork) -> bool:
     return len(network) > 0 and all(cpd is not None for _, cpd in network.nodes(data="cpd"))
 
 
-def built_in() -> Source:
+def built_in() -> OpenedFile:
     return _of_table("Wisconsin breast cancer (built in)", built_in_table("bc"), DEFAULT_BINS)
 
 
 def open_source(
     path: Path, read: Callable[[Path], pd.DataFrame] = depnet.read_table, bins: int = DEFAULT_BINS
-) -> Source:
+) -> OpenedFile:
     """`read` is how to read the file if it is a table."""
     if path.suffix.lower() in (".json", *BAYESIAN_SUFFIXES):
         network = depnet.load(path)
-        return Source(path.name, f"a network of {counted(len(network), 'variable')}", None, network)
+        return OpenedFile(
+            path.name, f"a network of {counted(len(network), 'variable')}", None, network
+        )
     with path.open("rb") as file:
         is_journal = file.read(16) == b"SQLite format 3\0"
     return _of_journal(path, bins) if is_journal else _of_table(path.name, read(path), bins)
 
 
-def _of_table(name: str, frame: pd.DataFrame, bins: int) -> Source:
+def _of_table(name: str, frame: pd.DataFrame, bins: int) -> OpenedFile:
     table = GateTable(frame, bins)
     size = f"{counted(len(frame), 'row')}, {counted(frame.shape[1], 'column')}"
-    return Source(name, size, table, notes=list(table.encoded.notes))
+    return OpenedFile(name, size, table, notes=list(table.encoded.notes))
 
 
-def _of_journal(path: Path, bins: int) -> Source:
+def _of_journal(path: Path, bins: int) -> OpenedFile:
     """A journal holds no model, so its best distinct points are the table to learn from."""
     records = read_journal(path)
     settings, done = records.attrs, records[records["value"].notna()]
@@ -96,7 +98,7 @@ def _of_journal(path: Path, bins: int) -> Source:
     }
     table = GateTable(best.reset_index(drop=True), bins)
     note = f"Gates and Network learn from the journal's {len(best):,} best distinct points."
-    return Source(
+    return OpenedFile(
         path.name,
         f"a journal of {counted(len(records), 'evaluation')}",
         table,

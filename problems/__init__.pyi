@@ -8,7 +8,7 @@ from .scrambling import scramble as scramble
 from .spaces.arrays import Bits as Bits
 from .spaces.arrays import Categories as Categories
 from .spaces.arrays import Reals as Reals
-from .spaces.arrays import SearchSpace as SearchSpace
+from .spaces.base import SearchSpace as SearchSpace
 from .spaces.named import Choice as Choice
 from .spaces.named import Int as Int
 from .spaces.named import Real as Real

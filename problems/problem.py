@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from problems.checks import unknown
-from problems.spaces.arrays import SearchSpace
+from problems.spaces.base import SearchSpace
 from problems.terms import Terms
 
 SENSES = ("max", "min")

@@ -1,64 +1,29 @@
-"""Search spaces.
-
-Algorithms work on *rows*: a 2-D array with one column per variable. Users see *points*.
-`encode` and `decode` go between the two.
-"""
+"""Spaces whose points are arrays."""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from problems.checks import whole_number
+from problems.spaces.base import MAX_STATES, MAX_VARIABLES, SearchSpace
+from problems.spaces.types import Description, PointsLike, Rows, is_frame
 
-MAX_VARIABLES = 1_000_000
-MAX_STATES = 1_000
+__all__ = ["MAX_STATES", "MAX_VARIABLES", "Bits", "Categories", "Reals", "SearchSpace"]
 
 
-class SearchSpace(ABC):
-    """What a run needs of a space."""
-
-    kind: str  # "bits", "categories", "reals" or "mixed"
-    n: int
-    names: Sequence[Hashable]
-
-    @property
-    def coded(self) -> SearchSpace:
-        """The space of this one's rows, which is what an algorithm searches."""
-        return self
-
-    @abstractmethod
-    def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        """Rows drawn uniformly."""
-
-    @abstractmethod
-    def encode(self, points: Any) -> np.ndarray:
-        """Rows for one point or several, refusing any outside the space."""
-
-    @abstractmethod
-    def decode(self, rows: np.ndarray) -> Any:
-        """A sequence of points that shares no memory with `rows`."""
-
-    @abstractmethod
-    def describe(self) -> dict[str, Any]:
-        """JSON-ready data, equal for equal spaces."""
-
-    def __len__(self) -> int:
-        return self.n
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, SearchSpace) and self.describe() == other.describe()
-
-    def __hash__(self) -> int:
-        return hash((self.kind, self.n))
-
-    def _matrix(self, points: ArrayLike) -> np.ndarray:
+class _ArraySpace(SearchSpace):
+    def _matrix(self, points: PointsLike) -> np.ndarray:
+        if is_frame(points):
+            # The columns that `frame` and a journal write are found among any others.
+            written = [f"x{i}" for i in range(self.n)]
+            table = points[written] if set(written) <= set(points.columns) else points
+            is_numeric = all(dtype.kind in "biuf" for dtype in table.dtypes)
+            points = table.to_numpy(float, na_value=np.nan) if is_numeric else table.values.tolist()
         try:
-            matrix = np.atleast_2d(points)
+            matrix = np.atleast_2d(np.asarray(points))
         except ValueError:
             raise ValueError(f"every point of {self} must have {self.n} values.") from None
         if matrix.ndim != 2 or matrix.shape[1] != self.n:
@@ -75,12 +40,18 @@ class SearchSpace(ABC):
             raise ValueError(f"value {matrix[row, column]} at position {column} is outside {self}.")
 
 
-class Categories(SearchSpace):
+class Categories(_ArraySpace):
     """Unordered choices: variable i takes the values 0 to `sizes[i] - 1`.
+
+    sizes: each variable's number of states, at most 1,000.
+
+    Returns a space whose points are 1-D arrays of `int64`.
 
     >>> Categories([3, 3, 5]).encode([2, 0, 4]).tolist()
     [[2, 0, 4]]
     """
+
+    dtype = np.int16
 
     def __init__(self, sizes: Sequence[int] | np.ndarray) -> None:
         if np.ndim(sizes) != 1:
@@ -91,16 +62,14 @@ class Categories(SearchSpace):
         self.sizes = np.array(sizes, dtype=np.int64)
         self.kind = "bits" if (self.sizes == 2).all() else "categories"
         self.names = range(self.n)
-        #: What each variable's states are called in a network; None for 0, 1, 2, ...
-        self.labels: Sequence[Sequence[Hashable]] | None = None
 
-    def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
+    def sample(self, count: int, rng: np.random.Generator) -> Rows:
         if self.kind == "bits":
             octets = rng.integers(256, size=(count, -(-self.n // 8)), dtype=np.uint8)
             return np.unpackbits(octets, axis=1, count=self.n).astype(np.int16)
         return rng.integers(self.sizes, size=(count, self.n), dtype=np.int16)
 
-    def encode(self, points: Any) -> np.ndarray:
+    def encode(self, points: PointsLike) -> Rows:
         matrix = self._matrix(points)
         inside = (matrix >= 0) & (matrix < self.sizes)
         if matrix.dtype.kind == "f":
@@ -108,11 +77,11 @@ class Categories(SearchSpace):
         self._require_inside(matrix, inside)
         return matrix.astype(np.int16, order="C")
 
-    def decode(self, rows: np.ndarray) -> np.ndarray:
+    def decode(self, rows: Rows) -> np.ndarray:
         # Wide and signed, so that 2 * x - 1 and x @ x cannot overflow.
         return rows.astype(np.int64)
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> Description:
         if self.kind == "bits":
             return {"type": "bits", "n": self.n}
         return {"type": "categories", "sizes": self.sizes.tolist()}
@@ -124,20 +93,39 @@ class Categories(SearchSpace):
 
 
 class Bits(Categories):
-    """`n` variables that are each 0 or 1."""
+    """`n` variables that are each 0 or 1.
+
+    n: the number of bits, at most a million.
+
+    Returns a space whose points are 1-D arrays of `int64`.
+
+    >>> import eda
+    >>> eda.maximize(sum, Bits(5), budget=32, seed=0).x.tolist()
+    [1, 1, 1, 1, 1]
+    """
 
     def __init__(self, n: int) -> None:
         super().__init__([2] * whole_number("the number of bits", n, most=MAX_VARIABLES))
 
 
-class Reals(SearchSpace):
-    """`n` real variables between `low` and `high`: one bound for all, or one each."""
+class Reals(_ArraySpace):
+    """Real variables in a box.
+
+    n:         how many, at most a million.
+    low, high: the bounds, both included: one number for all, or one for each.
+
+    Returns a space whose points are 1-D arrays of floats.
+
+    >>> Reals(2, low=0, high=[1, 10]).encode([0.5, 7]).tolist()
+    [[0.5, 7.0]]
+    """
 
     kind = "reals"
 
     def __init__(self, n: int, low: ArrayLike, high: ArrayLike) -> None:
         self.n = whole_number("the number of variables", n, most=MAX_VARIABLES)
         self.names = range(self.n)
+        self.sizes = np.full(self.n, np.inf)
         self.low, self.high = self._bound("low", low), self._bound("high", high)
         for i in np.flatnonzero(self.low >= self.high)[:1]:
             raise ValueError(
@@ -153,18 +141,18 @@ class Reals(SearchSpace):
             raise ValueError(f"{name} must be finite, and at most 1e150 in size.")
         return np.full(self.n, values)
 
-    def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
+    def sample(self, count: int, rng: np.random.Generator) -> Rows:
         return rng.uniform(self.low, self.high, size=(count, self.n))
 
-    def encode(self, points: Any) -> np.ndarray:
+    def encode(self, points: PointsLike) -> Rows:
         matrix = self._matrix(points)
         self._require_inside(matrix, (matrix >= self.low) & (matrix <= self.high))
         return matrix.astype(np.float64, order="C")
 
-    def decode(self, rows: np.ndarray) -> np.ndarray:
+    def decode(self, rows: Rows) -> np.ndarray:
         return rows.astype(np.float64)
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> Description:
         return {"type": "reals", "low": self.low.tolist(), "high": self.high.tolist()}
 
     def __repr__(self) -> str:

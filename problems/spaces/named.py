@@ -9,13 +9,18 @@ from inspect import signature
 from os import PathLike
 from pathlib import Path
 from reprlib import repr as short_repr
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from problems.checks import unknown, whole_number
-from problems.spaces.arrays import MAX_STATES, MAX_VARIABLES, Categories, Reals, SearchSpace
+from problems.spaces.arrays import Categories, Reals
+from problems.spaces.base import MAX_STATES, MAX_VARIABLES, SearchSpace
+from problems.spaces.types import Description, NamedPoint, PointsLike, Rows, is_frame
 from problems.spaces.variables import Choice, Int, Real, Variable
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 __all__ = ["Choice", "Int", "Real", "Space"]
 
@@ -36,6 +41,14 @@ class Space(SearchSpace):
         self.n = whole_number("the number of variables", len(variables), most=MAX_VARIABLES)
         self.names: list[str] = list(variables)
         self.variables = [_checked(name, variable) for name, variable in variables.items()]
+        self.sizes = np.array([variable.size for variable in self.variables], dtype=float)
+        self.is_ordered = np.array([variable.ordered for variable in self.variables])
+        ranges = [v.code_range if isinstance(v, Real) else (0, v.size - 1) for v in self.variables]
+        self.low, self.high = np.array(ranges, dtype=float).T.copy()
+        self._on_logs = [
+            (i, v) for i, v in enumerate(self.variables) if isinstance(v, Int) and v.log
+        ]
+        self.dtype = np.int16 if self.sizes.max() <= MAX_STATES else np.float64
         self.kind = self.coded.kind if self.coded is not self else "mixed"
 
     @classmethod
@@ -59,39 +72,57 @@ class Space(SearchSpace):
 
     @cached_property
     def coded(self) -> SearchSpace:
-        if all(variable.size <= MAX_STATES for variable in self.variables):
+        if self.dtype is np.int16:
             return _NamedCategories(self)
-        ranges = [v.code_range for v in self.variables if isinstance(v, Real)]
-        if len(ranges) < self.n:
+        if (self.sizes < np.inf).any():
             return self
-        box = Reals(self.n, *np.transpose(ranges))
+        box = Reals(self.n, self.low, self.high)
         box.names = self.names
         return box
 
-    def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        places = rng.random((self.n, count))
-        columns = [v.from_unit(p) for v, p in zip(self.variables, places, strict=True)]
-        return self._as_rows(np.column_stack(columns))
+    def to_unit(self, rows: Rows) -> np.ndarray:
+        places = super().to_unit(rows)
+        for i, variable in self._on_logs:
+            places[..., i] = variable.to_unit(rows[..., i])
+        return places
 
-    def encode(self, points: Any) -> np.ndarray:
-        is_one = isinstance(points, Mapping) or not isinstance(points, Iterable)
-        return self._as_rows([self._codes(point) for point in ([points] if is_one else points)])
+    def from_unit(self, places: np.ndarray) -> Rows:
+        rows = super().from_unit(places)
+        for i, variable in self._on_logs:
+            rows[..., i] = variable.from_unit(places[..., i])
+        return rows
 
-    def decode(self, rows: np.ndarray) -> list[dict[str, Any]]:
+    def encode(self, points: PointsLike) -> Rows:
+        given: Any = points
+        if is_frame(points):
+            table = points[[name for name in self.names if name in points]].astype(object)
+            given = table.where(table.notna(), None).to_dict("records") or [{}] * len(table)
+        elif isinstance(points, Mapping) or not isinstance(points, Iterable):
+            given = [points]
+        return np.array([self._codes(point) for point in given], self.dtype).reshape(-1, self.n)
+
+    def decode(self, rows: Rows) -> list[NamedPoint]:
         names, variables = self.names, self.variables
         return [
             {name: v.value(code) for name, v, code in zip(names, variables, row, strict=True)}
             for row in rows.tolist()
         ]
 
-    def describe(self) -> dict[str, Any]:
+    def frame(self, rows: Rows) -> pd.DataFrame:
+        import pandas as pd
+
+        points, columns = self.decode(rows), {}
+        for name in self.names:
+            values = [point[name] for point in points]
+            # Left to itself pandas would turn None into NaN, and 1 beside 0.5 into 1.0.
+            is_mixed = len(set(map(type, values))) > 1
+            columns[name] = pd.Series(values, dtype=object if is_mixed else None)
+        return pd.DataFrame(columns)
+
+    def describe(self) -> Description:
         tables = {name: v.describe() for name, v in zip(self.names, self.variables, strict=True)}
         # The names again, because their order matters and dicts compare without it.
         return {"type": "named", "names": self.names, "variables": tables}
-
-    def _as_rows(self, codes: Any) -> np.ndarray:
-        dtype = np.int16 if isinstance(self.coded, Categories) else np.float64
-        return np.array(codes, dtype=dtype).reshape(-1, self.n)
 
     def _codes(self, point: Any) -> list[float]:
         if not isinstance(point, Mapping):
@@ -121,7 +152,14 @@ class _NamedCategories(Categories):
         super().__init__([variable.size for variable in self.variables])
         self.names = space.names
         self.labels = [variable.labels for variable in self.variables]
-        self.ordered = any(variable.ordered for variable in self.variables)
+        self.is_ordered, self.ordered = space.is_ordered, bool(space.is_ordered.any())
+        self._named = space
+
+    def to_unit(self, rows: Rows) -> np.ndarray:
+        return self._named.to_unit(rows)
+
+    def from_unit(self, places: np.ndarray) -> Rows:
+        return self._named.from_unit(places)
 
 
 def _checked(name: Any, variable: Any) -> Variable:

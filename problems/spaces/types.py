@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, TypeAlias, Union
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard, Union
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,3 +33,8 @@ Rows: TypeAlias = np.ndarray
 Mask: TypeAlias = np.ndarray
 #: JSON-ready data that stands for a space or a variable.
 Description: TypeAlias = dict[str, Any]
+
+
+def is_frame(points: object) -> TypeGuard[pd.DataFrame]:
+    """Whether it is a DataFrame, without the second that importing pandas takes."""
+    return "pandas" in sys.modules and isinstance(points, sys.modules["pandas"].DataFrame)

@@ -8,12 +8,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
 from copy import deepcopy
 from reprlib import repr as short_repr
-from typing import Any
 
 import numpy as np
 
 from problems.checks import real_number, whole_number
-from problems.spaces.arrays import MAX_STATES
+from problems.spaces.base import MAX_STATES
+from problems.spaces.types import Description, Value
 
 MAX_INTEGER = 10**15  # codes are held as floats, which must stay exact
 _MUTABLE = {list, dict, set, np.ndarray}
@@ -26,10 +26,10 @@ class Variable(ABC):
     ordered: bool
 
     @abstractmethod
-    def code(self, value: Any) -> float: ...
+    def code(self, value: Value) -> float: ...
 
     @abstractmethod
-    def value(self, code: float) -> Any: ...
+    def value(self, code: float) -> Value: ...
 
     @abstractmethod
     def from_unit(self, places: np.ndarray) -> np.ndarray:
@@ -39,7 +39,7 @@ class Variable(ABC):
     def to_unit(self, codes: np.ndarray) -> np.ndarray: ...
 
     @abstractmethod
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> Description:
         """JSON-ready data, in the words of a space file."""
 
 
@@ -49,7 +49,7 @@ class Choice(Variable):
     ordered = False
     size: int
 
-    def __init__(self, choices: Iterable[Any]) -> None:
+    def __init__(self, choices: Iterable[Value]) -> None:
         # A set's order changes from one process to the next, and the run would change with it.
         if isinstance(choices, str | set | frozenset) or not isinstance(choices, Iterable):
             raise TypeError(f"Choice takes a list of values, not {short_repr(choices)}.")
@@ -69,14 +69,14 @@ class Choice(Variable):
             return [f"{label} ({i})" for i, label in enumerate(labels)]
         return labels
 
-    def code(self, value: Any) -> int:
+    def code(self, value: Value) -> int:
         # 1, 1.0 and True are equal, yet may be three different settings.
         equal = [i for i, choice in enumerate(self.choices) if _equal(choice, value)]
         if not equal:
             raise ValueError(f"{short_repr(value)} is not one of {short_repr(self.choices)}.")
         return next((i for i in equal if type(self.choices[i]) is type(value)), equal[0])
 
-    def value(self, code: float) -> Any:
+    def value(self, code: float) -> Value:
         choice = self.choices[int(code)]
         return deepcopy(choice) if type(choice) in _MUTABLE else choice
 
@@ -86,7 +86,7 @@ class Choice(Variable):
     def to_unit(self, codes: np.ndarray) -> np.ndarray:
         return (codes + 0.5) / self.size
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> Description:
         return {"type": "choice", "choices": list(self.labels)}
 
     def __repr__(self) -> str:
@@ -105,7 +105,7 @@ class _Range(Variable):
         if not self.low <= value <= self.high:
             raise ValueError(f"{value} is outside {self}.")
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> Description:
         kind = type(self).__name__.lower()
         return {"type": kind, "low": self.low, "high": self.high, "log": self.log}
 
@@ -130,7 +130,7 @@ class Int(_Range):
     def labels(self) -> Sequence[Hashable]:
         return range(self.low, self.high + 1)
 
-    def code(self, value: Any) -> int:
+    def code(self, value: Value) -> int:
         number = whole_number("the value", value, -MAX_INTEGER)
         self._require_inside(number)
         return number - self.low
@@ -150,7 +150,7 @@ class Int(_Range):
             return self._log_width(codes + 0.5) / self._log_width(self.size)
         return (codes + 0.5) / self.size
 
-    def _log_width(self, steps: Any) -> Any:
+    def _log_width(self, steps: np.ndarray | int) -> np.ndarray:
         return np.log1p(steps / (self.low - 0.5))
 
 
@@ -165,7 +165,7 @@ class Real(_Range):
         super().__init__(low, real_number("high", high, above=low, most=1e150), log)
         self.code_range = self.code(self.low), self.code(self.high)
 
-    def code(self, value: Any) -> float:
+    def code(self, value: Value) -> float:
         number = real_number("the value", value)
         self._require_inside(number)
         return math.log(number) if self.log else number
@@ -185,13 +185,13 @@ class Real(_Range):
         return (codes - low) / (high - low)
 
 
-def _equal(choice: Any, value: Any) -> bool:
+def _equal(choice: Value, value: Value) -> bool:
     if isinstance(choice, np.ndarray) or isinstance(value, np.ndarray):
         return np.array_equal(choice, value)
     return choice is value or bool(choice == value)
 
 
-def _plain(choice: Any) -> Hashable:
+def _plain(choice: Value) -> Hashable:
     is_finite = isinstance(choice, float) and math.isfinite(choice)
     if choice is None or isinstance(choice, str | int) or is_finite:
         return choice

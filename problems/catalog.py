@@ -28,12 +28,21 @@ _CATALOG: dict[str, Callable[..., Problem]] = {
 
 
 def names() -> dict[str, str]:
-    """The form of each name that `get` takes, with a line on what it is."""
+    """Returns the form of each name that `get` takes, with a line on what it is.
+
+    >>> "trap:KxB" in names()
+    True
+    """
     return {form: (getdoc(make) or "").splitlines()[0] for form, make in _CATALOG.items()}
 
 
 def get(name: str, *, scramble: int | None = None) -> Problem:
-    """A test function; `scramble` is a seed to shuffle its variables, and mask or shift them.
+    """A test function.
+
+    name:     a family and its sizes, in one of the forms that `names` lists.
+    scramble: a seed with which to shuffle its variables, and mask or shift them.
+
+    Returns a `Problem`.
 
     >>> get("trap:5x9", scramble=7)
     <Problem trap:5x9 scrambled with 7: max over Bits(45), optimum 45>

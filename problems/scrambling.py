@@ -12,7 +12,17 @@ from problems.spaces.arrays import Categories
 
 
 def scramble(problem: Problem, seed: int) -> Problem:
-    """The same landscape with positions permuted and states rotated (bits are XOR-masked)."""
+    """The same landscape with positions permuted and states rotated (bits are XOR-masked).
+
+    problem: one over `Bits` or `Categories`.
+    seed:    decides the permutation and the rotations.
+
+    Returns a `Problem` with the same optimum, at another point.
+
+    >>> import problems
+    >>> scramble(problems.get("onemax:20"), seed=1)([1] * 20) < 20
+    True
+    """
     if not isinstance(problem.space, Categories):
         raise ValueError(f"only Bits and Categories can be scrambled, not {problem.space}.")
     # A stream of its own: a run with the same seed must not start from the mask.

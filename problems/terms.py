@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +50,7 @@ class Terms:
         return self.constant + totals[0], totals[1]
 
     @cached_property
-    def _matrices(self) -> tuple[Any, np.ndarray, Any]:
+    def _matrices(self) -> tuple["csr_array", np.ndarray, "csr_array"]:
         """Term t holds where (signs @ x)[t] equals ones[t], and then adds amounts[:, t]."""
         from scipy.sparse import csr_array
 

@@ -6,7 +6,6 @@ from collections.abc import Collection, Hashable, Iterable, Sequence
 from datetime import datetime
 from difflib import get_close_matches
 from itertools import islice
-from numbers import Integral
 from typing import TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -71,12 +70,6 @@ def find_state(name: Label, label: Label, states: Sequence) -> int:
     if at is None:
         raise ValueError(f"{name!r} has no state {plain(label)!r}. Known: {listed(states)}.")
     return at
-
-
-def whole_number(option: str, value: object, least: int = 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"{option} must be a whole number from {least}, not {value!r}.")
-    return int(value)
 
 
 def generator(seed: Seed) -> np.random.Generator:

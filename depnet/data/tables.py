@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from depnet.arrays.statistics import MISSING
-from depnet.data.labels import Label, find_variable, listed, plain, whole_number
+from depnet.checks import whole_number
+from depnet.data.labels import Label, find_variable, listed, plain
 from depnet.data.variables import DiscreteVariable, TableLike, as_frame
 
 #: For one column: a number of bins, the cuts between them, or None for no bins.

@@ -10,7 +10,8 @@ import pandas as pd
 
 from depnet.arrays.cpds import Conditionals, probabilities
 from depnet.arrays.statistics import MISSING
-from depnet.data.labels import find_variable, generator, listed, whole_number
+from depnet.checks import whole_number
+from depnet.data.labels import find_variable, generator, listed
 from depnet.data.variables import DiscreteVariable, as_frame, label_index
 from depnet.inference.elimination import Elimination
 from depnet.network.flattened import Model

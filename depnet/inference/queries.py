@@ -9,7 +9,8 @@ import pandas as pd
 
 from depnet.arrays.cpds import PRODUCT, probabilities
 from depnet.arrays.statistics import MISSING
-from depnet.data.labels import find_variable, generator, listed, whole_number
+from depnet.checks import whole_number
+from depnet.data.labels import find_variable, generator, listed
 from depnet.data.variables import DiscreteVariable, label_index
 from depnet.inference.elimination import Elimination, Posterior
 from depnet.network.cpd import CPD

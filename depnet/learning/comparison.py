@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from depnet.data.labels import find_variable, generator, listed, whole_number
+from depnet.checks import whole_number
+from depnet.data.labels import find_variable, generator, listed
 from depnet.data.tables import DEFAULT_BINS, Bins, EncodedTable, encode
 from depnet.data.variables import as_frame
 from depnet.gates import GATES, find_gate

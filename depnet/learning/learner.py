@@ -10,7 +10,8 @@ import numpy as np
 from depnet.arrays.cpds import TABLE, Conditionals, Packed
 from depnet.arrays.statistics import as_data, associations
 from depnet.arrays.structure import Structure, merit_structure
-from depnet.data.labels import find_variable, listed, whole_number
+from depnet.checks import whole_number
+from depnet.data.labels import find_variable, listed
 from depnet.data.tables import DEFAULT_BINS, Bins, EncodedTable, encode
 from depnet.gates import find_gate
 from depnet.gates.families import Rules

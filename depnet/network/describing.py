@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import networkx as nx
 
-from depnet.data.labels import counted, listed, whole_number
+from depnet.checks import whole_number
+from depnet.data.labels import counted, listed
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,12 +7,13 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
 from eda.core.population import Population
 from problems.problem import Problem
+from problems.spaces.base import SearchSpace
 
 if TYPE_CHECKING:
     from depnet.network.graph import DependencyNetwork
@@ -75,7 +76,7 @@ class Task:
     True
     """
 
-    space: Any
+    space: SearchSpace
     rng: np.random.Generator
     first_rng: np.random.Generator
     initial: Population

@@ -12,7 +12,8 @@ from eda.core import registry
 from eda.core.population import Population
 from eda.core.task import Report, Search, Task
 from problems.checks import unknown, whole_number
-from problems.spaces.arrays import MAX_VARIABLES, Bits, Reals
+from problems.spaces.arrays import Bits
+from problems.spaces.base import MAX_VARIABLES, SearchSpace
 
 if TYPE_CHECKING:
     from depnet.network.graph import DependencyNetwork
@@ -27,7 +28,7 @@ class BitCode:
     [[0, 1, 0], [1, 1, 0]]
     """
 
-    def __init__(self, space: Reals, bits: int, code: str) -> None:
+    def __init__(self, space: SearchSpace, bits: int, code: str) -> None:
         self._space, self._is_gray = space, code == "gray"
         self._places = 1 << np.arange(bits - 1, -1, -1)
         self._top = float(self._places.sum())
@@ -92,7 +93,7 @@ class Encoded:
             outcome = Population(rows, seen.values, seen.violations)
 
 
-def _network_of_reals(report: Report, space: Reals, bits: int) -> DependencyNetwork | None:
+def _network_of_reals(report: Report, space: SearchSpace, bits: int) -> DependencyNetwork | None:
     """Two reals are linked as strongly as any two of their bits."""
     of_bits = report.network()
     if of_bits is None:

@@ -29,7 +29,11 @@ TABLES = {
 
 
 def table(name: str) -> pd.DataFrame:
-    """The complete rows of "bc" (breast cancer) or "ecoli": the features, then "class".
+    """One of the two classification tables that come with the package.
+
+    name: "bc" (breast cancer) or "ecoli".
+
+    Returns a DataFrame of its complete rows: the features, then "class".
 
     >>> table("bc").shape, table("ecoli").shape
     ((683, 10), (336, 8))

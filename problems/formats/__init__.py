@@ -12,12 +12,12 @@ from problems.formats.clauses import read_cnf, read_wcnf
 from problems.formats.detection import candidates
 from problems.formats.knapsack import read_knapsack
 from problems.formats.quadratic import read_maxcut, read_qubo
-from problems.formats.source import Source
+from problems.formats.source import InstanceText
 from problems.problem import Problem
 
 __all__ = ["FORMATS", "read"]
 
-_READERS: dict[str, Callable[[Source], Problem]] = {
+_READERS: dict[str, Callable[[InstanceText], Problem]] = {
     "cnf": read_cnf,
     "wcnf": read_wcnf,
     "maxcut": read_maxcut,
@@ -39,10 +39,17 @@ def read(
 ) -> Problem:
     """The problem in an instance file, plain or compressed, in its format's own units and sense.
 
+    path:     the file.
     format:   cnf, wcnf, maxcut, qubo or knapsack; needed only if the file does not tell.
     instance: which one to take from an OR-Library QUBO file, counting from 1.
     sense:    "max" or "min", for a QUBO that is meant the other way than its convention says.
     scramble: a seed with which to shuffle and mask the variables.
+
+    Returns a `Problem`.
+
+    >>> _ = Path("two.cnf").write_text("p cnf 2 2\\n1 2 0\\n-1 0\\n")
+    >>> read("two.cnf")([0, 1])
+    2.0
     """
     if format is not None:
         format = str(format).lower()
@@ -50,7 +57,7 @@ def read(
             raise unknown("format", format, FORMATS)
     if instance is not None:
         instance = whole_number("instance", instance)
-    source = Source(Path(path).expanduser())
+    source = InstanceText(Path(path).expanduser())
     format = _settle_format(source, format)
 
     if format == "qubo":
@@ -69,7 +76,7 @@ def read(
     return problem if scramble is None else scrambling.scramble(problem, scramble)
 
 
-def _settle_format(source: Source, given: str | None) -> str:
+def _settle_format(source: InstanceText, given: str | None) -> str:
     if source.header:
         stated = source.header[0]
         if stated not in ("cnf", "wcnf", "qubo"):

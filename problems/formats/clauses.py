@@ -6,13 +6,13 @@ from functools import partial
 import numpy as np
 
 from problems.formats.groups import Groups
-from problems.formats.source import Source
+from problems.formats.source import InstanceText
 from problems.problem import Problem
 from problems.spaces.arrays import MAX_VARIABLES, Bits
 from problems.terms import Terms
 
 
-def read_cnf(source: Source) -> Problem:
+def read_cnf(source: InstanceText) -> Problem:
     """DIMACS CNF: maximise the number of satisfied clauses."""
     if len(source.header) != 3:
         raise source.error("expected the header 'p cnf VARIABLES CLAUSES'.", source.first_line)
@@ -34,7 +34,7 @@ def read_cnf(source: Source) -> Problem:
     )
 
 
-def read_wcnf(source: Source) -> Problem:
+def read_wcnf(source: InstanceText) -> Problem:
     """Weighted MaxSAT: minimise the weight of falsified soft clauses; hard clauses must hold."""
     n, claimed, top = MAX_VARIABLES, None, np.inf
     if source.header:
@@ -71,14 +71,14 @@ def _penalised(terms: Terms, penalty: float, X: np.ndarray) -> np.ndarray:
     return costs + penalty * violations
 
 
-def _sizes(source: Source) -> tuple[int, int]:
+def _sizes(source: InstanceText) -> tuple[int, int]:
     return (
         source.variable_count("variables", source.header[1], source.first_line),
         source.count("clauses", source.header[2], source.first_line),
     )
 
 
-def _top(source: Source) -> float:
+def _top(source: InstanceText) -> float:
     """The weight from which a clause is hard."""
     try:
         _, _, _, top = source.header if len(source.header) != 3 else [*source.header, "inf"]
@@ -100,7 +100,7 @@ def _weighted_clause_ends(numbers: np.ndarray) -> np.ndarray:
     return is_end[1:]
 
 
-def _require_clauses(source: Source, is_end: np.ndarray, claimed: int | None) -> None:
+def _require_clauses(source: InstanceText, is_end: np.ndarray, claimed: int | None) -> None:
     if len(is_end) and not is_end[-1]:
         cause = "the last clause does not end with 0. Is the file cut short?"
         raise source.error(cause, source.lines[-1])
@@ -109,7 +109,7 @@ def _require_clauses(source: Source, is_end: np.ndarray, claimed: int | None) ->
 
 
 def _literals(
-    source: Source, is_literal: np.ndarray, is_end: np.ndarray, n: int
+    source: InstanceText, is_literal: np.ndarray, is_end: np.ndarray, n: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Every literal, and the clause that it is in."""
     at = np.flatnonzero(is_literal)

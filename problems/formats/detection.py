@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from problems.formats.source import Source
+from problems.formats.source import InstanceText
 
 _EXTENSIONS = {
     ".cnf": "cnf",
@@ -16,7 +16,7 @@ _EXTENSIONS = {
 }
 
 
-def candidates(source: Source) -> list[str]:
+def candidates(source: InstanceText) -> list[str]:
     """The formats that a file without a `p` line may be in; none if nothing points to any."""
     suffixes = [s for s in map(str.lower, source.path.suffixes) if s not in (".gz", ".bz2", ".xz")]
     if suffixes and suffixes[-1] in _EXTENSIONS:

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from problems.formats.source import Source
+from problems.formats.source import InstanceText
 from problems.problem import Problem
 from problems.spaces.arrays import Bits
 
 
-def read_knapsack(source: Source) -> Problem:
+def read_knapsack(source: InstanceText) -> Problem:
     """0-1 knapsack (Pisinger): maximise the profit of items that fit within the capacity."""
     source.require_plain_numbers()
     numbers = source.numbers
@@ -58,7 +58,7 @@ def _whole(sizes: np.ndarray) -> tuple[np.ndarray, float]:
     return sizes, 1.0
 
 
-def _require_items(source: Source, n: int) -> None:
+def _require_items(source: InstanceText, n: int) -> None:
     """There are `n` pairs, and then nothing or a solution of `n` bits."""
     found = (len(source.numbers) - 2) // 2
     source.require_count("items", n, min(found, n), source.first_line)

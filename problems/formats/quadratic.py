@@ -7,13 +7,13 @@ import numpy as np
 from scipy.sparse import csr_array, triu
 
 from problems.formats.groups import Groups
-from problems.formats.source import Source
+from problems.formats.source import InstanceText
 from problems.problem import Problem
 from problems.spaces.arrays import Bits
 from problems.terms import Terms
 
 
-def read_maxcut(source: Source) -> Problem:
+def read_maxcut(source: InstanceText) -> Problem:
     """Edge list (Gset, Biq Mac): maximise the weight of the cut."""
     source.require_plain_numbers()
     rows = range(len(source.row_starts))
@@ -37,7 +37,7 @@ def read_maxcut(source: Source) -> Problem:
     )
 
 
-def read_qubo(source: Source, instance: int | None = None) -> Problem:
+def read_qubo(source: InstanceText, instance: int | None = None) -> Problem:
     """QUBO: qbsolv (minimise), Biq Mac sparse (minimise) or OR-Library (maximise)."""
     name, sense = source.path.name, "min"
     if source.header:
@@ -89,7 +89,7 @@ def _bilinear(matrix: csr_array, across: bool, X: np.ndarray) -> np.ndarray:
     return values
 
 
-def _choose(source: Source, instance: int | None, count: int) -> int:
+def _choose(source: InstanceText, instance: int | None, count: int) -> int:
     if instance is None and count > 1:
         warnings.warn(
             f"{source.path} holds {count} instances; reading the first. "
@@ -101,7 +101,7 @@ def _choose(source: Source, instance: int | None, count: int) -> int:
     return instance or 1
 
 
-def _or_library_instances(source: Source) -> list[range]:
+def _or_library_instances(source: InstanceText) -> list[range]:
     """The rows of each instance, from its `variables entries` line on."""
     claimed = source.count("instances", source.numbers[0], source.first_line, least=1)
     instances: list[range] = []
@@ -117,7 +117,7 @@ def _or_library_instances(source: Source) -> list[range]:
     return instances
 
 
-def _qbsolv_matrix(source: Source) -> csr_array:
+def _qbsolv_matrix(source: InstanceText) -> csr_array:
     line = source.first_line
     if len(source.header) != 5:
         cause = "expected the header 'p qubo TOPOLOGY VARIABLES DIAGONALS COUPLERS'."
@@ -131,7 +131,7 @@ def _qbsolv_matrix(source: Source) -> csr_array:
     return _matrix(source, rows, n, first=0, width=3)
 
 
-def _sizes(source: Source, row: int, variables: str, entries: str) -> tuple[int, int, int]:
+def _sizes(source: InstanceText, row: int, variables: str, entries: str) -> tuple[int, int, int]:
     """The two counts that a row claims, and its line."""
     if row >= len(source.row_starts):
         raise source.error(f"expected a line with the numbers of {variables} and {entries}.")
@@ -144,7 +144,7 @@ def _sizes(source: Source, row: int, variables: str, entries: str) -> tuple[int,
 
 
 def _sized_matrix(
-    source: Source, rows: range, variables: str, entries: str, width: int
+    source: InstanceText, rows: range, variables: str, entries: str, width: int
 ) -> csr_array:
     """The matrix in `rows`, the first of which gives its size."""
     n, claimed, line = _sizes(source, rows.start, variables, entries)
@@ -153,14 +153,14 @@ def _sized_matrix(
     return _matrix(source, rows[1:], n, first=1, width=width)
 
 
-def _require_width(source: Source, rows: range, width: int) -> None:
+def _require_width(source: InstanceText, rows: range, width: int) -> None:
     widths = source.row_widths[rows.start : rows.stop]
     for row in np.flatnonzero(widths != width)[:1]:
         line = source.lines[source.row_starts[rows[row]]]
         raise source.error(f"expected three numbers, 'i j weight', but found {widths[row]}.", line)
 
 
-def _matrix(source: Source, rows: range, n: int, first: int, width: int) -> csr_array:
+def _matrix(source: InstanceText, rows: range, n: int, first: int, width: int) -> csr_array:
     """The upper triangular matrix of the entries in `rows`. Repeated entries add up."""
     starts = source.row_starts[rows.start : rows.stop]
     at = starts[:, None] + [0, 1]

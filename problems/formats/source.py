@@ -1,30 +1,19 @@
 """An instance file as numbers, each with the line that it stands on."""
 
-import bz2
-import gzip
-import lzma
 import re
-import zlib
-from codecs import BOM_UTF8
-from collections.abc import Callable, Iterator
-from functools import cached_property, partial
-from itertools import islice
+from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from xopen import xopen
 
-from problems.spaces.arrays import MAX_VARIABLES
+from problems.spaces.base import MAX_VARIABLES
 
 MAX_BYTES = 256 * 2**20
 MAX_NUMBERS = 30_000_000
 MAX_MAGNITUDE = 1e100
 
-_OPENERS: dict[bytes, Callable[..., Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
 _BLOCK_BYTES = 2**20
 _NUMERALS = b"0123456789+-.eE \t\n\f\v"
 _NUMBER = re.compile(rb"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -35,7 +24,7 @@ _HARD_MARK = re.compile(rb"(?<!\S)[hH](?!\S)")
 _DELIMITED = re.compile(rb"[\d.]++ *+([,;]) *+[\d.]*+[,; ]*+")
 
 
-class Source:
+class InstanceText:
     """The text of one file.
 
     header:  the words of its DIMACS `p` line after the `p`, in lower case; empty if it has none.
@@ -113,26 +102,22 @@ class Source:
         return np.diff(self.row_starts, append=len(self.numbers))
 
     def _load(self) -> bytes:
-        with self.path.open("rb") as file:
-            magic = file.peek(6)
-            opener = next((o for start, o in _OPENERS.items() if magic.startswith(start)), None)
+        text = bytearray()
+        with self.path.open("rb") as stored:
+            # Given no name, xopen goes by the content: browsers unpack a .gz and keep its name.
+            stored.raw.name = None  # type: ignore[attr-defined]
             try:
-                # Block by block, since read(n) sets aside n bytes however small the file is.
-                blocks = iter(partial((opener(file) if opener else file).read, _BLOCK_BYTES), b"")
-                parts = list(islice(blocks, MAX_BYTES // _BLOCK_BYTES + 1))
-            except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+                with xopen(stored, threads=0, encoding="utf-8-sig", errors="replace") as file:
+                    while len(text) <= MAX_BYTES and (block := file.read(_BLOCK_BYTES)):
+                        text += _as_typed(block).encode()
+            except Exception as error:  # each decompressor has errors of its own
                 raise self.error(f"the file is damaged or cut short ({error}).") from None
-        if sum(map(len, parts)) > MAX_BYTES:
+        if len(text) > MAX_BYTES:
             raise self.error(f"its text is above the limit of {MAX_BYTES >> 20} MiB.")
-        text = b"".join([*parts, b"\n"])
-        del parts
         if b"\0" in text:
             raise self.error("this is not plain text. Save it as UTF-8, or unpack the archive.")
-        text = text.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        # Text copied from a page brings no-break spaces and true minus signs; DOS adds Ctrl-Z.
-        for typed, plain in ("\xa0", " "), ("\u2212", "-"), ("\x1a", ""):
-            text = text.replace(typed.encode(), plain.encode())
-        return text
+        text += b"\n"
+        return bytes(text)
 
     def _blocks(self) -> Iterator[bytes]:
         """Whole lines, a few at a time. SATLIB's closing `%` and `0` are left out."""
@@ -185,6 +170,11 @@ class Source:
             raise self.error(f"{shown} is above the limit of {MAX_MAGNITUDE:g} in size.", line)
         hint = "Write numbers as 1234.5." if b"," in word else "A comment line starts with c or #."
         raise self.error(f"expected a number, not {shown!r}. {hint}", line)
+
+
+def _as_typed(text: str) -> str:
+    """Text copied from a page brings no-break spaces and true minus signs; DOS adds Ctrl-Z."""
+    return text.replace("\xa0", " ").replace("\u2212", "-").replace("\x1a", "")
 
 
 def _word_starts(block: bytes) -> np.ndarray:

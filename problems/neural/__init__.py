@@ -24,6 +24,7 @@ MAX_UNITS = 100_000
 SCALINGS = ("standard", "range", "none")
 #: The chapter's hidden layers for each shipped table.
 CHAPTER_LAYERS = {"bc": (4, 3), "ecoli": (4, 2)}
+_UNWANTED = np.empty((0, 0))
 
 
 def neural_network(
@@ -31,9 +32,12 @@ def neural_network(
 ) -> Problem:
     """Minimise the RMSE of a network of sigmoid units, over weights from -10 to 10.
 
-    `inputs` and `targets` have a row for each pattern, and targets lie from 0 to 1. `layers` are
-    the hidden layers' sizes. `penalty` times the squared weights, biases apart, is added to the
-    sum of squared errors.
+    inputs:  a row for each pattern.
+    targets: a row for each pattern, from 0 to 1.
+    layers:  the hidden layers' sizes.
+    penalty: this times the squared weights, biases apart, is added to the sum of squared errors.
+
+    Returns a `Problem` with a gradient.
 
     >>> xor = neural_network([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0], layers=[2])
     >>> xor.space, xor([0] * 9)
@@ -92,8 +96,8 @@ class NetworkError:
         population = self._weights(population)
         totals = (population * population * self._decay).sum(axis=1)
         perceptron.share_rows(
-            lambda part: perceptron.add_squared_errors(
-                population[part], self.sizes, self._inputs, self._targets, totals[part]
+            lambda part: perceptron.evaluate(
+                population[part], self.sizes, self._inputs, self._targets, totals[part], _UNWANTED
             ),
             len(population),
             population.size * self._inputs.shape[1],
@@ -154,8 +158,8 @@ def network_outputs(weights: np.ndarray, sizes: np.ndarray, inputs: np.ndarray) 
 
     if len(weights) != weight_count(sizes) or inputs.shape[1] != sizes[0]:
         raise ValueError(f"the weights or inputs do not fit layers of {sizes.tolist()} units.")
-    out = np.empty((sizes[-1], len(inputs)))
-    perceptron.outputs(np.array(weights, dtype=float), sizes, _columns("inputs", inputs), out)
+    network, out = np.array([weights], dtype=float), np.zeros((sizes[-1], len(inputs)))
+    perceptron.evaluate(network, sizes, _columns("inputs", inputs), out, np.zeros(1), out)
     return out.T
 
 

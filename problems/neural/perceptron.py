@@ -93,27 +93,18 @@ def _forward(weights: np.ndarray, sizes: np.ndarray, units: np.ndarray, width: i
 
 
 @_kernel
-def outputs(weights: np.ndarray, sizes: np.ndarray, inputs: np.ndarray, out: np.ndarray) -> None:
-    """One network's outputs, into `out` of shape (outputs, patterns)."""
-    units, first = np.empty((sizes.sum() + 1, _BLOCK)), sizes.sum() - sizes[-1]
-    for start in range(0, inputs.shape[1], _BLOCK):
-        width = min(_BLOCK, inputs.shape[1] - start)
-        _load(inputs, start, width, units)
-        _forward(weights, sizes, units, width)
-        for o in range(sizes[-1]):
-            for p in range(width):
-                out[o, start + p] = units[first + o, p]
-
-
-@_kernel
-def add_squared_errors(
+def evaluate(
     population: np.ndarray,
     sizes: np.ndarray,
     inputs: np.ndarray,
     targets: np.ndarray,
     totals: np.ndarray,
+    outputs: np.ndarray,
 ) -> None:
-    """Add each network's sum of squared errors to `totals`."""
+    """Add each network's sum of squared errors to `totals`.
+
+    The last network's answers go to `outputs`, which is shaped like `targets` or has no rows.
+    """
     units, first = np.empty((sizes.sum() + 1, _BLOCK)), sizes.sum() - sizes[-1]
     wanted = np.empty((sizes[-1], _BLOCK))
     for start in range(0, inputs.shape[1], _BLOCK):
@@ -127,6 +118,9 @@ def add_squared_errors(
                 for p in range(width):
                     squares += (units[first + o, p] - wanted[o, p]) ** 2
             totals[member] += squares
+        for o in range(len(outputs)):
+            for p in range(width):
+                outputs[o, start + p] = units[first + o, p]
 
 
 @_kernel

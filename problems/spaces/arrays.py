@@ -28,7 +28,7 @@ class _ArraySpace(SearchSpace):
             raise ValueError(f"every point of {self} must have {self.n} values.") from None
         if matrix.ndim != 2 or matrix.shape[1] != self.n:
             raise ValueError(
-                f"a point of {self} has {self.n} values, but got shape {np.shape(points)}."
+                f"a point of {self} has {self.n} values, but got shape {np.asarray(points).shape}."
             )
         if matrix.dtype.kind not in "biuf":
             raise TypeError(f"points of {self} hold numbers, not {matrix.dtype.name} values.")

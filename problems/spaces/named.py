@@ -30,6 +30,10 @@ _TYPES: dict[str, Any] = {"choice": Choice, "int": Int, "real": Real, "bool": la
 class Space(SearchSpace):
     """Named variables, each a `Choice`, an `Int`, a `Real` or `bool`. A point is a dict.
 
+    variables: the variables by name.
+
+    Returns a space. `Space.read` makes one from a file.
+
     >>> space = Space({"kind": Choice(["a", "b"]), "depth": Int(1, 9), "prune": bool})
     >>> space.decode(space.encode({"kind": "b", "depth": 3, "prune": True}))
     [{'kind': 'b', 'depth': 3, 'prune': True}]

@@ -44,7 +44,15 @@ class Variable(ABC):
 
 
 class Choice(Variable):
-    """One of `choices`, which have no order and may be any objects."""
+    """One of `choices`, which have no order and may be any objects.
+
+    choices: a list of at most 1,000 different values.
+
+    Returns a variable for a `Space`.
+
+    >>> Choice(["adam", "sgd", None]).size
+    3
+    """
 
     ordered = False
     size: int
@@ -114,7 +122,16 @@ class _Range(Variable):
 
 
 class Int(_Range):
-    """A whole number from `low` to `high`, both included. With `log`, ratios matter, not steps."""
+    """A whole number.
+
+    low, high: its bounds, both included.
+    log:       whether ratios matter, not differences; `low` must then be above 0.
+
+    Returns a variable for a `Space`.
+
+    >>> Int(1, 9).size
+    9
+    """
 
     low: int
     high: int
@@ -155,7 +172,16 @@ class Int(_Range):
 
 
 class Real(_Range):
-    """A real number from `low` to `high`. With `log`, each factor of ten gets equal attention."""
+    """A real number.
+
+    low, high: its bounds, both included.
+    log:       whether each factor of ten gets equal attention; `low` must then be above 0.
+
+    Returns a variable for a `Space`.
+
+    >>> Real(1e-4, 1, log=True)
+    Real(0.0001, 1.0, log=True)
+    """
 
     size = math.inf
     ordered = True

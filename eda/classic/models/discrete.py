@@ -12,13 +12,13 @@ from depnet.arrays.statistics import Data, associations
 
 if TYPE_CHECKING:
     from depnet.network.graph import DependencyNetwork
-    from problems.spaces.arrays import Categories
+    from problems.spaces.base import SearchSpace
 
 # Pairwise statistics are square matrices: 10,000 variables need 1.2 GB.
 MAX_MODELLED_VARIABLES = 10_000
 
 
-def require_modellable(space: Categories) -> None:
+def require_modellable(space: SearchSpace) -> None:
     if space.n > MAX_MODELLED_VARIABLES:
         raise ValueError(
             f"this model takes at most {MAX_MODELLED_VARIABLES:,} variables, not {space.n:,}."
@@ -33,7 +33,7 @@ class FittedNetwork:
     data: Data
     about: dict[str, Any]
 
-    def network(self, space: Categories) -> DependencyNetwork:
+    def network(self, space: SearchSpace) -> DependencyNetwork:
         from depnet.network.graph import DependencyNetwork
 
         parents = self.cpds.parents

@@ -13,7 +13,7 @@ from eda.core.population import Population
 from eda.core.registry import register
 from eda.core.task import Task
 from problems.checks import whole_number
-from problems.spaces.arrays import Reals
+from problems.spaces.base import SearchSpace
 
 if TYPE_CHECKING:
     from depnet.network.graph import DependencyNetwork
@@ -27,7 +27,7 @@ class FittedGaussian:
     gaussian: GaussianNetwork
     is_acyclic: bool
 
-    def network(self, space: Reals) -> DependencyNetwork:
+    def network(self, space: SearchSpace) -> DependencyNetwork:
         """Each variable is normal around `intercept` + its parents times their edges' `weight`.
 
         `deviation` is its spread around that, and `strength` a weight's size in standard units.

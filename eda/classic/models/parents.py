@@ -17,7 +17,7 @@ from problems.checks import real_number, unknown
 
 if TYPE_CHECKING:
     from depnet.network.graph import DependencyNetwork
-    from problems.spaces.arrays import Categories
+    from problems.spaces.base import SearchSpace
 
 CROSSOVERS = ("uniform", "one-point", "two-point")
 
@@ -26,7 +26,7 @@ CROSSOVERS = ("uniform", "one-point", "two-point")
 class Parents:
     rows: np.ndarray
 
-    def network(self, space: Categories) -> DependencyNetwork:
+    def network(self, space: SearchSpace) -> DependencyNetwork:
         """Their marginals: crossover knows of no link."""
         data = as_data(self.rows, space.sizes)
         return FittedBayesian(marginals(data), data).network(space)

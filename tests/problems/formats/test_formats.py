@@ -280,3 +280,9 @@ def test_the_three_qubo_conventions_state_one_problem(shared):
     names = "bqp50.txt", "bqp50-1.sparse", "bqp50_1.qubo"
     library, sparse, qbsolv = (problems.read(shared / "qubo" / n, instance=1)(X) for n in names)
     assert library.tolist() == (-sparse).tolist() == qbsolv.tolist()
+
+
+@pytest.mark.parametrize(("name", "pack"), [("a.cnf.gz", bytes), ("a.cnf", gzip.compress)])
+def test_content_decides_compression_and_a_comment_may_be_latin_1(name, pack, tmp_path):
+    (tmp_path / name).write_bytes(pack(b"c Larra\xf1aga\rp cnf 2 2\r1 2 0\r-1 0\r"))
+    assert problems.read(tmp_path / name)([0, 1]) == 2

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Collection, Hashable
-from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -24,7 +23,9 @@ _STRENGTH_ROWS = 20_000
 _Factor = tuple[list[int], np.ndarray]
 
 
-def blanket_conditionals(model: Any) -> tuple[Conditionals, np.ndarray, list, list[tuple]]:
+def blanket_conditionals(
+    model: DiscreteBayesianNetwork,
+) -> tuple[Conditionals, np.ndarray, list, list[tuple]]:
     """Each variable's CPD given all others, the links' strengths, the names and the states.
 
     A strength is the mutual information in a fixed sample of the network.

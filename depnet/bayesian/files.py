@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from typing import Any
 
 import networkx as nx
 from pgmpy.models import DiscreteBayesianNetwork
@@ -28,7 +27,7 @@ def parse(text: str) -> DiscreteBayesianNetwork:
 
 
 class _VerbatimWriter(XMLBIFWriter):
-    def _make_valid_state_name(self, state_name: Any) -> str:
+    def _make_valid_state_name(self, state_name: str) -> str:
         """pgmpy would turn spaces, commas and accents to underscores, though XML holds them."""
         return state_name
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -116,7 +115,7 @@ class _CachedClimb(HillClimbSearch):
         return X
 
     def _legal_operations_dag(
-        self, model: DAG, scoring_method: FamilyScore, **unused: Any
+        self, model: DAG, scoring_method: FamilyScore, **unused: object
     ) -> Iterator[tuple[tuple[str, tuple[int, int]], float]]:
         cache = self._parents, self._counts, self._gains, self._ceilings
         for child in self._stale:

@@ -7,6 +7,7 @@ from datetime import datetime
 from difflib import get_close_matches
 from itertools import islice
 from typing import TypeAlias, TypeVar, cast
+from unicodedata import normalize
 
 import numpy as np
 
@@ -16,12 +17,20 @@ States: TypeAlias = tuple[Label, ...]
 Seed: TypeAlias = int | np.random.Generator | np.random.SeedSequence | None
 _Value = TypeVar("_Value")
 
+# Joiners (U+200C, U+200D) are not among them: they spell Persian words and emoji.
+_INVISIBLE = re.compile("[\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
+
 
 def plain(label: _Value) -> _Value:
     """A numpy scalar as the Python value that it stands for."""
     if isinstance(label, np.number | np.bool_ | np.str_):
         return cast("_Value", label.item())
     return label
+
+
+def as_seen(text: str) -> str:
+    """Accents composed, and without the marks that have no width and carry no meaning."""
+    return text if text.isascii() else normalize("NFC", _INVISIBLE.sub("", text))
 
 
 def listed(labels: Collection, most: int = 30) -> str:

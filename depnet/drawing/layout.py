@@ -1,17 +1,18 @@
 """Positions for the nodes of a graph, with neighbours about one unit apart."""
 
+import networkx as nx
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components, shortest_path
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
 
 from depnet.drawing.clustering import Clusters
 
 _ASPECT = 1.4
 _GAP = 1.3
 _LEAST_TIE = 0.45
-_MOST_STRESSED = 1200  # the work grows with the square of a piece's size
+_LARGEST_PIECE = 450  # the work grows with the square of a piece's size
+_MOST_STRESSED = 120  # Kamada and Kawai's layout is the clearest, but takes seconds on a long chain
 
 
 def positions(pairs: sparse.csr_array, clusters: Clusters) -> np.ndarray:
@@ -21,7 +22,7 @@ def positions(pairs: sparse.csr_array, clusters: Clusters) -> np.ndarray:
         return np.empty((0, 2))
     pairs = _without_loose_ties(pairs, groups)
     components = connected_components(pairs, directed=False)[1]
-    is_huge = np.bincount(components)[components] > _MOST_STRESSED
+    is_huge = np.bincount(components)[components] > _LARGEST_PIECE
     pieces: dict[tuple, list[int]] = {}
     for i in order:
         pieces.setdefault((components[i], groups[i] if is_huge[i] else 0), []).append(i)
@@ -49,35 +50,22 @@ def _shape(pairs: sparse.csr_array, groups: np.ndarray) -> np.ndarray:
     if count <= 12 and pairs.nnz >= 0.6 * count * (count - 1):
         angles = 2 * np.pi * steps / count + (np.pi / 2 if count == 2 else 0)
         return np.column_stack([np.sin(angles), -np.cos(angles)]) / (2 * np.sin(np.pi / count))
-    if count > _MOST_STRESSED:
+    if count > _LARGEST_PIECE or connected_components(pairs, directed=False)[0] > 1:
         angles = steps * np.pi * (3 - np.sqrt(5))  # a sunflower's seeds
         return 0.6 * np.sqrt(steps)[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
     lengths = pairs.tocoo(copy=True)
     is_between = groups[lengths.row] != groups[lengths.col]
     lengths.data = 2 - np.sqrt(lengths.data / lengths.data.max()) + is_between
-    distances = shortest_path(lengths.tocsr(), directed=False)
-    reachable = np.isfinite(distances)
-    distances[~reachable] = distances[reachable].max()
-    return _spread(_least_stress(distances))
-
-
-def _least_stress(distances: np.ndarray) -> np.ndarray:
-    """Stress majorisation (Gansner, Koren and North 2004, eq. 12), from classical scaling."""
-    count = len(distances)
-    squares = distances[:, :: max(1, count // 50)] ** 2
-    centred = squares - squares.mean(axis=0) - squares.mean(axis=1)[:, None] + squares.mean()
-    points = np.linalg.svd(centred, full_matrices=False)[0][:, :2]
-    points *= distances.max() / np.ptp(points)
-    points += np.random.default_rng(0).normal(0, 0.05, points.shape)
-    np.fill_diagonal(distances, np.inf)
-    inverse = 1 / distances
-    weights = inverse**2
-    totals = weights.sum(axis=1, keepdims=True)
-    for _ in range(int(np.clip(4e7 / count**2, 40, 150))):
-        pushes = inverse / (cdist(points, points) + 1e-9)
-        points = ((weights - pushes) @ points + pushes.sum(axis=1)[:, None] * points) / totals
-    points -= points.mean(axis=0)
-    return points @ np.linalg.svd(points, full_matrices=False)[2].T  # the long way across
+    graph = nx.from_scipy_sparse_array(lengths)
+    # The spectral start is unfolded; the jitter parts nodes that have the same neighbours.
+    start = np.array(list(nx.spectral_layout(graph, weight=None).values()))
+    start += np.random.default_rng(0).normal(0, 0.01, start.shape)
+    if count <= _MOST_STRESSED:
+        placed = nx.kamada_kawai_layout(graph, pos=dict(enumerate(start * np.sqrt(count))))
+    else:
+        placed = nx.spring_layout(graph, pos=dict(enumerate(start)), weight=None, seed=0)
+    points = np.array(list(placed.values()))
+    return _spread(points @ np.linalg.svd(points, full_matrices=False)[2].T)  # the long way across
 
 
 def _spread(points: np.ndarray) -> np.ndarray:

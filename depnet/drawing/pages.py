@@ -81,12 +81,12 @@ def framed(html: str, caption: str, height: int) -> str:
     )
 
 
-def as_json(data: Any) -> str:
+def as_json(data: object) -> str:
     """Strict JSON: arrays become lists, and numbers that are not finite become null."""
     return json.dumps(_plain(data), separators=(",", ":"))
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> object:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, dict):

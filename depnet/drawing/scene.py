@@ -6,10 +6,11 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import nlargest
-from typing import Any
+from typing import SupportsFloat
 
 import networkx as nx
 import numpy as np
+from scipy import sparse
 
 from depnet.drawing.clustering import Clusters, cluster, undirected
 from depnet.drawing.layout import positions
@@ -69,7 +70,7 @@ class Scene:
         return float(np.median(best[best > 0])) if best.any() else 1.0
 
     @cached_property
-    def _pairs(self) -> Any:
+    def _pairs(self) -> sparse.csr_array:
         return undirected(len(self.variables), self.parents, self.children, self.strengths)
 
     @cached_property
@@ -81,7 +82,7 @@ class Scene:
         return positions(self._pairs, self.clusters)
 
 
-def _size(strength: Any) -> float:
+def _size(strength: SupportsFloat | None) -> float:
     """A link made by hand may have no strength; all such links are drawn alike."""
     size = 1.0 if strength is None else abs(float(strength))
     return size if np.isfinite(size) else 0.0

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Mapping
 from numbers import Real
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import networkx as nx
 
@@ -40,7 +39,7 @@ def export_suffix(path: Path) -> str:
     return path.suffix.lower()
 
 
-def _flat(attributes: Mapping) -> dict[str, Any]:
+def _flat(attributes: Mapping) -> dict[str, float | str]:
     """Numbers as they are, a CPD as its form, and the rest as text; a list is JSON."""
     flat = {}
     for key, value in attributes.items():
@@ -69,7 +68,7 @@ def _xml(write: Callable[[nx.DiGraph, io.BytesIO], None], graph: nx.DiGraph) -> 
     return buffer.getvalue().decode()
 
 
-def _dot_text(value: Any) -> str:
+def _dot_text(value: object) -> str:
     """Graphviz reads backslash escapes and HTML entities inside a quoted string."""
     text = str(value).replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
     return '"' + re.sub(r"&(?=#?\w+;)", "&amp;", text) + '"'

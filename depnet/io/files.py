@@ -1,21 +1,43 @@
-"""Reading and writing a network's files without losing anything."""
+"""Open text, plain or compressed, and replace a file without ever losing the old one."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 from uuid import uuid4
+
+from xopen import xopen
 
 MAX_FILE_BYTES = 256 * 2**20
 
 
-def read_text(path: Path) -> str:
-    with path.open("rb") as file:
-        content = file.read(MAX_FILE_BYTES + 1)
-    if len(content) > MAX_FILE_BYTES:
-        raise ValueError(f"it is larger than {MAX_FILE_BYTES // 2**20} MB.")
+@contextmanager
+def damage_reported() -> Iterator[None]:
+    """Each decompressor and archive reader has errors of its own for a broken file."""
     try:
-        return content.decode("utf-8-sig")
+        yield
+    except (ValueError, MemoryError, Warning):
+        raise
+    except Exception as error:
+        if getattr(error, "errno", None):
+            raise
+        raise ValueError(f"the file is damaged or cut short ({error}).") from error
+
+
+def open_text(path: Path, encoding: str = "utf-8-sig") -> IO[str]:
+    return xopen(path, encoding=encoding, threads=0)
+
+
+def read_text(path: Path) -> str:
+    try:
+        with damage_reported(), open_text(path) as file:
+            text = file.read(MAX_FILE_BYTES + 1)
     except UnicodeError:
         raise ValueError("it is not UTF-8 text.") from None
+    if len(text) > MAX_FILE_BYTES:
+        raise ValueError(f"it is larger than {MAX_FILE_BYTES // 2**20} MB.")
+    return text
 
 
 def write_text(path: Path, text: str) -> None:

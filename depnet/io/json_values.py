@@ -7,12 +7,14 @@ import math
 from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from depnet.data.labels import plain
+
+Json: TypeAlias = "bool | float | str | list[Json] | dict[str, Json] | None"
 
 # Tag: the type, its contents as simpler values, and the way back. Subclasses come first.
 _TYPES: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
@@ -34,10 +36,11 @@ _TYPES: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
 }
 
 
-def to_json(value: Any) -> Any:
+def to_json(value: object) -> Json:
     value = plain(value)
-    is_finite = isinstance(value, float) and math.isfinite(value)
-    if value is None or is_finite or isinstance(value, int | str):
+    if value is None or isinstance(value, int | str):
+        return value
+    if isinstance(value, float) and math.isfinite(value):
         return value
     if isinstance(value, list):
         return [to_json(item) for item in value]
@@ -50,7 +53,7 @@ def to_json(value: Any) -> Any:
     )
 
 
-def from_json(value: Any) -> Any:
+def from_json(value: Json) -> Any:
     if isinstance(value, list):
         return [from_json(item) for item in value]
     if not isinstance(value, dict):

@@ -12,6 +12,7 @@ import networkx as nx
 import numpy as np
 
 from depnet.arrays.cpds import FORMS, MEAN, NOISY_OR, SOFTMAX, TABLE, TREE, Packed
+from depnet.data.labels import Label
 from depnet.io.files import write_text
 from depnet.io.json_values import from_json, to_json
 from depnet.io.versioned_json import open_document
@@ -58,7 +59,7 @@ def _attributes(entry: dict[str, Any]) -> dict[str, Any]:
     return {key: from_json(value) for key, value in entry["attributes"].items()}
 
 
-def _node_to_json(name: Any, attributes: Mapping) -> dict[str, Any]:
+def _node_to_json(name: Label, attributes: Mapping) -> dict[str, Any]:
     others = {key: value for key, value in attributes.items() if not isinstance(value, CPD)}
     entry = {"name": to_json(name), **_attributes_to_json(others)}
     if isinstance(cpd := attributes.get("cpd"), CPD):

@@ -35,7 +35,8 @@ def links(network: nx.DiGraph) -> pd.DataFrame:
 
     edges = _strongest_first(network)
     ends = {
-        end: label_index([edge[i] for edge in edges]) for i, end in enumerate(["parent", "child"])
+        "parent": label_index([parent for parent, _, _ in edges]),
+        "child": label_index([child for _, child, _ in edges]),
     }
     keys = dict.fromkeys(["strength", *(key for edge in edges for key in edge[2])])
     values = {key: [edge[2].get(key, float("nan")) for edge in edges] for key in keys}

@@ -1,8 +1,6 @@
 """Read tables as people save them."""
 
-import lzma
 import warnings
-import zlib
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
@@ -10,7 +8,6 @@ from itertools import chain
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
-from zipfile import BadZipFile
 
 import pandas as pd
 
@@ -42,6 +39,7 @@ def read_table(
     A column holds integers, reals or labels. An option left at None is worked out from the file;
     where that is in doubt, a warning or an error names the option that settles it.
 
+    path:      the file.
     header:    whether the first row names the columns. Without one they are 0, 1, 2, ...
     separator: one character, "tab", or "space" for runs of spaces and tabs.
     decimal:   "." or ",".
@@ -49,6 +47,14 @@ def read_table(
     sheet:     a workbook's sheet, by name or by position from 0.
     encoding:  of a text file.
     skip_rows: how many lines stand above the table.
+
+    Returns a DataFrame.
+
+    >>> _ = Path("plants.csv").write_text("Trial 4\\n\\nplant;height\\nfern;0,5\\noak;?\\n")
+    >>> read_table("plants.csv", skip_rows=1)
+      plant  height
+    0  fern     0.5
+    1   oak     NaN
     """
     _check_options(header, decimal, skip_rows, encoding)
     markers = _markers(missing)
@@ -81,10 +87,6 @@ def read_table(
         ) from None
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
-    except (EOFError, OSError, BadZipFile, lzma.LZMAError, zlib.error) as error:
-        if getattr(error, "errno", None):
-            raise
-        raise ValueError(f"{path}: the file is damaged or cut short ({error}).") from None
     for note in notes:
         warnings.warn(f"{path}: {note}", stacklevel=2)
     return frame

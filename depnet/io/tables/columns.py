@@ -3,12 +3,12 @@
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import ArrayLike
 
 from depnet.io.tables.rows import listed, option
 
@@ -61,7 +61,7 @@ class Column:
         found = self.words.filter(pc.match_substring(self.words, mark))
         return found[0].as_py() if len(found) else None
 
-    def values(self, decimal: str | None, compact: bool, notes: list[str]) -> Any:
+    def values(self, decimal: str | None, compact: bool, notes: list[str]) -> ArrayLike:
         """Numbers written with `decimal`, or labels if that is None."""
         numbers = None if decimal is None else self._numbers(decimal)
         if numbers is None:

@@ -7,12 +7,16 @@ from contextlib import closing
 from datetime import datetime, time
 from itertools import islice
 from pathlib import Path
-from typing import Any
-from unicodedata import normalize
+from typing import TYPE_CHECKING
 from zipfile import ZipFile
 
+from depnet.data.labels import as_seen
+from depnet.io.files import damage_reported
 from depnet.io.tables import limits
 from depnet.io.tables.rows import Row, listed, option
+
+if TYPE_CHECKING:
+    from openpyxl.worksheet.worksheet import Worksheet as Sheet
 
 # A formula whose result is the empty text also has an empty value, but its type is "str".
 _UNCALCULATED = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(<v ?/>|<v></v>)?</c>')
@@ -24,14 +28,14 @@ def sheet_rows(
     """Streamed, so that one stray cell far from the table cannot fill the memory."""
     from openpyxl import load_workbook
 
-    with ZipFile(path) as archive:
+    with damage_reported(), ZipFile(path) as archive:
         limits.require_bytes(sum(member.file_size for member in archive.infolist()))
         if _has_uncalculated_formulas(archive):
             notes.append(
                 "it has formulas with no saved value, which are read as empty cells. "
                 "To calculate them, open the workbook in a spreadsheet program and save it."
             )
-    try:
+    with damage_reported():
         with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
             book = load_workbook(path, read_only=True, data_only=True)
         with closing(book):
@@ -41,8 +45,6 @@ def sheet_rows(
                 limits.require_shape(line - 1, len(values))
                 if line > skip_rows:
                     yield line, [_text(value, decimal) for value in values]
-    except (LookupError, SyntaxError, TypeError) as error:
-        raise ValueError(f"the workbook is damaged ({error}).") from None
 
 
 def _has_uncalculated_formulas(archive: ZipFile) -> bool:
@@ -55,7 +57,7 @@ def _has_uncalculated_formulas(archive: ZipFile) -> bool:
     return False
 
 
-def _choose(sheets: list[Any], sheet: str | int | None, notes: list[str]) -> Any:
+def _choose(sheets: list["Sheet"], sheet: str | int | None, notes: list[str]) -> "Sheet":
     names = [each.title for each in sheets]
     if sheet is None:
         filled = [each for each in sheets if each.sheet_state == "visible" and _holds_table(each)]
@@ -72,7 +74,7 @@ def _choose(sheets: list[Any], sheet: str | int | None, notes: list[str]) -> Any
     raise ValueError(f"there is no sheet {sheet!r}. Its sheets, from 0, are {listed(names, 30)}.")
 
 
-def _holds_table(sheet: Any) -> bool:
+def _holds_table(sheet: "Sheet") -> bool:
     """Whether two of its first rows have several values, unlike a cover sheet."""
     rows = islice(sheet.iter_rows(values_only=True), 200)
     return sum(len(row) - row.count(None) > 1 for row in rows) > 1
@@ -88,4 +90,4 @@ def _text(value: object, decimal: str) -> str:
         return text.removesuffix(".0").replace(".", decimal)
     if isinstance(value, datetime) and value.time() == time():
         return str(value.date())
-    return "" if value is None else normalize("NFC", str(value))
+    return "" if value is None else as_seen(str(value))

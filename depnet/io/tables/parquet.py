@@ -7,12 +7,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from depnet.io.files import damage_reported
 from depnet.io.tables import limits
 
 
 def read_parquet(path: Path, missing: Collection[str]) -> pd.DataFrame:
     try:
-        with pq.ParquetFile(path) as file:
+        with damage_reported(), pq.ParquetFile(path) as file:
             about = file.metadata
             limits.require_shape(about.num_rows, about.num_columns)
             groups = map(about.row_group, range(about.num_row_groups))

@@ -1,26 +1,22 @@
 """Rows from delimited text, plain or compressed."""
 
-import bz2
 import csv
-import gzip
-import lzma
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from depnet.data.labels import as_seen
+from depnet.io.files import damage_reported, open_text
 from depnet.io.tables import limits
 from depnet.io.tables.rows import BLOCK_CELLS, Row, is_comment, is_number, option, take_preview
 
-_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # A later one is more likely to occur inside a cell, so an earlier one wins a tie.
 _SEPARATORS = "\t;|, "
 _DIGITS = pa.array(list("0123456789"), pa.large_string())
@@ -31,7 +27,7 @@ class TextFile:
     """A text table's separator, and its rows after the first `skip_rows` lines."""
 
     def __init__(self, path: Path, separator: str | None, encoding: str, skip_rows: int) -> None:
-        self._open = partial(_OPENERS.get(path.suffix.lower(), open), path)
+        self._open = partial(open_text, path, encoding)
         self._encoding, self._skipped = encoding, skip_rows
         self._measure()
         declared = re.fullmatch(r'"?sep=(.)"?\s*', next(self._lines(), ""), re.IGNORECASE)
@@ -60,18 +56,17 @@ class TextFile:
     def _measure(self) -> None:
         """Refuse a file past the limits before any of it is kept."""
         size = lines = 0
-        with self._open("rb") as file:
+        with damage_reported(), self._open() as file:
             while block := file.read(2**22):
-                size += len(block)
-                lines += block.count(b"\n") or block.count(b"\r")
+                size += len(block) if block.isascii() else len(block.encode())
+                lines += block.count("\n")
                 limits.require_bytes(size)
                 limits.require_shape(lines - 1, 1)
 
     def _lines(self) -> Iterator[str]:
-        with self._open("rt", encoding=self._encoding) as file:
+        with self._open() as file:
             lines = iter(partial(file.readline, limits.MAX_LINE_CHARACTERS), "")
-            first = next(lines, "").removeprefix("\ufeff")
-            for number, line in enumerate(chain([first], lines), 1):
+            for number, line in enumerate(lines, 1):
                 if len(line) == limits.MAX_LINE_CHARACTERS:
                     raise ValueError(
                         f"line {number} reaches the limit of {len(line):,} characters."
@@ -82,7 +77,7 @@ class TextFile:
                         f"name its encoding, as in {option('encoding', 'utf-16')}."
                     )
                 if number > self._skipped:
-                    yield normalize("NFC", line)
+                    yield as_seen(line)
 
     def _find_separator(self) -> str:
         sample, size = [], 0

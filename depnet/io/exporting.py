@@ -106,13 +106,13 @@ def _edge_csv(network: nx.DiGraph) -> str:
 
 
 def _bif(network: nx.DiGraph) -> str:
-    from depnet.bayesian.files import bif_text
+    from depnet.bayesian.bif import bif_text
 
     return bif_text(network)
 
 
 def _xmlbif(network: nx.DiGraph) -> str:
-    from depnet.bayesian.files import xmlbif_text
+    from depnet.bayesian.bif import xmlbif_text
 
     return xmlbif_text(network)
 

@@ -16,7 +16,7 @@ def load(path: str | PathLike[str]) -> DependencyNetwork:
             raise ValueError(f"load reads what save wrote, BIF and XMLBIF; not {path.suffix}.")
         text = read_text(path)
         if path.suffix.lower() in BAYESIAN_SUFFIXES:
-            from depnet.bayesian.files import parse
+            from depnet.bayesian.bif import parse
 
             return DependencyNetwork.from_bayesian_network(parse(text))
         network = DependencyNetwork()

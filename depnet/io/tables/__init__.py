@@ -11,12 +11,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from depnet.io.tables.excel import sheet_rows
 from depnet.io.tables.frames import build_frame
 from depnet.io.tables.layout import find_layout
 from depnet.io.tables.parquet import read_parquet
 from depnet.io.tables.rows import Row, option, take_preview
 from depnet.io.tables.text import TextFile
+from depnet.io.tables.workbooks import sheet_rows
 
 __all__ = ["read_table"]
 

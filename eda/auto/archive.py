@@ -1,123 +1,190 @@
-"""Every point paid for, and the unit cube in which the lines of search measure distance."""
+"""All that a search knows: the points paid for, their outcomes, and the points under way."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Collection, Sequence
-from math import inf, prod
+from collections import deque
+from collections.abc import Sequence
+from math import inf, sqrt
 
 import numpy as np
 
+from eda.auto import tuning
+from eda.auto.points import FAILED, UNUSABLE, Codec, score_of
 from eda.core.population import Population
-from problems.spaces.variables import Variable
+from eda.core.task import Task
+from problems.spaces.types import Mask, Row, Rows
 
-#: Reals that differ by less than this share of their range are one point.
-_GRAIN = 2.0**-40
-
-
-class Cube:
-    """Each variable as a place from 0 to 1 on its own scale. Rows are floats here."""
-
-    def __init__(self, variables: Sequence[Variable]) -> None:
-        self.variables, self.n = variables, len(variables)
-        self.sizes = np.array([variable.size for variable in variables], dtype=float)
-        self.ordered = np.array([variable.ordered for variable in variables])
-        #: The columns that have more than one value.
-        self.free = np.flatnonzero(self.sizes > 1)
-        self.count = prod(variable.size for variable in variables) if self.is_finite else inf
-        alike = defaultdict(list)
-        for i, variable in enumerate(variables):
-            alike[repr(variable.describe())].append(i)
-        self._groups = [(variables[group[0]], np.array(group)) for group in alike.values()]
-
-    @property
-    def is_finite(self) -> bool:
-        return bool(self.sizes.max() < inf)
-
-    def rows(self, places: np.ndarray) -> np.ndarray:
-        rows = np.round(places / _GRAIN) * _GRAIN
-        for variable, columns in self._groups:
-            rows[..., columns] = variable.from_unit(rows[..., columns])
-        return rows
-
-    def places(self, rows: np.ndarray) -> np.ndarray:
-        places = np.empty(rows.shape)
-        for variable, columns in self._groups:
-            places[..., columns] = variable.to_unit(rows[..., columns])
-        return places
+#: Points are numbered in the order of their first outcomes.
+Ids = Sequence[int] | np.ndarray
 
 
 class Archive:
-    """A point that was evaluated more than once holds its mean value."""
+    """Strategies read it, and only the scheduler writes it. Higher values are better.
 
-    def __init__(self, cube: Cube, rng: np.random.Generator) -> None:
-        self.cube, self._rng = cube, rng
-        self.index: dict[bytes, int] = {}
-        self.tries: list[int] = []
+    A point that was evaluated more than once holds its mean. It can be named by its id, by its row,
+    or by the integer that `codec` packs the row into. Its *score* is its outcome as one number.
+    """
+
+    def __init__(self, task: Task) -> None:
+        self.codec = Codec(task.space, task.initial.rows.dtype)
+        self.key = self.codec.key
+        self.objectives = task.objectives
+        #: The id under each key, and each id's score.
+        self.ids: dict[int, int] = {}
+        self.scores: list[float] = []
+        #: The points that are being evaluated for the first time, by key.
+        self.pending: dict[int, int] = {}
+        #: The evaluations so far, repeats included.
         self.paid = 0
-        self.best = 0
-        self._store = Population(np.empty((64, cube.n)), np.empty(64), np.empty(64))
-        self._enumerated = 0
+        self.best, self.best_point, self.best_score = 0, 0, -inf
+        #: How many points were known when the best was found.
+        self.improved_at = 0
+        #: Good points from any strategy, for others to start from.
+        self.promising: deque[int] = deque(maxlen=tuning.MOST_PROMISING)
+        #: Points that strategies believe in, and that the noise's contest is to evaluate again.
+        self.nominated: deque[int] = deque()
+        #: Whether noise was declared or has been seen, and the variance of one score.
+        self.is_noisy, self.noise_variance = task.noisy, 0.0
+        #: How often each point is to be evaluated before its score is believed.
+        self.least_repeats = 1
+        self._points: list[int | None] = []
+        self._values = np.empty((0, self.objectives))
+        self._violations, self._repeats = np.empty(0), np.empty(0, dtype=np.int64)
+        self._room = self._capacity = max(16, tuning.MOST_ROW_BYTES // self.codec.length)
 
     def __len__(self) -> int:
-        return len(self.index)
+        return len(self.scores)
 
     @property
-    def points(self) -> Population:
-        return self._store[: len(self)]
+    def values(self) -> np.ndarray:
+        """Of shape (points, objectives); -inf where a point failed."""
+        return self._values[: len(self)]
 
     @property
-    def best_row(self) -> np.ndarray:
-        return self._store.rows[self.best]
+    def violations(self) -> np.ndarray:
+        return self._violations[: len(self)]
 
-    def standing(self, i: int) -> tuple[float, float]:
-        """Higher is better."""
-        return -self._store.violations[i], self._store.values[i]
+    @property
+    def repeats(self) -> np.ndarray:
+        """How many values each mean is of."""
+        return self._repeats[: len(self)]
 
-    def find(self, row: np.ndarray) -> int | None:
-        return self.index.get(row.tobytes())
+    @property
+    def failed(self) -> Mask:
+        return self.violations == inf
 
-    def add(self, seen: Population) -> None:
-        for row, value, violation in zip(
-            seen.rows.astype(float), seen.values.tolist(), seen.violations.tolist(), strict=True
-        ):
-            i = self.index.setdefault(row.tobytes(), len(self))
-            if i == len(self._store):
-                self._store = Population.join(self._store, self._store)
-            store = self._store
-            self.paid += 1
-            if i == len(self.tries):
-                self.tries.append(1)
-                store.rows[i], store.values[i], store.violations[i] = row, value, violation
-            else:
-                self._repeat(i, value)
-            if self.standing(i) > self.standing(self.best):
-                self.best = i
+    @property
+    def best_row(self) -> Row:
+        return self.codec.row(self.best_point)
 
-    def unseen(self, taken: Collection[bytes]) -> np.ndarray | None:
-        """A row that is neither known nor `taken`; None if there is none."""
-        if len(self) + len(taken) >= self.cube.count:
-            return None
-        row = self._random_row()
-        while row.tobytes() in self.index or row.tobytes() in taken:
-            row = self._next_in_order() if self.cube.is_finite else self._random_row()
-        return row
+    @property
+    def slack(self) -> float:
+        """Differences in score up to this are put down to noise."""
+        return tuning.TIE_ERRORS * sqrt(self.noise_variance / self.least_repeats)
 
-    def _random_row(self) -> np.ndarray:
-        return self.cube.rows(self._rng.random(self.cube.n))
+    @property
+    def kept(self) -> np.ndarray:
+        """The ids whose rows are held: all, unless they would take hundreds of megabytes."""
+        if len(self) <= self._capacity:
+            return np.arange(len(self))
+        return np.flatnonzero([point is not None for point in self._points])
 
-    def _next_in_order(self) -> np.ndarray:
-        number, row = self._enumerated, np.empty(self.cube.n)
-        for i, size in enumerate(self.cube.sizes):
-            number, row[i] = divmod(number, int(size))
-        self._enumerated += 1
-        return row
+    def point(self, i: int) -> int | None:
+        return self._points[i]
 
-    def _repeat(self, i: int, value: float) -> None:
-        points = self.points
-        self.tries[i] += 1
-        if abs(value) < inf and abs(points.values[i]) < inf:
-            points.values[i] += (value - points.values[i]) / self.tries[i]
-        if i == self.best:
-            rivals = np.flatnonzero(points.violations == points.violations[i])
-            self.best = int(rivals[points.values[rivals].argmax()])
+    def rows(self, ids: Ids) -> Rows:
+        """Of ids among those `kept`."""
+        return self.codec.rows([self._points[i] or 0 for i in ids])
+
+    def population(self, ids: Ids | None = None) -> Population:
+        """A copy of these points, or of all that are `kept`."""
+        ids = self.kept if ids is None else ids
+        return self.outcomes(self.rows(ids), ids)
+
+    def outcomes(self, rows: Rows, ids: Ids) -> Population:
+        """`rows` with the outcomes of `ids`, where -1 stands for a failure."""
+        ids = np.asarray(ids, dtype=np.int64)
+        values, violations = self._values[ids], self._violations[ids]
+        if len(ids) and ids.min() < 0:
+            values[ids < 0], violations[ids < 0] = -inf, inf
+        return Population(rows, values[:, 0], violations, values if self.objectives > 1 else None)
+
+    def pending_rows(self) -> Rows:
+        return self.codec.rows(list(self.pending.values()))
+
+    def find(self, row: Row) -> int | None:
+        return self.ids.get(self.key(self.codec.pack(row)))
+
+    def is_new(self, row: Row) -> bool:
+        """Whether it is neither known nor pending."""
+        key = self.key(self.codec.pack(row))
+        return key not in self.ids and key not in self.pending
+
+    def knows(self, point: int) -> bool:
+        return self.key(point) in self.ids
+
+    def score(self, point: int, unknown: float = FAILED) -> float:
+        i = self.ids.get(self.key(point))
+        return unknown if i is None else self.scores[i]
+
+    def nominate(self, row: Row) -> None:
+        """Have a known row evaluated again, because it may be better than its values so far."""
+        if (i := self.find(row)) is not None:
+            self.nominated.append(i)
+
+    def add(self, key: int, point: int, values: list[float], violation: float) -> int:
+        """Enter a new point, and return its id."""
+        i = self.ids[key] = len(self.scores)
+        if i == len(self._repeats):
+            self._grow()
+        score = values[0]
+        if violation or not UNUSABLE < score < -UNUSABLE:
+            score, self._violations[i] = score_of(score, violation), violation
+        self._values[i] = values
+        self.scores.append(score)
+        self._points.append(point)
+        # Under noise one value proves little, and the contest names the best.
+        if score > self.best_score and not (self.is_noisy and self.best_score > UNUSABLE):
+            self.crown(i)
+        self._room -= 1
+        if self._room < 0:
+            self._drop_rows()
+        return i
+
+    def add_repeat(self, i: int, point: int, values: list[float], violation: float) -> None:
+        """Average a known point's outcomes. A failure is left out, unless there is nothing else."""
+        self.restore(i, point)
+        if self._violations[i] == inf:
+            self._values[i], self._violations[i] = values, violation
+        elif violation < inf:
+            self._repeats[i] += 1
+            share = 1 / self._repeats[i]
+            self._violations[i] += share * (violation - self._violations[i])
+            if np.isfinite(values).all() and np.isfinite(self._values[i]).all():
+                self._values[i] += share * np.array(values) - share * self._values[i]
+        self.scores[i] = score_of(float(self._values[i, 0]), float(self._violations[i]))
+        if i == self.best or (self.scores[i] > self.best_score and not self.is_noisy):
+            self.crown(i)
+
+    def restore(self, i: int, point: int) -> None:
+        """Hold a row again, in case it was dropped."""
+        self._points[i] = point
+
+    def crown(self, i: int) -> None:
+        """Make a point the best."""
+        if i != self.best:
+            self.improved_at = len(self.scores)
+        self.best, self.best_point, self.best_score = i, self._points[i] or 0, self.scores[i]
+
+    def _grow(self) -> None:
+        more = len(self) + 64
+        self._values = np.pad(self._values, ((0, more), (0, 0)))
+        self._violations = np.pad(self._violations, (0, more))
+        self._repeats = np.pad(self._repeats, (0, more), constant_values=1)
+
+    def _drop_rows(self) -> None:
+        ranked = sorted(self.kept.tolist(), key=self.scores.__getitem__)
+        self._room = len(ranked) // 2
+        for i in ranked[: self._room]:
+            if i != self.best:
+                self._points[i] = None

@@ -13,6 +13,7 @@ import numpy as np
 
 from depnet.gaussian import one_blas_thread
 from eda.auto.archive import Archive
+from eda.auto.cube import Cube
 from problems.spaces.variables import Choice, Int, Variable
 
 if TYPE_CHECKING:
@@ -26,11 +27,11 @@ _LEAST_SHARE = 0.1  # of the variance that is otherwise unexplained
 _LEAST_OF_ALL = 1e-4  # of all the variance
 
 
-def network(archive: Archive, space: Any) -> DependencyNetwork:
+def network(archive: Archive, cube: Cube, space: Any) -> DependencyNetwork:
     from depnet.network.graph import DependencyNetwork
 
     with one_blas_thread():
-        pairs = _interacting_pairs(archive)
+        pairs = _interacting_pairs(archive, cube)
     links = [link for (a, b), share in pairs.items() for link in [(a, b, share), (b, a, share)]]
     graph = DependencyNetwork.from_links(space.names, None, links, source="regression")
     for name, variable in zip(space.names, space.variables, strict=True):
@@ -39,9 +40,9 @@ def network(archive: Archive, space: Any) -> DependencyNetwork:
     return graph
 
 
-def _interacting_pairs(archive: Archive) -> dict[tuple[int, int], float]:
+def _interacting_pairs(archive: Archive, cube: Cube) -> dict[tuple[int, int], float]:
     """Each with the share of the otherwise unexplained variance that it explains."""
-    cube, points = archive.cube, archive.points
+    points = archive.population()
     points = points[(points.violations < np.inf) & (np.abs(points.values) < 1e150)]
     if len(points) < 20 or np.ptp(points.values) == 0:
         return {}

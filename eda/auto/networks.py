@@ -18,12 +18,29 @@ from problems.terms import Terms
 
 if TYPE_CHECKING:
     from depnet.network.graph import DependencyNetwork
+    from eda.auto.strategies.discrete.pyramid import PyramidMixing
+    from eda.auto.strategies.probing.prober import Probing
 
 _MAX_LINKS = 1_000_000
 _MAX_CPD_CELLS = 1_000_000
 
 # For each group of variables, the weight of each joint state that a term names.
 _Groups = dict[tuple[int, ...], dict[tuple[int, ...], float]]
+
+
+def of_search(
+    probing: Probing | None, pyramid: PyramidMixing | None, space: Categories
+) -> DependencyNetwork | None:
+    """The probed model, unless it does not fit and the pyramid has enough points."""
+    prober = probing.prober if probing else None
+    checks = list(prober.checks) if prober else []
+    record = {"unseen_points": len(checks), "predicted_exactly": sum(checks)}
+    members = [point for level in pyramid.levels for point in level.points] if pyramid else []
+    if prober and (prober.is_exact or prober.is_promising or len(members) < 8):
+        return of_terms(prober.model.terms(), space, source="probing", **record)
+    if not pyramid or len(members) < 2:
+        return of_nothing(space)
+    return of_population(pyramid.codec.rows(members), space, **record)
 
 
 def of_terms(terms: Terms, space: Categories, **about: Any) -> DependencyNetwork | None:

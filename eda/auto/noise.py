@@ -1,41 +1,214 @@
-"""Under noise, the leading points are evaluated again until their means can be trusted."""
+"""The one treatment of noise: which points to evaluate again, and what to report as the best.
+
+Points rank by their mean less a few standard errors. One whose mean beats the best's is repeated
+until it wins or falls behind. Every value that helps to choose the best is biased by that choice,
+so some repeats of the best are *measurements*: they are kept out of the archive, steer nothing,
+and alone make the reported value.
+"""
 
 from __future__ import annotations
 
+from collections import defaultdict, deque
+from itertools import cycle
+from math import sqrt
+from statistics import fmean
+
 import numpy as np
 
+from eda.auto import tuning
 from eda.auto.archive import Archive
+from eda.auto.points import UNUSABLE
+from eda.core.task import Task
 
-_CONTENDERS = 20
+_LARGEST = 1e150  # beyond it a value's square overflows
 
 
 class Contest:
-    def __init__(self, archive: Archive, width: int) -> None:
-        self._archive, self._width = archive, width
-        self._leaders = np.empty(0, dtype=int)
-        self._known = self._sorted_at = 0
+    """Finds the best of the archive's points under noise."""
 
-    def repeats(self) -> list[np.ndarray]:
-        """A third of the budget goes to the leaders that have had the fewest tries."""
+    def __init__(self, archive: Archive, task: Task) -> None:
+        self._archive, self._task = archive, task
+        #: How many repeats are under way.
+        self.outstanding = 0
+        #: For each repeat of a point that is under way, whether it is a measurement.
+        self._under_way: dict[int, deque[bool]] = {}
+        self._queue: deque[int] = deque()
+        self._measurements: dict[int, list[float]] = defaultdict(list)
+        self._reported: int | None = None
+        self._last_report: tuple[int, int, int, float] | None = None
+        #: The point whose latest repeat failed or broke a constraint.
+        self._lost: int | None = None
+        self._contenders: list[int] = []
+        self._purposes = cycle(("best", "measurement", "rival"))
+        self._freedom = self._scanned_at = 0
+        self._owed, self._counted_at = 1.0, 0
+        #: Since the last clear gain: the best score then, and the new points, all and close to it.
+        self._standard, self._tried, self._close = UNUSABLE, 0, 0
+        changes = sum(archive.codec.sizes) - archive.codec.n
+        self._changes = changes if changes > 0 else tuning.CHANGES_PER_RANGE * archive.codec.n
+
+    def next_repeat(self) -> tuple[int, int] | None:
+        """The key and point of a repeat, if one is due."""
         archive = self._archive
-        count = (archive.paid + self._width) // 3 - (archive.paid - len(archive))
-        count = min(count, self._width) if len(archive) < archive.cube.count else self._width
-        if count <= 0 or not len(self._leaders):
-            return []
-        leaders = self._leaders[: 2 + self._width]
-        leaders = leaders[np.argsort([archive.tries[i] for i in leaders], kind="stable")]
-        return list(archive.points.rows[np.resize(leaders, count)])
+        if archive.is_noisy and archive.best_score > UNUSABLE and self._is_measuring():
+            return self._repeat(archive.best, is_measurement=True)
+        while queue := self._queue or archive.nominated:
+            if repeat := self._repeat(queue.popleft()):
+                return repeat
+        budget = self._task.budget
+        is_closing = budget is not None and archive.paid > (1 - tuning.CLOSING_PART) * budget
+        share = tuning.CLOSING_CONTEST_SHARE if is_closing else tuning.CONTEST_SHARE
+        self._owed = min(
+            self._owed + share * (archive.paid - self._counted_at), self._task.batch + 1
+        )
+        self._counted_at = archive.paid
+        if self._owed < 1 or not archive.is_noisy or archive.best_score <= UNUSABLE:
+            return None
+        self._owed -= 1
+        return self.spare_repeat()
 
-    def update(self) -> int | None:
-        """The best feasible point among those tried at least half as often as any leader."""
-        archive, points = self._archive, self._archive.points
-        # Sorting everything each time would cost more than all the rest of a long run.
-        if archive.paid > 1.02 * self._sorted_at:
-            self._sorted_at, entrants = archive.paid, np.arange(len(archive))
+    def spare_repeat(self) -> tuple[int, int] | None:
+        """Of the best point or its closest rival."""
+        archive, purpose = self._archive, next(self._purposes)
+        if not len(archive):
+            return None
+        rivals = [i for i in self._contenders if i != archive.best and i not in self._under_way]
+        if purpose == "rival" and rivals:
+            return self._repeat(max(rivals, key=lambda i: self._bound(i, -1)))
+        return self._repeat(archive.best, is_measurement=purpose == "measurement")
+
+    def top_up(self, key: int, point: int) -> None:
+        """Have a known point evaluated as often as new ones now are."""
+        i = self._archive.ids[key]
+        self._archive.restore(i, point)
+        self._queue.append(i)
+
+    def cancel(self, key: int) -> None:
+        if (i := self._archive.ids.get(key)) is not None:
+            self._arrive(i)
+
+    def add_repeat(self, i: int, point: int, values: list[float], violation: float) -> None:
+        """Take another outcome of a known point, whoever asked for it."""
+        archive = self._archive
+        is_usable = not violation and abs(values[0]) < _LARGEST > abs(archive.scores[i])
+        if self._arrive(i):
+            if is_usable:
+                self._measurements[i].append(values[0])
+            return
+        before, count = archive.scores[i], int(archive.repeats[i])
+        archive.add_repeat(i, point, values, violation)
+        if not is_usable:
+            self._lost = i  # asking again could go on for ever
+            return
+        gap = (archive.scores[i] - before) * (count + 1)
+        if not archive.is_noisy and abs(gap) > tuning.ROUNDING * abs(before):
+            archive.is_noisy = True
+            self._task.report.notes.append(
+                f"The objective is noisy: two values of one point differed by {abs(gap):.3g}. "
+                "From then on the leading points were evaluated repeatedly. "
+                "Pass noisy=True (--noisy) to have that from the start."
+            )
+        if archive.is_noisy:
+            self._freedom = min(self._freedom + 1, tuning.VARIANCE_MEMORY)
+            variance = gap * gap * count / (count + 1)
+            archive.noise_variance += (variance - archive.noise_variance) / self._freedom
+
+    def settles(self, i: int) -> bool:
+        """Weigh a point's latest outcome. False if it is to be repeated before it is believed."""
+        archive, score = self._archive, self._archive.scores[i]
+        lost, self._lost = self._lost, None
+        if self._is_measuring(arrived=1) and archive.best_score > UNUSABLE:
+            return True
+        if i not in self._contenders and (score >= archive.best_score or archive.repeats[i] > 1):
+            self._contenders.append(i)
+        if archive.repeats[i] == 1:
+            self._watch_for_blur(score)
+        is_usable = score > UNUSABLE and i != lost
+        is_short = is_usable and archive.repeats[i] < archive.least_repeats
+        if not is_short and (i in self._contenders or archive.paid > self._scanned_at):
+            self._rank()
+        if is_short or (is_usable and score > archive.best_score):
+            if i not in self._under_way and i not in self._queue:
+                self._queue.append(i)
+            return False
+        return True
+
+    def report(self) -> None:
+        """Tell the run the best point, or the last to have been measured."""
+        archive, report = self._archive, self._task.report
+        if archive.best_score <= UNUSABLE or archive.objectives > 1:
+            return
+        if self._measurements.get(archive.best):
+            self._reported = archive.best
+        i = archive.best if self._reported is None else self._reported
+        if archive.scores[i] < archive.best_score - 2 * tuning.CAUTION * self._error(archive.best):
+            i = archive.best  # so far ahead that luck is no part of it
+        measured, variance = self._measurements.get(i, []), archive.noise_variance
+        count = len(measured) or int(archive.repeats[i])
+        if (state := (i, count, len(measured), variance)) == self._last_report:
+            return
+        self._last_report = state
+        value = fmean(measured) if measured else archive.scores[i]
+        pooled = min(self._freedom, tuning.POOLED_WEIGHT)
+        freedom = pooled + max(len(measured) - 1, 0)
+        squares = pooled * variance + sum((each - value) ** 2 for each in measured)
+        report.estimate, report.repeats = (archive.rows([i])[0], value), count
+        report.standard_error = sqrt(squares / freedom / count) if freedom else None
+
+    def _repeat(self, i: int, *, is_measurement: bool = False) -> tuple[int, int] | None:
+        point = self._archive.point(i)
+        if point is None:
+            return None
+        self._under_way.setdefault(i, deque()).append(is_measurement)
+        self.outstanding += 1
+        return self._archive.key(point), point
+
+    def _arrive(self, i: int) -> bool:
+        """Strike off a repeat, if one was under way; returns whether it was a measurement."""
+        if i not in self._under_way:
+            return False
+        self.outstanding -= 1
+        is_measurement = self._under_way[i].popleft()
+        if not self._under_way[i]:
+            del self._under_way[i]
+        return is_measurement
+
+    def _is_measuring(self, arrived: int = 0) -> bool:
+        """Whether the budget's last evaluations have come, in which the best stays as it is."""
+        archive, budget = self._archive, self._task.budget
+        if budget is None or archive.objectives > 1:
+            return False
+        wanted = max(tuning.FEWEST_MEASUREMENTS, round(tuning.MEASURING_SHARE * budget))
+        start = budget - min(wanted, tuning.MOST_MEASUREMENTS, budget // 3)
+        return archive.paid - arrived + len(archive.pending) + self.outstanding >= start
+
+    def _error(self, i: int) -> float:
+        return sqrt(self._archive.noise_variance / self._archive.repeats[i])
+
+    def _bound(self, i: int, errors: float) -> float:
+        return self._archive.scores[i] - errors * self._error(i)
+
+    def _rank(self) -> None:
+        archive = self._archive
+        if archive.paid > self._scanned_at:
+            self._scanned_at = int(tuning.RESCAN_GROWTH * archive.paid)
+            ids = archive.kept
         else:
-            entrants = np.append(self._leaders, np.arange(self._known, len(archive)))
-        self._known = len(archive)
-        self._leaders = entrants[points[entrants].best_first()[: _CONTENDERS + self._width]]
-        tries = np.array([archive.tries[i] for i in self._leaders])
-        trusted = (2 * tries >= tries.max()) & (points.violations[self._leaders] == 0)
-        return int(self._leaders[trusted][0]) if trusted.any() else None
+            ids = np.array([i for i in self._contenders if archive.point(i) is not None], int)
+        ids = np.union1d(ids, [archive.best])
+        scores = np.array([archive.scores[i] for i in ids.tolist()])
+        errors = np.sqrt(archive.noise_variance / archive.repeats[ids])
+        archive.crown(int(ids[np.argmax(scores - tuning.CAUTION * errors)]))
+        order = np.argsort(errors - scores, kind="stable")[: tuning.CONTENDERS]
+        self._contenders = [archive.best, *ids[order[scores[order] > UNUSABLE]].tolist()]
+
+    def _watch_for_blur(self, score: float) -> None:
+        archive = self._archive
+        margin = tuning.CAUTION * sqrt(archive.noise_variance / archive.least_repeats)
+        self._tried += 1
+        self._close += score > archive.best_score - margin
+        has_gained = self._bound(archive.best, tuning.CAUTION) > self._standard
+        if has_gained or self._tried > tuning.BLUR_PATIENCE * self._changes:
+            if not has_gained and self._close > tuning.BLURRED_SHARE * self._tried:
+                archive.least_repeats = min(2 * archive.least_repeats, tuning.MOST_REPEATS)
+            self._standard, self._tried, self._close = archive.best_score, 0, 0

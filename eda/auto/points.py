@@ -1,16 +1,16 @@
-"""Discrete points as Python integers, on which copying a group of variables is three operations."""
+"""Rows as Python integers, and outcomes as single numbers.
 
-from collections.abc import Generator, Sequence
-from math import log, prod
-from typing import TypeVar
+An integer is compact and hashable, and copying a group of variables is three operations on it.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from math import inf, log
 
 import numpy as np
 
-from problems.spaces.arrays import Categories
-
-_Returned = TypeVar("_Returned")
-#: A line of search: it yields one point at a time and is sent its score, higher being better.
-Moves = Generator[int, float, _Returned]
+from problems.spaces.arrays import Categories, SearchSpace
+from problems.spaces.types import Row, Rows
 
 #: Scores at or below this stand for infeasible or failed points, and are only fit to compare.
 UNUSABLE = -1e300
@@ -23,57 +23,65 @@ def score_of(value: float, violation: float) -> float:
     return min(max(value, UNUSABLE), -UNUSABLE)
 
 
-def violation_of(scores: np.ndarray) -> np.ndarray:
-    """The violations behind scores, to about twelve digits: 0 if feasible, inf if failed."""
-    logs = np.maximum(scores / UNUSABLE, 0) - 750
-    return np.where(logs > 700, np.inf, np.exp(np.minimum(logs, 700)) * (scores < UNUSABLE))
+FAILED = score_of(-inf, inf)
 
 
 class Codec:
     """Variable i takes the `width` bits from `i * width` up."""
 
-    def __init__(self, space: Categories) -> None:
-        self.space, self.n, self.sizes = space, space.n, space.sizes.tolist()
+    def __init__(self, space: SearchSpace, dtype: np.dtype) -> None:
+        self.n, self.dtype = space.n, dtype
+        #: Each variable's number of states; empty unless the space is bits or categories.
+        self.sizes: list[int] = space.sizes.tolist() if isinstance(space, Categories) else []
         self.is_binary = space.kind == "bits"
-        self.width = 1 if self.is_binary else 16
+        self.width = 1 if self.is_binary else 8 * dtype.itemsize
         self.field = (1 << self.width) - 1
         self.length = -(-self.n * self.width // 8)
-        self.everything = (1 << self.n * self.width) - 1
-        # No run can exhaust a larger space, so the exact count does not matter.
-        self.count = prod([size for size in self.sizes if size > 1][:64])
+        self._stored = dtype.newbyteorder("<")
 
-    def pack(self, row: np.ndarray) -> int:
-        stored = np.packbits(row, bitorder="little") if self.is_binary else row.astype("<i2")
-        return int.from_bytes(stored.tobytes(), "little")
+    @cached_property
+    def changes(self) -> list[tuple[int, int]]:
+        """Every change of a single variable, as (variable, step)."""
+        return [(i, step) for i, size in enumerate(self.sizes) for step in range(1, size)]
 
-    def rows(self, points: Sequence[int]) -> np.ndarray:
+    def pack(self, row: Row) -> int:
+        return self.points(row[None])[0]
+
+    def points(self, rows: Rows) -> list[int]:
+        if self.is_binary:
+            stored = np.packbits(rows != 0, axis=1, bitorder="little").tobytes()
+        else:  # adding 0 turns -0.0 into 0.0
+            stored = (rows + 0).astype(self._stored, copy=False).tobytes()
+        length = self.length
+        return [
+            int.from_bytes(stored[at : at + length], "little")
+            for at in range(0, len(stored), length)
+        ]
+
+    def rows(self, points: Sequence[int]) -> Rows:
         stored = b"".join([point.to_bytes(self.length, "little") for point in points])
         if not self.is_binary:
-            return np.frombuffer(stored, "<i2").reshape(-1, self.n)
+            return np.frombuffer(bytearray(stored), self._stored).reshape(-1, self.n)
         bits = _BITS_OF_BYTE.take(np.frombuffer(stored, np.uint8), 0)
         return np.ndarray((len(points), self.n), np.int16, bits, 0, (16 * self.length, 2))
 
+    def row(self, point: int) -> Row:
+        return self.rows([point])[0]
+
     def key(self, point: int) -> int:
-        """What to remember a point by: itself, or a 64-bit digest if it is long."""
+        """What to look a point up by: itself, or a 64-bit digest if it is long."""
         return point if self.length <= 16 else hash(point.to_bytes(self.length, "little"))
 
     def mask(self, variable: int) -> int:
         return self.field << variable * self.width
 
-    def numbered(self, number: int) -> int:
-        """The point at this place in an enumeration of the space."""
-        point = 0
-        for variable, size in enumerate(self.sizes):
-            number, state = divmod(number, size)
-            point |= state << variable * self.width
-        return point
-
     def shifted(self, point: int, variable: int, step: int) -> int:
         """The point with one variable moved `step` states on, wrapping round."""
         if self.is_binary:
             return point ^ (1 << variable)
-        state = (point >> variable * 16) & self.field
-        return point ^ ((state ^ (state + step) % self.sizes[variable]) << variable * 16)
+        place = variable * self.width
+        state = (point >> place) & self.field
+        return point ^ ((state ^ (state + step) % self.sizes[variable]) << place)
 
 
 _BITS_OF_BYTE = ((np.arange(256)[:, None] >> np.arange(8)) & 1).astype(np.int16)

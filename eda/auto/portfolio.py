@@ -1,76 +1,99 @@
-"""`auto` for bits and categories: climb, then probe, walk and mix on one shared memory."""
+"""Which strategies search which spaces. Each is imported only if needed, to start quickly."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from functools import partial
 
-from eda.auto import networks
-from eda.auto.memory import ExactMemory, NoisyMemory
-from eda.auto.points import UNUSABLE, Codec
-from eda.auto.scheduler import Lanes
-from eda.auto.strategies.discrete.climbing import Ascent
-from eda.auto.strategies.discrete.knapsack import ration
-from eda.auto.strategies.discrete.pyramid import Pyramid
-from eda.auto.strategies.discrete.walking import Walk
-from eda.auto.strategies.probing.prober import Prober
-from eda.auto.strategy import Commons, Strategy
-from eda.core.task import Search, Task
+import numpy as np
 
-if TYPE_CHECKING:
-    from depnet.network.graph import DependencyNetwork
-
-_MAX_CHANGES = 100_000
+from eda.auto import tuning
+from eda.auto.archive import Archive
+from eda.auto.cube import Cube
+from eda.auto.scheduler import Scheduler
+from eda.auto.strategies.opening import LatinDesign, NoiseCheck
+from eda.auto.strategy import Strategy
+from eda.core.task import Task
 
 
-class BlackBoxSearch:
-    """One search of an objective that can only be evaluated."""
+def for_any_space(archive: Archive, task: Task) -> list[Strategy]:
+    """The strategies of `auto`. Of those that claim to be first, the earlier wins."""
+    if task.space.kind == "mixed" or getattr(task.space, "ordered", False):
+        return [NoiseCheck(archive, task), *for_mixed(archive, task)]
+    if task.space.kind == "reals":
+        return [NoiseCheck(archive, task), *for_reals(archive, task)]
+    if task.problem and task.problem.terms:
+        from eda.auto.strategies.annealing.known_terms import KnownTerms
 
-    def __init__(self, task: Task, *, probing: bool = True, mixing: bool = True) -> None:
-        changes = int((task.space.sizes - 1).sum())
-        if changes > _MAX_CHANGES:
-            raise ValueError(
-                f"{task.space} has {changes:,} single changes, and auto takes at most "
-                f"{_MAX_CHANGES:,} on a black box; try algorithm='umda' or 'ga'."
-            )
-        self.task, self._probing, self._mixing = task, probing, mixing
-        self.commons = Commons(Codec(task.space), task.rng)
-        self.prober: Prober | None = None
-        self.pyramid = Pyramid(self.commons)
+        return [KnownTerms(archive, task, task.problem.terms, task.problem.sense)]
+    return for_black_box(archive, task)
 
-    def run(self) -> Search:
-        task, commons = self.task, self.commons
-        task.report.network = self._network
-        memory = (NoisyMemory if task.noisy else ExactMemory)(commons, task.report)
-        initial = task.initial[task.initial.best_first()]
-        points = [commons.codec.pack(row) for row in initial.rows]
-        memory.remember(points, initial)
-        commons.arrivals.extend(points[1:32])
-        if not points:
-            drawn = task.space.sample(task.batch, task.first_rng)
-            yield from memory.pay(list(dict.fromkeys(map(commons.codec.pack, drawn))))
 
-        lanes, ascent = Lanes(commons, task.batch, memory.pay), Ascent(commons)
-        if not task.noisy:  # there it would need every step confirmed
-            yield from lanes.run([ascent], until=lambda: ascent.finished)
-        commons.arrivals.appendleft(commons.best)
-        strategies: list[Strategy] = []
-        if self._probing and not task.noisy and commons.best_score > UNUSABLE:
-            self.prober = Prober(commons)
-            strategies.append(self.prober)
-            if commons.codec.is_binary:
-                yield from ration(commons, memory.pay)
-        strategies += [Walk(commons), self.pyramid] if self._mixing else [Walk(commons)]
-        yield from lanes.run(strategies, until=None)
-        return "exhausted"
+def for_black_box(
+    archive: Archive, task: Task, *, probing: bool = True, mixing: bool = True
+) -> list[Strategy]:
+    return [NoiseCheck(archive, task), *for_discrete(archive, task, probing=probing, mixing=mixing)]
 
-    def _network(self) -> DependencyNetwork | None:
-        prober, space = self.prober, self.task.space
-        checks = list(prober.checks) if prober else []
-        record = {"unseen_points": len(checks), "predicted_exactly": sum(checks)}
-        members = [point for level in self.pyramid.levels for point in level.points]
-        if prober and (prober.is_exact or prober.is_promising or len(members) < 8):
-            terms = prober.model.terms()
-            return networks.of_terms(terms, space, source="probing", **record)
-        if len(members) < 2:
-            return networks.of_nothing(space)
-        return networks.of_population(self.commons.codec.rows(members), space, **record)
+
+def for_discrete(
+    archive: Archive, task: Task, *, probing: bool = True, mixing: bool = True
+) -> list[Strategy]:
+    from eda.auto import networks
+    from eda.auto.strategies.discrete.climbing import Climb
+    from eda.auto.strategies.discrete.knapsack import Knapsack
+    from eda.auto.strategies.discrete.pyramid import PyramidMixing
+    from eda.auto.strategies.discrete.walking import TabuWalk
+    from eda.auto.strategies.probing.prober import Probing
+
+    changes = int((task.space.sizes - 1).sum())
+    if changes > tuning.MOST_CHANGES:
+        raise ValueError(
+            f"{task.space} has {changes:,} single changes, and auto takes at most "
+            f"{tuning.MOST_CHANGES:,} on a black box; try algorithm='umda' or 'ga'."
+        )
+    climb = Climb(archive, task)
+    prober = Probing(archive, task, climb) if probing else None
+    pyramid = PyramidMixing(archive, task) if mixing else None
+    knapsack = Knapsack(archive, task, climb) if probing and Knapsack.suits(task) else None
+    task.report.network = partial(networks.of_search, prober, pyramid, task.space)
+    return [each for each in (climb, knapsack, prober, TabuWalk(archive, task), pyramid) if each]
+
+
+def for_reals(archive: Archive, task: Task) -> list[Strategy]:
+    from eda.auto.strategies.continuous.restarts import FollowGradient, Restarts
+
+    return [kind(archive, task) for kind in (FollowGradient, Restarts) if kind.suits(task)]
+
+
+def for_mixed(archive: Archive, task: Task) -> list[Strategy]:
+    from eda.auto.interactions import network
+    from eda.auto.strategies.continuous.subspaces import OtherChoices, Subspace
+    from eda.auto.strategies.evolution import Evolution
+    from eda.auto.strategies.mutation import Mutation
+    from eda.auto.strategies.surrogate.improvement import Surrogate
+
+    cube = Cube(task.space.variables)
+    task.report.network = partial(network, archive, cube, task.space)
+    strategies = [LatinDesign(archive, task, cube)]
+    if not len(cube.free):
+        return [*strategies]
+    early = Surrogate.early_evaluations(cube)
+    others: list[Strategy] = [Mutation(archive, task, cube), Evolution(archive, task, cube, early)]
+    if early:
+        others += [Surrogate(archive, task, cube, local=local) for local in (False, True)]
+
+    def subspace(kind: type[Subspace], columns: np.ndarray, share: float, *, real: bool) -> None:
+        start = partial(Scheduler, portfolio=for_reals if real else for_discrete)
+        others.append(kind(archive, task, cube, columns, start, share, early, continuous=real))
+
+    fine = np.flatnonzero(cube.ordered & (cube.sizes > tuning.FEWEST_FINE_VALUES))
+    if len(fine):
+        subspace(Subspace, fine, tuning.FINE_CLAIM, real=True)
+        if len(fine) < len(cube.free):
+            subspace(OtherChoices, fine, tuning.OTHER_CHOICES_CLAIM, real=True)
+    coarse = cube.free[(~cube.ordered | (cube.sizes <= tuning.MOST_COARSE_VALUES))[cube.free]]
+    if len(coarse) >= tuning.FEWEST_COARSE:
+        subspace(Subspace, coarse, tuning.COARSE_CLAIM * len(coarse) / cube.n, real=False)
+        # Many small integers would slow CMA-ES down on the rest.
+        if 0 < len(rest := np.setdiff1d(fine, coarse)) <= len(fine) - tuning.FEWEST_COARSE:
+            subspace(Subspace, rest, tuning.FINEST_CLAIM, real=True)
+    return [*strategies, *others]

@@ -1,60 +1,100 @@
-"""What the strategies of one discrete search share."""
+"""What a way of searching must offer in order to take part in `auto`."""
+
+from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections import deque
+from collections.abc import Generator
 from math import inf
 from random import Random
+from typing import TypeVar
 
-import numpy as np
+from eda.auto import tuning
+from eda.auto.archive import Archive
+from eda.core.task import Steps, Task
 
-from eda.auto.points import Codec, Moves
+_Returned = TypeVar("_Returned")
+#: Yields one point at a time, packed as an integer, and is sent its score.
+Moves = Generator[int, float, _Returned]
 
-
-class Commons:
-    def __init__(self, codec: Codec, rng: np.random.Generator) -> None:
-        self.codec, self.rng = codec, rng
-        # The standard library draws single numbers ten times faster than numpy.
-        self.random = Random(int(rng.integers(2**63)))
-        self.scores: dict[int, float] = {}
-        self.best, self.best_score = 0, -inf
-        #: How many points were known when the best was found.
-        self.improved_at = 0
-        #: Good points from anywhere, for the pyramid to mix.
-        self.arrivals: deque[int] = deque(maxlen=64)
-        #: Differences in score up to this are put down to noise.
-        self.slack = 0.0
-        #: Every single-variable move, as (variable, step).
-        self.moves = [(i, step) for i, size in enumerate(codec.sizes) for step in range(1, size)]
-
-    def random_point(self) -> int:
-        return self.codec.pack(self.codec.space.sample(1, self.rng)[0])
-
-    def shuffled_moves(self) -> list[tuple[int, int]]:
-        return [self.moves[i] for i in self.rng.permutation(len(self.moves)).tolist()]
-
-    def file(self, point: int, score: float) -> None:
-        if score > self.best_score or not self.scores:
-            self.best, self.best_score, self.improved_at = point, score, len(self.scores)
-        self.scores[self.codec.key(point)] = score
-
-    def knows(self, point: int) -> bool:
-        return self.codec.key(point) in self.scores
+#: The claim of a strategy that goes before all others.
+FIRST = inf
 
 
 class Strategy(ABC):
-    """A way of searching that competes with others for evaluations."""
+    """A way of searching that competes with others for evaluations. `portfolio.py` lists them."""
 
-    def __init__(self, commons: Commons) -> None:
-        self.commons = commons
-        #: The evaluations that it has been charged.
+    #: How many of its lanes may be open at once.
+    most_lanes = inf
+    #: How many evaluations it gets in a row.
+    turn = 1
+    #: Whether it has to wait until the archive holds a point.
+    needs_a_point = True
+    #: Whether a run that waits for its points should take each array whole, if it searches alone.
+    has_generations = False
+
+    def __init__(self, archive: Archive, task: Task) -> None:
+        self.archive, self.task = archive, task
+        #: The evaluations that it has been given.
         self.spent = 0
         #: Its share of the latest new best points, from 0 to 1.
-        self.lead = 0.3
+        self.lead = tuning.FIRST_LEAD
+        #: Set it to end the whole search.
+        self.stop_reason: str | None = None
+        self._success, self._success_at = 0.0, 0
+
+    @staticmethod
+    def suits(task: Task) -> bool:
+        """Whether it can search the task's space."""
+        return True
 
     @abstractmethod
-    def lane(self) -> Moves[None]:
-        """An endless line of search. With `batch` above 1, several run side by side."""
+    def lane(self) -> Steps[None] | Moves[None]:
+        """A line of search: it yields rows, and is sent their outcomes once all are in.
+
+        Known rows are answered at no cost, and forbidden or cancelled ones as failed. Whenever all
+        of a strategy's lanes are waiting and a point is wanted, another lane is opened.
+        """
 
     def claim(self) -> float:
-        """How large a share of the evaluations it deserves now, relative to the others."""
+        """Its share of the evaluations now, relative to the others' claims; 0 to rest."""
         return 1.0
+
+    @property
+    def width(self) -> int:
+        """How many points are evaluated at once."""
+        return min(self.task.batch, self.task.budget or self.task.batch)
+
+    @property
+    def success(self) -> float:
+        """How often, lately, one of its points has been the best so far."""
+        return self._success * (1 - 1 / tuning.SUCCESS_MEMORY) ** (self.spent - self._success_at)
+
+    @property
+    def bonus(self) -> float:
+        """A factor for its claim, from 1 up, that rewards success."""
+        return 1 + tuning.SUCCESS_BONUS * self.success
+
+    def hear_of_record(self, *, is_own: bool) -> None:
+        self.lead += tuning.LEAD_WEIGHT * (is_own - self.lead)
+        if is_own:
+            self._success = self.success + 1 / tuning.SUCCESS_MEMORY
+            self._success_at = self.spent
+
+
+class DiscreteStrategy(Strategy):
+    """A strategy for bits and categories, whose lanes are `Moves`."""
+
+    turn = tuning.LONG_TURN
+
+    def __init__(self, archive: Archive, task: Task) -> None:
+        super().__init__(archive, task)
+        self.codec, self.rng = archive.codec, task.rng
+        # The standard library draws single numbers ten times faster than numpy.
+        self.random = Random(int(task.rng.integers(2**63)))
+
+    def random_point(self) -> int:
+        return self.codec.pack(self.task.space.sample(1, self.rng)[0])
+
+    def shuffled_changes(self) -> list[tuple[int, int]]:
+        changes = self.codec.changes
+        return [changes[i] for i in self.rng.permutation(len(changes)).tolist()]

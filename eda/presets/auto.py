@@ -1,58 +1,60 @@
 """The default optimiser, and its two halves."""
 
-from dataclasses import dataclass
+from __future__ import annotations
 
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar
+
+from eda.core.algorithm import ProposingAlgorithm
 from eda.core.registry import register
 from eda.core.task import DISCRETE, Search, Task
+
+if TYPE_CHECKING:
+    from eda.auto.scheduler import Scheduler
 
 
 @register("algorithm", "auto")
 @dataclass(frozen=True)
-class Auto:
+class Auto(ProposingAlgorithm):
     """The default: suits itself to the space and the problem, with nothing to tune."""
 
-    spaces = (*DISCRETE, "reals", "mixed")
+    spaces: ClassVar[tuple[str, ...]] = (*DISCRETE, "reals", "mixed")
+
+    def start(self, task: Task) -> Scheduler:
+        from eda.auto.portfolio import for_any_space
+        from eda.auto.scheduler import Scheduler
+
+        return Scheduler(task, for_any_space)
 
     def search(self, task: Task) -> Search:
-        # Each search is imported only if it is the one needed, to keep start-up quick.
-        if task.space.kind == "mixed" or getattr(task.space, "ordered", False):
-            from eda.auto import mixed
-
-            return mixed.search(task)
-        if task.space.kind == "reals":
-            from eda.auto.strategies.continuous import restarts as reals
-
-            return reals.search(task)
-        if task.problem and task.problem.terms:
-            from eda.auto.strategies.annealing.known_terms import StatedSearch
-
-            return StatedSearch(task, task.problem.terms, task.problem.sense).run()
-        return _black_box(task, probing=True, mixing=True)
+        return self.start(task).search()
 
 
 @register("algorithm", "probe")
 @dataclass(frozen=True)
-class Probe:
+class Probe(Auto):
     """Half of auto: find the objective's terms by group testing, and anneal them."""
 
     spaces = DISCRETE
 
-    def search(self, task: Task) -> Search:
-        return _black_box(task, probing=True, mixing=False)
+    def start(self, task: Task) -> Scheduler:
+        return _half(task, probing=True, mixing=False)
 
 
 @register("algorithm", "pyramid")
 @dataclass(frozen=True)
-class Pyramid:
+class Pyramid(Auto):
     """Half of auto: mix hill-climbed points in a pyramid of populations."""
 
     spaces = DISCRETE
 
-    def search(self, task: Task) -> Search:
-        return _black_box(task, probing=False, mixing=True)
+    def start(self, task: Task) -> Scheduler:
+        return _half(task, probing=False, mixing=True)
 
 
-def _black_box(task: Task, *, probing: bool, mixing: bool) -> Search:
-    from eda.auto.portfolio import BlackBoxSearch
+def _half(task: Task, *, probing: bool, mixing: bool) -> Scheduler:
+    from eda.auto.portfolio import for_black_box
+    from eda.auto.scheduler import Scheduler
 
-    return BlackBoxSearch(task, probing=probing, mixing=mixing).run()
+    return Scheduler(task, partial(for_black_box, probing=probing, mixing=mixing))

@@ -7,15 +7,34 @@ from __future__ import annotations
 
 import numpy as np
 
-from eda.auto.archive import Cube
+from eda.auto import tuning
+from eda.auto.archive import Archive
+from eda.auto.cube import Cube
+from eda.auto.strategy import Strategy
 from eda.core.population import Population
-from eda.core.task import Steps
+from eda.core.task import Steps, Task
 
 _SMALLEST, _LARGEST = 24, 400
 _SETTLED = 1e-3  # the spread of the better half, as a share of the first generation's
 
 
-def evolve(cube: Cube, rng: np.random.Generator) -> Steps[None]:
+class Evolution(Strategy):
+    """It joins in once the archive holds `after` points."""
+
+    most_lanes = 1
+
+    def __init__(self, archive: Archive, task: Task, cube: Cube, after: int) -> None:
+        super().__init__(archive, task)
+        self._cube, self._after = cube, after
+
+    def claim(self) -> float:
+        return tuning.EVOLUTION_CLAIM * self.bonus * (len(self.archive) > self._after)
+
+    def lane(self) -> Steps[None]:
+        return _evolve(self._cube, self.task.rng)
+
+
+def _evolve(cube: Cube, rng: np.random.Generator) -> Steps[None]:
     size = _SMALLEST
     while True:
         population = yield cube.rows(rng.random((size, cube.n)))

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from eda.auto.archive import Archive, Cube
-from eda.core.task import Steps
+from eda.auto import tuning
+from eda.auto.archive import Archive
+from eda.auto.cube import Cube
+from eda.auto.strategy import Strategy
+from eda.core.task import Steps, Task
 
 _DRAWN_AT_ONCE = 16
 
@@ -37,18 +40,27 @@ def near(cube: Cube, row: np.ndarray, count: int, rng: np.random.Generator) -> n
     return mutants(cube, np.tile(row, (count, 1)), steps, shares, rng)
 
 
-def walk(archive: Archive, width: int, rng: np.random.Generator) -> Steps[None]:
-    """Follow the best point, and drift from it across plateaus."""
-    here = archive.best
-    while True:
-        start = here
-        drawn = near(archive.cube, archive.points.rows[here], _DRAWN_AT_ONCE * width, rng)
-        for rows in np.split(drawn, _DRAWN_AT_ONCE):
-            seen = yield rows
-            found = archive.index[rows[seen.best_first()[0]].tobytes()]
-            if archive.standing(found) >= archive.standing(archive.best):
-                here = found
-            elif archive.standing(here) < archive.standing(archive.best):
-                here = archive.best
-            if here != start:
-                break
+class Mutation(Strategy):
+    """Follows the best point, and drifts from it across plateaus."""
+
+    def __init__(self, archive: Archive, task: Task, cube: Cube) -> None:
+        super().__init__(archive, task)
+        self._cube = cube
+
+    def claim(self) -> float:
+        return tuning.MUTATION_CLAIM * self.bonus
+
+    def lane(self) -> Steps[None]:
+        archive = self.archive
+        here, score = archive.best_row, archive.best_score
+        while True:
+            if score < archive.best_score or archive.is_noisy:
+                here, score = archive.best_row, archive.best_score
+            for row in near(self._cube, here, _DRAWN_AT_ONCE, self.task.rng):
+                yield row[None]
+                found = archive.score(archive.codec.pack(row))
+                if found >= archive.best_score and (row != here).any():
+                    here, score = row, found
+                    break
+                if score < archive.best_score:
+                    break

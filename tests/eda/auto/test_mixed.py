@@ -6,7 +6,7 @@ from small_runs import outcome
 
 import eda
 from eda import Choice, Int, Real, Space
-from eda.auto.archive import Cube
+from eda.auto.cube import Cube
 from eda.auto.strategies.surrogate.gaussian_process import GaussianProcess
 
 SPACE = Space(

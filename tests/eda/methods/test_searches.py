@@ -11,7 +11,8 @@ from scipy.optimize import minimize, rosen, rosen_der
 
 import eda
 import problems
-from eda.auto.strategies.continuous.cma import Strategy, from_rows, to_rows
+from eda.auto.strategies.continuous.cma import from_rows, to_rows
+from eda.auto.strategies.continuous.distribution import SearchDistribution
 from eda.methods.encoding import BitCode
 
 EDAS = ["umda-c", "mimic-c", "egna", "edna-c"]
@@ -160,13 +161,18 @@ def test_folding_stays_inside_and_can_be_undone(point):
     np.testing.assert_allclose(to_rows(from_rows(rows, space), space), rows, atol=1e-12)
 
 
-def test_a_generation_is_drawn_as_the_cmaes_package_would():
-    covariance = np.array([[4.0, 1.5], [1.5, 1.0]])
-    strategy = Strategy(np.zeros(2), 0.5, 6)
-    strategy._cma = CMA(np.zeros(2), 0.5, cov=covariance, seed=0)
-    axes, lengths = strategy._axes()
-    asked = np.array([strategy._cma.ask() for _ in range(5_000)])
-    np.testing.assert_allclose(axes * lengths**2 @ axes.T, np.cov(asked.T), rtol=0.1)
+def test_the_distribution_is_updated_as_the_cmaes_package_would():
+    rng, ours = np.random.default_rng(0), SearchDistribution(np.ones(4), 0.5, 9)
+    theirs = CMA(np.ones(4), 0.5, population_size=9, seed=0)
+    for _ in range(25):
+        points = ours.draw(9, rng)
+        points = points[np.argsort([rosen(point) for point in points])]
+        ours.update(points)
+        theirs.tell([(point, rank) for rank, point in enumerate(points)])
+    np.testing.assert_allclose(ours.mean, theirs.mean)
+    asked = np.array([theirs.ask() for _ in range(5_000)])
+    whitened = (asked - ours.mean) @ ours.axes / (ours.step * ours.lengths)
+    np.testing.assert_allclose(np.cov(whitened.T), np.eye(4), atol=0.08)
 
 
 def test_lbfgs_matches_scipy_at_a_bound():

@@ -7,9 +7,10 @@ import numpy as np
 
 from depnet.arrays.kernels import in_threads, random_key
 from eda.auto import networks
-from eda.auto.points import Codec
+from eda.auto.archive import Archive
 from eda.auto.strategies.annealing.annealer import Annealer
-from eda.core.task import Search, Steps, Task
+from eda.auto.strategy import Strategy
+from eda.core.task import Steps, Task
 from problems.terms import Terms
 
 _CHAINS = 2  # fixed, so that the run does not depend on the number of cores
@@ -18,23 +19,21 @@ _AGREEING_ANNEALS = 8
 _LEAST_WORK = 8_000_000  # per variable, before the search may call itself converged
 
 
-class StatedSearch:
+class KnownTerms(Strategy):
     """Anneals of growing length, each merged into the best point so far."""
 
-    def __init__(self, task: Task, terms: Terms, sense: str) -> None:
-        self.task, self.codec = task, Codec(task.space)
+    most_lanes, needs_a_point, has_generations = 1, False, True
+
+    def __init__(self, archive: Archive, task: Task, terms: Terms, sense: str) -> None:
+        super().__init__(archive, task)
         self._terms = replace(terms, weights=terms.weights * (1 if sense == "max" else -1))
-        self._seen = {self.codec.key(self.codec.pack(row)) for row in task.initial.rows}
         self._penalty = 1.0
 
-    def run(self) -> Search:
-        task, initial = self.task, self.task.initial
-        annealer = self._annealer()
-        best = (
-            initial.rows[initial.best_first()[0]].copy() if len(initial) else annealer.random_row()
-        )
+    def lane(self) -> Steps[None]:
+        task, annealer = self.task, self._annealer()
+        best = self.archive.best_row.copy() if len(self.archive) else annealer.random_row()
         sweeps, work, work_at_last_gain, agreeing = 32, 0, 0, 0
-        while len(self._seen) < self.codec.count:
+        while not self.stop_reason:
             rows = yield from self._anneal(annealer, sweeps)
             work += _CHAINS * sweeps * annealer.sweep_work
             for row in rows:
@@ -47,9 +46,8 @@ class StatedSearch:
                 annealer = self._annealer()
             enough = max(20 * work_at_last_gain, _LEAST_WORK * min(task.space.n, 1_000))
             if work > enough * (1 if agreeing >= _AGREEING_ANNEALS else 8):
-                return "converged"
+                self.stop_reason = "converged"
             sweeps += sweeps // 6
-        return "exhausted"
 
     def _annealer(self) -> Annealer:
         """Breaking a hard term costs a little more than its variables' other terms can gain."""
@@ -80,11 +78,9 @@ class StatedSearch:
         return rows
 
     def _offer(self, rows: np.ndarray) -> Steps[None]:
-        points = {self.codec.key(point): point for point in map(self.codec.pack, rows)}
-        unseen = [point for key, point in points.items() if key not in self._seen]
-        self._seen.update(points)
-        if unseen:
-            yield self.codec.rows(unseen)
+        is_new = [self.archive.is_new(row) for row in rows]
+        if any(is_new):
+            yield rows[is_new]
 
 
 def _sweep_all(annealer: Annealer, jobs: list, part: int, parts: int) -> None:

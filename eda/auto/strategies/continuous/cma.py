@@ -1,4 +1,4 @@
-"""One run of CMA-ES (Hansen 2016), on the update of the `cmaes` package.
+"""One run of CMA-ES (Hansen 2016).
 
 The search moves without bounds, in coordinates where the space is the cube from -1 to 1, and
 `to_rows` folds each point into the space. Only the order of points steers it.
@@ -6,20 +6,20 @@ The search moves without bounds, in coordinates where the space is the cube from
 
 from __future__ import annotations
 
-from itertools import count
+from dataclasses import replace
 from math import ceil, log
 
 import numpy as np
-from cmaes import CMA, SepCMA
 
 from depnet.gaussian import one_blas_thread
+from eda.auto.points import UNUSABLE
+from eda.auto.strategies.continuous.distribution import SearchDistribution
 from eda.auto.strategies.continuous.quadratic import QuadraticModel
+from eda.auto.strategy import Strategy
 from eda.core.population import Population
-from eda.core.task import Steps, Task
+from eda.core.task import Steps
 from problems.spaces.arrays import Reals
 
-#: Above this many variables the covariance is diagonal, so that a step takes linear time.
-MAX_FULL_COVARIANCE = 100
 _MARGIN = 0.1
 _SMALLEST_STEP = 1e-14
 
@@ -49,77 +49,115 @@ def from_rows(rows: np.ndarray, space: Reals) -> np.ndarray:
     return np.where(np.abs(points) > 1 - _MARGIN, np.sign(points) * bent, points)
 
 
-class Strategy:
-    """The state of one run.
+class CmaRun:
+    """Searches until converged, stalled, or settling on something worse than the score `rival`.
 
-    It reads the package's private `_sigma` and `_C` to draw a generation at once, because `ask`
-    multiplies two matrices for every point.
+    Any number of lanes may share it. Once a generation is handed out, further points are drawn
+    from the same distribution, and one that comes in late counts in the generation of that time.
     """
 
-    def __init__(self, mean: np.ndarray, step: float, population: int) -> None:
-        self.is_diagonal = len(mean) > MAX_FULL_COVARIANCE
-        kind = SepCMA if self.is_diagonal else CMA
-        self._cma = kind(mean.copy(), step, population_size=population)
-        self._shape = (population, len(mean))
+    def __init__(
+        self,
+        owner: Strategy,
+        distribution: SearchDistribution,
+        rival: float = UNUSABLE,
+        model: QuadraticModel | None = None,
+    ) -> None:
+        self._owner, self._task, self._distribution = owner, owner.task, distribution
+        self._rival, self._model = rival, model if distribution.axes is not None else None
+        self.is_over = False
+        #: The correlations, averaged over the run to calm their noise; None if there are none.
+        self.correlation = None if distribution.axes is None else np.eye(len(distribution.mean))
         self._best: list[_Standing] = []
         self._median: list[_Standing] = []
-        #: The correlations, averaged over the run to calm their noise; None if there are none.
-        self.correlation = None if self.is_diagonal else np.eye(len(mean))
+        self._begin_generation()
 
-    def run(
-        self, task: Task, rival: Population | None = None, model: QuadraticModel | None = None
-    ) -> Steps[None]:
-        """Search until converged, stalled, or settling on something worse than `rival`."""
-        earlier = task.report.estimate
-        for age in count(1):
-            with task.phase("sampling"), one_blas_thread():
-                axes, lengths = self._axes()
-                if self._is_degenerate(lengths):
-                    return
-                steps = task.rng.standard_normal(self._shape) * lengths
-                points = self._cma.mean + (steps if axes is None else steps @ axes.T)
-            if model and axes is not None and model.is_active:
-                seen, order = yield from model.rank(points, self._cma.mean, axes / lengths, to_rows)
-            else:
-                seen = yield to_rows(points, task.space)
-                order = seen.best_first()
-            with task.phase("parameters"), one_blas_thread():
-                self._cma.tell([(points[i], rank) for rank, i in enumerate(order.tolist())])
-                if self.correlation is not None and age % 3 == 0:
-                    scale = np.sqrt(np.maximum(self._cma._C.diagonal(), 1e-300))
-                    latest = self._cma._C / scale / scale[:, None]
-                    self.correlation += (latest - self.correlation) * min(1, 8 / age)
-            if task.noisy and age % 3 == 0:
-                yield from self._estimate(task, earlier)
-            if self._has_stalled(seen, rival):
+    def lane(self) -> Steps[None]:
+        distribution, space = self._distribution, self._task.space
+        while not self.is_over:
+            generation, points = distribution.generation, self._take()
+            seen = yield to_rows(points, space)
+            if self.is_over:
                 return
+            with self._task.phase("parameters"), one_blas_thread():
+                if self._model:
+                    self._model.remember(points, seen)
+                is_late = generation != distribution.generation
+                self._told.append(
+                    replace(seen, rows=distribution.within_reach(points) if is_late else points)
+                )
+                has_moved = self._learn()
+            if has_moved and self._owner.archive.is_noisy and distribution.generation % 3 == 0:
+                # Under noise the mean is better than any one point that was drawn round it.
+                middle = to_rows(distribution.mean[None], space)
+                yield middle
+                self._owner.archive.nominate(middle[0])
 
-    def _estimate(self, task: Task, earlier: tuple[np.ndarray, float] | None) -> Steps[None]:
-        """Under noise the best single value is luck, so offer the mean point, measured afresh."""
-        repeats = task.batch * ceil(self._shape[0] / 2 / task.batch)
-        seen = yield to_rows(np.tile(self._cma.mean, (repeats, 1)), task.space)
-        seen = seen[(seen.violations == 0) & np.isfinite(seen.values)]
-        if seen:
-            value = float(seen.values.mean())
-            is_better = earlier is None or value > earlier[1]
-            task.report.estimate = (seen.rows[0], value) if is_better else earlier
+    def _begin_generation(self) -> None:
+        distribution, model = self._distribution, self._model
+        self._told: list[Population] = []
+        self._drawn = distribution.draw(distribution.population, self._task.rng)
+        self._untried = np.arange(distribution.population)
+        if model and (not model.is_active or self._owner.archive.is_noisy):
+            self._model = None
+        elif model and model.proposal is not None:
+            self._drawn[:1] = distribution.within_reach(model.proposal[None])
+        self._predicted = self._predict()[0]
 
-    def _axes(self) -> tuple[np.ndarray | None, np.ndarray]:
-        """The principal axes of the distribution, and its standard deviation along each."""
-        found = self._cma._eigen_decomposition()
-        axes, lengths = (None, found) if self.is_diagonal else found
-        return axes, self._cma._sigma * lengths
+    def _predict(self) -> tuple[np.ndarray | None, bool]:
+        distribution = self._distribution
+        if not self._model or distribution.axes is None:
+            return None, False
+        whitening = distribution.axes / (distribution.step * distribution.lengths)
+        return self._model.fit(self._drawn, distribution.mean, whitening)
 
-    def _is_degenerate(self, lengths: np.ndarray) -> bool:
+    def _take(self) -> np.ndarray:
+        """All of the generation; or, with a model, its most promising few points."""
+        untried, width = self._untried, self._owner.width
+        if not len(untried):
+            return self._distribution.draw(width, self._task.rng)
+        count = len(untried)
+        if self._predicted is not None:
+            untried = untried[np.argsort(-self._predicted[untried], kind="stable")]
+            count = width * max(1, ceil((len(self._drawn) - count) / 2 / width))
+        self._untried = untried[count:]
+        return self._drawn[untried[:count]]
+
+    def _learn(self) -> bool:
+        """End the generation if it is all in, or if the model can be trusted with the rest."""
+        distribution, size = self._distribution, self._distribution.population
+        told = Population.join(*self._told)
+        self._predicted, is_trusted = self._predict()
+        if len(told) >= size:
+            ranked = told.rows[
+                np.delete(told.best_first(), np.arange(len(told) - size) + size // 2)
+            ]
+        elif self._predicted is not None and is_trusted:
+            ranked = self._drawn[np.argsort(-self._predicted, kind="stable")]
+        else:
+            return False
+        distribution.update(ranked)
+        age = distribution.generation
+        if self.correlation is not None and age % 3 == 0:
+            scale = np.sqrt(np.maximum(distribution.covariance.diagonal(), 1e-300))
+            latest = distribution.covariance / scale / scale[:, None]
+            self.correlation += (latest - self.correlation) * min(1, 8 / age)
+        self.is_over = self._has_stalled(told) or self._is_degenerate()
+        if not self.is_over:
+            self._begin_generation()
+        return True
+
+    def _is_degenerate(self) -> bool:
+        lengths = self._distribution.step * self._distribution.lengths
         longest = lengths.max()
-        resolution = _SMALLEST_STEP * max(np.abs(self._cma.mean).max(), _SMALLEST_STEP)
+        resolution = _SMALLEST_STEP * max(np.abs(self._distribution.mean).max(), _SMALLEST_STEP)
         return not (resolution < longest < 1e3 and longest < 1e7 * lengths.min())
 
-    def _has_stalled(self, seen: Population, rival: Population | None) -> bool:
+    def _has_stalled(self, seen: Population) -> bool:
         standings = sorted(zip(seen.violations.tolist(), (-seen.values).tolist(), strict=True))
         self._best.append(standings[0])
         self._median.append(standings[len(standings) // 2])
-        population, n = self._shape
+        population, n = self._drawn.shape
         age, window = len(self._best), 10 + ceil(30 * n / population)
         if age < window or age % 5:
             return False
@@ -128,7 +166,7 @@ class Strategy:
         if high == low:
             return True
         if low[0] == 0:
-            behind = high[1] + rival.values[0] if rival and rival.violations[0] == 0 else 0
+            behind = high[1] + self._rival if self._rival > UNUSABLE else 0
             if low[1] - high[1] <= max(1e-13 * abs(high[1]), 0.01 * behind):
                 return True
         span = max(60 + window, age // 5)

@@ -1,28 +1,49 @@
 """A global search along one variable at a time, which finds optima that a Gaussian steps over."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from eda.auto.archive import Archive
 from eda.core.population import Population
 from eda.core.task import Steps, Task
 
 _GRID, _PEAKS, _HALVINGS = 40, 4, 5
 
 
-def sweep(best: Population, task: Task) -> Steps[Population]:
-    """Move each variable of the one point in `best` to the best place found on its whole range."""
-    for variable in task.rng.permutation(task.space.n):
-        low, high = task.space.low[variable], task.space.high[variable]
-        places = np.minimum(
-            low + (np.arange(_GRID) + task.rng.random()) / _GRID * (high - low), high
-        )
-        line = best
-        for _ in range(1 + _HALVINGS):
-            rows = np.repeat(best.rows, len(places), axis=0)
-            rows[:, variable] = places
-            line = Population.join(line, (yield rows))
-            places = _beside_peaks(line.rows[:, variable], line.fitness())
-        best = line[line.best_first()[:1]]
-    return best
+class Sweep:
+    """Moves each variable of the best point to the best place found on its whole range.
+
+    Lanes that share it take different variables.
+    """
+
+    def __init__(self, archive: Archive, task: Task) -> None:
+        self._archive, self._task = archive, task
+        self._variables = task.rng.permutation(task.space.n).tolist()
+
+    @property
+    def is_over(self) -> bool:
+        return not self._variables
+
+    def lane(self) -> Steps[None]:
+        archive, task = self._archive, self._task
+        while self._variables:
+            variable, start = self._variables.pop(), archive.population([archive.best])
+            low, high = task.space.low[variable], task.space.high[variable]
+            places = np.minimum(
+                low + (np.arange(_GRID) + task.rng.random()) / _GRID * (high - low), high
+            )
+            line = replace(start, rows=start.rows[:, [variable]])
+            for _ in range(1 + _HALVINGS):
+                rows = np.repeat(start.rows, len(places), axis=0)
+                rows[:, variable] = places
+                line = Population.join(line, replace((yield rows), rows=places[:, None]))
+                places = _beside_peaks(line.rows[:, 0], line.fitness())
+            # Another lane may have moved the best point meanwhile.
+            merged = archive.best_row
+            merged[variable] = line.rows[line.best_first()[0], 0]
+            if archive.is_new(merged):
+                yield merged[None]
 
 
 def _beside_peaks(places: np.ndarray, fitness: np.ndarray) -> np.ndarray:

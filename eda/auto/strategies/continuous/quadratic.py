@@ -6,14 +6,11 @@ search distribution, and propose the model's best point within reach of that dis
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from math import ceil, sqrt
 
 import numpy as np
 
-from depnet.gaussian import one_blas_thread
 from eda.core.population import Population
-from eda.core.task import Steps, Task
 
 _MAX_CROSSED_VARIABLES = 20
 _TRUSTED_CORRELATION = 0.85
@@ -27,49 +24,20 @@ class QuadraticModel:
     those are all that a costly objective gets.
     """
 
-    def __init__(self, task: Task) -> None:
-        self._task, n = task, task.space.n
+    def __init__(self, n: int) -> None:
+        self._n = n
         self._most_terms = (n + 1) * (n + 2) // 2 if n <= _MAX_CROSSED_VARIABLES else 2 * n + 1
-        self._pairs = np.triu_indices(n)
+        self._pairs = np.triu_indices(min(n, _MAX_CROSSED_VARIABLES))
         self._allowance = min(200 + 100 * n, 2000)
         self._points, self._values = np.empty((0, n)), np.empty(0)
-        self._proposal: np.ndarray | None = None
+        #: The best point of the latest fit.
+        self.proposal: np.ndarray | None = None
 
     @property
     def is_active(self) -> bool:
         return self._allowance > 0
 
-    def rank(
-        self, points: np.ndarray, mean: np.ndarray, whitening: np.ndarray, to_rows: Callable
-    ) -> Steps[tuple[Population, np.ndarray]]:
-        """Evaluate the most promising points until the model can be trusted with the rest.
-
-        Returns those evaluated, and the order of all. The first point is overwritten with the
-        model's proposal. `(points - mean) @ whitening` is standard normal.
-        """
-        task = self._task
-        if self._proposal is not None:
-            length = np.linalg.norm((self._proposal - mean) @ whitening)
-            points[0] = mean + (self._proposal - mean) / max(1, length / (sqrt(len(mean)) + 2))
-        waiting, asked, parts = np.arange(len(points)), list[int](), list[Population]()
-        predicted, _ = self._fit(points, mean, whitening)
-        while len(waiting):
-            if predicted is None:
-                count = len(waiting)
-            else:
-                waiting = waiting[np.argsort(-predicted[waiting], kind="stable")]
-                count = task.batch * max(1, ceil(len(asked) / 2 / task.batch))
-            chosen, waiting = waiting[:count], waiting[count:]
-            parts.append((yield to_rows(points[chosen], task.space)))
-            asked += chosen.tolist()
-            self._remember(points[chosen], parts[-1])
-            predicted, is_trusted = self._fit(points, mean, whitening)
-            if predicted is not None and is_trusted and len(waiting):
-                return Population.join(*parts), np.argsort(-predicted, kind="stable")
-        seen = Population.join(*parts)
-        return seen, np.array(asked)[seen.best_first()]
-
-    def _remember(self, points: np.ndarray, seen: Population) -> None:
+    def remember(self, points: np.ndarray, seen: Population) -> None:
         self._allowance -= len(seen)
         kept = max(2 * self._most_terms, _CHECKED_POINTS)
         # An infeasible or failed point has no usable value, and suspends the model while held.
@@ -77,25 +45,27 @@ class QuadraticModel:
         self._points = np.concatenate([self._points, points])[-kept:]
         self._values = np.concatenate([self._values, np.where(usable, seen.values, np.nan)])[-kept:]
 
-    def _fit(
+    def fit(
         self, points: np.ndarray, mean: np.ndarray, whitening: np.ndarray
     ) -> tuple[np.ndarray | None, bool]:
-        """Predictions for `points`, and whether the model puts the latest points in order."""
+        """Predictions for `points`, and whether the model puts the latest points in order.
+
+        `(points - mean) @ whitening` is standard normal.
+        """
         n, values = len(mean), self._values
-        self._proposal = None
+        self.proposal = None
         terms = max(t for t in (0, n + 1, 2 * n + 1, self._most_terms) if 1.1 * t <= len(values))
         if not terms or not np.ptp(values) > 0:
             return None, False
-        with self._task.phase("parameters"), one_blas_thread():
-            if terms <= 2 * n + 1:  # Squares alone are of use only along the user's own axes.
-                whitening = np.diag(np.linalg.norm(whitening, axis=1))
-            design = self._design((self._points - mean) @ whitening, terms)
-            coefficients = _regress(design, values)
-            best = _best_step(*self._derivatives(coefficients))
-            self._proposal = mean + np.linalg.solve(whitening.T, best)
-            latest = slice(-_CHECKED_POINTS, None)
-            agreement = _kendall(design[latest] @ coefficients, values[latest])
-            predicted = self._design((points - mean) @ whitening, terms) @ coefficients
+        if terms <= 2 * n + 1:  # Squares alone are of use only along the user's own axes.
+            whitening = np.diag(np.linalg.norm(whitening, axis=1))
+        design = self._design((self._points - mean) @ whitening, terms)
+        coefficients = _regress(design, values)
+        best = _best_step(*self._derivatives(coefficients))
+        self.proposal = mean + np.linalg.solve(whitening.T, best)
+        latest = slice(-_CHECKED_POINTS, None)
+        agreement = _kendall(design[latest] @ coefficients, values[latest])
+        predicted = self._design((points - mean) @ whitening, terms) @ coefficients
         return predicted, agreement >= _TRUSTED_CORRELATION
 
     def _design(self, z: np.ndarray, terms: int) -> np.ndarray:
@@ -105,7 +75,7 @@ class QuadraticModel:
 
     def _derivatives(self, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The gradient at the mean, and the Hessian or its diagonal."""
-        n = self._task.space.n
+        n = self._n
         slope, second = coefficients[1 : n + 1], coefficients[n + 1 :]
         if len(second) <= n:
             return slope, 2 * second if len(second) else np.zeros(n)

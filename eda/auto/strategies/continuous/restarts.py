@@ -8,22 +8,23 @@ A problem that offers its gradient gets L-BFGS before all that.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import partial
+from math import isclose
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from depnet.gaussian import partial_correlation_links
-from eda.auto.strategies.continuous.cma import (
-    MAX_FULL_COVARIANCE,
-    Strategy,
-    default_population,
-    from_rows,
-)
-from eda.auto.strategies.continuous.coordinates import sweep
+from eda.auto import tuning
+from eda.auto.archive import Archive
+from eda.auto.points import FAILED, UNUSABLE
+from eda.auto.strategies.continuous.cma import CmaRun, default_population, from_rows
+from eda.auto.strategies.continuous.coordinates import Sweep
+from eda.auto.strategies.continuous.distribution import SearchDistribution
 from eda.auto.strategies.continuous.quadratic import QuadraticModel
-from eda.core.population import Population
-from eda.core.task import Search, Steps, Task
+from eda.auto.strategy import FIRST, Strategy
+from eda.core.task import Steps, Task
 from eda.methods.gradients import has_gradient
 from eda.methods.quasi_newton import RestartedQuasiNewton
 
@@ -37,85 +38,87 @@ _MAX_CELLS = 20_000_000  # in the arrays of one update
 _WEAKEST_LINK = 0.25
 
 
-def search(task: Task) -> Search:
-    """Never returns: there is always another restart."""
-    restarts, rng, n = _Restarts(task), task.rng, task.space.n
-    smallest = default_population(n) * (2 if task.noisy else 1)
-    model = None if task.noisy else QuadraticModel(task)
-    if has_gradient(task) and not task.noisy:
-        yield from restarts.watch(RestartedQuasiNewton().search(task))
-    if restarts.best:
-        yield from restarts.run(restarts.best_point(), _WIDE_STEP / 2, smallest, model)
-    else:
-        yield from restarts.run(np.zeros(n), _WIDE_STEP, smallest, model)
-    growth, cells = 1, n if n > MAX_FULL_COVARIANCE else n * n
-    while True:
-        if not task.noisy:
-            yield from restarts.sweep_and_polish(smallest)
-        started = restarts.spent
-        growth = min(2 * growth, _MAX_GROWTH, max(1, _MAX_CELLS // (smallest * cells)))
-        yield from restarts.run(rng.uniform(-0.8, 0.8, n), _WIDE_STEP, smallest * growth)
-        until = restarts.spent + (restarts.spent - started) // 2
-        while restarts.spent < until and not task.noisy:
-            population = int(smallest * max(1, growth / 2) ** (rng.random() ** 2))
-            step = _WIDE_STEP * 0.01 ** rng.random()
-            yield from restarts.run(rng.uniform(-0.8, 0.8, n), step, population)
+class FollowGradient(Strategy):
+    """L-BFGS with restarts, until they stop paying."""
+
+    most_lanes, needs_a_point, has_generations = 1, False, True
+    _is_done = False
+
+    @staticmethod
+    def suits(task: Task) -> bool:
+        return has_gradient(task) and not task.noisy
+
+    def claim(self) -> float:
+        return 0.0 if self._is_done else FIRST
+
+    def lane(self) -> Steps[None]:
+        yield from RestartedQuasiNewton().search(self.task)
+        self._is_done = True
 
 
-class _Restarts:
-    """What outlives a run: the best point, the cost so far, and the best run's covariance."""
+class Restarts(Strategy):
+    """One stage after another, without end. All its lanes work on the same stage."""
 
-    def __init__(self, task: Task) -> None:
-        self.task, self.spent, self._has_run = task, 0, False
-        usable = task.initial[~task.initial.failed]
-        self.best = usable[usable.best_first()[:1]]
+    needs_a_point, has_generations, turn = False, True, tuning.LONG_TURN
 
-    def best_point(self) -> np.ndarray:
-        return from_rows(self.best.rows[0], self.task.space)
+    def __init__(self, archive: Archive, task: Task) -> None:
+        super().__init__(archive, task)
+        self._stages = self._plan()
+        self._stage: CmaRun | Sweep | None = None
 
-    def run(
-        self, mean: np.ndarray, step: float, population: int, model: QuadraticModel | None = None
-    ) -> Steps[None]:
-        task, rival, is_first = self.task, self.best, not self._has_run
-        self._has_run = True
-        strategy = Strategy(mean, step, -(-population // task.batch) * task.batch)
-        if is_first:
-            task.report.network = partial(_network, strategy, task)
-        yield from self.watch(strategy.run(task, None if is_first else rival, model))
-        # A run that only polishes the same optimum has seen less of the landscape.
-        if (
-            rival
-            and step == _WIDE_STEP
-            and not np.allclose(self.best.values, rival.values, 1e-6, 0)
-        ):
-            task.report.network = partial(_network, strategy, task)
-
-    def sweep_and_polish(self, population: int) -> Steps[None]:
-        while before := self.best:
-            yield from self.watch(sweep(before, self.task))
-            if np.abs(self.best_point() - from_rows(before.rows[0], self.task.space)).max() < 0.01:
-                return
-            yield from self.run(self.best_point(), 0.002, population)
-
-    def watch(self, steps: Steps) -> Steps[None]:
-        """Pass a sub-search through, noting its cost and its best point."""
-        seen = None
+    def lane(self) -> Steps[None]:
         while True:
-            try:
-                rows = steps.send(seen)  # type: ignore[arg-type]
-            except StopIteration:
+            if not self._stage or self._stage.is_over:
+                self._stage = next(self._stages)
+            yield from self._stage.lane()
+
+    def _plan(self) -> Iterator[CmaRun | Sweep]:
+        archive, rng, n = self.archive, self.task.rng, self.task.space.n
+        smallest = default_population(n) * (2 if archive.is_noisy else 1)
+        has_start = archive.best_score > FAILED
+        mean, step = (self._best(), _WIDE_STEP / 2) if has_start else (np.zeros(n), _WIDE_STEP)
+        first = CmaRun(self, self._distribution(mean, step, smallest), model=QuadraticModel(n))
+        self.task.report.network = partial(_network, first, self.task)
+        yield first
+        growth, cells = 1, n if n > tuning.MOST_FOR_FULL_COVARIANCE else n * n
+        while True:
+            if not archive.is_noisy:
+                yield from self._sweep_and_polish(smallest)
+            started = self.spent
+            growth = min(2 * growth, _MAX_GROWTH, max(1, _MAX_CELLS // (smallest * cells)))
+            yield from self._restart(rng.uniform(-0.8, 0.8, n), _WIDE_STEP, smallest * growth)
+            until = self.spent + (self.spent - started) // 2
+            while self.spent < until and not archive.is_noisy:
+                population = int(smallest * max(1, growth / 2) ** (rng.random() ** 2))
+                step = _WIDE_STEP * 0.01 ** rng.random()
+                yield from self._restart(rng.uniform(-0.8, 0.8, n), step, population)
+
+    def _restart(self, mean: np.ndarray, step: float, population: int) -> Iterator[CmaRun]:
+        rival = self.archive.best_score
+        yield (run := CmaRun(self, self._distribution(mean, step, population), rival))
+        # A run that only polishes the same optimum has seen less of the landscape.
+        has_gained = not isclose(self.archive.best_score, rival, rel_tol=1e-6)
+        if step == _WIDE_STEP and rival > UNUSABLE and has_gained:
+            self.task.report.network = partial(_network, run, self.task)
+
+    def _sweep_and_polish(self, population: int) -> Iterator[CmaRun | Sweep]:
+        while self.archive.best_score > FAILED:
+            before = self._best()
+            yield Sweep(self.archive, self.task)
+            if np.abs(self._best() - before).max() < 0.01:
                 return
-            seen = yield rows
-            self.spent += len(seen)
-            both = Population.join(self.best, seen)
-            leader = both.best_first()[:1]
-            if leader[0] >= len(self.best) and not both.failed[leader[0]]:
-                self.best = both[leader]
+            yield from self._restart(self._best(), 0.002, population)
+
+    def _distribution(self, mean: np.ndarray, step: float, population: int) -> SearchDistribution:
+        return SearchDistribution(mean, step, -(-population // self.width) * self.width)
+
+    def _best(self) -> np.ndarray:
+        return from_rows(self.archive.best_row, self.task.space)
 
 
-def _network(strategy: Strategy, task: Task) -> DependencyNetwork:
+def _network(run: CmaRun, task: Task) -> DependencyNetwork:
     from depnet.network.graph import DependencyNetwork
 
-    correlation = strategy.correlation
+    correlation = run.correlation
     links = [] if correlation is None else partial_correlation_links(correlation, _WEAKEST_LINK)
     return DependencyNetwork.from_links(task.space.names, None, links, source="covariance")

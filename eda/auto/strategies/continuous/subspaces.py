@@ -1,49 +1,98 @@
-"""Search some of the variables with the `auto` that suits them, while the others stand still."""
+"""Search some of the variables with the strategies that suit them, while the others stand still."""
 
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
 
 import numpy as np
 
-from eda.auto.archive import Archive, Cube
+from eda.auto.archive import Archive
+from eda.auto.cube import Cube
 from eda.auto.strategies.mutation import mutants
-from eda.core import registry
+from eda.auto.strategy import Strategy
+from eda.core.algorithm import Proposer
 from eda.core.population import Population
 from eda.core.task import Report, Steps, Task
 from problems.spaces.arrays import Categories, Reals
 
 
-class Subspace:
-    """`columns` as the unit cube if they are `continuous`, or else as categories."""
+class Subspace(Strategy):
+    """Starts from the best point, and again, each time later, if that has moved elsewhere.
+
+    `start` begins a search of `columns`: as the unit cube if they are `continuous`, or else as
+    categories. It claims `share` once the archive holds `after` points.
+    """
+
+    most_lanes = 1
 
     def __init__(
-        self, archive: Archive, task: Task, columns: np.ndarray, *, continuous: bool
+        self,
+        archive: Archive,
+        task: Task,
+        cube: Cube,
+        columns: np.ndarray,
+        start: Callable[[Task], Proposer],
+        share: float,
+        after: int,
+        *,
+        continuous: bool,
     ) -> None:
-        self._archive, self._task, self._columns = archive, task, columns
-        self._others = np.setdiff1d(archive.cube.free, columns)
-        self._cube = Cube([archive.cube.variables[i] for i in columns])
-        self._is_continuous = continuous
+        super().__init__(archive, task)
+        self._whole, self._columns, self._others = cube, columns, np.setdiff1d(cube.free, columns)
+        self._cube = Cube([cube.variables[i] for i in columns])
+        self._start, self._share, self._after, self._is_continuous = start, share, after, continuous
         n = len(columns)
         self._space = Reals(n, 0, 1) if continuous else Categories(self._cube.sizes.astype(int))
         self._effort = 20 + 15 * n
 
-    def improve_best(self) -> Steps[None]:
-        """Start from the best point, and again, each time later, if it has moved elsewhere."""
+    def claim(self) -> float:
+        is_off = self.archive.is_noisy and not self._is_continuous
+        return 0.0 if is_off or len(self.archive) <= self._after else self._share * self.bonus
+
+    def lane(self) -> Steps[None]:
         for attempt in count():
-            yield from self._search(
-                self._archive.best, self._effort * 1.5 ** min(attempt, 30), persist=True
-            )
+            first = yield self.archive.best_row[None]
+            yield from self._search(first, self._effort * 1.5 ** min(attempt, 30), persist=True)
 
-    def try_other_choices(self) -> Steps[None]:
-        """Give other values of the fixed variables a search of their own.
+    def _search(self, first: Population, effort: float, *, persist: bool) -> Steps[None]:
+        """With `persist`, go on beyond `effort` unless a better point has other fixed values."""
+        archive, columns, fixed = self.archive, self._columns, first.rows[0]
+        own = first.rows[:, columns]
+        own = self._cube.places(own) if self._is_continuous else own.astype(np.int16)
+        # The whole search deals with noise, and this one is told its means.
+        task = replace(self.task, space=self._space, initial=replace(first, rows=own), noisy=False)
+        search = self._start(replace(task, problem=None, report=Report(), pending=None))
+        best, spent = archive.score(archive.codec.pack(fixed)), 0
+        while len(asked := search.propose(search.natural_count() or self.width)):
+            rows = np.tile(fixed, (len(asked), 1))
+            rows[:, columns] = self._cube.rows(asked) if self._is_continuous else asked
+            seen = yield rows
+            search.observe(replace(seen, rows=asked))
+            spent += len(rows)
+            leader = rows[seen.best_first()[0]]
+            if (score := archive.score(archive.codec.pack(leader))) > best:
+                best, merged = score, archive.best_row.copy()
+                merged[columns] = leader[columns]
+                if archive.is_new(merged):
+                    yield merged[None]
+            if spent >= effort:
+                is_behind = archive.best_score > best
+                if not persist or (is_behind and (archive.best_row != fixed)[self._others].any()):
+                    return
 
-        They may only lose to the best point because the rest has been tuned to suit it.
-        """
-        archive, rng, others = self._archive, self._task.rng, self._others
-        cube = Cube([archive.cube.variables[i] for i in others])
+
+class OtherChoices(Subspace):
+    """Gives other values of the fixed variables a search of their own.
+
+    They may only lose to the best point because the rest has been tuned to suit it.
+    """
+
+    def lane(self) -> Steps[None]:
+        archive, rng, others = self.archive, self.task.rng, self._others
+        cube = Cube([self._whole.variables[i] for i in others])
         visits = Counter[bytes]()
         while True:
             contexts = np.tile(archive.best_row[others], (8, 1))
@@ -52,46 +101,7 @@ class Subspace:
             visits[context.tobytes()] += 1
             row = archive.best_row.copy()
             if visits[context.tobytes()] % 2 == 0:
-                row = archive.cube.rows(rng.random(len(row)))
+                row = self._whole.rows(rng.random(len(row)))
             row[others] = context
-            yield row[None]
             effort = self._effort * visits[context.tobytes()]
-            yield from self._search(archive.index[row.tobytes()], effort, persist=False)
-
-    def _search(self, start: int, effort: float, *, persist: bool) -> Steps[None]:
-        """With `persist`, go on beyond `effort` unless a better point has other fixed values."""
-        archive, columns, others = self._archive, self._columns, self._others
-        first, best = archive.points[[start]], start
-        fixed, own = first.rows[0], first.rows[:, columns]
-        initial = replace(
-            first, rows=self._cube.places(own) if self._is_continuous else own.astype(np.int16)
-        )
-        task = replace(
-            self._task, space=self._space, initial=initial, problem=None, report=Report()
-        )
-        search = registry.algorithm("auto").search(task)
-        told, spent = None, 0
-        while True:
-            try:
-                asked = search.send(told)  # type: ignore[arg-type]
-            except StopIteration:
-                yield archive.best_row[None]
-                return
-            rows = np.tile(fixed, (len(asked), 1))
-            rows[:, columns] = self._cube.rows(asked) if self._is_continuous else asked
-            seen = yield rows
-            told = Population(asked, seen.values, seen.violations)
-            spent += len(rows)
-            leader = archive.index[rows[seen.best_first()[0]].tobytes()]
-            if archive.standing(leader) > archive.standing(best):
-                best = leader
-                yield self._onto_best(archive.points.rows[best])
-            if spent >= effort:
-                is_behind = archive.standing(archive.best) > archive.standing(best)
-                if not persist or (is_behind and (archive.best_row != fixed)[others].any()):
-                    return
-
-    def _onto_best(self, row: np.ndarray) -> np.ndarray:
-        merged = self._archive.best_row.copy()
-        merged[self._columns] = row[self._columns]
-        return merged[None]
+            yield from self._search((yield row[None]), effort, persist=False)

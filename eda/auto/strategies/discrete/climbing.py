@@ -2,41 +2,49 @@
 
 from itertools import cycle
 
-from eda.auto.points import Moves
-from eda.auto.strategy import Commons, Strategy
+from eda.auto.archive import Archive
+from eda.auto.strategy import FIRST, DiscreteStrategy, Moves
+from eda.core.task import Task
 
 
-class Ascent(Strategy):
-    """First-improvement hill climbing from the best point, shared by any number of lanes."""
+class Climb(DiscreteStrategy):
+    """First-improvement hill climbing from the best point, shared by any number of lanes.
 
-    def __init__(self, commons: Commons) -> None:
-        super().__init__(commons)
-        self._moves = cycle(commons.shuffled_moves())
-        self._from = commons.best
+    It rests under noise, where every step would need confirming.
+    """
+
+    def __init__(self, archive: Archive, task: Task) -> None:
+        super().__init__(archive, task)
+        #: The local optimum, once it is reached. All its neighbours are then in the archive.
+        self.summit: int | None = None
+        self._changes = cycle(self.shuffled_changes())
+        self._from: int | None = None
         self._failed: set[tuple[int, int]] = set()
         self._overtaken: list[tuple[int, int]] = []
 
-    @property
-    def finished(self) -> bool:
-        return self._from == self.commons.best and len(self._failed) == len(self.commons.moves)
+    def claim(self) -> float:
+        return FIRST if self.summit is None and not self.archive.is_noisy else 0.0
 
     def lane(self) -> Moves[None]:
-        commons, codec = self.commons, self.commons.codec
-        while True:
-            point, score = commons.best, commons.best_score
+        archive, codec = self.archive, self.codec
+        while self.claim():
+            point, score = archive.best_point, archive.best_score
             if point != self._from:
                 self._from, self._failed = point, set()
-            if self._overtaken:
+            if len(self._failed) == len(codec.changes):
+                self.summit = point
+                archive.promising.appendleft(point)
+            elif self._overtaken:
                 # Gains that lost to another lane's usually add up, so try them all at once.
                 for mask, source in self._overtaken:
                     point ^= (point ^ source) & mask
                 self._overtaken.clear()
                 yield point
-                continue
-            variable, step = next(self._moves)
-            neighbour = codec.shifted(point, variable, step)
-            if (yield neighbour) <= score:
-                if point == self._from:
-                    self._failed.add((variable, step))
-            elif neighbour != commons.best:
-                self._overtaken.append((codec.mask(variable), neighbour))
+            else:
+                variable, step = next(self._changes)
+                neighbour = codec.shifted(point, variable, step)
+                if (yield neighbour) <= score:
+                    if point == self._from:
+                        self._failed.add((variable, step))
+                elif neighbour != archive.best_point:
+                    self._overtaken.append((codec.mask(variable), neighbour))

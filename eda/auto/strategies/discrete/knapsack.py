@@ -5,50 +5,74 @@ costs and what it gains, as if both added up, and try the best purchase. If they
 price is two evaluations for each bit.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
-from eda.auto.points import UNUSABLE, violation_of
-from eda.auto.strategy import Commons
-from eda.core.task import Steps
+from eda.auto.archive import Archive
+from eda.auto.strategies.discrete.climbing import Climb
+from eda.auto.strategy import FIRST, Strategy
+from eda.core.population import Population
+from eda.core.task import Steps, Task
+from problems.spaces.types import Row
 
 _MAX_NODES = 2_000  # of branch and bound; a count and not a time, so that runs repeat
 
+_ROWS_AT_ONCE = 256
 
-def ration(commons: Commons, pay: Callable[[list[int]], Steps[None]]) -> Steps[None]:
-    codec = commons.codec
 
-    def scores_of(points: list[int]) -> Steps[np.ndarray]:
-        for at in range(0, len(points), 64):
-            if unseen := [point for point in points[at : at + 64] if not commons.knows(point)]:
-                yield from pay(unseen)
-        return np.array([commons.scores[codec.key(point)] for point in points])
+class Knapsack(Strategy):
+    """Runs once, if the first climb ends against a constraint."""
 
-    def around(point: int) -> Steps[np.ndarray]:
-        return scores_of([point, *(point ^ (1 << i) for i in range(codec.n))])
+    most_lanes = 1
 
-    anchor = commons.best
-    nearby = violation_of((yield from around(anchor)))
-    blocked = (nearby[1:] > 0) & np.isfinite(nearby[1:])
-    if nearby[0] or not blocked.any():
-        return
-    # Every change that breaks the constraint, at once: far enough out for costs to show in full.
-    lavish = anchor ^ codec.pack(blocked)
-    violations = violation_of((yield from around(lavish)))
-    if not (np.isfinite(violations).all() and violations[0] > 0):
-        return
-    changes = violations[1:] - violations[0]
-    frugal, costs = lavish ^ codec.pack(changes < 0), np.abs(changes)
-    allowance = costs[changes < 0].sum() - violations[0]
-    if allowance < 0 or (yield from scores_of([frugal]))[0] <= UNUSABLE:
-        return
-    values = yield from around(frugal)
-    gains = np.where(values[1:] > max(values[0], UNUSABLE), values[1:] - values[0], 0.0)
-    if gains.any():
-        purchase = frugal ^ codec.pack(_best_purchase(gains, costs, allowance))
-        yield from scores_of([purchase])
-        commons.arrivals.append(purchase)
+    def __init__(self, archive: Archive, task: Task, climb: Climb) -> None:
+        super().__init__(archive, task)
+        self._climb, self._is_done = climb, False
+
+    @staticmethod
+    def suits(task: Task) -> bool:
+        return task.space.kind == "bits"
+
+    def claim(self) -> float:
+        return 0.0 if self._is_done or self._climb.summit is None else FIRST
+
+    def lane(self) -> Steps[None]:
+        violations = self.archive.violations
+        if self._climb.summit is not None and (violations[violations < np.inf] > 0).any():
+            yield from self._purchase(self.archive.codec.row(self._climb.summit))
+        self._is_done = True
+
+    def _purchase(self, anchor: Row) -> Steps[None]:
+        centre, _, nearby = yield from _around(anchor)
+        blocked = (nearby > 0) & np.isfinite(nearby)
+        if centre.violations[0] or not blocked.any():
+            return
+        # Every change that breaks the constraint, at once: far enough out for costs to show in full.
+        lavish = anchor ^ blocked
+        centre, _, violations = yield from _around(lavish)
+        if not (np.isfinite(violations).all() and 0 < centre.violations[0] < np.inf):
+            return
+        changes = violations - centre.violations[0]
+        frugal, costs = lavish ^ (changes < 0), np.abs(changes)
+        allowance = costs[changes < 0].sum() - centre.violations[0]
+        if allowance < 0 or (yield frugal[None]).violations[0]:
+            return
+        centre, values, violations = yield from _around(frugal)
+        pays = (violations == 0) & (values > centre.values[0]) & np.isfinite(values)
+        if pays.any() and np.isfinite(centre.values[0]):
+            gains = np.where(pays, values - centre.values[0], 0.0)
+            purchase = frugal ^ _best_purchase(gains, costs, allowance)
+            yield purchase[None]
+            self.archive.promising.append(self.archive.codec.pack(purchase))
+
+
+def _around(row: Row) -> Steps[tuple[Population, np.ndarray, np.ndarray]]:
+    """The row's outcome, and the value and violation with each bit flipped."""
+    centre, n = (yield row[None]), len(row)
+    values, violations = np.empty(n), np.empty(n)
+    for at in range(0, n, _ROWS_AT_ONCE):
+        seen = yield row ^ np.eye(min(_ROWS_AT_ONCE, n - at), n, at, dtype=row.dtype)
+        values[at : at + len(seen)], violations[at : at + len(seen)] = seen.values, seen.violations
+    return centre, values, violations
 
 
 def _best_purchase(gains: np.ndarray, costs: np.ndarray, allowance: float) -> np.ndarray:

@@ -5,55 +5,59 @@ from itertools import cycle
 import numpy as np
 
 from depnet.arrays.statistics import as_data, associations, entropies
-from eda.auto.points import Moves
-from eda.auto.strategy import Commons, Strategy
+from eda.auto.archive import Archive
+from eda.auto.strategy import DiscreteStrategy, Moves
+from eda.core.task import Task
 
 _LEVEL_SIZE = 1024  # a level keeps its newest points, so that a long run does not slow down
 _DONOR_TRIES = 24
 _MAX_CLUSTERED = 2_500  # clustering takes time and memory quadratic in the variables
 
 
-class Pyramid(Strategy):
+class PyramidMixing(DiscreteStrategy):
     """Climb from a random point, then mix it with each level; if it gains, it joins the next.
 
     Beyond the paper: where a level agrees with the point on a whole group of bits, the group is
     inverted instead, which reaches building blocks that climbing almost never finds.
     """
 
-    def __init__(self, commons: Commons) -> None:
-        super().__init__(commons)
+    def __init__(self, archive: Archive, task: Task) -> None:
+        super().__init__(archive, task)
         self.levels: list[_Level] = []
         self._members: set[int] = set()
+        given = archive.kept[archive.population().best_first()[1:32]]
+        archive.promising.extend(self.codec.points(archive.rows(given)))
         self._mixing_pays = 0.3  # how often, lately, mixing with a level has improved a point
-        self._second_pass_pays = 0.03 * len(commons.moves)  # gains after the first pass
+        self._second_pass_pays = 0.03 * len(self.codec.changes)  # gains after the first pass
 
     def claim(self) -> float:
         return 0.3 + self.lead + 30 * self._mixing_pays**4
 
     def lane(self) -> Moves[None]:
-        commons = self.commons
         while True:
-            start = commons.arrivals.popleft() if commons.arrivals else commons.random_point()
+            start = (
+                self.archive.promising.popleft() if self.archive.promising else self.random_point()
+            )
             point, score = yield from self._climb(start)
             self._admit(point, 0)
             for height, level in enumerate(self.levels):
                 before = score
                 point, score = yield from self._mix(point, score, level)
-                gained = score > before + commons.slack
+                gained = score > before + self.archive.slack
                 if gained:
                     self._admit(point, height + 1)
                 if height < 2 and len(level.points) > 2:
                     self._mixing_pays += (gained - self._mixing_pays) / 5
-            if commons.codec.is_binary and len(self.levels) > 2:
-                opposite = point ^ commons.codec.everything
-                if (yield opposite) > score + commons.slack:
-                    commons.arrivals.append(opposite)
+            if self.codec.is_binary and len(self.levels) > 2:
+                opposite = point ^ ((1 << self.codec.n) - 1)
+                if (yield opposite) > score + self.archive.slack:
+                    self.archive.promising.append(opposite)
 
     def _climb(self, point: int) -> Moves[tuple[int, float]]:
         """Take improving moves until none is left, or for one pass if more passes seldom pay."""
-        commons, score = self.commons, (yield point)
-        moves, shifted, failures, late_gains = commons.shuffled_moves(), commons.codec.shifted, 0, 0
-        is_thorough = self._second_pass_pays > 0.02 * len(moves) or commons.random.random() < 0.1
+        score = yield point
+        moves, shifted, failures, late_gains = self.shuffled_changes(), self.codec.shifted, 0, 0
+        is_thorough = self._second_pass_pays > 0.02 * len(moves) or self.random.random() < 0.1
         for tried, move in enumerate(cycle(moves) if is_thorough else moves):
             if failures == len(moves):
                 break
@@ -69,16 +73,17 @@ class Pyramid(Strategy):
         return point, score
 
     def _admit(self, point: int, height: int) -> None:
-        key = self.commons.codec.key(point)
+        key = self.codec.key(point)
         if key not in self._members:
             self._members.add(key)
             if height >= len(self.levels):
-                self.levels.append(_Level(self.commons))
+                self.levels.append(_Level(self))
             self.levels[min(height, len(self.levels) - 1)].add(point)
 
     def _mix(self, point: int, score: float, level: "_Level") -> Moves[tuple[int, float]]:
-        donors, uniform = level.points, self.commons.random.random
-        may_invert = self.commons.codec.is_binary and len(donors) > 2
+        donors, uniform = level.points, self.random.random
+        slack = self.archive.slack
+        may_invert = self.codec.is_binary and len(donors) > 2
         for mask in level.masks():
             first, change = int(uniform() * len(donors)), 0
             for back in range(min(len(donors), _DONOR_TRIES)):
@@ -88,14 +93,14 @@ class Pyramid(Strategy):
                 change = mask
             if change:
                 found = yield point ^ change
-                if found >= score - self.commons.slack:
+                if found >= score - slack:
                     point, score = point ^ change, found
         return point, score
 
 
 class _Level:
-    def __init__(self, commons: Commons) -> None:
-        self.commons = commons
+    def __init__(self, owner: PyramidMixing) -> None:
+        self._owner = owner
         self.points: list[int] = []
         self._masks: list[int] = []
         self._added = 0
@@ -104,27 +109,27 @@ class _Level:
         if len(self.points) < _LEVEL_SIZE:
             self.points.append(point)
         else:
-            self.points[self.commons.random.randrange(_LEVEL_SIZE)] = point
+            self.points[self._owner.random.randrange(_LEVEL_SIZE)] = point
         self._added += 1
 
     def masks(self) -> list[int]:
         """Groups of variables to copy together, smallest first."""
         if len(self.points) > 1 and self._added > len(self.points) // 16:
-            self._masks, self._added = _linkage_tree(self.commons, self.points), 0
+            self._masks, self._added = _linkage_tree(self._owner, self.points), 0
         return self._masks
 
 
-def _linkage_tree(commons: Commons, points: list[int]) -> list[int]:
+def _linkage_tree(owner: DiscreteStrategy, points: list[int]) -> list[int]:
     """Cluster the variables by how much they tell of each other in these points."""
     from scipy.cluster.hierarchy import linkage
     from scipy.spatial.distance import squareform
 
-    codec = commons.codec
+    codec = owner.codec
     # A random order breaks ties fairly, and picks the variables to use if there are too many.
-    order = commons.rng.permutation(codec.n)[:_MAX_CLUSTERED]
+    order = owner.rng.permutation(codec.n)[:_MAX_CLUSTERED]
     if len(order) < 2:
         return []
-    data = as_data(codec.rows(points)[:, order], codec.space.sizes[order])
+    data = as_data(codec.rows(points)[:, order], owner.task.space.sizes[order])
     information, entropy = associations(data).information, entropies(data)
     joint = entropy[:, None] + entropy - information
     distance = np.round((joint - information) / (joint + 1e-12), 6)
@@ -136,5 +141,5 @@ def _linkage_tree(commons: Commons, points: list[int]) -> list[int]:
         if gap == 0:  # the halves never occur apart
             useful[int(left)] = useful[int(right)] = False
     chosen = [mask for mask, keep in zip(masks, useful, strict=True) if keep]
-    commons.random.shuffle(chosen)
+    owner.random.shuffle(chosen)
     return sorted(chosen, key=int.bit_count)

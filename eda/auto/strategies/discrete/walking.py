@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eda.auto.points import Moves
-from eda.auto.strategy import Commons, Strategy
+from eda.auto.archive import Archive
+from eda.auto.strategy import DiscreteStrategy, Moves
+from eda.core.task import Task
 
 
 class _Gait(NamedTuple):
@@ -32,16 +33,16 @@ class _Walker:
     last_at_record: int = 0
 
 
-class Walk(Strategy):
+class TabuWalk(DiscreteStrategy):
     """Crosses plateaus and shallow valleys near the best point, at a fraction of a climb's cost."""
 
-    def __init__(self, commons: Commons) -> None:
-        super().__init__(commons)
+    def __init__(self, archive: Archive, task: Task) -> None:
+        super().__init__(archive, task)
         # A success is a new point as good as the best, and a gain is a better one.
         self._spent_at_last_success = self._spent_at_last_gain = 0
 
     def _sweeps_since(self, spent: int) -> float:
-        return (self.spent - spent) / (1 + len(self.commons.moves))
+        return (self.spent - spent) / (1 + len(self.codec.changes))
 
     def claim(self) -> float:
         on_plateaus = (1.5 + 5 * self.lead) / (
@@ -51,28 +52,29 @@ class Walk(Strategy):
         return 0.5 + on_plateaus + on_a_run
 
     def lane(self) -> Moves[None]:
-        commons = self.commons
         while True:
             walker = self._at_best()
             while (
-                commons.best_score <= walker.record + commons.slack
+                self.archive.best_score <= walker.record + self.archive.slack
                 and walker.passes < walker.last_at_record + walker.gait.patience
             ):
                 yield from self._pass(walker)
             yield walker.point
 
     def _at_best(self) -> _Walker:
-        """A walker that knows what memory does, and takes untried moves to be harmless."""
-        commons, codec, score = self.commons, self.commons.codec, self.commons.best_score
-        neighbours = (codec.shifted(commons.best, *move) for move in commons.moves)
-        gains = np.array([commons.scores.get(codec.key(x), score) for x in neighbours]) - score
+        """A walker that knows what the archive does, and takes untried moves to be harmless."""
+        codec, score = self.codec, self.archive.best_score
+        neighbours = (codec.shifted(self.archive.best_point, *move) for move in self.codec.changes)
+        gains = np.array([self.archive.score(x, score) for x in neighbours]) - score
         is_stuck = self._sweeps_since(self._spent_at_last_success) > 20
         gait = _ROAMING if is_stuck else _NEARBY
-        return _Walker(gait, commons.best, score, score, gains, np.zeros(len(gains)), [0] * codec.n)
+        return _Walker(
+            gait, self.archive.best_point, score, score, gains, np.zeros(len(gains)), [0] * codec.n
+        )
 
     def _moves_to_try(self, walker: _Walker) -> list[int]:
         likely, refreshed = (int(share * len(walker.gains)) + 2 for share in walker.gait[:2])
-        order = self.commons.rng.permutation(len(walker.gains))
+        order = self.rng.permutation(len(walker.gains))
         order = order[np.argsort(-walker.gains[order], kind="stable")]
         waiting = order[likely:][np.argsort(walker.tried_at[order[likely:]], kind="stable")]
         chosen = np.concatenate([order[:likely], waiting[:refreshed]])
@@ -81,20 +83,20 @@ class Walk(Strategy):
 
     def _pass(self, walker: _Walker) -> Moves[None]:
         """Take every move tried that does no harm or, failing that, the least harmful."""
-        commons, start, least_bad = self.commons, walker.point, None
+        start, least_bad = walker.point, None
         walker.passes += 1
         for move in self._moves_to_try(walker):
-            variable, step = commons.moves[move]
+            variable, step = self.codec.changes[move]
             if walker.free_at[variable] > walker.passes:
                 continue
-            neighbour = commons.codec.shifted(walker.point, variable, step)
-            is_new = not commons.knows(neighbour)
+            neighbour = self.codec.shifted(walker.point, variable, step)
+            is_new = not self.archive.knows(neighbour)
             found = yield neighbour
             walker.gains[move] = gain = found - walker.score
             if gain > 0 or (gain == 0 and is_new):
                 self._step(walker, move, neighbour, found)
                 if is_new and found >= walker.record:
-                    if found > walker.record + commons.slack:
+                    if found > walker.record + self.archive.slack:
                         self._spent_at_last_gain = self.spent
                     walker.record, walker.last_at_record = found, walker.passes
                     self._spent_at_last_success = self.spent
@@ -102,11 +104,11 @@ class Walk(Strategy):
                 least_bad = move, neighbour, found
         if walker.point == start and least_bad:
             self._step(walker, *least_bad)
-            variable = commons.moves[least_bad[0]][0]
-            walker.free_at[variable] = walker.passes + commons.random.randint(2, walker.gait.tenure)
+            variable = self.codec.changes[least_bad[0]][0]
+            walker.free_at[variable] = walker.passes + self.random.randint(2, walker.gait.tenure)
 
     def _step(self, walker: _Walker, move: int, point: int, score: float) -> None:
-        variable, step = self.commons.moves[move]
-        way_back = move + self.commons.codec.sizes[variable] - 2 * step
+        variable, step = self.codec.changes[move]
+        way_back = move + self.codec.sizes[variable] - 2 * step
         walker.gains[way_back] = walker.score - score
         walker.point, walker.score = point, score

@@ -2,24 +2,25 @@
 
 from collections import deque
 from functools import lru_cache
+from math import nan
 
 import numpy as np
 
-from eda.auto.points import UNUSABLE, Moves
+from eda.auto.points import UNUSABLE
 from eda.auto.strategies.probing.polynomial import Polynomial
 from eda.auto.strategies.probing.term_index import STATES, Term
-from eda.auto.strategy import Commons
+from eda.auto.strategy import DiscreteStrategy, Moves
 
 _OPEN_LEADS = 64
 
 
 class Experiments:
-    """Changes to the anchor, which is the best point at the time of making."""
+    """Changes to the anchor, a point whose neighbours are all in the archive."""
 
-    def __init__(self, commons: Commons) -> None:
-        self.commons, self.codec = commons, commons.codec
-        self.anchor = self.codec.rows([commons.best])[0]
-        self._anchor_point, self._anchor_score = commons.best, commons.best_score
+    def __init__(self, owner: DiscreteStrategy, anchor: int) -> None:
+        self.archive, self.codec, self.random = owner.archive, owner.codec, owner.random
+        self.anchor = self.codec.row(anchor)
+        self._anchor_point, self._anchor_score = anchor, self.archive.score(anchor)
         self._states: list[int] = self.anchor.tolist()
         self._change = lru_cache(maxsize=8192)(self._change_of)
         self.model = self._first_order_model()
@@ -35,7 +36,7 @@ class Experiments:
         return self._anchor_point ^ sum(map(self._change, literals))
 
     def is_usable(self, literals: Term) -> bool:
-        return self.commons.scores.get(self.codec.key(self.point(literals)), 0.0) > UNUSABLE
+        return self.archive.score(self.point(literals)) > UNUSABLE
 
     def disagrees(self, literals: Term) -> Moves[bool]:
         """Evaluate a set, and keep it as a lead if the model is wrong about it."""
@@ -44,8 +45,8 @@ class Experiments:
         if literals in self._disagreeing:
             return True
         point = self.point(literals)
-        score = self.commons.scores.get(self.codec.key(point))
-        if score is None:
+        score = self.archive.score(point, nan)
+        if score != score:
             self.asked += 1
             score = yield point
         gain = score - self._anchor_score
@@ -77,7 +78,7 @@ class Experiments:
 
     def add(self, term: Term) -> None:
         """Put an isolated term into the model."""
-        score = self.commons.scores[self.codec.key(self.point(term))]
+        score = self.archive.score(self.point(term))
         self.model.add(term, score - self._anchor_score)
         self._disagreeing.clear()
 
@@ -87,7 +88,7 @@ class Experiments:
         Gives up, with an empty term, if another lane is on the same trail or has explained it.
         """
         rest = sorted(suspect)
-        self.commons.random.shuffle(rest)
+        self.random.shuffle(rest)
         while rest:
             # Find the shortest run of `rest` that disagrees together with `term`.
             low, high = max(0, 2 - len(term)), len(rest)
@@ -132,12 +133,12 @@ class Experiments:
         return (state ^ self._states[variable]) << variable * self.codec.width
 
     def _first_order_model(self) -> Polynomial:
-        """Read the single changes from memory: the climb to the anchor has paid for them."""
+        """Read the single changes from the archive: the climb to the anchor has paid for them."""
         codec, scores = self.codec, {}
-        for variable, step in self.commons.moves:
+        for variable, step in self.codec.changes:
             neighbour = codec.shifted(self._anchor_point, variable, step)
             state = (self._states[variable] + step) % codec.sizes[variable]
-            if (score := self.commons.scores.get(codec.key(neighbour), UNUSABLE)) > UNUSABLE:
+            if (score := self.archive.score(neighbour)) > UNUSABLE:
                 scores[variable * STATES + state] = score
         singles = {literal: score - self._anchor_score for literal, score in scores.items()}
         return Polynomial(singles, _precision(np.array([self._anchor_score, *scores.values()])))

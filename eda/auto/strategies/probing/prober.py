@@ -1,16 +1,21 @@
 """Find the objective's terms by asking it, and propose the best point of the model so far."""
 
+from __future__ import annotations
+
 from collections import deque
 from math import inf, log2
 
 import numpy as np
 
-from eda.auto.points import Moves
+from eda.auto.archive import Archive
+from eda.auto.points import UNUSABLE
 from eda.auto.strategies.annealing.annealer import Annealer
+from eda.auto.strategies.discrete.climbing import Climb
 from eda.auto.strategies.probing.experiments import Experiments
 from eda.auto.strategies.probing.guessing import Source, closures, extensions
 from eda.auto.strategies.probing.term_index import STATES, Term
-from eda.auto.strategy import Commons, Strategy
+from eda.auto.strategy import DiscreteStrategy, Moves
+from eda.core.task import Task
 
 _MAX_TERMS = 200_000
 _MAX_HIGH_ORDER_TERMS = 70  # per literal; past this, the model is not sparse and only gets slow
@@ -19,16 +24,36 @@ _SETTLED_STREAK = 200
 _MAX_ANNEALING = 400_000_000  # machine steps between two evaluations: about half a second
 
 
-class Prober(Strategy):
+class Probing(DiscreteStrategy):
+    """Starts a `Prober` at the summit of the first climb."""
+
+    def __init__(self, archive: Archive, task: Task, climb: Climb) -> None:
+        super().__init__(archive, task)
+        self._climb = climb
+        self.prober: Prober | None = None
+
+    def claim(self) -> float:
+        summit = self._climb.summit
+        if not self.prober and summit is not None and self.archive.score(summit) > UNUSABLE:
+            self.prober = Prober(self, summit)
+        return self.prober.claim() if self.prober and not self.archive.is_noisy else 0.0
+
+    def lane(self) -> Moves[None]:
+        if self.prober:
+            yield from self.prober.lane()
+
+
+class Prober:
     """Builds a sparse polynomial around the best point, and anneals it.
 
     A set of changes whose gain the model gets wrong holds an unknown term. Sets are drawn at
     random, sized so that about half hold one, or are guessed while guessing is cheaper.
     """
 
-    def __init__(self, commons: Commons) -> None:
-        super().__init__(commons)
-        self._experiments = Experiments(commons)
+    def __init__(self, owner: Probing, anchor: int) -> None:
+        self._owner, self.archive, self.codec = owner, owner.archive, owner.codec
+        self.rng, self.random = owner.rng, owner.random
+        self._experiments = Experiments(owner, anchor)
         self.model = self._experiments.model
         #: Whether each of the latest unseen far-off points was predicted exactly.
         self.checks: deque[bool] = deque(maxlen=100)
@@ -40,7 +65,7 @@ class Prober(Strategy):
         self._bits = log2(len(self._literals) + 2)  # the evaluations that locate one literal
         self._credit = len(self._literals) * self._bits
         self._annealer: Annealer | None = None
-        self._next_proposal = 1.5 * len(commons.scores)
+        self._next_proposal = 1.5 * len(self.archive)
         self._streak_to_propose = _CONVINCING_STREAK
 
     @property
@@ -49,27 +74,27 @@ class Prober(Strategy):
 
     @property
     def is_promising(self) -> bool:
-        return self._credit > self.spent
+        return self._credit > self._owner.spent
 
     def claim(self) -> float:
-        commons, terms, literals = self.commons, len(self.model.coefficients), len(self._literals)
+        terms, literals = len(self.model.coefficients), len(self._literals)
         high_order = terms - self.model.orders[2] - self.model.orders[3]
         is_hopeless = terms > _MAX_TERMS or high_order > _MAX_HIGH_ORDER_TERMS * literals
-        if is_hopeless or commons.slack or self._movable < 2:
+        if is_hopeless or self._movable < 2:
             return 0.0
         if self._streak > _SETTLED_STREAK:
             return max(0.01, 100 / self._streak)
         if self.is_promising:
             return 28.0
         # A model that looked too dense gets another chance once nothing else is paying.
-        has_stalled = len(commons.scores) > 2 * commons.improved_at + 50 * literals
+        has_stalled = len(self.archive) > 2 * self.archive.improved_at + 50 * literals
         return 10.0 if has_stalled else 0.2
 
     def lane(self) -> Moves[None]:
         self._credit += 6 * self._bits  # each lane has a bisection under way that has yet to pay
         while True:
-            yield self.commons.best  # free, but hands back control even if all else is known too
-            is_due = len(self.commons.scores) >= self._next_proposal
+            yield self.archive.best_point  # free, but hands back control even if all else is known too
+            is_due = len(self.archive) >= self._next_proposal
             if is_due or self._streak >= self._streak_to_propose:
                 yield from self._propose()
             elif self._parts:
@@ -91,7 +116,7 @@ class Prober(Strategy):
     def _cheapest_source(self) -> Source:
         for source in (self._extending, self._closing):
             # An occasional try lets a source that has stopped paying recover.
-            lucky = self.commons.random.random() < 0.03
+            lucky = self.random.random() < 0.03
             if source.queue and (lucky or source.cost < max(4, self._at_random.cost)):
                 return source
         return self._at_random
@@ -102,15 +127,15 @@ class Prober(Strategy):
         size, half = self._size, self._movable / 2
         is_audit = self._draws % 64 == 0
         if is_audit or size >= half:
-            size = self.commons.random.uniform(0.7 * half, max(size, 1.3 * half))
-        shuffled = self.commons.rng.permutation(self._literals)
-        if not self.commons.codec.is_binary:
+            size = self.random.uniform(0.7 * half, max(size, 1.3 * half))
+        shuffled = self.rng.permutation(self._literals)
+        if not self.codec.is_binary:
             shuffled = shuffled[np.sort(np.unique(shuffled // STATES, return_index=True)[1])]
         literals = Term(shuffled[: max(2, round(size))].tolist())
         for claimed in experiments.claims:  # keep clear of the terms that other lanes are isolating
             if claimed and claimed <= literals and len(literals) > 2:
                 literals -= {min(claimed)}
-        is_unseen = not self.commons.knows(experiments.point(literals))
+        is_unseen = not self.archive.knows(experiments.point(literals))
         wrong = yield from experiments.disagrees(literals)
         if len(literals) >= 0.7 * half - 1 and experiments.is_usable(literals):
             self._streak = 0 if wrong or any(experiments.claims) else self._streak + 1
@@ -150,13 +175,15 @@ class Prober(Strategy):
 
     def _propose(self) -> Moves[None]:
         """Anneal the model, for longer if it seems exact, and evaluate each better point."""
-        commons, codec, was_exact = self.commons, self.commons.codec, self.is_exact
-        best = codec.rows([commons.best])[0]
-        annealer = self._annealer or Annealer(self.model.terms(), codec.space.sizes, commons.rng)
+        codec, was_exact = self.codec, self.is_exact
+        best = codec.rows([self.archive.best_point])[0]
+        annealer = self._annealer or Annealer(
+            self.model.terms(), self._owner.task.space.sizes, self.rng
+        )
         self._annealer = annealer
         # The longer the model has been right, the more it is worth annealing; but the work
         # grows no faster than the evaluations, so it never dominates a long run.
-        paid = len(commons.scores)
+        paid = len(self.archive)
         work = min(300 * codec.n * self._streak**2, 20_000 * codec.n**2) if was_exact else 0
         self._next_proposal = paid + max(self._movable // 2, paid // 8)
         self._streak_to_propose = max(_CONVINCING_STREAK, 2 * self._streak)
@@ -168,8 +195,10 @@ class Prober(Strategy):
             if not literals <= self.model.singles.keys():
                 break
             wrong = yield from self._experiments.disagrees(literals)
-            if (not was_exact and codec.pack(row) == commons.best) or (wrong and was_exact):
-                commons.arrivals.append(codec.pack(row))
+            if (not was_exact and codec.pack(row) == self.archive.best_point) or (
+                wrong and was_exact
+            ):
+                self.archive.promising.append(codec.pack(row))
             if wrong:
                 self._streak = 0
                 break

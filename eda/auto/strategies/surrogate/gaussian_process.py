@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from eda.auto.archive import Cube
+from eda.auto.cube import Cube
 
 _PRIOR_WIDTH = 1.5  # of the logarithm of a length
 

@@ -6,14 +6,17 @@ either a spread of the whole archive, or the neighbours of the best point.
 
 from __future__ import annotations
 
-from math import erf, inf
+from math import inf
 
 import numpy as np
+from scipy.special import ndtr
 
 from depnet.gaussian import one_blas_thread
 from eda.auto.archive import Archive
+from eda.auto.cube import Cube
 from eda.auto.strategies.mutation import mutants
 from eda.auto.strategies.surrogate.gaussian_process import GaussianProcess
+from eda.auto.strategy import Strategy
 from eda.core.population import Population
 from eda.core.task import Steps, Task
 
@@ -21,29 +24,41 @@ _WIDE_POINTS = 120
 _CANDIDATES = 200
 _MOST_CONSIDERED = 1500  # of the archive's points, the best and the latest
 _MOST_AT_ONCE = 64
-_erf = np.vectorize(erf, otypes=[float])
+_MOST_VARIABLES = 60
 
 
-class Surrogate:
-    def __init__(self, archive: Archive, task: Task, *, local: bool) -> None:
-        self._archive, self._task, self._is_local = archive, task, local
-        self._cube, self._rng = archive.cube, task.rng
-        self._process = GaussianProcess(archive.cube, noisy=task.noisy)
+class Surrogate(Strategy):
+    most_lanes = 2
 
-    def proposals(self) -> Steps[None]:
+    def __init__(self, archive: Archive, task: Task, cube: Cube, *, local: bool) -> None:
+        super().__init__(archive, task)
+        self._is_local, self._cube, self._rng = local, cube, task.rng
+        self._process = GaussianProcess(cube, noisy=task.noisy)
+
+    @staticmethod
+    def early_evaluations(cube: Cube) -> int:
+        """For how many evaluations it should lead."""
+        return 150 + 10 * cube.n if cube.n <= _MOST_VARIABLES else 0
+
+    def claim(self) -> float:
+        """Its step costs a hundred times any other, so its share fades as the run grows."""
+        earliness = self.early_evaluations(self._cube) / len(self.archive)
+        return (0.5 * earliness**3 + 0.2 * min(1, 3 * earliness) ** 2) * self.bonus
+
+    def lane(self) -> Steps[None]:
         steps = 10
         while True:
-            with self._task.phase("surrogate"), one_blas_thread():
+            with self.task.phase("surrogate"), one_blas_thread():
                 points = self._training_points()
                 targets = _targets(points)
                 self._process.fit(self._cube.places(points.rows), targets, steps)
-                rows = self._choose(points, min(-(-self._task.batch // 2), _MOST_AT_ONCE))
+                rows = self._choose(points, min(-(-self.width // 2), _MOST_AT_ONCE))
             yield rows
             steps = min(1 + len(rows), 6)
 
     def _training_points(self) -> Population:
         """Best first."""
-        points = self._archive.points
+        points = self.archive.population()
         order = points.best_first()
         if len(order) > _MOST_CONSIDERED:
             half = _MOST_CONSIDERED // 2
@@ -92,7 +107,7 @@ class Surrogate:
             rows, means = np.vstack([rows, more]), np.append(means, more_means)
             explained = np.vstack([explained, more_explained])
 
-        is_open = np.array([self._archive.find(row) is None for row in rows])
+        is_open = np.array([self.archive.is_new(row) for row in rows])
         places, picks = cube.places(rows), []
         for _ in range(count):
             promise = np.where(is_open, self._promise(means, explained, record), -inf)
@@ -117,9 +132,7 @@ class Surrogate:
         deviations = np.sqrt(self._process.variance * unexplained)
         z = (means - record) / deviations
         near = np.maximum(z, -5)
-        gain = near * (1 + _erf(near / np.sqrt(2))) / 2 + np.exp(-(near**2) / 2) / np.sqrt(
-            2 * np.pi
-        )
+        gain = near * ndtr(near) + np.exp(-(near**2) / 2) / np.sqrt(2 * np.pi)
         # As a logarithm, continued below -5, so that hopeless points still have an order.
         return np.log(deviations * gain) - (z**2 - near**2) / 2
 

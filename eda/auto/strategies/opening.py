@@ -1,0 +1,84 @@
+"""The first points of a search, and the check for noise that nobody declared."""
+
+from __future__ import annotations
+
+from math import inf
+
+import numpy as np
+
+from eda.auto import tuning
+from eda.auto.archive import Archive
+from eda.auto.cube import Cube
+from eda.auto.points import UNUSABLE
+from eda.auto.strategy import FIRST, Strategy
+from eda.core.task import Steps, Task
+from problems.spaces.arrays import Categories, Reals
+from problems.spaces.types import Row
+
+
+class LatinDesign(Strategy):
+    """Points spread evenly along every variable."""
+
+    most_lanes, needs_a_point = 1, False
+
+    def __init__(self, archive: Archive, task: Task, cube: Cube) -> None:
+        super().__init__(archive, task)
+        size = min(tuning.DESIGN_POINTS + cube.n, tuning.MOST_DESIGN_POINTS)
+        size = max(0, size - len(archive) - len(archive.pending))
+        self._cube, self._size = cube, -(-size // self.width) * self.width
+
+    def claim(self) -> float:
+        return FIRST if self.spent < self._size else 0.0
+
+    def lane(self) -> Steps[None]:
+        from scipy.stats.qmc import LatinHypercube
+
+        places = LatinHypercube(self._cube.n, seed=self.task.first_rng).random(self._size)
+        yield self._cube.rows(places)
+        self._size = 0
+
+
+class NoiseCheck(Strategy):
+    """Has the best point evaluated once more, a few times in a run.
+
+    Where it can, it first tries a twin of the point, so that an exact objective sees no repeat.
+    """
+
+    most_lanes = 1
+
+    def __init__(self, archive: Archive, task: Task) -> None:
+        super().__init__(archive, task)
+        self._checks = [inf, *(len(archive) + at for at in reversed(tuning.NOISE_CHECKS))]
+
+    def claim(self) -> float:
+        archive = self.archive
+        return FIRST if len(archive) >= self._checks[-1] and not archive.is_noisy else 0.0
+
+    def lane(self) -> Steps[None]:
+        archive, row, score = self.archive, self.archive.best_row, self.archive.best_score
+        if abs(score) < -UNUSABLE:
+            usable = np.array([each for each in archive.scores if abs(each) < -UNUSABLE])
+            if (twin := self._twin(row)) is not None:
+                yield twin[None]
+                change = abs(archive.score(archive.codec.pack(twin), score) - score)
+                is_suspect = change > tuning.SUSPICIOUS_CHANGE * (score - np.median(usable))
+            else:
+                # Ties show that a named space's objective is exact, or as good as exact.
+                is_named = hasattr(self.task.space, "variables")
+                is_suspect = not is_named or len(np.unique(usable)) == len(usable)
+            if is_suspect:
+                archive.nominate(row)
+        self._checks.pop()
+
+    def _twin(self, row: Row) -> Row | None:
+        """The row with its reals nudged towards the middle; None if it has none."""
+        space = self.task.space
+        if isinstance(space, Categories):
+            return None
+        if isinstance(space, Reals):
+            low, high = space.low, space.high
+        else:
+            ranges = [getattr(variable, "code_range", (0, 0)) for variable in space.variables]
+            low, high = np.transpose(ranges)
+        twin = row + np.where(2 * row > low + high, -1, 1) * tuning.NUDGE * (high - low)
+        return twin if (twin != row).any() else None

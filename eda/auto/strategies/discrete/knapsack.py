@@ -46,7 +46,7 @@ class Knapsack(Strategy):
         blocked = (nearby > 0) & np.isfinite(nearby)
         if centre.violations[0] or not blocked.any():
             return
-        # Every change that breaks the constraint, at once: far enough out for costs to show in full.
+        # Every change that breaks the constraint, at once: far enough out to show costs in full.
         lavish = anchor ^ blocked
         centre, _, violations = yield from _around(lavish)
         if not (np.isfinite(violations).all() and 0 < centre.violations[0] < np.inf):

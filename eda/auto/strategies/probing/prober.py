@@ -93,7 +93,7 @@ class Prober:
     def lane(self) -> Moves[None]:
         self._credit += 6 * self._bits  # each lane has a bisection under way that has yet to pay
         while True:
-            yield self.archive.best_point  # free, but hands back control even if all else is known too
+            yield self.archive.best_point  # free, but hands back control if all is known
             is_due = len(self.archive) >= self._next_proposal
             if is_due or self._streak >= self._streak_to_propose:
                 yield from self._propose()

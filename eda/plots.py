@@ -111,7 +111,7 @@ def convergence(
     if isinstance(runs, StudyResults):
         cell = _cell(runs, problem, population)
         steps = runs.histories.merge(cell[["problem", "population", "algorithm", "seed"]])
-        histories: dict[str, list[tuple[pd.DataFrame, int]]] = {}
+        histories: dict[Hashable, list[tuple[pd.DataFrame, int]]] = {}
         for run in cell.itertuples():
             history = steps[(steps["algorithm"] == run.algorithm) & (steps["seed"] == run.seed)]
             histories.setdefault(run.algorithm, []).append((history, run.evaluations))
@@ -180,7 +180,7 @@ def time_split(
         ax.text(101.5, row, f"{total:.3g} s", va="center", size=9, color=MUTED)
     ax.set_yticks(rows, map(label, means.index), **LITERAL)
     ax.set(xlim=(0, 100), ylim=(len(rows) - 0.5, -0.5), xlabel="share of the time (%)")
-    _legend(ax, bars, loc="lower left", bbox_to_anchor=(0, 1), ncols=5, borderaxespad=0.2)
+    _legend(ax, bars, columns_above=5)
     return _tidy(ax, None)
 
 
@@ -206,7 +206,7 @@ def gate_comparison(
     if f"train_{measure}" in comparison:
         trained = comparison.loc[values.index, f"train_{measure}"]
         dots["training rows"] = ax.scatter(trained, rows, s=110, marker="|", color=CATEGORIES[1])
-        _legend(ax, dots, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0.2)
+        _legend(ax, dots, columns_above=2)
     for row, value in enumerate(values):
         ax.annotate(
             f"{value:.4g}",
@@ -283,8 +283,8 @@ def success_grid(results: StudyResults, *, ax: Axes | None = None) -> Axes:
         colour = "white" if shares[row, column] > 0.55 else INK
         text = f"{cell.successes}/{cell.runs}"
         ax.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=9, color=colour)
-    slant = LITERAL | {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
-    ax.set_xticks(np.arange(len(algorithms)) + 0.5, map(label, algorithms), **slant)
+    ticks, titles = np.arange(len(algorithms)) + 0.5, map(label, algorithms)
+    ax.set_xticks(ticks, titles, rotation=30, ha="right", rotation_mode="anchor", **LITERAL)
     ax.set_yticks(np.arange(len(row_names)) + 0.5, row_names, **LITERAL)
     ax.set_ylim(len(row_names), 0)
     ax.set_title(f"{label(results.name)}: runs that succeed", size=10, **LITERAL)
@@ -310,15 +310,19 @@ def _tidy(ax: Axes, grid: Literal["x", "y"] | None) -> Axes:
     return ax
 
 
-def _legend(ax: Axes, handles: Mapping[str, Artist | Container], **placing: object) -> None:
+def _legend(ax: Axes, handles: Mapping[str, Artist | Container], columns_above: int = 0) -> None:
+    """In the emptiest corner, or above the plot in that many columns."""
     # Names go in afterwards: matplotlib would drop one that starts with an underscore.
     legend = ax.legend(
-        handles.values(),
+        list(handles.values()),
         [" "] * len(handles),
         frameon=False,
         handlelength=1.8,
         columnspacing=1.2,
-        **placing,
+        loc="lower left" if columns_above else "best",
+        bbox_to_anchor=(0, 1) if columns_above else None,
+        borderaxespad=0.2 if columns_above else None,
+        ncols=columns_above or 1,
     )
     for text, name in zip(legend.get_texts(), handles, strict=True):
         text.set(text=name, size=9, **LITERAL)

@@ -138,7 +138,8 @@ class Study:
             for key in ("problems", "algorithms"):
                 if key not in table:
                     raise ValueError(f"the key {key!r} is missing.")
-            return cls(**{"name": path.stem, "folder": path.parent, **table, **changes})
+            table.update(changes)
+            return cls(**{"name": path.stem, "folder": path.parent, **table})
 
     def __len__(self) -> int:
         return len(self._trials)

@@ -98,6 +98,6 @@ def _study(name: str, changes: dict[str, object]) -> Callable[..., StudyReport]:
     for option in changes.keys() - signature(maker).parameters.keys():
         raise ValueError(f"--{option.replace('_', '-')} does not apply to {name}.")
     if name in BUILT_IN:
-        return partial(maker, **changes)
+        return partial(import_module(BUILT_IN[name]).reproduce, **changes)
     study = Study.read(name, **changes)
     return lambda **running: study.run(**running).report()

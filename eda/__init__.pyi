@@ -1,7 +1,7 @@
 from . import plots as plots
 from .adapters.optuna_sampler import OptunaSampler as OptunaSampler
 from .checkpoint.journal import copy_journal as copy_journal
-from .checkpoint.records import read_journal as read_journal
+from .checkpoint.table import read_journal as read_journal
 from .classic.algorithm import EDA as EDA
 from .classic.models.bayesian import BayesianModel as BayesianModel
 from .classic.models.dependency import DependencyModel as DependencyModel

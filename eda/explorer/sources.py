@@ -16,7 +16,7 @@ from depnet.data.labels import counted
 from depnet.data.tables import DEFAULT_BINS
 from depnet.io.network_json import BAYESIAN_SUFFIXES
 from depnet.network.graph import DependencyNetwork
-from eda.checkpoint.records import OUTCOME_COLUMNS, read_journal
+from eda.checkpoint.table import OUTCOME_COLUMNS, read_journal
 from eda.explorer.gate_view import GateTable
 from eda.reports.page import progress_data
 from problems.data import table as built_in_table

@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from depnet.io.exporting import spreadsheet_cells
     from depnet.io.files import write_text
-    from eda.checkpoint.records import read_journal
+    from eda.checkpoint.table import read_journal
 
     if args.out:
         require_writable(args.out, keep=[args.checkpoint])

@@ -13,7 +13,7 @@ from small_runs import outcome, small
 
 import eda
 import problems
-from eda.checkpoint.records import read_journal
+from eda.checkpoint.table import read_journal
 
 TRAP = problems.get("trap:4x6", scramble=1)
 FIXTURE = Path(__file__).parents[2] / "fixtures" / "journal-v1.db"
@@ -209,7 +209,7 @@ print(eda.maximize(lambda X: X.sum(axis=1), eda.Bits(99), **options).notes)
 
 
 def test_a_full_disk_is_a_clear_error_and_leaves_the_journal_readable(path):
-    ended = python("import eda.checkpoint.records" + FILL_THE_DISK, path)
+    ended = python("import eda.checkpoint.table" + FILL_THE_DISK, path)
     error, notes = ended.stdout.splitlines()
     assert error.startswith("cannot write the journal") and "disk is full" in error
     assert error.endswith("True True")

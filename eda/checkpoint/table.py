@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from eda.checkpoint import journal
+from eda.checkpoint.reading import load
 from problems.spaces.named import Space
 
 if TYPE_CHECKING:
@@ -19,14 +19,22 @@ OUTCOME_COLUMNS = ("value", "violation", "error")
 def read_journal(path: str | PathLike[str]) -> pd.DataFrame:
     """Every evaluation in a checkpoint, in the order asked. A run may still be writing to it.
 
-    The columns are the variables (x0, x1, ... if they have no names), then `value`, `violation`
-    and `error`. A failed point has no value. `attrs` holds the run's settings.
+    path: the checkpoint.
+
+    Returns a DataFrame of the variables (x0, x1, ... if they have no names), then `value`,
+    `violation` and `error`. A failed point has no value. `attrs` holds the run's settings.
+
+    >>> import eda
+    >>> _ = eda.maximize(sum, eda.Bits(2), budget=3, checkpoint="bits.db")
+    >>> table = read_journal("bits.db")
+    >>> len(table), list(table), table.attrs["sense"]
+    (3, ['x0', 'x1', 'value', 'violation', 'error'], 'max')
     """
     import pandas as pd
 
-    stored = journal.load(path)
+    stored = load(path)
     space = stored.space
-    points: Any = space.decode(stored.rows)
+    points = space.decode(stored.rows)
     if isinstance(space, Space):
         frame = pd.DataFrame(points, columns=space.names)
         frame.columns = [_apart(name, space.names) for name in space.names]

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from eda.core.algorithm import Algorithm
 from problems.checks import unknown
+from problems.spaces.base import SearchSpace
 
 _Maker = TypeVar("_Maker", bound=Callable[..., Any])
 _MAKERS: dict[str, dict[str, Callable[..., Any]]] = defaultdict(dict)
@@ -20,7 +21,19 @@ _MAKERS: dict[str, dict[str, Callable[..., Any]]] = defaultdict(dict)
 def register(role: str, name: str) -> Callable[[_Maker], _Maker]:
     """Name a function or class that makes an algorithm, model, sampler, selection or replacement.
 
-    Its keyword arguments are the options, and its docstring's first line is its description.
+    role: "algorithm", "model", "sampler", "selection" or "replacement".
+    name: what `algorithm=`, the command and studies will call it.
+
+    Returns a decorator. The keyword arguments of what it decorates are the options, and its
+    docstring's first line is the description.
+
+    >>> import eda
+    >>> @register("selection", "top-tenth")
+    ... def top_tenth():
+    ...     "Keep the best tenth."
+    ...     return eda.Truncation(0.1)
+    >>> eda.maximize(sum, eda.Bits(9), algorithm=eda.EDA("univariate", selection="top-tenth")).value
+    9.0
     """
 
     def add(maker: _Maker) -> _Maker:
@@ -46,7 +59,7 @@ def descriptions(role: str) -> dict[str, str]:
     return {name: (getdoc(maker) or "").split("\n")[0] for name, maker in makers(role).items()}
 
 
-def make(role: str, name: str, /, **options: Any) -> Any:
+def make(role: str, name: str, /, **options: object) -> Any:
     known = makers(role)
     if name not in known:
         raise unknown(role, name, known)
@@ -60,12 +73,21 @@ def make(role: str, name: str, /, **options: Any) -> Any:
 
 
 def algorithms() -> list[str]:
-    """The names that `algorithm=` takes."""
+    """Returns the names that `algorithm=` takes.
+
+    >>> "edna-rtr" in algorithms()
+    True
+    """
     return list(makers("algorithm"))
 
 
-def algorithm(name: str, /, **options: Any) -> Algorithm:
+def algorithm(name: str, /, **options: object) -> Algorithm:
     """A preset with options, to pass as `algorithm=`.
+
+    name:    one of `algorithms()`.
+    options: the preset's own; a misspelt one is refused with a list of those that it takes.
+
+    Returns an `Algorithm`.
 
     >>> algorithm("edna-mean", population=256).population
     256
@@ -73,7 +95,7 @@ def algorithm(name: str, /, **options: Any) -> Algorithm:
     return make("algorithm", name, **options)
 
 
-def algorithm_for(space: Any, chosen: str | Algorithm) -> Algorithm:
+def algorithm_for(space: SearchSpace, chosen: str | Algorithm) -> Algorithm:
     """The algorithm that `chosen` stands for, refused if it cannot search `space`."""
     made = algorithm(chosen) if isinstance(chosen, str) else chosen
     if isinstance(made, type) or not isinstance(made, Algorithm):

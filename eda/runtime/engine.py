@@ -1,7 +1,8 @@
-"""The state of one optimisation: its algorithm, its limits, the best so far and the journal.
+"""The state of one optimisation: its search, its limits, the best so far and the journal.
 
-`Run` and the one-call functions both drive it the same way: `record` outcomes for the rows of
-`batch`, by position and in any order, then `settle`.
+`Run` and the one-call functions drive it the same way: have it `propose` numbered points, `record`
+their outcomes in any order, and `settle`. The search observes what has arrived, in the order
+asked, when nothing is outstanding and before each step. So the steps alone say how to replay it.
 """
 
 from __future__ import annotations
@@ -14,12 +15,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from eda.checkpoint.layout import UNHEARD, Step
 from eda.core.population import Population
-from eda.core.task import Search, Task
-from eda.evaluation.objective import Outcomes
-from eda.runtime.ledger import Batch, Ledger
+from eda.core.task import Task
+from eda.evaluation.outcomes import Outcomes
+from eda.runtime.ledger import Ledger
+from eda.runtime.opening import Opening
+from eda.runtime.outstanding import Outstanding
 from eda.runtime.result import Result
 from eda.runtime.settings import Settings
+from problems.spaces.types import Rows
 
 if TYPE_CHECKING:
     from eda.checkpoint.journal import Journal
@@ -29,128 +34,219 @@ WARN_AFTER_FAILURES, STOP_AFTER_FAILURES = 10, 100
 
 
 class Engine:
-    # Set by `start`, which is called again if a replay departs from its journal.
-    batch: Batch
-    ledger: Ledger
-    stop_reason: str | None
-    _search: Search
-    _asked: int
-    _ended: float | None
+    """`lends` says that a caller takes the points away, and may bring them back at any time."""
 
-    def __init__(self, settings: Settings, *, workers: int = 1, vectorized: bool = False) -> None:
-        self.settings = settings
+    def __init__(
+        self, settings: Settings, seed: int, width: int, *, vectorized: bool, lends: bool
+    ) -> None:
+        self.settings, self.seed, self._lends = settings, seed, lends
         self._whole_batches = vectorized or isnan(settings.goal)
-        fresh_seed = int(np.random.default_rng().integers(2**32))
-        self.seed = fresh_seed if settings.seed is None else settings.seed
-        self.width = settings.batch or workers
         self.journal: Journal | None = None
         self.first_error: str | None = None
         self.deadline = inf
         self.notes: list[str] = []
-        self._new_failures = 0
-        self._started = perf_counter()
-        try:
-            if settings.checkpoint is None:
-                self.start(Batch(settings.no_rows))
-            else:
-                from eda.runtime.resuming import resume
+        self.ledger = Ledger()
+        self.points = Outstanding(settings.no_rows, settings.signs)
+        #: How many steps were taken, and how many outcomes have arrived.
+        self.steps = self.paid = 0
+        #: The limit that was met. Points numbered from `wanted` on then need not be evaluated.
+        self.stopping: str | None = None
+        self.wanted: float = inf
+        self.stop_reason: str | None = None
+        self._overlaps = settings.asynchronous
+        self._new_failures = self._shown = 0
+        self._started, self._ended = perf_counter(), 0.0
+        self._latest = range(0)
 
-                resume(self, settings.checkpoint)
-        except BaseException:
-            self.close()
-            raise
-        if settings.seconds is not None:
-            self.deadline = perf_counter() + settings.seconds
+        rng = np.random.default_rng(seed)
+        nothing = Population.of_failures(settings.no_rows, len(settings.signs))
+        task = Task(settings.space.coded, rng, rng, nothing, 1, settings.noisy, settings.problem)
+        task.objectives, task.out_of_time = len(settings.signs), self._is_out_of_time
+        self.timings = task.report.timings
+        self._search = Opening(settings.algorithm, task, seed, settings.initial, self._waiting_rows)
+        self.hint(width, settings.budget_hint)
 
-    def record(self, positions: Sequence[int], outcomes: Outcomes) -> None:
-        """Hold the outcomes of the batch's rows at `positions`. This may lower `batch.wanted`."""
-        batch = self.batch
-        failures = self.hold(positions, outcomes)
-        if self.journal:
-            numbers = [batch.first + i for i in positions]
-            self.journal.add(numbers, batch.rows.take(positions, axis=0), outcomes)
+    def propose(self, count: int | None = None) -> tuple[Sequence[int], Rows]:
+        """Up to `count` new points, or else the search's own batch, as far as the budget goes."""
+        if self.stopping or self.stop_reason or (room := self._room()) <= 0:
+            return (), self.settings.no_rows
+        self._overlaps |= bool(self.points.waiting)
+        self._observe()
+        whole = self.natural_count() if count is None else count
+        asked = int(min(whole, room))
+        rows = self.settings.no_rows if self._search.stop_reason else self._search.propose(asked)
+        if self._is_out_of_time():
+            self._limit("time")
+            return (), rows[:0]
+        if not len(rows) and not self.points.waiting:
+            self.stop(self._search.stop_reason or "converged")
+            return (), rows
+        if len(rows) > asked:
+            raise ValueError(f"the algorithm proposed {len(rows):,} points, not {asked:,}.")
+        self._latest = numbers = self.points.enter(rows)
+        if self.journal and (self._lends or self._overlaps or asked != whole or count):
+            kept = rows if self._lends else None
+            self.journal.note(self.steps, Step("propose", list(numbers), asked, rows=kept))
+        self.steps += 1
+        return numbers, rows
+
+    def outstanding(self) -> tuple[Sequence[int], Rows]:
+        """The points that are proposed, still wanted, and have no outcome."""
+        budget = self.settings.budget
+        most = None if budget is None else max(0, budget - self.paid)
+        numbers = self.points.first_waiting(self.wanted, most)
+        return numbers, self.points.rows(numbers)
+
+    def next_batch(self) -> tuple[Sequence[int], Rows]:
+        """The outstanding points, or if there are none the search's next batch."""
+        return self.outstanding() if self.points.waiting else self.propose()
+
+    def enter(self, rows: Rows) -> Sequence[int]:
+        """Number points that the search did not propose. They are then outstanding."""
+        self._observe()
+        self._search.expect(rows)
+        numbers = self.points.enter(rows)
+        self._took(Step("enter", list(numbers), rows=rows))
+        return numbers
+
+    def cancel(self, numbers: Sequence[int]) -> None:
+        self._observe()
+        self._search.cancel(self.points.cancel(numbers))
+        self._took(Step("cancel", list(numbers)))
+
+    def resize(self, width: int, budget: int | None) -> None:
+        """As `hint`, in the middle of a search."""
+        self.hint(width, budget)
+        self._took(Step("resize", batch=width, budget=budget))
+
+    def hint(self, width: int, budget: int | None) -> None:
+        """Tell the search how many points are evaluated at once, and in all."""
+        self.width, task = width, self._search.task
+        task.batch, task.budget = min(width, budget or width), budget
+
+    def save(self, numbers: Sequence[int], outcomes: Outcomes) -> None:
+        """Journal outcomes that will be recorded later. Any thread may call it."""
+        lots = [self.points.waiting.get(number) for number in numbers]
+        if self.journal and lots and all(lots):
+            rows = [lot.rows[n - lot.first] for n, lot in zip(numbers, lots, strict=True) if lot]
+            self.journal.add(numbers, np.array(rows), outcomes, UNHEARD)
+
+    def record(self, numbers: Sequence[int], outcomes: Outcomes) -> None:
+        """Take the outcomes of outstanding points, even after the run has stopped."""
+        if not self.journal:
+            failures = self.hold(numbers, outcomes)
+        elif len(numbers) and numbers[0] in self.points.waiting:
+            try:
+                self.journal.add(numbers, self.points.rows(numbers), outcomes, self.steps)
+            finally:
+                failures = self.hold(numbers, outcomes)
+        else:
+            return
         if failures:
             self._watch_failures(failures)
-        self.watch_clock()
+        if perf_counter() > self.deadline:
+            self._limit("time")
 
-    def watch_clock(self) -> None:
-        if perf_counter() > self.deadline and self.batch.stop_reason != "target":
-            self.batch.wanted, self.batch.stop_reason = 0, "time"
+    def hold(self, numbers: Sequence[int], outcomes: Outcomes) -> int:
+        """As `record`, without the journal or the clock. Returns how many of them failed."""
+        goal, failures = self.settings.goal, 0
+        arrived = self.points.receive(numbers, outcomes)
+        self.paid += len(arrived)
+        for number, _, value, violation in arrived:
+            if value >= goal and violation == 0:
+                self.stopping, self.wanted = "target", min(self.wanted, self.group_end(number))
+            elif violation == inf:
+                failures += 1
+        if outcomes.errors and self.first_error is None:
+            self.first_error = next(iter(outcomes.errors.values()))
+        return failures
 
     def settle(self, *, quietly: bool = False) -> None:
-        """If nothing is outstanding, show the batch to the algorithm and open the next, or stop."""
-        batch, callback = self.batch, self.settings.callback
-        if self.stop_reason or None in batch.values[: batch.wanted]:
+        """After outcomes were recorded: once a batch is in, call the callback, and stop if due."""
+        if self.stop_reason:
             return
-        wants_stop = callback is not None and not quietly and callback(self.result())
-        if batch.stop_reason or wants_stop:
-            self.stop(batch.stop_reason or "callback")
-            return
-        self.ledger.add(batch)
-        self.batch = self._between
-        self._asked += len(batch.rows)
-        self._advance(batch.population())
+        waiting, callback = self.points.waiting, self.settings.callback
+        if self.paid >= (self.settings.budget or inf):
+            self._limit("budget")
+        is_whole = not waiting or next(iter(waiting)) >= self.wanted
+        if not waiting:
+            self._observe()
+        if callback and self.paid > self._shown and (is_whole or self._overlaps) and not quietly:
+            self._shown = self.paid
+            if callback(self.result()):
+                self._limit("callback")
+                is_whole = True
+        if self.stopping and is_whole:
+            self.stop(self.stopping)
+        elif not waiting and self._search.stop_reason:
+            self.stop(self._search.stop_reason)
 
-    def stream(self, value_of: Callable[[np.ndarray], float]) -> None:
-        """Evaluate batches of one row for as long as nothing comes of them but a count.
+    def natural_count(self) -> int:
+        """The size of the search's next batch. Asking may show that the search has ended."""
+        return self._search.natural_count()
 
-        A sequential algorithm spends most of its run here, at a third of the cost of `record`
-        and `settle`, which get the first row that is the best so far, fails or meets a limit.
-        It is for runs with no journal, callback or rules.
+    def stream(self, value_of: Callable[[Rows], float]) -> bool:
+        """Evaluate the one outstanding point, and more for as long as only a count comes of them.
+
+        A sequential search spends most of its run here, at a third of the cost of `record` and
+        `settle`, which get the first row that is the best so far, fails or meets a limit. It is
+        for runs with one objective and no journal, callback or rules. False if it cannot begin.
         """
+        if (exchange := self._search.exchanger()) is None:
+            return False
         ledger, sign, deadline = self.ledger, self.settings.sign, self.deadline
         best = ledger.value if ledger.violation == 0 else nan
-        last = inf if self.settings.budget is None else self.settings.budget - 1
-        rows, self.batch, spent = self.batch.rows, self._between, 0.0
-        send, array, zeros = self._search.send, np.array, np.zeros
+        last = (self.settings.budget or inf) - 1
+        rows, spent, array, zeros = self.points.cancel(self._latest), 0.0, np.array, np.zeros
+        started = perf_counter()
         try:
-            while len(rows) == 1:
-                started = perf_counter()
+            while True:
                 value = value_of(rows)
                 now = perf_counter()
                 spent += now - started
                 if not sign * value <= best or now > deadline or ledger.evaluations >= last:
-                    self._open(rows)
-                    self.record([0], Outcomes([value], [0.0]))
-                    return
+                    break
                 ledger.evaluations += 1
-                outcome = Population(rows, array([sign * value]), zeros(1))
-                try:
-                    rows = send(outcome)
-                except StopIteration as end:
-                    self.stop(end.value or "converged")
-                    return
-            self._open(rows)
+                rows = exchange(Population(rows, array([sign * value]), zeros(1)))
+                if not len(rows) or (started := perf_counter()) > deadline:
+                    return True
         finally:
             self.timings["evaluation"] += spent
+            self.points.next_number = self.paid = ledger.evaluations
+            if perf_counter() > deadline and ledger.evaluations:
+                self._limit("time")
+        self._latest = self.points.enter(rows)
+        self.record(self._latest, Outcomes([value], [0.0]))
+        return True
 
-    def group_end(self, position: int) -> int:
-        """Where the rows end that are finished together with the one at `position`.
+    def group_end(self, number: int) -> int:
+        """Where the numbers end of the points that are finished together with this one.
 
         A run that reaches its target finishes that group, and workers never run ahead of it, so
         the count does not depend on how many there are. Groups grow with the run, to a fiftieth
         of it, so that workers on a cheap objective seldom wait for each other.
         """
+        if self._overlaps or number not in (batch := self._latest):
+            return 0
         if self._whole_batches:
-            return len(self.batch.rows)
+            return batch.stop
         size = self.width
         if size > 1:
-            size *= 1 + self.batch.first // (50 * size)
-        return (position // size + 1) * size
+            size *= 1 + batch.start // (50 * size)
+        return batch.start + ((number - batch.start) // size + 1) * size
 
     def stop(self, reason: str) -> None:
         """End the run, keeping every outcome recorded so far."""
         self.stop_reason, self._ended = reason, perf_counter()
-        self._search.close()
+        self._search.end()
 
     def close(self) -> None:
         if self.journal:
             self.journal.close()
 
     def result(self) -> Result:
-        settings, report = self.settings, self._task.report
-        ledger = self.ledger.copy()
-        ledger.add(self.batch)
+        settings, report = self.settings, self._search.task.report
+        ledger = self.ledger.including(self.points.arrivals())
         notes = [*self.notes, *report.notes]
         if ledger.failures:
             notes.append(self._failure_report(ledger))
@@ -175,80 +271,45 @@ class Engine:
             _build_network=report.network,
         )
 
-    def start(self, known: Batch, restart: int = 0) -> None:
-        """Begin a search from the `known` outcomes, numbering new rows from `restart`."""
-        settings = self.settings
-        seed = [self.seed, restart] if restart else self.seed
-        first_rng, rng = np.random.default_rng(seed).spawn(2)
-        self._task = Task(
-            settings.space.coded,
-            rng,
-            first_rng,
-            known.population(),
-            self.width,
-            settings.noisy,
-            settings.problem,
-        )
-        self.timings = self._task.report.timings
-        self.stop_reason = None
-        self._ended = None
-        self.batch = self._between = Batch(settings.no_rows)
-        self.ledger, self._asked = Ledger(), restart
-        self.ledger.add(known)
-        self._search = self._steps()
-        if self.ledger.violation == 0 and self.ledger.value >= settings.goal:
-            self.stop("target")
-        elif self.ledger.evaluations == settings.budget:
-            self.stop("budget")
-        else:
-            self._advance(None)
+    def begin_from(self, rows: Rows, outcomes: Outcomes, first_number: int) -> None:
+        """Make stored evaluations the initial points, and number new ones from `first_number`."""
+        self._search.reseed([self.seed, first_number])
+        self.hold(self.enter(rows), outcomes)
+        self._observe()
+        self.points.next_number, self.steps = first_number, 0
 
-    def _steps(self) -> Search:
-        task = self._task
-        known = {row.tobytes() for row in task.initial.rows}
-        rows = self.settings.initial
-        rows = rows[[row.tobytes() not in known for row in rows]]
-        if len(rows):
-            task.initial = Population.join(task.initial, (yield rows))
-        return (yield from self.settings.algorithm.search(task))
+    def repeat(self, count: int | None) -> tuple[Sequence[int], Rows]:
+        """Make a proposal again, whatever the limits are now."""
+        self._overlaps |= bool(self.points.waiting)
+        self._observe()
+        count = count or self.natural_count()
+        rows = self.settings.no_rows if self._search.stop_reason else self._search.propose(count)
+        self._latest, self.steps = self.points.enter(rows), self.steps + 1
+        return self._latest, rows
 
-    def _advance(self, outcomes: Population | None) -> None:
-        try:
-            rows = self._search.send(outcomes)  # type: ignore[arg-type]
-        except StopIteration as end:
-            self.stop(end.value or "converged")
-        else:
-            self._open(rows)
+    def _observe(self) -> None:
+        if arrivals := self.points.arrivals():
+            self.ledger.add(arrivals)
+            self.points.forget_arrivals()
+            self._search.observe(arrivals.outcomes)
 
-    def _open(self, rows: np.ndarray) -> None:
-        """Make a batch of the algorithm's rows, cut down to what the budget has left."""
-        # `stream` counts evaluations without numbering them.
-        self._asked = max(self._asked, self.ledger.evaluations)
-        budget = self.settings.budget
-        if not len(rows):
-            self._advance(Batch(rows).population())
-        elif budget is not None and len(rows) >= budget - self.ledger.evaluations:
-            self.batch = Batch(rows[: budget - self.ledger.evaluations], self._asked, "budget")
-        else:
-            self.batch = Batch(rows, self._asked)
+    def _took(self, step: Step) -> None:
+        if self.journal:
+            self.journal.note(self.steps, step)
+        self.steps += 1
 
-    def hold(self, positions: Sequence[int], outcomes: Outcomes) -> int:
-        """As `record`, without the journal or the limits. Returns how many of them failed."""
-        batch, sign, goal, failures = self.batch, self.settings.sign, self.settings.goal, 0
-        values, violations = batch.values, batch.violations
-        for i, value, violation in zip(
-            positions, outcomes.values, outcomes.violations, strict=True
-        ):
-            value *= sign
-            if value != value or not violation < inf:
-                value, violation = -inf, inf
-                failures += 1
-            violations[i], values[i] = violation, value
-            if value >= goal and violation == 0:
-                batch.wanted, batch.stop_reason = min(batch.wanted, self.group_end(i)), "target"
-        if outcomes.errors and self.first_error is None:
-            self.first_error = next(iter(outcomes.errors.values()))
-        return failures
+    def _room(self) -> float:
+        return (self.settings.budget or inf) - self.paid - len(self.points.waiting)
+
+    def _limit(self, reason: str) -> None:
+        self.stopping, self.wanted = self.stopping or reason, 0
+
+    def _is_out_of_time(self) -> bool:
+        # A run makes at least one evaluation, and a caller who was told to go on gets points.
+        return perf_counter() > self.deadline and self.paid > 0 and not self._lends
+
+    def _waiting_rows(self) -> Rows:
+        return self.points.rows(list(self.points.waiting))
 
     def _watch_failures(self, count: int) -> None:
         # Replayed failures are not counted, so that a run can be resumed with a mended objective.
@@ -257,10 +318,9 @@ class Engine:
             before < n <= before + count for n in (WARN_AFTER_FAILURES, STOP_AFTER_FAILURES)
         ):
             return
-        ledger = self.ledger.copy()
-        ledger.add(self.batch)
+        ledger = self.ledger.including(self.points.arrivals())
         if ledger.row is None and self._new_failures >= STOP_AFTER_FAILURES:
-            self.batch.wanted, self.batch.stop_reason = 0, "failed"
+            self._limit("failed")
         elif ledger.row is None:
             warnings.warn(self._failure_report(ledger), stacklevel=2)
 

@@ -26,24 +26,24 @@ class Serial:
         self._streams = not (watched or objective.skip_errors)
 
     def evaluate(self) -> None:
-        engine, objective, batch = self._engine, self._objective, self._engine.batch
-        if self._streams and len(batch.rows) == 1:
-            engine.stream(objective.value)
+        engine, objective = self._engine, self._objective
+        numbers, rows = engine.next_batch()
+        if not len(rows) or (self._streams and len(rows) == 1 and engine.stream(objective.value)):
             return
-        started, positions = perf_counter(), batch.outstanding()
+        started = perf_counter()
         if objective.vectorized:
             outcomes = Outcomes()
             try:
-                objective.evaluate(batch.rows.take(positions, axis=0), outcomes)
+                objective.evaluate(rows, outcomes)
             finally:
-                engine.record(positions[: len(outcomes.values)], outcomes)
+                engine.record(numbers[: len(outcomes.values)], outcomes)
         else:
-            for i in positions:
-                if i >= batch.wanted:
+            for i, number in enumerate(numbers):
+                if number >= engine.wanted:
                     break
                 outcomes = Outcomes([], [], {})
-                objective.evaluate(batch.rows[i : i + 1], outcomes)
-                engine.record((i,), outcomes)
+                objective.evaluate(rows[i : i + 1], outcomes)
+                engine.record((number,), outcomes)
         engine.timings["evaluation"] += perf_counter() - started
 
 
@@ -59,10 +59,10 @@ class Parallel:
         self._suspects: set[int] = set()
 
     def evaluate(self) -> None:
-        engine, batch, started = self._engine, self._engine.batch, perf_counter()
-        waiting = deque(batch.outstanding())
+        engine = self._engine
+        waiting, started = deque(engine.next_batch()[0]), perf_counter()
         try:
-            while waiting and waiting[0] < batch.wanted:
+            while waiting and waiting[0] < engine.wanted:
                 group, end = [], engine.group_end(waiting[0])
                 while waiting and waiting[0] < end:
                     group.append(waiting.popleft())
@@ -72,23 +72,23 @@ class Parallel:
         engine.timings["evaluation"] += perf_counter() - started
 
     def _evaluate_group(self, positions: list[int]) -> None:
-        batch, running, unsent = self._engine.batch, self._running, self._unsent
+        engine, running, unsent = self._engine, self._running, self._unsent
         share = ceil(len(positions) / self._workers)
         unsent.clear()
         unsent.extend(positions)
         self._suspects.clear()
-        while running or (unsent and batch.wanted):
+        while running or (unsent and engine.wanted):
             # Twice the workers, so that none waits for its next piece.
-            while unsent and batch.wanted and len(running) < 2 * self._workers:
+            while unsent and engine.wanted and len(running) < 2 * self._workers:
                 size = share if self._vectorized else min(self._chunk, share)
                 if unsent[0] in self._suspects:
                     size = 1
                 piece = [unsent.popleft() for _ in range(min(size, len(unsent)))]
-                running[self._submit(batch.rows[piece])] = piece
+                running[self._submit(engine.points.rows(piece))] = piece
             done, _ = wait(running, return_when=FIRST_COMPLETED)
             for error in self._collect(done):
                 raise error
-            if not batch.wanted:
+            if not engine.wanted:
                 for future in [future for future in running if future.cancel()]:
                     del running[future]
 

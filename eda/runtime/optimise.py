@@ -4,20 +4,58 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from inspect import cleandoc
 from os import PathLike
-from typing import Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, TypeVar, Unpack
 
 from eda.core.algorithm import Algorithm
 from eda.evaluation.executors import worker_count
-from eda.evaluation.objective import ON_ERROR, Objective
+from eda.evaluation.objective import ON_ERROR, Constraint, Objective
 from eda.runtime.engine import Engine
 from eda.runtime.evaluators import Parallel, Serial
 from eda.runtime.result import Result
+from eda.runtime.resuming import open_engine
 from eda.runtime.settings import Settings
 from problems.checks import real_number, unknown
 from problems.ioh_problems import from_ioh, is_ioh
 from problems.problem import Problem
-from problems.spaces.arrays import SearchSpace
+from problems.spaces.base import SearchSpace
+from problems.spaces.types import PointsLike
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from distributed import Client
+
+#: Takes a point, or several if it is vectorized.
+Function: TypeAlias = Callable[..., object]
+_Documented = TypeVar("_Documented", bound=Callable[..., Result])
+_ARGUMENTS = """\
+options:     any of the following.
+
+algorithm:   a name from `algorithms()`, `algorithm(name, ...)` or an `Algorithm`; "auto" by
+             default.
+budget:      the most evaluations to pay for; 100,000 if `seconds` is not given either
+             (10,000 for a Problem with terms).
+seconds:     stop after this long.
+target:      stop at the first feasible point that is at least this good.
+seed:        the same seed and settings give the same run.
+initial:     points to evaluate first and start from: a list, an array or a DataFrame.
+callback:    called with the Result so far after each batch; return True to stop.
+progress:    show a progress bar on standard error.
+constraints: functions of a point that are at most 0 when satisfied.
+noisy:       the objective may give different values for one point.
+batch:       how many points a sequential algorithm asks for at once; one per worker by default.
+workers:     evaluate in this many processes.
+executor:    evaluate on this concurrent.futures.Executor or Dask Client.
+asynchronous: give a worker a new point as soon as it is free, without waiting for the rest of
+             a batch. The run then depends on the order in which evaluations end.
+checkpoint:  keep every evaluation in this file; the same call resumes from it.
+on_error:    "raise" stops at an exception; "skip" counts a failed point and goes on.
+timeout:     end an evaluation after this many seconds, and count a failed point.
+
+Returns a `Result`. An exception, Ctrl-C included, passes through with the best so far as its
+`result`."""
 
 
 class Options(TypedDict, total=False):
@@ -28,45 +66,37 @@ class Options(TypedDict, total=False):
     seconds: float | None
     target: float | None
     seed: int | None
-    initial: Any
+    initial: PointsLike | None
     callback: Callable[[Result], object] | None
     progress: bool
-    constraints: Callable | Sequence[Callable] | None
+    constraints: Constraint | Sequence[Constraint] | None
     noisy: bool
     batch: int | None
     workers: int | None
-    executor: Any
+    executor: Executor | Client | None
+    asynchronous: bool
     checkpoint: str | PathLike[str] | None
     on_error: str
     timeout: float | None
 
 
+def _takes_options(function: _Documented) -> _Documented:
+    """Write out the shared arguments, so that `help` on any one function is whole."""
+    if function.__doc__:
+        function.__doc__ = cleandoc(function.__doc__).replace("{arguments}", _ARGUMENTS)
+    return function
+
+
+@_takes_options
 def maximize(
-    objective: Callable, space: SearchSpace, *, vectorized: bool = False, **options: Unpack[Options]
+    objective: Function, space: SearchSpace, *, vectorized: bool = False, **options: Unpack[Options]
 ) -> Result:
     """Find the point of `space` at which `objective` is highest.
 
-    The objective takes one point or, if `vectorized`, a 2-D array of them.
-
-    algorithm:   a name from `algorithms()`, `algorithm(name, ...)` or an `EDA`; "auto" by default.
-    budget:      the most evaluations to pay for; 100,000 if `seconds` is not given either
-                 (10,000 for a Problem with terms).
-    seconds:     stop after this long.
-    target:      stop at the first feasible point that is at least this good.
-    seed:        the same seed and settings give the same run.
-    initial:     points to evaluate first and start from.
-    callback:    called with the Result so far after each batch; return True to stop.
-    progress:    show a progress bar on standard error.
-    constraints: functions of a point that are at most 0 when satisfied.
-    noisy:       the objective may give different values for one point.
-    batch:       how many points a sequential algorithm asks for at once; one per worker by default.
-    workers:     evaluate in this many processes.
-    executor:    evaluate on this concurrent.futures.Executor or Dask Client.
-    checkpoint:  keep every evaluation in this file; the same call resumes from it.
-    on_error:    "raise" stops at an exception; "skip" counts a failed point and goes on.
-    timeout:     end an evaluation after this many seconds, and count a failed point.
-
-    An exception, Ctrl-C included, passes through with the best so far as its `result`.
+    objective:   takes a point and returns a number. NaN is a failed point.
+    space:       `Bits`, `Categories`, `Reals`, or a `Space` of named variables.
+    vectorized:  the objective takes several points at once, and returns a value for each.
+    {arguments}
 
     >>> import eda
     >>> maximize(sum, eda.Bits(12), target=12, seed=1).value
@@ -75,17 +105,35 @@ def maximize(
     return _optimise(objective, space, "max", vectorized, options)
 
 
+@_takes_options
 def minimize(
-    objective: Callable, space: SearchSpace, *, vectorized: bool = False, **options: Unpack[Options]
+    objective: Function, space: SearchSpace, *, vectorized: bool = False, **options: Unpack[Options]
 ) -> Result:
-    """As `maximize`, for the lowest value."""
+    """Find the point of `space` at which `objective` is lowest.
+
+    objective:   takes a point and returns a number. NaN is a failed point.
+    space:       `Bits`, `Categories`, `Reals`, or a `Space` of named variables.
+    vectorized:  the objective takes several points at once, and returns a value for each.
+    {arguments}
+
+    >>> import eda
+    >>> space = eda.Space({"depth": eda.Int(1, 9), "prune": bool})
+    >>> minimize(lambda x: abs(x["depth"] - 4) - x["prune"], space, budget=18, seed=1).x
+    {'depth': 4, 'prune': True}
+    """
     return _optimise(objective, space, "min", vectorized, options)
 
 
-def solve(problem: Problem | Any, **options: Unpack[Options]) -> Result:
+@_takes_options
+def solve(problem: Problem | object, **options: Unpack[Options]) -> Result:
     """Optimise a Problem, or one of `ioh`'s, in its own sense, stopping at a known optimum.
 
-    The keywords are those of `maximize`.
+    problem:     from `problems.get` or `problems.read`, or from `ioh.get_problem`.
+    {arguments}
+
+    >>> import problems
+    >>> solve(problems.get("trap:4x5"), seed=1).optimal
+    True
     """
     if is_ioh(problem):
         if options.get("executor") or options.get("timeout") or (options.get("workers") or 1) > 1:
@@ -102,7 +150,7 @@ def solve(problem: Problem | Any, **options: Unpack[Options]) -> Result:
 
 
 def _optimise(
-    objective: Callable, space: SearchSpace | Problem, sense: str, vectorized: bool, given: Options
+    objective: Function, space: SearchSpace | Problem, sense: str, vectorized: bool, given: Options
 ) -> Result:
     if not callable(objective):
         raise TypeError(f"the objective must be a function, not {objective!r}.")
@@ -125,7 +173,7 @@ def _optimise(
 
             # First, so that the processes start up while the algorithm does.
             submit = stack.enter_context(open_workers(Parcel(job, timeout), workers, executor))
-        engine = Engine(settings, workers=workers, vectorized=vectorized)
+        engine = open_engine(settings, workers=workers, vectorized=vectorized)
         if wants_progress:
             from eda.runtime.progress import progress_bar
 

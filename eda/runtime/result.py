@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from problems.spaces.types import Point
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,10 +28,16 @@ class Result:
     optimal:     whether `value` is the problem's known optimum.
     timings:     seconds per phase, with "total".
     seed:        repeats the run, even if none was given.
+    sense:       "max" or "min".
     notes:       anything that the user should know, such as undeclared noise.
+
+    >>> import eda
+    >>> result = eda.maximize(sum, eda.Bits(4), target=4, seed=1)
+    >>> result.x.tolist(), result.value, result.stop_reason
+    ([1, 1, 1, 1], 4.0, 'target')
     """
 
-    x: Any
+    x: Point | None
     value: float
     violation: float
     evaluations: int
@@ -59,7 +67,7 @@ class Result:
         """Which variables interact, by the algorithm's latest model; None if it has none."""
         return self._build_network() if self._build_network else None
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return {**self.__dict__, "network": self.network, "_build_network": None}
 
     def _repr_html_(self) -> str:

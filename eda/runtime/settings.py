@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from math import nan
 from os import PathLike
-from typing import Any
 
 import numpy as np
 
 from eda.core.algorithm import Algorithm
 from eda.core.registry import algorithm_for
-from eda.evaluation.objective import Rules, constraint_list
+from eda.evaluation.objective import Constraint, Rules, constraint_list
+from eda.evaluation.outcomes import Json
 from eda.runtime.result import Result
 from problems.checks import real_number, unknown, whole_number
 from problems.problem import SENSES, Problem
-from problems.spaces.arrays import SearchSpace
+from problems.spaces.base import SearchSpace
+from problems.spaces.types import PointsLike, Rows
 
 DEFAULT_BUDGET = 100_000
 #: A point annealed from a problem's terms takes milliseconds, where others take microseconds.
@@ -36,12 +37,13 @@ class Settings:
         seconds: float | None = None,
         target: float | None = None,
         seed: int | None = None,
-        initial: Any = None,
+        initial: PointsLike | None = None,
         callback: Callable[[Result], object] | None = None,
-        constraints: Callable | Sequence[Callable] | None = None,
+        constraints: Constraint | Sequence[Constraint] | None = None,
         noisy: bool = False,
         batch: int | None = None,
         checkpoint: str | PathLike[str] | None = None,
+        asynchronous: bool = False,
     ) -> None:
         problem = space if isinstance(space, Problem) else None
         self.space = space.space if isinstance(space, Problem) else space
@@ -50,10 +52,13 @@ class Settings:
         self.algorithm = algorithm_for(self.space, algorithm)
         self.sense = _sense(sense, problem)
         self.sign = 1.0 if self.sense == "max" else -1.0
+        self.signs = (self.sign,)
         self.rules = Rules(self.space, constraint_list(constraints), problem and problem.violation)
         # The problem's own terms would mislead an algorithm about a problem with more rules.
         self.problem = None if self.rules.constraints else problem
 
+        #: What the search is told: a default says nothing of what evaluations cost.
+        self.budget_hint = None if budget is None else whole_number("budget", budget)
         if budget is None and seconds is None:
             has_terms = self.problem is not None and self.problem.terms is not None
             budget = DEFAULT_BUDGET_WITH_TERMS if has_terms else DEFAULT_BUDGET
@@ -67,21 +72,27 @@ class Settings:
 
         self.seed = None if seed is None else whole_number("seed", seed, least=0)
         self.batch = None if batch is None else whole_number("batch", batch, most=MAX_BATCH)
-        self.noisy = bool(noisy)
-        self.no_rows = self.space.sample(0, np.random.default_rng(0))
-        is_empty = initial is None or (hasattr(initial, "__len__") and not len(initial))
-        self.initial = self.no_rows if is_empty else self.space.encode(initial)
+        self.noisy, self.asynchronous = bool(noisy), bool(asynchronous)
+        self.no_rows = np.zeros((0, self.space.n), self.space.dtype)
+        self.initial = self.no_rows if initial is None else self.encode(initial)
         if checkpoint is not None and not isinstance(checkpoint, str | PathLike):
             raise TypeError(f"checkpoint must be the path of a file, not {checkpoint!r}.")
         self.checkpoint = checkpoint
         #: What a journal keeps of them, beside the space, seed and batch.
-        self.journalled = {
+        self.journalled: dict[str, Json] = {
             "sense": self.sense,
+            "objectives": [],
             "problem": problem and problem.name,
             "constraints": len(self.rules.constraints),
             "algorithm": algorithm if isinstance(algorithm, str) else type(algorithm).__name__,
             "noisy": self.noisy,
+            "asynchronous": self.asynchronous,
         }
+
+    def encode(self, points: PointsLike) -> Rows:
+        """As the space does, but an empty list is no points."""
+        is_empty = isinstance(points, Sized) and not isinstance(points, dict) and not len(points)
+        return self.no_rows if is_empty else self.space.encode(points)
 
 
 def _sense(sense: str | None, problem: Problem | None) -> str:

@@ -181,8 +181,9 @@ def test_processes_take_turns_and_one_at_a_time(path):
 
 
 def test_a_later_run_in_this_process_takes_the_journal_over(path):
-    first, second = (eda.Run(TRAP.space, checkpoint=path) for _ in range(2))
+    first = eda.Run(TRAP.space, checkpoint=path)
     X = first.ask()
+    second = eda.Run(TRAP.space, checkpoint=path)
     with pytest.raises(RuntimeError, match="taken over"):
         first.tell(X, X.sum(axis=1))
     second.tell(X, X.sum(axis=1))

@@ -11,7 +11,7 @@ import pytest
 from small_runs import outcome, small
 
 import eda
-from eda.checkpoint.journal import load
+from eda.checkpoint.reading import load
 from eda.cli import main
 from eda.evaluation.executors import open_executor
 

@@ -79,7 +79,7 @@ def test_a_killed_run_resumes_to_the_same_result(name, tmp_path, monkeypatch):
     options = {"algorithm": small(name), "budget": 90, "seed": 4}
     calls = []
     whole = eda.solve(watched(problem, lambda X: calls.append(len(X))), **options)
-    monkeypatch.setattr(journal, "COMMIT_INTERVAL", 0)  # as for a costly objective
+    monkeypatch.setattr(journal, "WAIT_INTERVAL", 0)  # as for a costly objective
 
     def die_midway(X):
         paid.extend(X)

@@ -26,7 +26,7 @@ class Archive:
     """
 
     def __init__(self, task: Task) -> None:
-        self.codec = Codec(task.space, task.initial.rows.dtype)
+        self.codec = Codec(task.space)
         self.key = self.codec.key
         self.objectives = task.objectives
         #: The id under each key, and each id's score.
@@ -117,7 +117,10 @@ class Archive:
 
     def is_new(self, row: Row) -> bool:
         """Whether it is neither known nor pending."""
-        key = self.key(self.codec.pack(row))
+        return self.is_new_point(self.codec.pack(row))
+
+    def is_new_point(self, point: int) -> bool:
+        key = self.key(point)
         return key not in self.ids and key not in self.pending
 
     def knows(self, point: int) -> bool:

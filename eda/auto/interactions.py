@@ -13,7 +13,6 @@ import numpy as np
 
 from depnet.gaussian import one_blas_thread
 from eda.auto.archive import Archive
-from eda.auto.cube import Cube
 from problems.spaces.variables import Choice, Int, Variable
 
 if TYPE_CHECKING:
@@ -27,11 +26,11 @@ _LEAST_SHARE = 0.1  # of the variance that is otherwise unexplained
 _LEAST_OF_ALL = 1e-4  # of all the variance
 
 
-def network(archive: Archive, cube: Cube, space: Any) -> DependencyNetwork:
+def network(archive: Archive, space: Any) -> DependencyNetwork:
     from depnet.network.graph import DependencyNetwork
 
     with one_blas_thread():
-        pairs = _interacting_pairs(archive, cube)
+        pairs = _interacting_pairs(archive, space)
     links = [link for (a, b), share in pairs.items() for link in [(a, b, share), (b, a, share)]]
     graph = DependencyNetwork.from_links(space.names, None, links, source="regression")
     for name, variable in zip(space.names, space.variables, strict=True):
@@ -40,7 +39,7 @@ def network(archive: Archive, cube: Cube, space: Any) -> DependencyNetwork:
     return graph
 
 
-def _interacting_pairs(archive: Archive, cube: Cube) -> dict[tuple[int, int], float]:
+def _interacting_pairs(archive: Archive, space: Any) -> dict[tuple[int, int], float]:
     """Each with the share of the otherwise unexplained variance that it explains."""
     points = archive.population()
     points = points[(points.violations < np.inf) & (np.abs(points.values) < 1e150)]
@@ -50,8 +49,8 @@ def _interacting_pairs(archive: Archive, cube: Cube) -> dict[tuple[int, int], fl
     points = points[
         np.unique((np.linspace(0, 1, _MOST_POINTS) ** 2 * (len(points) - 1)).astype(int))
     ]
-    places, values = cube.places(points.rows), points.values - points.values.mean()
-    own = {i: _basis(cube.variables[i], places[:, i], _OWN_DEGREE) for i in cube.free.tolist()}
+    places, values = space.to_unit(points.rows), points.values - points.values.mean()
+    own = {i: _basis(space.variables[i], places[:, i], _OWN_DEGREE) for i in space.free.tolist()}
     telling = sorted(own, key=lambda i: -np.linalg.norm(own[i].T @ values))
     known = np.full((len(values), 1), len(values) ** -0.5)
     for i in telling:
@@ -59,7 +58,8 @@ def _interacting_pairs(archive: Archive, cube: Cube) -> dict[tuple[int, int], fl
         if known.shape[1] > len(values) / 2:
             return {}
     joint = {
-        i: _basis(cube.variables[i], places[:, i], _JOINT_DEGREE) for i in telling[:_MOST_VARIABLES]
+        i: _basis(space.variables[i], places[:, i], _JOINT_DEGREE)
+        for i in telling[:_MOST_VARIABLES]
     }
     blocks = {
         (a, b): (joint[a][:, :, None] * joint[b][:, None]).reshape(len(values), -1)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Generator
+from itertools import repeat
 from typing import Any
 
 from eda.auto import tuning
@@ -105,11 +106,14 @@ class Lanes:
             answer = scores[i]
 
     def _ask_for_rows(self, lane: Lane, rows: Rows) -> None:
-        archive = self._archive
+        archive, space = self._archive, self.strategy.task.space
+        if not space.is_plain:
+            rows = space.canonical(rows.astype(space.dtype, copy=False))
         points = archive.codec.points(rows)
         lane.rows, lane.keys = rows, list(map(archive.key, points))
-        for key, point in zip(lane.keys, points, strict=True):
-            if key not in archive.ids:
+        allowed = repeat(True) if space.is_plain else space.allowed(rows)
+        for key, point, is_allowed in zip(lane.keys, points, allowed, strict=False):
+            if is_allowed and key not in archive.ids:
                 self._wait(lane, key, point)
         if not lane.missing:
             self._lookups -= tuning.LOOKUPS_PER_ARRAY

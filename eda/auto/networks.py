@@ -13,7 +13,7 @@ from depnet.arrays.statistics import as_data, associations
 from depnet.arrays.structure import Structure, merit_structure
 from depnet.gates import find_gate
 from eda.classic.models.discrete import MAX_MODELLED_VARIABLES, FittedNetwork
-from problems.spaces.arrays import Categories
+from problems.spaces.base import SearchSpace
 from problems.terms import Terms
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ _Groups = dict[tuple[int, ...], dict[tuple[int, ...], float]]
 
 
 def of_search(
-    probing: Probing | None, pyramid: PyramidMixing | None, space: Categories
+    probing: Probing | None, pyramid: PyramidMixing | None, space: SearchSpace
 ) -> DependencyNetwork | None:
     """The probed model, unless it does not fit and the pyramid has enough points."""
     prober = probing.prober if probing else None
@@ -43,7 +43,7 @@ def of_search(
     return of_population(pyramid.codec.rows(members), space, **record)
 
 
-def of_terms(terms: Terms, space: Categories, **about: Any) -> DependencyNetwork | None:
+def of_terms(terms: Terms, space: SearchSpace, **about: Any) -> DependencyNetwork | None:
     """Variables that share a term are each other's parents; None if that is too many links.
 
     A link's strength is the largest weight of a term that it is in. The CPDs are those of
@@ -73,7 +73,7 @@ def of_terms(terms: Terms, space: Categories, **about: Any) -> DependencyNetwork
     )
 
 
-def of_population(rows: np.ndarray, space: Categories, **about: Any) -> DependencyNetwork | None:
+def of_population(rows: np.ndarray, space: SearchSpace, **about: Any) -> DependencyNetwork | None:
     """The dependencies among good points, with mutual information as their strength."""
     if space.n > MAX_MODELLED_VARIABLES:
         return None
@@ -84,14 +84,14 @@ def of_population(rows: np.ndarray, space: Categories, **about: Any) -> Dependen
     return FittedNetwork(find_gate("log-odds")(data, structure), data, about).network(space)
 
 
-def of_nothing(space: Categories) -> DependencyNetwork:
+def of_nothing(space: SearchSpace) -> DependencyNetwork:
     """The variables alone, for a run that ended during its first climb."""
     from depnet.network.graph import DependencyNetwork
 
     return DependencyNetwork.from_links(space.names, _states(space), [], source="first climb")
 
 
-def _states(space: Categories) -> Any:
+def _states(space: SearchSpace) -> Any:
     return space.labels or [range(size) for size in space.sizes]
 
 

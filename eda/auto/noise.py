@@ -157,7 +157,9 @@ class Contest:
 
     def _repeat(self, i: int, *, is_measurement: bool = False) -> tuple[int, int] | None:
         point = self._archive.point(i)
-        if point is None:
+        space = self._task.space
+        # A point from earlier data may be one that the rules now forbid.
+        if point is None or not (space.is_plain or space.allowed(self._archive.rows([i]))[0]):
             return None
         self._under_way.setdefault(i, deque()).append(is_measurement)
         self.outstanding += 1

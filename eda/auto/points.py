@@ -9,7 +9,8 @@ from math import inf, log
 
 import numpy as np
 
-from problems.spaces.arrays import Categories, SearchSpace
+from problems.spaces.arrays import Categories
+from problems.spaces.base import SearchSpace
 from problems.spaces.types import Row, Rows
 
 #: Scores at or below this stand for infeasible or failed points, and are only fit to compare.
@@ -29,8 +30,8 @@ FAILED = score_of(-inf, inf)
 class Codec:
     """Variable i takes the `width` bits from `i * width` up."""
 
-    def __init__(self, space: SearchSpace, dtype: np.dtype) -> None:
-        self.n, self.dtype = space.n, dtype
+    def __init__(self, space: SearchSpace) -> None:
+        self.n, dtype = space.n, np.dtype(space.dtype)
         #: Each variable's number of states; empty unless the space is bits or categories.
         self.sizes: list[int] = space.sizes.tolist() if isinstance(space, Categories) else []
         self.is_binary = space.kind == "bits"

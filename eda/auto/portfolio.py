@@ -8,16 +8,17 @@ import numpy as np
 
 from eda.auto import tuning
 from eda.auto.archive import Archive
-from eda.auto.cube import Cube
 from eda.auto.scheduler import Scheduler
 from eda.auto.strategies.opening import LatinDesign, NoiseCheck
 from eda.auto.strategy import Strategy
-from eda.core.task import Task
+from eda.core.task import DISCRETE, Task
 
 
 def for_any_space(archive: Archive, task: Task) -> list[Strategy]:
     """The strategies of `auto`. Of those that claim to be first, the earlier wins."""
-    if task.space.kind == "mixed" or getattr(task.space, "ordered", False):
+    if task.space.kind != "reals" and (
+        task.space.kind not in DISCRETE or task.space.is_ordered.any()
+    ):
         return [NoiseCheck(archive, task), *for_mixed(archive, task)]
     if task.space.kind == "reals":
         return [NoiseCheck(archive, task), *for_reals(archive, task)]
@@ -71,29 +72,30 @@ def for_mixed(archive: Archive, task: Task) -> list[Strategy]:
     from eda.auto.strategies.mutation import Mutation
     from eda.auto.strategies.surrogate.improvement import Surrogate
 
-    cube = Cube(task.space.variables)
-    task.report.network = partial(network, archive, cube, task.space)
-    strategies = [LatinDesign(archive, task, cube)]
-    if not len(cube.free):
-        return [*strategies]
-    early = Surrogate.early_evaluations(cube)
-    others: list[Strategy] = [Mutation(archive, task, cube), Evolution(archive, task, cube, early)]
+    space = task.space
+    task.report.network = partial(network, archive, space)
+    if not len(space.free):
+        return []
+    early = Surrogate.early_evaluations(space)
+    others: list[Strategy] = [Mutation(archive, task), Evolution(archive, task, early)]
     if early:
-        others += [Surrogate(archive, task, cube, local=local) for local in (False, True)]
+        others += [Surrogate(archive, task, local=local) for local in (False, True)]
 
     def subspace(kind: type[Subspace], columns: np.ndarray, share: float, *, real: bool) -> None:
         start = partial(Scheduler, portfolio=for_reals if real else for_discrete)
-        others.append(kind(archive, task, cube, columns, start, share, early, continuous=real))
+        others.append(kind(archive, task, columns, start, share, early, continuous=real))
 
-    fine = np.flatnonzero(cube.ordered & (cube.sizes > tuning.FEWEST_FINE_VALUES))
+    fine = np.flatnonzero(space.is_ordered & (space.sizes > tuning.FEWEST_FINE_VALUES))
     if len(fine):
         subspace(Subspace, fine, tuning.FINE_CLAIM, real=True)
-        if len(fine) < len(cube.free):
+        if len(fine) < len(space.free):
             subspace(OtherChoices, fine, tuning.OTHER_CHOICES_CLAIM, real=True)
-    coarse = cube.free[(~cube.ordered | (cube.sizes <= tuning.MOST_COARSE_VALUES))[cube.free]]
+    coarse = space.free[
+        (~space.is_ordered | (space.sizes <= tuning.MOST_COARSE_VALUES))[space.free]
+    ]
     if len(coarse) >= tuning.FEWEST_COARSE:
-        subspace(Subspace, coarse, tuning.COARSE_CLAIM * len(coarse) / cube.n, real=False)
+        subspace(Subspace, coarse, tuning.COARSE_CLAIM * len(coarse) / space.n, real=False)
         # Many small integers would slow CMA-ES down on the rest.
         if 0 < len(rest := np.setdiff1d(fine, coarse)) <= len(fine) - tuning.FEWEST_COARSE:
             subspace(Subspace, rest, tuning.FINEST_CLAIM, real=True)
-    return [*strategies, *others]
+    return [LatinDesign(archive, task), *others]

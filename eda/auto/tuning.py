@@ -13,6 +13,10 @@ LOOKUPS_PER_ARRAY = 200
 FIRST_LEAD, LEAD_WEIGHT = 0.3, 0.5
 #: A strategy's rate of new best points is an average over about this many of its evaluations.
 SUCCESS_MEMORY = 20
+#: A space of up to this many codes in all is listed, to find its last unseen points.
+MOST_LISTED_CODES = 2_000_000
+#: A larger one counts as exhausted once this many rounds of this many draws find nothing new.
+UNSEEN_ROUNDS, UNSEEN_DRAWS = 20, 100
 
 # The archive
 

@@ -8,11 +8,9 @@ import numpy as np
 
 from eda.auto import tuning
 from eda.auto.archive import Archive
-from eda.auto.cube import Cube
 from eda.auto.points import UNUSABLE
 from eda.auto.strategy import FIRST, Strategy
 from eda.core.task import Steps, Task
-from problems.spaces.arrays import Categories, Reals
 from problems.spaces.types import Row
 
 
@@ -21,20 +19,17 @@ class LatinDesign(Strategy):
 
     most_lanes, needs_a_point = 1, False
 
-    def __init__(self, archive: Archive, task: Task, cube: Cube) -> None:
+    def __init__(self, archive: Archive, task: Task) -> None:
         super().__init__(archive, task)
-        size = min(tuning.DESIGN_POINTS + cube.n, tuning.MOST_DESIGN_POINTS)
+        size = min(tuning.DESIGN_POINTS + task.space.n, tuning.MOST_DESIGN_POINTS)
         size = max(0, size - len(archive) - len(archive.pending))
-        self._cube, self._size = cube, -(-size // self.width) * self.width
+        self._size = -(-size // self.width) * self.width
 
     def claim(self) -> float:
         return FIRST if self.spent < self._size else 0.0
 
     def lane(self) -> Steps[None]:
-        from scipy.stats.qmc import LatinHypercube
-
-        places = LatinHypercube(self._cube.n, seed=self.task.first_rng).random(self._size)
-        yield self._cube.rows(places)
+        yield self.task.space.design(self._size, self.task.first_rng)
         self._size = 0
 
 
@@ -73,12 +68,8 @@ class NoiseCheck(Strategy):
     def _twin(self, row: Row) -> Row | None:
         """The row with its reals nudged towards the middle; None if it has none."""
         space = self.task.space
-        if isinstance(space, Categories):
+        is_real = (space.sizes == inf) & space.active(row[None])[0]
+        if not is_real.any():
             return None
-        if isinstance(space, Reals):
-            low, high = space.low, space.high
-        else:
-            ranges = [getattr(variable, "code_range", (0, 0)) for variable in space.variables]
-            low, high = np.transpose(ranges)
-        twin = row + np.where(2 * row > low + high, -1, 1) * tuning.NUDGE * (high - low)
-        return twin if (twin != row).any() else None
+        inward = np.where(2 * row > space.low + space.high, -1, 1) * is_real
+        return row + inward * tuning.NUDGE * (space.high - space.low)

@@ -6,7 +6,6 @@ from small_runs import outcome
 
 import eda
 from eda import Choice, Int, Real, Space
-from eda.auto.cube import Cube
 from eda.auto.strategies.surrogate.gaussian_process import GaussianProcess
 
 SPACE = Space(
@@ -134,7 +133,7 @@ def test_the_gaussian_process_agrees_with_scikit_learn():
     rng = np.random.default_rng(0)
     places, elsewhere = rng.random((40, 3)), rng.random((9, 3))
     targets = np.sin(6 * places[:, 0]) + places[:, 1]
-    process = GaussianProcess(Cube([Real(0, 1)] * 3), noisy=True)
+    process = GaussianProcess(eda.Reals(3, 0, 1), noisy=True)
     process.fit(places, targets, steps=30)
     assert process.lengths[0] < process.lengths[1] < process.lengths[2]
 

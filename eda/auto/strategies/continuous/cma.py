@@ -18,7 +18,7 @@ from eda.auto.strategies.continuous.quadratic import QuadraticModel
 from eda.auto.strategy import Strategy
 from eda.core.population import Population
 from eda.core.task import Steps
-from problems.spaces.arrays import Reals
+from problems.spaces.base import SearchSpace
 
 _MARGIN = 0.1
 _SMALLEST_STEP = 1e-14
@@ -30,7 +30,7 @@ def default_population(n: int) -> int:
     return 4 + int(3 * log(n))
 
 
-def to_rows(points: np.ndarray, space: Reals) -> np.ndarray:
+def to_rows(points: np.ndarray, space: SearchSpace) -> np.ndarray:
     """Mirror points into the space, along a parabola near each bound so that no kink appears."""
     outer = np.abs(points) > 1 - _MARGIN
     if outer.any():
@@ -42,7 +42,7 @@ def to_rows(points: np.ndarray, space: Reals) -> np.ndarray:
     return np.minimum(np.maximum(rows, space.low), space.high)
 
 
-def from_rows(rows: np.ndarray, space: Reals) -> np.ndarray:
+def from_rows(rows: np.ndarray, space: SearchSpace) -> np.ndarray:
     """The inverse of `to_rows`."""
     points = (rows - (space.low + space.high) / 2) / ((space.high - space.low) / 2)
     bent = 1 + _MARGIN - np.sqrt(4 * _MARGIN * np.maximum(1 - np.abs(points), 0))

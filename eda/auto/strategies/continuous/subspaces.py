@@ -10,8 +10,6 @@ from itertools import count
 import numpy as np
 
 from eda.auto.archive import Archive
-from eda.auto.cube import Cube
-from eda.auto.strategies.mutation import mutants
 from eda.auto.strategy import Strategy
 from eda.core.algorithm import Proposer
 from eda.core.population import Population
@@ -32,7 +30,6 @@ class Subspace(Strategy):
         self,
         archive: Archive,
         task: Task,
-        cube: Cube,
         columns: np.ndarray,
         start: Callable[[Task], Proposer],
         share: float,
@@ -41,11 +38,12 @@ class Subspace(Strategy):
         continuous: bool,
     ) -> None:
         super().__init__(archive, task)
-        self._whole, self._columns, self._others = cube, columns, np.setdiff1d(cube.free, columns)
-        self._cube = Cube([cube.variables[i] for i in columns])
+        self._columns, self._others = columns, np.setdiff1d(task.space.free, columns)
         self._start, self._share, self._after, self._is_continuous = start, share, after, continuous
         n = len(columns)
-        self._space = Reals(n, 0, 1) if continuous else Categories(self._cube.sizes.astype(int))
+        self._space = (
+            Reals(n, 0, 1) if continuous else Categories(task.space.sizes[columns].astype(int))
+        )
         self._effort = 20 + 15 * n
 
     def claim(self) -> float:
@@ -60,19 +58,25 @@ class Subspace(Strategy):
     def _search(self, first: Population, effort: float, *, persist: bool) -> Steps[None]:
         """With `persist`, go on beyond `effort` unless a better point has other fixed values."""
         archive, columns, fixed = self.archive, self._columns, first.rows[0]
-        own = first.rows[:, columns]
-        own = self._cube.places(own) if self._is_continuous else own.astype(np.int16)
+        space = self.task.space
+        places = space.to_unit(first.rows)
+        own = (places if self._is_continuous else first.rows)[:, columns].astype(self._space.dtype)
         # The whole search deals with noise, and this one is told its means.
         task = replace(self.task, space=self._space, initial=replace(first, rows=own), noisy=False)
         search = self._start(replace(task, problem=None, report=Report(), pending=None))
         best, spent = archive.score(archive.codec.pack(fixed)), 0
         while len(asked := search.propose(search.natural_count() or self.width)):
             rows = np.tile(fixed, (len(asked), 1))
-            rows[:, columns] = self._cube.rows(asked) if self._is_continuous else asked
+            if self._is_continuous:
+                moved = np.tile(places, (len(asked), 1))
+                moved[:, columns] = asked
+                rows[:, columns] = space.from_unit(moved)[:, columns]
+            else:
+                rows[:, columns] = asked
             seen = yield rows
             search.observe(replace(seen, rows=asked))
             spent += len(rows)
-            leader = rows[seen.best_first()[0]]
+            leader = seen.rows[seen.best_first()[0]]
             if (score := archive.score(archive.codec.pack(leader))) > best:
                 best, merged = score, archive.best_row.copy()
                 merged[columns] = leader[columns]
@@ -92,16 +96,17 @@ class OtherChoices(Subspace):
 
     def lane(self) -> Steps[None]:
         archive, rng, others = self.archive, self.task.rng, self._others
-        cube = Cube([self._whole.variables[i] for i in others])
+        space = self.task.space
+        shares = np.isin(np.arange(space.n), others) * 0.3 / len(others)
         visits = Counter[bytes]()
         while True:
-            contexts = np.tile(archive.best_row[others], (8, 1))
-            contexts = mutants(cube, contexts, np.array(0.3), np.array(0.3 / cube.n), rng)
+            rows = np.tile(archive.best_row, (32, 1))
+            contexts = space.mutate(rows, rng, 0.3, shares)[:, others]
             context = min(contexts, key=lambda row: visits[row.tobytes()])
             visits[context.tobytes()] += 1
             row = archive.best_row.copy()
             if visits[context.tobytes()] % 2 == 0:
-                row = self._whole.rows(rng.random(len(row)))
+                row = space.sample(1, rng)[0]
             row[others] = context
             effort = self._effort * visits[context.tobytes()]
-            yield from self._search((yield row[None]), effort, persist=False)
+            yield from self._search((yield space.repair(row[None], rng)), effort, persist=False)

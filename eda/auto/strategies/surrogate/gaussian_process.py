@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from eda.auto.cube import Cube
+from problems.spaces.base import SearchSpace
 
 _PRIOR_WIDTH = 1.5  # of the logarithm of a length
 
@@ -16,26 +16,26 @@ _PRIOR_WIDTH = 1.5  # of the logarithm of a length
 class GaussianProcess:
     """Each `fit` takes a few steps of likelihood ascent from where the last one left off."""
 
-    def __init__(self, cube: Cube, *, noisy: bool) -> None:
-        self._cube = cube
+    def __init__(self, space: SearchSpace, *, noisy: bool) -> None:
+        self._space = space
         self._least_noise = np.log(1e-2 if noisy else 1e-8)
         #: Logarithms of each variable's length, as a multiple of its spread, and of the noise.
-        self._logs = np.append(np.full(cube.n, self._typical_length), max(-7, self._least_noise))
-        self._steps = np.full(cube.n + 1, 0.3)
-        self._slopes = np.zeros(cube.n + 1)
-        self.lengths = np.ones(cube.n)
+        self._logs = np.append(np.full(space.n, self._typical_length), max(-7, self._least_noise))
+        self._steps = np.full(space.n + 1, 0.3)
+        self._slopes = np.zeros(space.n + 1)
+        self.lengths = np.ones(space.n)
 
     @property
     def _typical_length(self) -> float:
-        return float(np.log(2 * np.sqrt(self._cube.n)))
+        return float(np.log(2 * np.sqrt(self._space.n)))
 
     def fit(self, places: np.ndarray, targets: np.ndarray, steps: int) -> None:
         """`targets` have mean 0 and variance 1."""
-        self._places, cube = places, self._cube
-        spread = np.where(cube.ordered, np.maximum(places.std(axis=0), 1e-9), 0.5)
-        spread = np.maximum(spread, 0.5 / cube.sizes)
-        gaps = (places[:, None] - places).reshape(-1, cube.n)
-        gaps = np.where(cube.ordered, gaps**2, gaps != 0)
+        self._places, space = places, self._space
+        spread = np.where(space.is_ordered, np.maximum(places.std(axis=0), 1e-9), 0.5)
+        spread = np.maximum(spread, 0.5 / space.sizes)
+        gaps = (places[:, None] - places).reshape(-1, space.n)
+        gaps = np.where(space.is_ordered, gaps**2, gaps != 0)
         for step in range(steps + 1):
             self.lengths = spread * np.exp(self._logs[:-1])
             distances = np.sqrt(5 * gaps @ self.lengths**-2).reshape(len(places), -1)
@@ -56,7 +56,7 @@ class GaussianProcess:
         return _matern(np.sqrt(5 * self.squared_distances(these, those)))
 
     def squared_distances(self, these: np.ndarray, those: np.ndarray) -> np.ndarray:
-        ordered = self._cube.ordered
+        ordered = self._space.is_ordered
         # From a point among them, so that nothing cancels once the points are very close.
         a, b = (((p - those[0]) / self.lengths)[:, ordered] for p in (these, those))
         squares = np.maximum((a * a).sum(axis=1)[:, None] + (b * b).sum(axis=1) - 2 * a @ b.T, 0)

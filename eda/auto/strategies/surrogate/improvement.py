@@ -13,12 +13,11 @@ from scipy.special import ndtr
 
 from depnet.gaussian import one_blas_thread
 from eda.auto.archive import Archive
-from eda.auto.cube import Cube
-from eda.auto.strategies.mutation import mutants
 from eda.auto.strategies.surrogate.gaussian_process import GaussianProcess
 from eda.auto.strategy import Strategy
 from eda.core.population import Population
 from eda.core.task import Steps, Task
+from problems.spaces.base import SearchSpace
 
 _WIDE_POINTS = 120
 _CANDIDATES = 200
@@ -30,19 +29,19 @@ _MOST_VARIABLES = 60
 class Surrogate(Strategy):
     most_lanes = 2
 
-    def __init__(self, archive: Archive, task: Task, cube: Cube, *, local: bool) -> None:
+    def __init__(self, archive: Archive, task: Task, *, local: bool) -> None:
         super().__init__(archive, task)
-        self._is_local, self._cube, self._rng = local, cube, task.rng
-        self._process = GaussianProcess(cube, noisy=task.noisy)
+        self._is_local, self._space, self._rng = local, task.space, task.rng
+        self._process = GaussianProcess(task.space, noisy=task.noisy)
 
     @staticmethod
-    def early_evaluations(cube: Cube) -> int:
+    def early_evaluations(space: SearchSpace) -> int:
         """For how many evaluations it should lead."""
-        return 150 + 10 * cube.n if cube.n <= _MOST_VARIABLES else 0
+        return 150 + 10 * space.n if space.n <= _MOST_VARIABLES else 0
 
     def claim(self) -> float:
         """Its step costs a hundred times any other, so its share fades as the run grows."""
-        earliness = self.early_evaluations(self._cube) / len(self.archive)
+        earliness = self.early_evaluations(self._space) / len(self.archive)
         return (0.5 * earliness**3 + 0.2 * min(1, 3 * earliness) ** 2) * self.bonus
 
     def lane(self) -> Steps[None]:
@@ -51,7 +50,7 @@ class Surrogate(Strategy):
             with self.task.phase("surrogate"), one_blas_thread():
                 points = self._training_points()
                 targets = _targets(points)
-                self._process.fit(self._cube.places(points.rows), targets, steps)
+                self._process.fit(self._space.to_unit(points.rows), targets, steps)
                 rows = self._choose(points, min(-(-self.width // 2), _MOST_AT_ONCE))
             yield rows
             steps = min(1 + len(rows), 6)
@@ -64,9 +63,9 @@ class Surrogate(Strategy):
             half = _MOST_CONSIDERED // 2
             later = order[half:][order[half:] >= len(order) - half]
             order = np.concatenate([order[:half], later])
-        places = self._cube.places(points.rows[order])
+        places = self._space.to_unit(points.rows[order])
         if self._is_local:
-            size = min(20 + 6 * self._cube.n, _WIDE_POINTS)
+            size = min(20 + 6 * self._space.n, _WIDE_POINTS)
             distances = self._process.squared_distances(places, places[:1])[:, 0]
             return points[order[np.sort(np.argsort(distances, kind="stable")[:size])]]
         if len(order) > _WIDE_POINTS:
@@ -78,9 +77,9 @@ class Surrogate(Strategy):
         chosen = list(range(_WIDE_POINTS // 8))
         distances = self._process.squared_distances(places, places[chosen]).min(axis=1)
         preference = 1 / (0.2 + np.arange(len(places)) / len(places))
-        scaled = np.where(self._cube.ordered, places, 0) / self._process.lengths
-        choices = places[:, ~self._cube.ordered]
-        choice_weights = self._process.lengths[~self._cube.ordered] ** -2
+        scaled = np.where(self._space.is_ordered, places, 0) / self._process.lengths
+        choices = places[:, ~self._space.is_ordered]
+        choice_weights = self._process.lengths[~self._space.is_ordered] ** -2
         while len(chosen) < _WIDE_POINTS:
             distances[chosen] = -1
             chosen.append(i := int(np.argmax(distances * preference)))
@@ -91,24 +90,24 @@ class Surrogate(Strategy):
         return np.sort(chosen)
 
     def _choose(self, points: Population, count: int) -> np.ndarray:
-        process, cube, rng = self._process, self._cube, self._rng
-        record = process.predict(cube.places(points.rows))[0].max()
+        process, space, rng = self._process, self._space, self._rng
+        record = process.predict(space.to_unit(points.rows))[0].max()
         if self._is_local:
             rows = self._around(points.rows[:1], _CANDIDATES, 1.0)
         else:
             parents = points.rows[(len(points) * rng.random(_CANDIDATES) ** 4).astype(int)]
-            anywhere = cube.rows(rng.random((_CANDIDATES // 2, cube.n)))
+            anywhere = space.sample(_CANDIDATES // 2, rng)
             rows = np.vstack([self._around(parents, _CANDIDATES, 1.0), anywhere])
-        means, explained = process.predict(cube.places(rows))
+        means, explained = process.predict(space.to_unit(rows))
         for reach in (0.5, 0.2):
             leaders = np.argsort(-self._promise(means, explained, record), kind="stable")[:5]
             more = self._around(rows[leaders], _CANDIDATES // 2, reach)
-            more_means, more_explained = process.predict(cube.places(more))
+            more_means, more_explained = process.predict(space.to_unit(more))
             rows, means = np.vstack([rows, more]), np.append(means, more_means)
             explained = np.vstack([explained, more_explained])
 
         is_open = np.array([self.archive.is_new(row) for row in rows])
-        places, picks = cube.places(rows), []
+        places, picks = space.to_unit(rows), []
         for _ in range(count):
             promise = np.where(is_open, self._promise(means, explained, record), -inf)
             picks.append(i := int(np.argmax(promise)))
@@ -120,12 +119,12 @@ class Surrogate(Strategy):
         return rows[picks]
 
     def _around(self, parents: np.ndarray, count: int, reach: float) -> np.ndarray:
-        rng, cube = self._rng, self._cube
+        rng, space = self._rng, self._space
         widths = np.minimum(self._process.lengths, 0.5)
         steps = reach * widths * 0.01 ** rng.random((count, 1))
-        shares = np.where(cube.ordered, rng.random((count, 1)) ** 0.7, 0.5 / cube.n)
+        shares = np.where(space.is_ordered, rng.random((count, 1)) ** 0.7, 0.5 / space.n)
         shares *= rng.random((count, 1)) < 0.7
-        return mutants(cube, parents[np.arange(count) % len(parents)], steps, shares, rng)
+        return space.mutate(parents[np.arange(count) % len(parents)], rng, steps, shares)
 
     def _promise(self, means: np.ndarray, explained: np.ndarray, record: float) -> np.ndarray:
         unexplained = np.maximum(1 - (explained**2).sum(axis=1), 1e-14)

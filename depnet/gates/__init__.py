@@ -45,11 +45,15 @@ def find_gate(name: str) -> Gate:
 
 
 def register_gate(name: str, combine: custom.Combine) -> None:
-    """Make `combine(conditionals, marginal)` a gate for `learn`, `compare_gates` and the EDAs.
+    """Make a function a gate for `learn`, `compare_gates` and the EDAs. Returns None.
 
-    For one state of a variable, `conditionals` holds P(state | parent), one per parent, and
-    `marginal` is P(state); all lie strictly between 0 and 1. It returns P(state | all parents).
-    It is asked about every state in turn, and its answers are scaled to add up to 1.
+    name:    what `gate=` will call it.
+    combine: `combine(conditionals, marginal)` gives P(state | all parents). For one state of a
+             variable, `conditionals` holds P(state | parent), one per parent, and `marginal` is
+             P(state); all lie strictly between 0 and 1. It is asked about every state in turn, and
+             its answers are scaled to add up to 1.
+
+    >>> register_gate("most", lambda conditionals, marginal: conditionals.max())  # doctest: +SKIP
     """
     if not isinstance(name, str) or not callable(combine):
         raise TypeError("register_gate takes a name and a function, as in ('mine', combine).")

@@ -32,11 +32,21 @@ def compare_gates(
     bins: Bins = DEFAULT_BINS,
     seed: int | None = None,
 ) -> pd.DataFrame:
-    """A row for each gate, learned from some rows and scored on a random `holdout` share.
+    """Learn each gate from some rows, and score it on the others.
 
-    The columns are `pseudo_log_likelihood` and `accuracy` (of each cell, given the rest of its row)
-    on the held-out rows, `train_pseudo_log_likelihood`, `parameters`, `links`, and the `seconds`
-    of learning. By default, every gate that suits the table is tried. Options are as in `learn`.
+    table:   a DataFrame or 2-D array.
+    gates:   their names; by default, every gate that suits the table.
+    holdout: the share of rows, taken at random, to score on.
+    seed:    makes that choice repeat.
+    structure, max_parents, significance, bins: as in `learn`.
+
+    Returns a row for each gate: `pseudo_log_likelihood` and `accuracy` (of each cell, given the
+    rest of its row) on the held-out rows, `train_pseudo_log_likelihood`, `parameters`, `links`, and
+    the `seconds` of learning.
+
+    >>> table = {"a": [0, 1] * 40, "b": [1, 0] * 40}
+    >>> compare_gates(table, gates=["mean", "table"], seed=0).accuracy.to_dict()
+    {'mean': 1.0, 'table': 1.0}
     """
     options = (structure, max_parents, significance)
     trials = _trials(encode(table, bins), gates, [None], holdout, options, seed)
@@ -55,9 +65,16 @@ def learning_curve(
     bins: Bins = DEFAULT_BINS,
     seed: int | None = None,
 ) -> pd.DataFrame:
-    """`compare_gates` for several `sizes` of training set, indexed by (gate, rows).
+    """`compare_gates` for several sizes of training set, with the same held-out rows.
 
-    The held-out rows stay the same. By default, sizes are a third of one another, down to 30.
+    sizes: numbers of rows to learn from; by default a third of one another, down to 30.
+    table, gates, holdout, structure, max_parents, significance, bins, seed: as in `compare_gates`.
+
+    Returns the columns of `compare_gates`, indexed by (gate, rows).
+
+    >>> table = {"a": [0, 1] * 40, "b": [1, 0] * 40}
+    >>> learning_curve(table, sizes=[10, 50], gates=["mean"], seed=0).index.tolist()
+    [('mean', 10), ('mean', 50)]
     """
     encoded = encode(table, bins)
     if sizes is None:

@@ -37,6 +37,7 @@ def learn(
 ) -> DependencyNetwork:
     """The dependency network of a DataFrame or 2-D array, with its own names and labels.
 
+    table:        a DataFrame, a 2-D array, or a dict of columns.
     gate:         mean, noisy-or, log-odds, table, logistic, tree, or one that you registered.
     structure:    "merit" (EDNA's rule), "score" (a search for each variable), or the links: a
                   graph, (parent, child) pairs or {child: parents}. By default, logistic and tree
@@ -46,7 +47,8 @@ def learn(
     bins:         how many bins a numeric column with more than 12 values gets; or a dict that
                   gives a column a count, its cut points, or None to keep its values as states.
 
-    What was binned, left out or constant is said in one warning, and kept in `graph["notes"]`.
+    Returns the DependencyNetwork. What was binned, left out or constant is said in one warning, and
+    kept in `graph["notes"]`.
 
     >>> net = learn({"a": [0, 0, 1, 1] * 9, "b": ["x", "x", "y", "y"] * 9}, gate="mean")
     >>> net.conditional("a", {"b": "y"}).round(2).to_dict()

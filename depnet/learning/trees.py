@@ -6,7 +6,6 @@ from heapq import heappop, heappush
 import numpy as np
 
 from depnet.arrays.kernels import kernel
-from depnet.arrays.statistics import Data, count_states
 from depnet.arrays.structure import Structure
 
 
@@ -30,17 +29,6 @@ def greedy_chain(information: np.ndarray, entropies: np.ndarray, order: np.ndarr
     given the one before.
     """
     return _one_parent_each(_chain(information, entropies, order), information)
-
-
-@kernel
-def entropies(data: Data) -> np.ndarray:
-    """Of each variable, in nats."""
-    found = np.zeros(len(data.sizes))
-    for i in range(len(found)):
-        for count in count_states(data, i):
-            if count:
-                found[i] -= count / data.columns.shape[1] * np.log(count / data.columns.shape[1])
-    return found
 
 
 def chain_rule(groups: Sequence[Sequence[int]], n: int, max_parents: int) -> Structure:

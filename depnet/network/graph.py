@@ -28,6 +28,16 @@ class DependencyNetwork(nx.DiGraph):
     `states` and `cpd`, edges have `strength`, and `graph` says how the network was found.
     Its distribution is that of Gibbs sampling in node order. With no cycle, it is read as a
     Bayesian network, so that evidence on a child also tells about its parents.
+
+    `depnet.learn` and `depnet.load` return one. To build one, start empty; the arguments are
+    networkx's.
+
+    >>> net = DependencyNetwork()
+    >>> net.add_nodes_from(["rain", "wet"], states=["no", "yes"])
+    >>> net.set_table("rain", [0.8, 0.2])
+    >>> net.set_noisy_or("wet", {"rain": 0.9})
+    >>> net.query("wet").round(2).to_dict()
+    {'no': 0.82, 'yes': 0.18}
     """
 
     @classmethod
@@ -38,7 +48,18 @@ class DependencyNetwork(nx.DiGraph):
         links: Iterable[tuple[int, int, float]],
         **about: Any,
     ) -> DependencyNetwork:
-        """A network with no CPDs, from (parent, child, strength); no `states` for reals."""
+        """A network with links and no CPDs.
+
+        names:  the variables.
+        states: each one's labels, or None if the variables are real.
+        links:  (parent, child, strength), with variables by position.
+        about:  becomes `graph`.
+
+        Returns the network, which can be inspected and drawn but not queried.
+
+        >>> DependencyNetwork.from_links(["a", "b"], None, [(0, 1, 0.5)])
+        <DependencyNetwork: 2 variables, 1 link, no CPDs>
+        """
         network = cls(**about)
         network.add_nodes_from(
             (name, {} if states is None else {"states": tuple(states[i])})
@@ -56,7 +77,23 @@ class DependencyNetwork(nx.DiGraph):
         states: Sequence[Sequence[Hashable]] | None = None,
         **about: Any,
     ) -> DependencyNetwork:
-        """The graph of fitted arrays. `strengths` has an entry for each of `cpds.parents`."""
+        """The graph of fitted arrays, as a model of an EDA holds them.
+
+        cpds:      the CPDs of all variables.
+        strengths: an entry for each of `cpds.parents`.
+        names:     the variables.
+        states:    each one's labels; by default 0, 1, ...
+        about:     becomes `graph`.
+
+        Returns the network.
+
+        >>> from depnet.arrays.cpds import TABLE, Packed
+        >>> from depnet.arrays.structure import Structure
+        >>> coin = Packed(TABLE, np.array([0.5, 0.5]), np.empty(0))
+        >>> cpds = Conditionals.joined(np.array([2]), Structure.from_lists([[]]), [coin])
+        >>> DependencyNetwork.from_conditionals(cpds, np.empty(0), ["coin"])
+        <DependencyNetwork: 1 variable, 0 links>
+        """
         children = np.repeat(np.arange(len(names)), np.diff(cpds.parent_starts))
         links = zip(cpds.parents.tolist(), children.tolist(), strengths, strict=True)
         states = states or [range(size) for size in cpds.sizes]
@@ -67,9 +104,19 @@ class DependencyNetwork(nx.DiGraph):
 
     @classmethod
     def from_bayesian_network(cls, model: Any) -> DependencyNetwork:
-        """The same distribution as a pgmpy DiscreteBayesianNetwork.
+        """The same distribution as a Bayesian network.
 
-        Each variable's parents are its Markov blanket, and its CPD is exact.
+
+        model: a pgmpy DiscreteBayesianNetwork with all its CPDs.
+
+        Returns a network in which each variable's parents are its Markov blanket, with exact CPDs.
+
+        >>> net = DependencyNetwork()
+        >>> net.add_nodes_from(["rain", "wet"], states=["no", "yes"])
+        >>> net.set_table("rain", [0.8, 0.2])
+        >>> net.set_noisy_or("wet", {"rain": 0.9})
+        >>> list(DependencyNetwork.from_bayesian_network(net.to_bayesian_network()).edges)
+        [('rain', 'wet'), ('wet', 'rain')]
         """
         from depnet.bayesian.conversion import blanket_conditionals
 
@@ -78,7 +125,17 @@ class DependencyNetwork(nx.DiGraph):
     # Building by hand. Each setter makes the edges into the variable agree with its new CPD.
 
     def set_mean(self, variable: Hashable, conditionals: Mapping[Hashable, Mapping]) -> None:
-        """Average P(variable | parent), given as {parent: {its state: probabilities}}."""
+        """Give a variable the average of P(variable | parent) over its parents. Returns None.
+
+        variable:     the child.
+        conditionals: {parent: {its state: probabilities}}, each a list in order or a dict by label.
+
+        >>> net = DependencyNetwork()
+        >>> net.add_nodes_from(["rain", "wet"], states=["no", "yes"])
+        >>> net.set_mean("wet", {"rain": {"no": [0.9, 0.1], "yes": [0.2, 0.8]}})
+        >>> net.conditional("wet", {"rain": "yes"}).to_dict()
+        {'no': 0.2, 'yes': 0.8}
+        """
         given_cpds.set_mean(self, variable, conditionals)
 
     def set_noisy_or(
@@ -89,32 +146,85 @@ class DependencyNetwork(nx.DiGraph):
         leak: float = 0.0,
         active: Mapping[Hashable, Any] | None = None,
     ) -> None:
-        """Each active cause turns the variable on with its probability; `leak` does so with none.
+        """Give a variable of two states a noisy-OR of its causes. Returns None.
 
-        The active state of the variable and of each cause is its second, unless named in `active`.
+        variable: the child.
+        causes:   {parent: the chance that it, when active, turns the variable on}.
+        leak:     the chance that the variable is on with no cause.
+        active:   {variable or cause: its active state}; by default the second.
+
+        >>> net = DependencyNetwork()
+        >>> net.add_nodes_from(["rain", "wet"], states=["no", "yes"])
+        >>> net.set_noisy_or("wet", {"rain": 0.5}, leak=0.5)
+        >>> net.conditional("wet", {"rain": "yes"}).to_dict()
+        {'no': 0.25, 'yes': 0.75}
         """
         given_cpds.set_noisy_or(self, variable, causes, leak, active or {})
 
     def set_table(
         self, variable: Hashable, probabilities: Any, *, parents: Sequence[Hashable] = ()
     ) -> None:
-        """A probability for each state; with `parents`, {tuple of their states: probabilities}."""
+        """Give a variable a full table of probabilities. Returns None.
+
+        variable:      the child.
+        probabilities: one for each state, as a list in order or a dict by label; with `parents`,
+                       {tuple of their states: such probabilities}.
+        parents:       the variables that it depends on.
+
+        >>> net = DependencyNetwork()
+        >>> net.add_nodes_from(["rain", "wet"], states=["no", "yes"])
+        >>> net.set_table("wet", {"no": [0.9, 0.1], "yes": [0.2, 0.8]}, parents=["rain"])
+        >>> list(net.edges)
+        [('rain', 'wet')]
+        """
         given_cpds.set_table(self, variable, probabilities, parents)
 
     def check(self) -> None:
-        """Raise a ValueError that names every missing state list, CPD, edge or parent."""
+        """Raise a ValueError that names every missing state list, CPD, edge or parent.
+
+        Returns None if the network is whole.
+
+        >>> net = DependencyNetwork()
+        >>> net.add_nodes_from(["rain", "wet"], states=["no", "yes"])
+        >>> net.set_table("rain", [0.8, 0.2])
+        >>> net.set_noisy_or("wet", {"rain": 0.9})
+        >>> net.check()
+        """
         checking.check(self)
 
     # Asking.
 
     def cpd(self, variable: Hashable) -> CPD:
-        """A variable's CPD, with its `parents`, `parameters()` and `table()`."""
+        """A variable's distribution given its parents.
+
+        variable: its name.
+
+        Returns a `CPD`, with `parents`, `parameters()` and `table()`.
+
+        >>> import depnet
+        >>> net = depnet.learn({"sky": ["sun", "rain"] * 20, "coat": ["off", "on"] * 20})
+        >>> net.cpd("coat").parents
+        ('sky',)
+        """
         name = find_variable(variable, self)
         checking.check(self, [name])
         return self.nodes[name]["cpd"]
 
     def conditional(self, variable: Hashable, evidence: Evidence = None) -> pd.Series:
-        """P(variable | parents) from its CPD. `evidence` must give at least every parent."""
+        """P(variable | parents), read from its CPD.
+
+        variable: its name.
+        evidence: {variable: state} or a row, with at least every parent.
+
+        Returns a Series of probabilities by state.
+
+        >>> net = DependencyNetwork()
+        >>> net.add_nodes_from(["rain", "wet"], states=["no", "yes"])
+        >>> net.set_table("rain", [0.8, 0.2])
+        >>> net.set_noisy_or("wet", {"rain": 0.9})
+        >>> net.conditional("wet", {"rain": "yes"}).round(2).to_dict()
+        {'no': 0.1, 'yes': 0.9}
+        """
         from depnet.inference.queries import conditional
 
         return conditional(self, self.cpd(variable), evidence)
@@ -135,6 +245,19 @@ class DependencyNetwork(nx.DiGraph):
 
         A network that is acyclic or came from a Bayesian network needs no sampling if it is sparse
         enough: its answer is exact, with an error and `sweeps` of 0, unless `exact` is False.
+
+        variable: the one asked about.
+        evidence: {variable: state} or a row; None and NaN mean not known.
+        seed:     makes the sampling repeat.
+
+        Returns a Series of probabilities by state.
+
+        >>> net = DependencyNetwork()
+        >>> net.add_nodes_from(["rain", "wet"], states=["no", "yes"])
+        >>> net.set_table("rain", [0.8, 0.2])
+        >>> net.set_noisy_or("wet", {"rain": 0.9})
+        >>> net.query("rain", {"wet": "no"}).round(2).to_dict()
+        {'no': 0.98, 'yes': 0.02}
         """
         from depnet.inference.queries import query
 
@@ -148,9 +271,17 @@ class DependencyNetwork(nx.DiGraph):
         sweeps: int | None = None,
         seed: int | None = None,
     ) -> pd.DataFrame:
-        """`query` for all variables from one run: a row for each state of each.
+        """`query` for all variables from one run, with the same parameters.
 
-        The columns are `variable`, `state`, `probability`, `standard_error` and `converged`.
+        Returns a row for each state of each variable: `variable`, `state`, `probability`,
+        `standard_error` and `converged`.
+
+        >>> net = DependencyNetwork()
+        >>> net.add_nodes_from(["rain", "wet"], states=["no", "yes"])
+        >>> net.set_table("rain", [0.8, 0.2])
+        >>> net.set_noisy_or("wet", {"rain": 0.9})
+        >>> net.marginals().probability.round(2).tolist()
+        [0.8, 0.2, 0.82, 0.18]
         """
         from depnet.inference.queries import marginals
 
@@ -159,24 +290,58 @@ class DependencyNetwork(nx.DiGraph):
     def sample(
         self, count: int, evidence: Evidence = None, *, seed: int | None = None
     ) -> pd.DataFrame:
-        """`count` rows that agree with the evidence, with a warning if the chains disagree."""
+        """Draw rows, with a warning if the chains disagree.
+
+        count:    how many.
+        evidence: what every row must agree with, as in `query`.
+        seed:     makes the rows repeat.
+
+        Returns a DataFrame with a column for each variable.
+
+        >>> net = DependencyNetwork()
+        >>> net.add_nodes_from(["rain", "wet"], states=["no", "yes"])
+        >>> net.set_table("rain", [0.8, 0.2])
+        >>> net.set_noisy_or("wet", {"rain": 0.9})
+        >>> net.sample(3, {"wet": "yes"}, seed=0).rain.tolist()
+        ['yes', 'yes', 'yes']
+        """
         from depnet.inference.queries import sample
 
         return sample(self, count, evidence, seed)
 
     def impute(self, table: Any, *, draw: bool = False, seed: int | None = None) -> pd.DataFrame:
-        """A copy of the table with each missing cell at its likeliest state, given its row.
+        """Fill each missing cell with its likeliest state, given its row.
 
-        With `draw`, the cells are drawn at random instead, as multiple imputation needs.
+        table: has a column for each variable; others are left as they are.
+        draw:  whether to draw the cells at random instead, as multiple imputation needs.
+        seed:  makes the result repeat.
+
+        Returns a filled copy.
+
+        >>> import depnet
+        >>> net = depnet.learn({"sky": ["sun", "rain"] * 20, "coat": ["off", "on"] * 20})
+        >>> net.impute({"sky": ["sun", "rain"], "coat": ["off", None]}, seed=0).coat.tolist()
+        ['off', 'on']
         """
         from depnet.inference.prediction import impute
 
         return impute(self, table, draw, seed)
 
     def pseudo_log_likelihood(self, table: Any, *, seed: int | None = 0) -> float:
-        """The mean over rows of the sum of ln P(cell | its parents).
+        """Score the network on a table.
 
-        A missing cell adds nothing, and a missing parent is averaged over by sampling.
+        table: has a column for each variable. A missing cell adds nothing, and a missing parent is
+               averaged over by sampling.
+        seed:  of that sampling.
+
+        Returns the mean over rows of the sum of ln P(cell | its parents); nearer 0 is better.
+
+        >>> net = DependencyNetwork()
+        >>> net.add_nodes_from(["rain", "wet"], states=["no", "yes"])
+        >>> net.set_table("rain", [0.8, 0.2])
+        >>> net.set_noisy_or("wet", {"rain": 0.9})
+        >>> round(net.pseudo_log_likelihood({"rain": ["yes"], "wet": ["yes"]}), 2)
+        -1.71
         """
         from depnet.inference.prediction import pseudo_log_likelihood
 
@@ -185,8 +350,17 @@ class DependencyNetwork(nx.DiGraph):
     def recommend(self, items: Any, *, top: int | None = 10) -> pd.Series:
         """Rank the items that a user lacks, as Heckerman and others (2000) do.
 
-        An item is a variable whose second state (1, True, "yes") means having it. `items` lists
-        those had, or is the user's row as a dict or Series; any item not mentioned is not had.
+        An item is a variable whose second state (1, True, "yes") means having it.
+
+        items: those had, or the user's row as a dict or Series; any not mentioned is not had.
+        top:   how many to give, or None for all.
+
+        Returns a Series of probabilities by item, likeliest first.
+
+        >>> import depnet
+        >>> net = depnet.learn({"tea": [0, 1] * 20, "milk": [0, 1] * 20, "beer": [1, 0] * 20}, "mean")
+        >>> list(net.recommend(["tea"]).index)
+        ['milk', 'beer']
         """
         from depnet.inference.prediction import recommend
 
@@ -195,36 +369,87 @@ class DependencyNetwork(nx.DiGraph):
     # Inspecting, converting and storing.
 
     def links(self) -> pd.DataFrame:
-        """A row for each edge, strongest first: `parent`, `child`, `strength`, and any more."""
+        """The edges as a table.
+
+        Returns a row for each, strongest first: `parent`, `child`, `strength`, and any more.
+
+        >>> import depnet
+        >>> net = depnet.learn({"sky": ["sun", "rain"] * 20, "coat": ["off", "on"] * 20})
+        >>> net.links().strength.round(2).tolist()
+        [0.69, 0.69]
+        """
         return describing.links(self)
 
     def summary(self, *, top: int = 10) -> str:
-        """The size, the `top` strongest links, the cycles and the components, as text to print."""
+        """The size, the strongest links, the cycles and the components.
+
+        top: how many links and components to list.
+
+        Returns text to print.
+
+        >>> import depnet
+        >>> net = depnet.learn({"sky": ["sun", "rain"] * 20, "coat": ["off", "on"] * 20})
+        >>> net.summary().splitlines()[0]
+        'Dependency network: 2 variables, 2 links, logistic gate'
+        """
         return describing.summary(self, top)
 
     def to_tabular_cpd(self, variable: Hashable) -> Any:
-        """A variable's CPD as a pgmpy TabularCPD, of at most a million cells."""
+        """A variable's CPD for pgmpy.
+
+        variable: its name.
+
+        Returns a TabularCPD, of at most a million cells.
+
+        >>> net = DependencyNetwork()
+        >>> net.add_nodes_from(["rain", "wet"], states=["no", "yes"])
+        >>> net.set_table("rain", [0.8, 0.2])
+        >>> net.set_noisy_or("wet", {"rain": 0.9})
+        >>> net.to_tabular_cpd("wet").variables
+        ['wet', 'rain']
+        """
         from depnet.bayesian.conversion import tabular_cpd
 
         return tabular_cpd(self, self.cpd(variable).variable)
 
     def to_bayesian_network(self) -> Any:
-        """An acyclic network as a pgmpy DiscreteBayesianNetwork with the same CPDs."""
+        """An acyclic network for pgmpy.
+
+        Returns a DiscreteBayesianNetwork with the same CPDs.
+
+        >>> net = DependencyNetwork()
+        >>> net.add_nodes_from(["rain", "wet"], states=["no", "yes"])
+        >>> net.set_table("rain", [0.8, 0.2])
+        >>> net.set_noisy_or("wet", {"rain": 0.9})
+        >>> list(net.to_bayesian_network().edges)
+        [('rain', 'wet')]
+        """
         from depnet.bayesian.conversion import bayesian_network
 
         return bayesian_network(self)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write everything as versioned JSON, for `depnet.load`."""
+        """Write everything as versioned JSON, for `depnet.load`. Returns None.
+
+        path: the file.
+
+        >>> import depnet
+        >>> net = depnet.learn({"sky": ["sun", "rain"] * 20, "coat": ["off", "on"] * 20})
+        >>> net.save("net.json")  # doctest: +SKIP
+        """
         from depnet.io.network_json import save
 
         save(self, path)
 
     def export(self, path: str | PathLike[str]) -> None:
-        """Write for another tool, by extension.
+        """Write for another tool. Returns None.
 
-        .graphml, .gexf, .dot and .csv hold the graph; .bif and .xmlbif an acyclic network with
-        its CPDs; .html, .png and .svg a drawing; and .json is `save`.
+        path: the file. .graphml, .gexf, .dot and .csv hold the graph; .bif and .xmlbif an acyclic
+              network with its CPDs; .html, .png and .svg a drawing; and .json is `save`.
+
+        >>> import depnet
+        >>> net = depnet.learn({"sky": ["sun", "rain"] * 20, "coat": ["off", "on"] * 20})
+        >>> net.export("net.graphml")  # doctest: +SKIP
         """
         from depnet.io.exporting import export
 

@@ -9,7 +9,18 @@ from depnet.network.graph import DependencyNetwork
 
 
 def load(path: str | PathLike[str]) -> DependencyNetwork:
-    """The network in a file that `save` wrote, or the Bayesian network in a BIF or XMLBIF file."""
+    """Open a network.
+
+    path: a file that `save` wrote, or a Bayesian network as BIF or XMLBIF.
+
+    Returns the DependencyNetwork.
+
+    >>> import depnet, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     depnet.learn({"a": [0, 1] * 9, "b": [1, 0] * 9}, "mean").save(f"{folder}/net.json")
+    ...     depnet.load(f"{folder}/net.json")
+    <DependencyNetwork: 2 variables, 2 links, mean gate>
+    """
     path = Path(path).expanduser()
     try:
         if path.suffix.lower() in EXPORTED_SUFFIXES:

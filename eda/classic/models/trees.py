@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from depnet.arrays.statistics import Data, associations
+from depnet.arrays.statistics import Data, associations, entropies
 from depnet.arrays.structure import Structure
-from depnet.learning.trees import chow_liu, entropies, greedy_chain
+from depnet.learning.trees import chow_liu, greedy_chain
 from eda.classic.models.acyclic import AcyclicModel
 from eda.core.registry import register
 from eda.core.task import Task

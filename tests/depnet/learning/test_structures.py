@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from scipy.stats import entropy
 
-from depnet.arrays.statistics import as_data, associations
+from depnet.arrays.statistics import as_data, associations, entropies
 from depnet.learning.partition import mdl_partition
-from depnet.learning.trees import chain_rule, chow_liu, entropies, greedy_chain
+from depnet.learning.trees import chain_rule, chow_liu, greedy_chain
 
 SIZES = [2, 3, 2, 2, 4, 2, 3, 2]
 

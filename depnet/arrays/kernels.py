@@ -39,13 +39,13 @@ def uncounted(function: Callable[..., Any]) -> Any:
 class _CompileNotice(event.Listener):
     said = False
 
-    def on_start(self, event: Any) -> None:
+    def on_start(self, event: event.Event) -> None:
         package = event.data["dispatcher"].py_func.__module__.partition(".")[0]
         if not self.said and package in ("depnet", "eda", "problems"):
             self.said = True
             logging.getLogger("depnet").warning("depnet: compiling kernels for their first use...")
 
-    def on_end(self, event: Any) -> None:
+    def on_end(self, event: event.Event) -> None:
         pass
 
 
@@ -99,7 +99,7 @@ def random_key(rng: np.random.Generator) -> int:
 
 
 @kernel
-def random_at(key: int, position: int) -> Any:
+def random_at(key: int, position: int) -> np.int64:
     """Entry `position` of the SplitMix64 stream `key`, uniform below RANDOM_RANGE.
 
     Having no state, it vectorises, and gives the same numbers however threads share the work.

@@ -3,9 +3,10 @@
 import warnings
 from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from depnet.arrays.kernels import in_threads, kernel
 from depnet.arrays.statistics import MISSING, Data
@@ -81,10 +82,8 @@ def _distinct(
 
 
 @cache
-def _native_pools() -> Any:
+def _native_pools() -> ThreadpoolController:
     """Found once, after scikit-learn has loaded its libraries, since looking takes 8 ms."""
-    from threadpoolctl import ThreadpoolController
-
     return ThreadpoolController()
 
 

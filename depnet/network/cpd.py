@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -124,7 +124,7 @@ class CPD:
         chances = self.probabilities(np.transpose(codes))
         return self._frame(chances, index if len(levels) > 1 else index.get_level_values(0))
 
-    def _frame(self, rows: np.ndarray, index: Any) -> pd.DataFrame:
+    def _frame(self, rows: np.ndarray, index: pd.Index | list[str]) -> pd.DataFrame:
         import pandas as pd
 
         from depnet.data.variables import DiscreteVariable

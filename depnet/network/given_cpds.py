@@ -1,10 +1,9 @@
 """CPDs from probabilities that a user gives."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import product
 from numbers import Real
-from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -15,7 +14,9 @@ from depnet.network.checking import states_of
 from depnet.network.cpd import CPD
 
 # One probability per state: in order, or by label.
-Distribution = Sequence[float] | Mapping[Any, float]
+Distribution = Sequence[float] | Mapping[Hashable, float] | Mapping[str, float]
+# With parents: a distribution for each state of one, or for each tuple of states of several.
+Probabilities = Distribution | Mapping
 
 
 def set_mean(
@@ -36,7 +37,7 @@ def set_noisy_or(
     variable: Hashable,
     causes: Mapping[Hashable, float],
     leak: float,
-    active: Mapping[Hashable, Any],
+    active: Mapping[Hashable, Hashable],
 ) -> None:
     name, parents = _family(network, variable, causes)
     chosen = {find_variable(key, [name, *parents]): label for key, label in active.items()}
@@ -54,7 +55,7 @@ def set_noisy_or(
 
 
 def set_table(
-    network: nx.DiGraph, variable: Hashable, probabilities: Any, given: Sequence[Hashable]
+    network: nx.DiGraph, variable: Hashable, probabilities: Probabilities, given: Sequence[Hashable]
 ) -> None:
     name, parents = _family(network, variable, [given] if isinstance(given, str) else given)
     if parents:
@@ -65,14 +66,14 @@ def set_table(
     _attach(network, name, parents, Packed(TABLE, numbers, np.arange(len(rows))))
 
 
-def _family(network: nx.DiGraph, variable: Hashable, given: Any) -> tuple[Hashable, list[Hashable]]:
+def _family(network: nx.DiGraph, variable: Hashable, given: Iterable[Hashable]) -> tuple[Hashable, list[Hashable]]:
     name, *parents = (find_variable(member, network) for member in (variable, *given))
     if len({name, *parents}) <= len(parents):
         raise ValueError(f"the parents of {name!r} must differ from it and from each other.")
     return name, parents
 
 
-def _rows(network: nx.DiGraph, name: Hashable, parents: list, given: Any) -> list[np.ndarray]:
+def _rows(network: nx.DiGraph, name: Hashable, parents: list, given: Probabilities) -> list[np.ndarray]:
     """The distribution for each configuration of the parents, last parent fastest."""
     if not isinstance(given, Mapping):
         raise TypeError(
@@ -95,7 +96,7 @@ def _rows(network: nx.DiGraph, name: Hashable, parents: list, given: Any) -> lis
     return rows
 
 
-def _distribution(name: Hashable, states: tuple, given: Any, case: str) -> np.ndarray:
+def _distribution(name: Hashable, states: tuple, given: Distribution, case: str) -> np.ndarray:
     if hasattr(given, "items"):
         by_code = {find_state(name, label, states): chance for label, chance in given.items()}
         given = [by_code.get(code, 0.0) for code in range(len(states))]

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import networkx as nx
 import numpy as np
@@ -17,6 +17,8 @@ from depnet.network.cpd import CPD, named_cpds
 
 if TYPE_CHECKING:
     import pandas as pd
+    from pgmpy.factors.discrete import TabularCPD
+    from pgmpy.models import DiscreteBayesianNetwork
 
     from depnet.network.flattened import Evidence
 
@@ -46,7 +48,7 @@ class DependencyNetwork(nx.DiGraph):
         names: Sequence[Hashable],
         states: Sequence[Sequence[Hashable]] | None,
         links: Iterable[tuple[int, int, float]],
-        **about: Any,
+        **about: object,
     ) -> DependencyNetwork:
         """A network with links and no CPDs.
 
@@ -75,7 +77,7 @@ class DependencyNetwork(nx.DiGraph):
         strengths: np.ndarray,
         names: Sequence[Hashable],
         states: Sequence[Sequence[Hashable]] | None = None,
-        **about: Any,
+        **about: object,
     ) -> DependencyNetwork:
         """The graph of fitted arrays, as a model of an EDA holds them.
 
@@ -103,7 +105,7 @@ class DependencyNetwork(nx.DiGraph):
         return network
 
     @classmethod
-    def from_bayesian_network(cls, model: Any) -> DependencyNetwork:
+    def from_bayesian_network(cls, model: DiscreteBayesianNetwork) -> DependencyNetwork:
         """The same distribution as a Bayesian network.
 
 
@@ -144,7 +146,7 @@ class DependencyNetwork(nx.DiGraph):
         causes: Mapping[Hashable, float],
         *,
         leak: float = 0.0,
-        active: Mapping[Hashable, Any] | None = None,
+        active: Mapping[Hashable, Hashable] | None = None,
     ) -> None:
         """Give a variable of two states a noisy-OR of its causes. Returns None.
 
@@ -162,7 +164,7 @@ class DependencyNetwork(nx.DiGraph):
         given_cpds.set_noisy_or(self, variable, causes, leak, active or {})
 
     def set_table(
-        self, variable: Hashable, probabilities: Any, *, parents: Sequence[Hashable] = ()
+        self, variable: Hashable, probabilities: given_cpds.Probabilities, *, parents: Sequence[Hashable] = ()
     ) -> None:
         """Give a variable a full table of probabilities. Returns None.
 
@@ -309,7 +311,7 @@ class DependencyNetwork(nx.DiGraph):
 
         return sample(self, count, evidence, seed)
 
-    def impute(self, table: Any, *, draw: bool = False, seed: int | None = None) -> pd.DataFrame:
+    def impute(self, table: TableLike, *, draw: bool = False, seed: int | None = None) -> pd.DataFrame:
         """Fill each missing cell with its likeliest state, given its row.
 
         table: has a column for each variable; others are left as they are.
@@ -327,7 +329,7 @@ class DependencyNetwork(nx.DiGraph):
 
         return impute(self, table, draw, seed)
 
-    def pseudo_log_likelihood(self, table: Any, *, seed: int | None = 0) -> float:
+    def pseudo_log_likelihood(self, table: TableLike, *, seed: int | None = 0) -> float:
         """Score the network on a table.
 
         table: has a column for each variable. A missing cell adds nothing, and a missing parent is
@@ -347,7 +349,7 @@ class DependencyNetwork(nx.DiGraph):
 
         return pseudo_log_likelihood(self, table, seed)
 
-    def recommend(self, items: Any, *, top: int | None = 10) -> pd.Series:
+    def recommend(self, items: Iterable[Hashable] | Evidence, *, top: int | None = 10) -> pd.Series:
         """Rank the items that a user lacks, as Heckerman and others (2000) do.
 
         An item is a variable whose second state (1, True, "yes") means having it.
@@ -394,7 +396,7 @@ class DependencyNetwork(nx.DiGraph):
         """
         return describing.summary(self, top)
 
-    def to_tabular_cpd(self, variable: Hashable) -> Any:
+    def to_tabular_cpd(self, variable: Hashable) -> TabularCPD:
         """A variable's CPD for pgmpy.
 
         variable: its name.
@@ -412,7 +414,7 @@ class DependencyNetwork(nx.DiGraph):
 
         return tabular_cpd(self, self.cpd(variable).variable)
 
-    def to_bayesian_network(self) -> Any:
+    def to_bayesian_network(self) -> DiscreteBayesianNetwork:
         """An acyclic network for pgmpy.
 
         Returns a DiscreteBayesianNetwork with the same CPDs.

@@ -18,7 +18,7 @@ FIT_CELLS = 16_000_000
 SEARCH_CELLS = 3_000_000
 
 
-class Rules(NamedTuple):
+class SearchLimits(NamedTuple):
     """What a search for parents must respect."""
 
     max_parents: int
@@ -26,7 +26,7 @@ class Rules(NamedTuple):
 
 
 # Given a variable and its candidate parents, returns the chosen ones.
-Search = Callable[[Data, int, np.ndarray, Rules], np.ndarray]
+Search = Callable[[Data, int, np.ndarray, SearchLimits], np.ndarray]
 
 
 class Family(NamedTuple):

@@ -7,7 +7,14 @@ import numpy as np
 from depnet.arrays.cpds import SOFTMAX, Conditionals, Packed
 from depnet.arrays.statistics import Data, count_states
 from depnet.arrays.structure import Structure
-from depnet.gates.families import FIT_CELLS, SEARCH_CELLS, Family, Rules, family, for_each_variable
+from depnet.gates.families import (
+    FIT_CELLS,
+    SEARCH_CELLS,
+    Family,
+    SearchLimits,
+    family,
+    for_each_variable,
+)
 
 # scikit-learn's default penalty. It is not passed, as its name there differs between versions.
 _PRIOR_VARIANCE = 1.0
@@ -58,7 +65,7 @@ def _regress(rows: Family, size: int) -> _Regression:
     return _Regression(body, means, model.intercept_, model.coef_)
 
 
-def search(data: Data, i: int, candidates: np.ndarray, rules: Rules) -> np.ndarray:
+def search(data: Data, i: int, candidates: np.ndarray, rules: SearchLimits) -> np.ndarray:
     """Fit all candidates, then drop the least significant until every one left passes a Wald test.
 
     Dropping one updates the others' weights by the Laplace approximation, with no refit. With k

@@ -11,7 +11,14 @@ import numpy as np
 from depnet.arrays.cpds import TREE, Conditionals, Packed
 from depnet.arrays.statistics import MISSING, Data
 from depnet.arrays.structure import Structure
-from depnet.gates.families import FIT_CELLS, SEARCH_CELLS, Family, Rules, family, for_each_variable
+from depnet.gates.families import (
+    FIT_CELLS,
+    SEARCH_CELLS,
+    Family,
+    SearchLimits,
+    family,
+    for_each_variable,
+)
 
 _LEAST_GAIN = 2.3  # nats of likelihood that a split must add
 _SHRINKAGE = 16.0  # how many rows the parent node's distribution counts for
@@ -33,7 +40,7 @@ def fit(data: Data, structure: Structure) -> Conditionals:
     return Conditionals.joined(data.sizes, structure, for_each_variable(fit_one, data))
 
 
-def search(data: Data, i: int, candidates: np.ndarray, rules: Rules) -> np.ndarray:
+def search(data: Data, i: int, candidates: np.ndarray, rules: SearchLimits) -> np.ndarray:
     """The candidates that a tree over all of them tests, nearest the root first."""
     nodes = _breadth_first(_grow(family(data, i, candidates, SEARCH_CELLS), data.sizes[i]))
     tested = dict.fromkeys(node.parent for node in nodes if node.branches)

@@ -1,8 +1,7 @@
 """Predict a table's cells from the rest of their rows: to fill gaps, score and recommend."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
-from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -12,9 +11,9 @@ from depnet.arrays.cpds import Conditionals, probabilities
 from depnet.arrays.statistics import MISSING
 from depnet.checks import whole_number
 from depnet.data.labels import find_variable, generator, listed
-from depnet.data.variables import DiscreteVariable, as_frame, label_index
+from depnet.data.variables import DiscreteVariable, TableLike, as_frame, label_index
 from depnet.inference.elimination import Elimination
-from depnet.network.flattened import Model
+from depnet.network.flat_network import Evidence, FlatNetwork
 from depnet.sampling.chains import advance, blocks, scatter, state_starts
 
 # For each row with gaps. Few variables are free in one, so short chains are enough.
@@ -22,8 +21,8 @@ _CHAINS, _BURN_IN, _SWEEPS = 4, 8, 12
 _EXACT_CELLS = 100_000  # for each row
 
 
-def impute(network: nx.DiGraph, table: Any, draw: bool, seed: int | None) -> pd.DataFrame:
-    model, frame = Model(network), as_frame(table)
+def impute(network: nx.DiGraph, table: TableLike, draw: bool, seed: int | None) -> pd.DataFrame:
+    model, frame = FlatNetwork(network), as_frame(table)
     predictor = _Predictor(model.cpds, generator(seed))
     rows, starts = model.rows(frame), state_starts(model.cpds)
     for block in predictor.blocks(np.flatnonzero((rows == MISSING).any(axis=1))):
@@ -56,8 +55,8 @@ def _fill(column: pd.Series, variable: DiscreteVariable, codes: np.ndarray) -> p
     return filled.infer_objects()
 
 
-def pseudo_log_likelihood(network: nx.DiGraph, table: Any, seed: int | None) -> float:
-    model, frame = Model(network), as_frame(table)
+def pseudo_log_likelihood(network: nx.DiGraph, table: TableLike, seed: int | None) -> float:
+    model, frame = FlatNetwork(network), as_frame(table)
     if not len(frame):
         raise ValueError("the table has no rows to score.")
     return score(model.cpds, model.rows(frame), generator(seed))[0]
@@ -85,8 +84,10 @@ def score(cpds: Conditionals, rows: np.ndarray, rng: np.random.Generator) -> tup
     return float(total / len(rows)), float(right / cells) if cells else 1.0
 
 
-def recommend(network: nx.DiGraph, items: Any, top: int | None) -> pd.Series:
-    model = Model(network)
+def recommend(
+    network: nx.DiGraph, items: Iterable[Hashable] | Evidence, top: int | None
+) -> pd.Series:
+    model = FlatNetwork(network)
     sizes = model.cpds.sizes
     if not isinstance(items, Mapping | pd.Series):
         had = items if pd.api.types.is_list_like(items) else [items]

@@ -14,7 +14,7 @@ from depnet.data.labels import find_variable, generator, listed
 from depnet.data.variables import DiscreteVariable, label_index
 from depnet.inference.elimination import Elimination, Posterior
 from depnet.network.cpd import CPD
-from depnet.network.flattened import Evidence, Model, evidence_codes, warn
+from depnet.network.flat_network import Evidence, FlatNetwork, evidence_codes, warn
 from depnet.sampling.chains import Estimate, estimate, scatter, state_starts
 from depnet.sampling.forward import blanket_gibbs, is_acyclic, logic_sample
 from depnet.sampling.gibbs import gibbs
@@ -49,7 +49,7 @@ def query(
     sweeps: int | None,
     seed: int | None,
 ) -> pd.Series:
-    model = Model(network)
+    model = FlatNetwork(network)
     i = model.numbers[find_variable(variable, network)]
     found = _marginals(model, model.row(evidence), [i], exact, sweeps, seed)
     own = slice(*state_starts(model.cpds)[i : i + 2])
@@ -65,7 +65,7 @@ def query(
 def marginals(
     network: nx.DiGraph, evidence: Evidence, exact: bool, sweeps: int | None, seed: int | None
 ) -> pd.DataFrame:
-    model = Model(network)
+    model = FlatNetwork(network)
     found = _marginals(model, model.row(evidence), list(range(len(network))), exact, sweeps, seed)
     return pd.DataFrame(
         {
@@ -79,7 +79,7 @@ def marginals(
 
 
 def sample(network: nx.DiGraph, count: int, evidence: Evidence, seed: int | None) -> pd.DataFrame:
-    model, count = Model(network), whole_number("the number of rows", count, least=0)
+    model, count = FlatNetwork(network), whole_number("the number of rows", count, least=0)
     if count * len(network) > MAX_SAMPLE_CELLS:
         raise ValueError(f"a sample has at most {MAX_SAMPLE_CELLS:,} cells; draw it in parts.")
     row, rng = model.row(evidence), generator(seed)
@@ -93,7 +93,7 @@ def sample(network: nx.DiGraph, count: int, evidence: Evidence, seed: int | None
     return pd.DataFrame(labelled).set_axis(label_index(list(network)), axis=1)
 
 
-def _exact_posterior(model: Model, row: np.ndarray) -> Posterior | None:
+def _exact_posterior(model: FlatNetwork, row: np.ndarray) -> Posterior | None:
     plan = Elimination.of(model.cpds)
     posterior = plan.given(row[None]) if plan else None
     if posterior and not posterior.possible[0]:
@@ -103,7 +103,7 @@ def _exact_posterior(model: Model, row: np.ndarray) -> Posterior | None:
 
 
 def _gibbs_sample(
-    model: Model, row: np.ndarray, count: int, rng: np.random.Generator
+    model: FlatNetwork, row: np.ndarray, count: int, rng: np.random.Generator
 ) -> np.ndarray:
     """(variables, count). A pilot run tells how far apart a chain's draws must be."""
     cpds, free = model.cpds, row == MISSING
@@ -123,7 +123,7 @@ def _gibbs_sample(
 
 
 def _marginals(
-    model: Model,
+    model: FlatNetwork,
     row: np.ndarray,
     wanted: list[int],
     exact: bool,
@@ -142,7 +142,7 @@ def _marginals(
     return _Marginals(found.chances, found.errors, ~found.unsettled, found.sweeps)
 
 
-def _upstream(model: Model, row: np.ndarray, wanted: list[int]) -> np.ndarray:
+def _upstream(model: FlatNetwork, row: np.ndarray, wanted: list[int]) -> np.ndarray:
     """The unknown variables that can influence the wanted ones; no other needs sampling."""
     if is_acyclic(model.cpds.structure) or (model.cpds.forms == PRODUCT).any():
         # In a Bayesian network children have a say too, and evidence anywhere may be impossible.
@@ -157,7 +157,7 @@ def _upstream(model: Model, row: np.ndarray, wanted: list[int]) -> np.ndarray:
 
 
 def _estimate(
-    model: Model,
+    model: FlatNetwork,
     row: np.ndarray,
     free: np.ndarray,
     wanted: list[int],

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Hashable, Iterable, Iterator
 from numbers import Real
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,18 +10,18 @@ import pandas as pd
 from depnet.checks import whole_number
 from depnet.data.labels import find_variable, generator, listed
 from depnet.data.tables import DEFAULT_BINS, Bins, EncodedTable, encode
-from depnet.data.variables import as_frame
+from depnet.data.variables import TableLike, as_frame
 from depnet.gates import GATES, find_gate
 from depnet.inference.prediction import score
 from depnet.learning.learner import Links, fit
 from depnet.network.cpd import CPD, named_cpds
-from depnet.network.flattened import warn
+from depnet.network.flat_network import warn
 
 MAX_SCORED_ROWS = 20_000
 
 
 def compare_gates(
-    table: Any,
+    table: TableLike,
     *,
     gates: Iterable[str] | None = None,
     holdout: float = 0.25,
@@ -54,7 +53,7 @@ def compare_gates(
 
 
 def learning_curve(
-    table: Any,
+    table: TableLike,
     *,
     sizes: Iterable[int] | None = None,
     gates: Iterable[str] | None = None,
@@ -88,7 +87,7 @@ def learning_curve(
 
 
 def cpds_by_gate(
-    table: Any, variable: Hashable, parents: Iterable[Hashable], *, bins: Bins = DEFAULT_BINS
+    table: TableLike, variable: Hashable, parents: Iterable[Hashable], *, bins: Bins = DEFAULT_BINS
 ) -> dict[str, CPD]:
     """One variable's CPD for the given parents, under every gate that suits them."""
     frame = as_frame(table)
@@ -119,7 +118,7 @@ def _trials(
     holdout: float,
     options: tuple,
     seed: int | None,
-) -> Iterator[dict[str, Any]]:
+) -> Iterator[dict[str, str | float]]:
     rng, notes = generator(seed), list(encoded.notes)
     test, train = np.split(rng.permutation(encoded.columns.shape[1]), [_held_out(encoded, holdout)])
     if too_many := [size for size in sizes if size and size > len(train)]:

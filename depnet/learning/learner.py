@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from numbers import Real
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import networkx as nx
 import numpy as np
@@ -13,11 +13,12 @@ from depnet.arrays.structure import Structure, merit_structure
 from depnet.checks import whole_number
 from depnet.data.labels import find_variable, listed
 from depnet.data.tables import DEFAULT_BINS, Bins, EncodedTable, encode
+from depnet.data.variables import TableLike
 from depnet.gates import find_gate
-from depnet.gates.families import Rules
-from depnet.learning.incomplete_rows import fit_despite_gaps
+from depnet.gates.families import SearchLimits
+from depnet.learning.missing_parents import fit_with_missing_parents
 from depnet.learning.parent_search import MAX_CANDIDATES, score_structure, table_search
-from depnet.network.flattened import warn
+from depnet.network.flat_network import warn
 from depnet.network.graph import DependencyNetwork
 
 # "merit", "score", or the links themselves: a graph, (parent, child) pairs or {child: parents}.
@@ -27,7 +28,7 @@ _COUNTED_PARENTS = 8
 
 
 def learn(
-    table: Any,
+    table: TableLike,
     gate: str = "logistic",
     *,
     structure: Links = None,
@@ -69,7 +70,7 @@ def learn(
     return network
 
 
-class Fitted(NamedTuple):
+class FittedGate(NamedTuple):
     cpds: Conditionals
     strengths: np.ndarray  # each link's mutual information
     method: str
@@ -77,7 +78,7 @@ class Fitted(NamedTuple):
 
 def fit(
     encoded: EncodedTable, gate: str, links: Links, max_parents: int | None, significance: float
-) -> Fitted:
+) -> FittedGate:
     """The gate sees only the variables with more than one state."""
     fitter, sizes = find_gate(gate), encoded.sizes
     if not isinstance(significance, Real) or not 0 < significance <= 1:
@@ -94,11 +95,11 @@ def fit(
         raise ValueError(f"structure must be 'merit', 'score' or the links, not {links!r}.")
     if max_parents is None:
         max_parents = MAX_CANDIDATES if method == "score" and fitter.search else _COUNTED_PARENTS
-    rules = Rules(whole_number("max_parents", max_parents, least=0), float(significance))
+    rules = SearchLimits(whole_number("max_parents", max_parents, least=0), float(significance))
 
     varying = np.flatnonzero(sizes > 1)
     if not len(varying):
-        return Fitted(_with_constants(None, varying, sizes), np.empty(0), method)
+        return FittedGate(_with_constants(None, varying, sizes), np.empty(0), method)
     columns = encoded.columns if len(varying) == len(sizes) else encoded.columns[varying]
     data = as_data(columns.T, sizes[varying])
     found = associations(data)
@@ -110,17 +111,17 @@ def fit(
         structure = score_structure(data, found, fitter.search or table_search, rules)
     else:
         structure = _given(links, [v.name for v in encoded.variables], varying)
-    cpds = fit_despite_gaps(fitter, data, structure)
+    cpds = fit_with_missing_parents(fitter, data, structure)
     if method == "given":
         for i in varying[np.diff(cpds.parent_starts) != np.diff(structure.starts)][:1]:
             name = encoded.variables[i].name
             raise ValueError(f"{name!r} has too many parents for the {gate} gate; give it fewer.")
     children = np.repeat(np.arange(len(varying)), np.diff(cpds.parent_starts))
     strengths = found.information[cpds.parents, children]
-    return Fitted(_with_constants(cpds, varying, sizes), strengths, method)
+    return FittedGate(_with_constants(cpds, varying, sizes), strengths, method)
 
 
-def _given(links: Any, names: list[Hashable], varying: np.ndarray) -> Structure:
+def _given(links: Iterable, names: list[Hashable], varying: np.ndarray) -> Structure:
     if isinstance(links, nx.Graph):
         links = [(parent, child) for parent in links for child in links.adj[parent]]
     elif isinstance(links, Mapping):

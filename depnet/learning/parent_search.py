@@ -4,14 +4,16 @@ import numpy as np
 
 from depnet.arrays.statistics import MISSING, Associations, Data, count_family
 from depnet.arrays.structure import Structure
-from depnet.gates.families import Rules, Search, for_each_variable
+from depnet.gates.families import Search, SearchLimits, for_each_variable
 
 # What one search looks at: the variables most associated with the child, up to these limits.
 MAX_CANDIDATES = 100
 MAX_CANDIDATE_STATES = 400
 
 
-def score_structure(data: Data, found: Associations, search: Search, rules: Rules) -> Structure:
+def score_structure(
+    data: Data, found: Associations, search: Search, rules: SearchLimits
+) -> Structure:
     def parents_of(i: int) -> np.ndarray:
         offered = _candidates(data.sizes, found, i, rules.significance)
         return search(data, i, offered, rules) if len(offered) else offered
@@ -35,7 +37,7 @@ def _candidates(sizes: np.ndarray, found: Associations, i: int, significance: fl
     return ranked[sizes[ranked].cumsum() <= MAX_CANDIDATE_STATES]
 
 
-def table_search(data: Data, i: int, candidates: np.ndarray, rules: Rules) -> np.ndarray:
+def table_search(data: Data, i: int, candidates: np.ndarray, rules: SearchLimits) -> np.ndarray:
     """Add or drop one parent at a time, while the BIC of the variable's full table rises.
 
     The likelihood is averaged over the rows in which the family is known, so that a parent

@@ -66,14 +66,18 @@ def set_table(
     _attach(network, name, parents, Packed(TABLE, numbers, np.arange(len(rows))))
 
 
-def _family(network: nx.DiGraph, variable: Hashable, given: Iterable[Hashable]) -> tuple[Hashable, list[Hashable]]:
+def _family(
+    network: nx.DiGraph, variable: Hashable, given: Iterable[Hashable]
+) -> tuple[Hashable, list[Hashable]]:
     name, *parents = (find_variable(member, network) for member in (variable, *given))
     if len({name, *parents}) <= len(parents):
         raise ValueError(f"the parents of {name!r} must differ from it and from each other.")
     return name, parents
 
 
-def _rows(network: nx.DiGraph, name: Hashable, parents: list, given: Probabilities) -> list[np.ndarray]:
+def _rows(
+    network: nx.DiGraph, name: Hashable, parents: list, given: Probabilities
+) -> list[np.ndarray]:
     """The distribution for each configuration of the parents, last parent fastest."""
     if not isinstance(given, Mapping):
         raise TypeError(

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from pgmpy.factors.discrete import TabularCPD
     from pgmpy.models import DiscreteBayesianNetwork
 
-    from depnet.network.flattened import Evidence
+    from depnet.data.variables import TableLike
+    from depnet.network.flat_network import Evidence
 
 
 class DependencyNetwork(nx.DiGraph):
@@ -164,7 +165,11 @@ class DependencyNetwork(nx.DiGraph):
         given_cpds.set_noisy_or(self, variable, causes, leak, active or {})
 
     def set_table(
-        self, variable: Hashable, probabilities: given_cpds.Probabilities, *, parents: Sequence[Hashable] = ()
+        self,
+        variable: Hashable,
+        probabilities: given_cpds.Probabilities,
+        *,
+        parents: Sequence[Hashable] = (),
     ) -> None:
         """Give a variable a full table of probabilities. Returns None.
 
@@ -311,7 +316,9 @@ class DependencyNetwork(nx.DiGraph):
 
         return sample(self, count, evidence, seed)
 
-    def impute(self, table: TableLike, *, draw: bool = False, seed: int | None = None) -> pd.DataFrame:
+    def impute(
+        self, table: TableLike, *, draw: bool = False, seed: int | None = None
+    ) -> pd.DataFrame:
         """Fill each missing cell with its likeliest state, given its row.
 
         table: has a column for each variable; others are left as they are.
@@ -437,7 +444,7 @@ class DependencyNetwork(nx.DiGraph):
 
         >>> import depnet
         >>> net = depnet.learn({"sky": ["sun", "rain"] * 20, "coat": ["off", "on"] * 20})
-        >>> net.save("net.json")  # doctest: +SKIP
+        >>> net.save("net.json")
         """
         from depnet.io.network_json import save
 
@@ -451,7 +458,7 @@ class DependencyNetwork(nx.DiGraph):
 
         >>> import depnet
         >>> net = depnet.learn({"sky": ["sun", "rain"] * 20, "coat": ["off", "on"] * 20})
-        >>> net.export("net.graphml")  # doctest: +SKIP
+        >>> net.export("net.graphml")
         """
         from depnet.io.exporting import export
 

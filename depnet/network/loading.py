@@ -15,11 +15,10 @@ def load(path: str | PathLike[str]) -> DependencyNetwork:
 
     Returns the DependencyNetwork.
 
-    >>> import depnet, tempfile
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     depnet.learn({"a": [0, 1] * 9, "b": [1, 0] * 9}, "mean").save(f"{folder}/net.json")
-    ...     depnet.load(f"{folder}/net.json")
-    <DependencyNetwork: 2 variables, 2 links, mean gate>
+    >>> import depnet
+    >>> depnet.learn({"a": [0, 1] * 9, "b": [1, 0] * 9}, "mean").save("net.json")
+    >>> depnet.load("net.json").cpd("a").parents
+    ('b',)
     """
     path = Path(path).expanduser()
     try:

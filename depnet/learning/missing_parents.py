@@ -12,7 +12,7 @@ _TOLERATED_SHARE = 0.05
 _SWEEPS = 10
 
 
-def fit_despite_gaps(gate: Gate, data: Data, structure: Structure) -> Conditionals:
+def fit_with_missing_parents(gate: Gate, data: Data, structure: Structure) -> Conditionals:
     """One step of stochastic EM: each missing parent is drawn given the rest of its row.
 
     A missing child is never filled, so only what was observed counts as an outcome. The gate

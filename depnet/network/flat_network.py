@@ -6,7 +6,7 @@ import inspect
 import warnings
 from collections.abc import Hashable, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import networkx as nx
 import numpy as np
@@ -19,7 +19,7 @@ from depnet.data.labels import find_variable, listed
 from depnet.data.variables import DiscreteVariable
 from depnet.network.checking import check
 
-Evidence: TypeAlias = Mapping[Hashable, Any] | pd.Series | None
+Evidence: TypeAlias = Mapping[Hashable, object] | pd.Series | None
 
 
 def warn(message: str) -> None:
@@ -44,7 +44,7 @@ def evidence_codes(network: nx.DiGraph, evidence: Evidence) -> dict[Hashable, in
     return {name: code for name, code in codes.items() if code != MISSING}
 
 
-class Model:
+class FlatNetwork:
     def __init__(self, network: nx.DiGraph) -> None:
         check(network)
         self.network = network

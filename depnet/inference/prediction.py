@@ -90,7 +90,7 @@ def recommend(
     model = FlatNetwork(network)
     sizes = model.cpds.sizes
     if not isinstance(items, Mapping | pd.Series):
-        had = items if pd.api.types.is_list_like(items) else [items]
+        had = items if isinstance(items, Iterable) and not isinstance(items, str) else [items]
         names = [find_variable(item, network) for item in had]
         states = {name: model.variables[model.numbers[name]].states for name in names}
         items = {name: own[-1] for name, own in states.items() if len(own) <= 2}

@@ -14,9 +14,9 @@ from depnet.network.checking import states_of
 from depnet.network.cpd import CPD
 
 # One probability per state: in order, or by label.
-Distribution = Sequence[float] | Mapping[Hashable, float] | Mapping[str, float]
+Distribution = Sequence[float] | Mapping[Hashable, float]
 # With parents: a distribution for each state of one, or for each tuple of states of several.
-Probabilities = Distribution | Mapping
+Probabilities = Sequence[float] | Mapping
 
 
 def set_mean(
@@ -83,7 +83,8 @@ def _rows(
         raise TypeError(
             f"{name!r} needs a dict from the states of {listed(parents)} to probabilities."
         )
-    options, by_codes = [states_of(network, parent) for parent in parents], {}
+    options = [states_of(network, parent) for parent in parents]
+    by_codes: dict[tuple[int, ...], Distribution] = {}
     for key, row in given.items():
         labels = key if isinstance(key, tuple) and len(key) == len(parents) else (key,)
         if len(labels) != len(parents):
@@ -100,7 +101,7 @@ def _rows(
     return rows
 
 
-def _distribution(name: Hashable, states: tuple, given: Distribution, case: str) -> np.ndarray:
+def _distribution(name: Hashable, states: tuple, given: Probabilities, case: str) -> np.ndarray:
     if hasattr(given, "items"):
         by_code = {find_state(name, label, states): chance for label, chance in given.items()}
         given = [by_code.get(code, 0.0) for code in range(len(states))]

@@ -32,8 +32,8 @@ class DependencyNetwork(nx.DiGraph):
     Its distribution is that of Gibbs sampling in node order. With no cycle, it is read as a
     Bayesian network, so that evidence on a child also tells about its parents.
 
-    `depnet.learn` and `depnet.load` return one. To build one, start empty; the arguments are
-    networkx's.
+    `depnet.learn` and `depnet.load` return one. To build one, start empty; `args`, `backend` and
+    `kwargs` are those of `networkx.DiGraph`.
 
     >>> net = DependencyNetwork()
     >>> net.add_nodes_from(["rain", "wet"], states=["no", "yes"])
@@ -367,8 +367,8 @@ class DependencyNetwork(nx.DiGraph):
         Returns a Series of probabilities by item, likeliest first.
 
         >>> import depnet
-        >>> net = depnet.learn({"tea": [0, 1] * 20, "milk": [0, 1] * 20, "beer": [1, 0] * 20}, "mean")
-        >>> list(net.recommend(["tea"]).index)
+        >>> baskets = {"tea": [0, 1] * 20, "milk": [0, 1] * 20, "beer": [1, 0] * 20}
+        >>> list(depnet.learn(baskets, "mean").recommend(["tea"]).index)
         ['milk', 'beer']
         """
         from depnet.inference.prediction import recommend

@@ -13,6 +13,7 @@ from small_runs import outcome, small
 
 import eda
 import problems
+from eda.checkpoint.reading import load
 from eda.checkpoint.table import read_journal
 
 TRAP = problems.get("trap:4x6", scramble=1)
@@ -306,3 +307,31 @@ def test_a_copy_replaces_neither_its_source_nor_a_file_of_another_kind(path):
         with pytest.raises(ValueError, match=r"in use|not a journal"):
             eda.copy_journal(path, destination)
         assert destination.read_bytes() == before
+
+
+def test_a_version_1_journal_is_rewritten_only_when_there_is_something_to_add(path):
+    shutil.copy(FIXTURE, path)
+    before = read_journal(path)
+    points = before.iloc[:, :3].rename(columns={"value_": "value"})
+    assert eda.minimize(lambda x: 9, NAMED, initial=points, budget=3, checkpoint=path).value == 0.5
+    assert load(path).version == 1
+    for budget in (5, 7):
+        eda.minimize(lambda x: 9, NAMED, initial=points, budget=budget, checkpoint=path)
+    assert (load(path).version, len(read_journal(path))) == (2, 7)
+    assert read_journal(path)[:3].equals(before)
+
+
+def test_a_version_1_journal_of_another_search_keeps_all_that_was_paid_for(path):
+    shutil.copy(FIXTURE, path)
+    with pytest.warns(UserWarning, match="from all 3 stored"):
+        result = eda.minimize(lambda x: 9, NAMED, budget=6, checkpoint=path)
+    assert (result.value, read_journal(path).value.tolist()[3:]) == (0.5, [9, 9, 9])
+
+
+def test_a_version_2_journal_opens_with_its_outstanding_points(path):
+    shutil.copy(FIXTURE.with_name("journal-v2.db"), path)
+    table = read_journal(path)
+    assert table.iloc[:, :4].to_numpy().tolist() == [["a", 1, 1.0, 2.0], ["a", 9, 3.0, 0.25]]
+    initial = [{"kind": "ab"[i % 2], "value": i + 1, "rate": 1.0} for i in range(3)]
+    with eda.Run(NAMED, sense="min", initial=initial, checkpoint=path) as run:
+        assert (run.ask(), run.result().value) == (initial[2:], 0.25)

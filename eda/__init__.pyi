@@ -5,12 +5,17 @@ from .checkpoint.table import read_journal as read_journal
 from .classic.algorithm import EDA as EDA
 from .classic.models.bayesian import BayesianModel as BayesianModel
 from .classic.models.dependency import DependencyModel as DependencyModel
+from .classic.models.discrete import FittedNetwork as FittedNetwork
 from .classic.models.groups import FactorisedModel as FactorisedModel
 from .classic.models.groups import PartitionModel as PartitionModel
 from .classic.models.parents import Crossover as Crossover
 from .classic.models.trees import ChainModel as ChainModel
 from .classic.models.trees import TreeModel as TreeModel
 from .classic.models.univariate import UnivariateModel as UnivariateModel
+from .classic.parts import Model as Model
+from .classic.parts import Replacement as Replacement
+from .classic.parts import Sampler as Sampler
+from .classic.parts import Selection as Selection
 from .classic.replacement import KeepBest as KeepBest
 from .classic.replacement import ReplaceAll as ReplaceAll
 from .classic.replacement import RestrictedTournament as RestrictedTournament

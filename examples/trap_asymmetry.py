@@ -12,19 +12,16 @@ import numpy as np
 
 import eda
 import problems
-from depnet.arrays.cpds import TABLE, Conditionals, Packed
-from depnet.arrays.statistics import Associations, as_data
-from depnet.arrays.structure import merit_structure
-from eda.classic.models.discrete import FittedNetwork
 
 RUNS = 10
+MAX_PARENTS = 8
+CRITICAL_G = 3.8415  # of a G-test between two bits, at the 5% level
 
 
 class LopsidedMean:
     spaces = ("bits",)
 
-    def fit(self, selected: eda.Population, previous: object, task: eda.Task) -> FittedNetwork:
-        data = as_data(selected.rows, task.space.sizes)
+    def fit(self, selected: eda.Population, previous: object, task: eda.Task) -> eda.FittedNetwork:
         has_state = np.stack([1 - selected.rows, selected.rows]).astype(float)
         counts = has_state.transpose(0, 2, 1)[:, None] @ has_state  # [a, b, i, j]
 
@@ -33,28 +30,35 @@ class LopsidedMean:
         alone = joint.sum(axis=0, keepdims=True) * joint.sum(axis=1, keepdims=True)
         information = (joint * np.log(joint / alone)).sum(axis=(0, 1))
         np.fill_diagonal(information, 0)
-        support = np.full(information.shape, len(selected), dtype=np.int32)
-        structure = merit_structure(Associations(information, support), data.sizes)
+        parents = [parents_by_merit(information, i, len(selected)) for i in range(task.space.n)]
 
         with np.errstate(invalid="ignore"):
             zero_given = counts[0] / counts.sum(axis=0)  # 0/0 for a state that no point has
         marginal = has_state[0].mean(axis=0)
-        cpds = [
-            mean_table(marginal[i], zero_given[:, i, structure.parents_of(i)])
-            for i in range(task.space.n)
-        ]
-        return FittedNetwork(Conditionals.joined(data.sizes, structure, cpds), data, {})
+        tables = [mean_table(marginal[i], zero_given[:, i, own]) for i, own in enumerate(parents)]
+        return eda.FittedNetwork.from_tables(selected, task.space, parents, tables)
 
 
-def mean_table(marginal: float, zero_given: np.ndarray) -> Packed:
+def parents_by_merit(information: np.ndarray, child: int, points: int) -> list[int]:
+    """EDNA's rule: next is the most informative variable, less what parents share with it."""
+    relevance = np.where(2 * points * information[child] > CRITICAL_G, information[child], 0)
+    parents: list[int] = []
+    while len(parents) < MAX_PARENTS:
+        merit = relevance - information[parents].sum(axis=0) / (len(parents) + 1)
+        if merit.max() <= 0:
+            break
+        parents.append(int(merit.argmax()))
+        relevance[parents[-1]] = 0
+    return parents
+
+
+def mean_table(marginal: float, zero_given: np.ndarray) -> np.ndarray:
     """The mean gate in full, from P(0 | parent) as (parent's state, parent)."""
     count = zero_given.shape[1]
-    keys = np.arange(2**count if count else 0)
-    states = keys[:, None] >> np.arange(count)[::-1] & 1
-    zero = np.append(marginal, zero_given[states, np.arange(count)].sum(axis=1) / max(count, 1))
+    zero = sum(np.ix_(*zero_given.T)) / count if count else marginal
     # In `0 if random() < p else 1`, a NaN always gives 1.
     zero = np.nan_to_num(zero, nan=0.0)
-    return Packed(TABLE, np.column_stack([zero, 1 - zero]), keys)
+    return np.stack([zero, 1 - zero], axis=-1)
 
 
 def successes(algorithm: object, name: str, masked: bool) -> int:

@@ -5,73 +5,64 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TypeVar
 
-import numpy as np
-
+from eda.classic.models.discrete import network_of
+from eda.classic.parts import Model, Replacement, Sampler, Selection
 from eda.core import registry
-from eda.core.population import Population
 from eda.core.task import Search, Task
 from problems.checks import whole_number
 
-if TYPE_CHECKING:
-    from depnet.network.graph import DependencyNetwork
+_Part = TypeVar("_Part")
 
 MAX_POPULATION = 1_000_000
 MAX_CELLS = 500_000_000
 
 
-class Fitted(Protocol):
-    """A model of one generation's selected points."""
-
-    def network(self, space: Any) -> DependencyNetwork: ...
-
-
-class Model(Protocol):
-    @property
-    def spaces(self) -> Collection[str]: ...
-
-    def fit(self, selected: Population, previous: Any, task: Task) -> Fitted:
-        """`previous` is what the last call returned, or None."""
-
-
-class Sampler(Protocol):
-    def sample(self, fitted: Any, count: int, task: Task) -> np.ndarray: ...
-
-
-class Selection(Protocol):
-    def select(self, population: Population, rng: np.random.Generator) -> Population: ...
-
-
-class Replacement(Protocol):
-    def replace(self, old: Population, new: Population, task: Task) -> Population: ...
-
-
-@dataclass
+@dataclass(init=False)
 class EDA:
     """An algorithm of four parts, each given as an object or by its name.
 
-    Every generation learns `model` from what `selection` picks, draws `offspring` new points (by
-    default a whole population) with `sampler`, and lets `replacement` form the next population.
-    It stops as "converged" once the population is one point, unless `converge` is false.
+    model:       learned each generation from the selected points.
+    sampler:     draws new points from the model.
+    selection:   picks the points to learn from.
+    replacement: forms the next population from the old one and the new points.
+    population:  how many points are kept.
+    offspring:   how many a generation draws; by default a whole population.
+    converge:    whether to stop as "converged" once the population is one point.
+
+    >>> import eda
+    >>> mix = EDA("tree", "logic", eda.Tournament(size=4), population=100)
+    >>> eda.maximize(sum, eda.Bits(12), algorithm=mix, target=12, seed=1).value
+    12.0
     """
 
-    model: Any = "dependency"
-    sampler: Any = "gibbs-chains"
-    selection: Any = "truncation"
-    replacement: Any = "truncation"
-    population: int = 1024
-    offspring: int | None = None
-    converge: bool = True
+    model: Model
+    sampler: Sampler
+    selection: Selection
+    replacement: Replacement
+    population: int
+    offspring: int | None
+    converge: bool
 
-    def __post_init__(self) -> None:
-        self.population = whole_number("population", self.population, 2, MAX_POPULATION)
-        if self.offspring is not None:
-            self.offspring = whole_number("offspring", self.offspring, 1, MAX_POPULATION)
-        self.model = _part("model", self.model, "fit")
-        self.sampler = _part("sampler", self.sampler, "sample")
-        self.selection = _part("selection", self.selection, "select")
-        self.replacement = _part("replacement", self.replacement, "replace")
+    def __init__(
+        self,
+        model: Model | str = "dependency",
+        sampler: Sampler | str = "gibbs-chains",
+        selection: Selection | str = "truncation",
+        replacement: Replacement | str = "truncation",
+        population: int = 1024,
+        offspring: int | None = None,
+        converge: bool = True,
+    ) -> None:
+        self.population = whole_number("population", population, 2, MAX_POPULATION)
+        if offspring is not None:
+            offspring = whole_number("offspring", offspring, 1, MAX_POPULATION)
+        self.offspring, self.converge = offspring, converge
+        self.model = _part("model", model, "fit")
+        self.sampler = _part("sampler", sampler, "sample")
+        self.selection = _part("selection", selection, "select")
+        self.replacement = _part("replacement", replacement, "replace")
         drawn = getattr(self.sampler, "spaces", self.spaces)
         if not set(drawn) & set(self.spaces):
             raise ValueError(
@@ -96,7 +87,7 @@ class EDA:
             with task.phase("selection"):
                 selected = self.selection.select(population, task.rng)
             fitted = self.model.fit(selected, fitted, task)
-            task.report.network = partial(fitted.network, task.space)
+            task.report.network = partial(network_of, fitted, task.space)
             with task.phase("sampling"):
                 rows = self.sampler.sample(fitted, self.offspring or self.population, task)
             offspring = yield rows
@@ -106,7 +97,7 @@ class EDA:
                 return "converged"
 
 
-def _part(role: str, part: Any, method: str) -> Any:
+def _part(role: str, part: _Part | str, method: str) -> _Part:
     if isinstance(part, str):
         return registry.make(role, part)
     if isinstance(part, type) or not hasattr(part, method):

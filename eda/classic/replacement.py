@@ -22,7 +22,13 @@ from problems.checks import whole_number
 @register("replacement", "truncation")
 @dataclass(frozen=True)
 class KeepBest:
-    """The best of old and new together; new points win ties."""
+    """The best of old and new together; new points win ties.
+
+    >>> import eda
+    >>> mix = eda.EDA(replacement=KeepBest(), population=100)
+    >>> eda.maximize(sum, eda.Bits(12), algorithm=mix, target=12, seed=1).value
+    12.0
+    """
 
     def replace(self, old: Population, new: Population, task: Task) -> Population:
         both = Population.join(new, old)
@@ -32,7 +38,15 @@ class KeepBest:
 @register("replacement", "generational")
 @dataclass(frozen=True)
 class ReplaceAll:
-    """The new points, with the `elite` best old ones, and more if the new are too few."""
+    """The new points, with the `elite` best old ones, and more if the new are too few.
+
+    elite: how many of the best old points always stay.
+
+    >>> import eda
+    >>> mix = eda.EDA(replacement=ReplaceAll(elite=2), population=100)
+    >>> eda.maximize(sum, eda.Bits(12), algorithm=mix, target=12, seed=1).value
+    12.0
+    """
 
     elite: int = 0
 
@@ -49,8 +63,14 @@ class ReplaceAll:
 class RestrictedTournament:
     """Each new point ousts the nearest of `window` random old ones, if it is better.
 
-    This keeps rival solutions alive (Harik 1995). The window defaults to the number of
-    variables, and is never more than the population.
+    This keeps rival solutions alive (Harik 1995).
+
+    window: by default the number of variables, and never more than the population.
+
+    >>> import eda
+    >>> mix = eda.EDA(replacement=RestrictedTournament(window=5), population=100)
+    >>> eda.maximize(sum, eda.Bits(12), algorithm=mix, target=12, seed=1).value
+    12.0
     """
 
     window: int | None = None

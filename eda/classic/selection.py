@@ -12,7 +12,15 @@ from problems.checks import real_number, whole_number
 @register("selection", "truncation")
 @dataclass(frozen=True)
 class Truncation:
-    """The best `fraction` of the population."""
+    """The best `fraction` of the population.
+
+    fraction: above 0 and at most 1.
+
+    >>> import eda
+    >>> mix = eda.EDA(selection=Truncation(fraction=0.3), population=100)
+    >>> eda.maximize(sum, eda.Bits(12), algorithm=mix, target=12, seed=1).value
+    12.0
+    """
 
     fraction: float = 0.5
 
@@ -26,7 +34,16 @@ class Truncation:
 @register("selection", "tournament")
 @dataclass(frozen=True)
 class Tournament:
-    """The winners of contests among `size` random points, as many as `fraction` of them all."""
+    """The winners of contests among `size` random points, as many as `fraction` of them all.
+
+    size:     how many points enter each contest.
+    fraction: the number of contests, as a share of the population.
+
+    >>> import eda
+    >>> mix = eda.EDA(selection=Tournament(size=4), population=100)
+    >>> eda.maximize(sum, eda.Bits(12), algorithm=mix, target=12, seed=1).value
+    12.0
+    """
 
     size: int = 2
     fraction: float = 0.5

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from eda.core import registry
+from eda.core.algorithm import Algorithm
 from eda.core.population import Population
 from eda.core.task import Report, Search, Task
 from problems.checks import unknown, whole_number
@@ -24,7 +25,8 @@ CODES = ("gray", "binary")
 class BitCode:
     """Each real as one of 2 ** bits evenly spaced values from low to high, high bit first.
 
-    >>> BitCode(Reals(1, 0, 7), 3, "gray").to_bits(np.array([[3.0], [4.0]])).tolist()
+    >>> import eda
+    >>> BitCode(eda.Reals(1, 0, 7), 3, "gray").to_bits(np.array([[3.0], [4.0]])).tolist()
     [[0, 1, 0], [1, 1, 0]]
     """
 
@@ -53,9 +55,19 @@ class BitCode:
 @registry.register("algorithm", "encoded")
 @dataclass(frozen=True)
 class Encoded:
-    """Any algorithm for bits, on reals that are written as `bits` bits in Gray or binary code."""
+    """Any algorithm for bits, on reals that are written as `bits` bits in Gray or binary code.
 
-    algorithm: Any = "edna-rtr"
+    algorithm: an algorithm for bits, or its name.
+    bits:      how many stand for each real, up to 48.
+    code:      "gray" or "binary".
+
+    >>> import eda
+    >>> mix = Encoded(eda.algorithm("umda", population=50), bits=3)
+    >>> eda.maximize(sum, eda.Reals(3, 0, 7), algorithm=mix, target=21, seed=1).value
+    21.0
+    """
+
+    algorithm: Algorithm | str = "edna-rtr"
     _: KW_ONLY
     bits: int = 16
     code: str = "gray"

@@ -54,6 +54,16 @@ class Backpropagation:
     On a network the step is `learning_rate` times the gradient of half the summed squared error,
     taken once an epoch or, with `per_pattern`, after every pattern. On any other problem it is
     that of the objective. As an algorithm it goes on until it stops moving.
+
+    learning_rate: the step, as a multiple of the gradient.
+    momentum:      the share of the last step that is added, from 0 to below 1.
+    epochs:        how many it takes as a local search.
+    per_pattern:   on a network, whether to step after every pattern.
+
+    >>> import eda
+    >>> mix = eda.Hybrid("es", Backpropagation(learning_rate=1))
+    >>> eda.maximize(sum, eda.Reals(3, 0, 1), algorithm=mix, target=3, seed=1).value
+    3.0
     """
 
     learning_rate: float = 0.1

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Generator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from math import inf
-from typing import Any, ClassVar, Protocol
+from typing import ClassVar, Protocol, TypeVar, cast
 
 import numpy as np
 
@@ -14,8 +14,12 @@ from eda.core.algorithm import Algorithm
 from eda.core.population import Population
 from eda.core.task import DISCRETE, Search, Steps, Task
 from problems.checks import real_number, whole_number
+from problems.spaces.base import SearchSpace
+from problems.spaces.types import PointsLike
 
 ALL_SPACES = (*DISCRETE, "reals", "mixed")
+_Asked = TypeVar("_Asked")
+_Reply = TypeVar("_Reply")
 
 
 class LocalSearch(Protocol):
@@ -27,15 +31,18 @@ class LocalSearch(Protocol):
 
 
 @registry.register("algorithm", "hybrid")
-@dataclass
+@dataclass(init=False)
 class Hybrid:
     """Any algorithm, with a local search from the points that it proposes.
 
-    The algorithm is handed the best point that each search tried. `fraction` is the share of each
-    batch, best first, that is searched from. `local_search` is "hill-climb", "backprop", "lbfgs",
-    such an object with options, or a function `(x, score, rng)` that either returns one point to
-    try, or yields points and is sent their scores. A higher score is better in either sense, and
-    an infeasible or failed point scores -inf.
+    The algorithm is handed the best point that each search tried.
+
+    algorithm:    an algorithm, or its name.
+    local_search: "hill-climb", "backprop", "lbfgs", such an object with options, or a function
+                  `(x, score, rng)` that either returns one point to try, or yields points and is
+                  sent their scores. A higher score is better in either sense, and an infeasible
+                  or failed point scores -inf.
+    fraction:     the share of each batch, best first, that is searched from.
 
     >>> import eda
     >>> def fill_a_gap(x, score, rng):
@@ -45,24 +52,25 @@ class Hybrid:
     9.0
     """
 
-    algorithm: Any = "edna-rtr"
-    local_search: Any = "hill-climb"
+    algorithm: Algorithm
+    local_search: LocalSearch
     _: KW_ONLY
-    fraction: float = 1.0
+    fraction: float
 
-    def __post_init__(self) -> None:
-        real_number("fraction", self.fraction, above=0, most=1)
-        if isinstance(self.algorithm, str):
-            self.algorithm = registry.algorithm(self.algorithm)
-        if isinstance(self.algorithm, type) or not isinstance(self.algorithm, Algorithm):
-            raise TypeError(f"algorithm must be a name or an algorithm, not {self.algorithm!r}.")
-        local = self.local_search
-        if isinstance(local, str):
-            self.local_search = registry.make("local search", local)
-        elif isinstance(local, type) or not (callable(local) or hasattr(local, "improve")):
-            raise TypeError(f"local_search must be a name or a function, not {local!r}.")
-        elif not hasattr(local, "improve"):
-            self.local_search = _FromFunction(local)
+    def __init__(
+        self,
+        algorithm: Algorithm | str = "edna-rtr",
+        local_search: LocalSearch | Callable[..., object] | str = "hill-climb",
+        *,
+        fraction: float = 1.0,
+    ) -> None:
+        real_number("fraction", fraction, above=0, most=1)
+        if isinstance(algorithm, str):
+            algorithm = registry.algorithm(algorithm)
+        if isinstance(algorithm, type) or not isinstance(algorithm, Algorithm):
+            raise TypeError(f"algorithm must be a name or an algorithm, not {algorithm!r}.")
+        self.algorithm, self.local_search = algorithm, _as_local_search(local_search)
+        self.fraction = fraction
         if not self.spaces:
             raise ValueError(
                 f"the algorithm searches {' and '.join(self.algorithm.spaces)}, "
@@ -78,7 +86,7 @@ class Hybrid:
         search, outcome = self.algorithm.search(task), None
         while True:
             try:
-                rows = search.send(outcome)
+                rows = next(search) if outcome is None else search.send(outcome)
             except StopIteration as end:
                 return end.value
             outcome = Population.join((yield rows))
@@ -91,12 +99,23 @@ class Hybrid:
                 outcome.violations[i] = best.violations[0]
 
 
+def _as_local_search(given: object) -> LocalSearch:
+    if isinstance(given, str):
+        return registry.make("local search", given)
+    if not isinstance(given, type):
+        if hasattr(given, "improve"):
+            return cast(LocalSearch, given)
+        if callable(given):
+            return _FromFunction(given)
+    raise TypeError(f"local_search must be a name or a function, not {given!r}.")
+
+
 def side_by_side(
-    searches: Sequence[Steps[Any]], starts: Sequence[Population]
+    searches: Sequence[Steps[None]], starts: Sequence[Population]
 ) -> Steps[list[Population]]:
     """Run searches in step, so that their points form wide batches. Returns the best of each."""
     bests = list(starts)
-    replies: dict[int, Any] = dict.fromkeys(range(len(searches)))
+    replies: dict[int, Population | None] = dict.fromkeys(range(len(searches)))
     while True:
         asked = {}
         for number, reply in replies.items():
@@ -118,9 +137,9 @@ def standing(point: Population) -> tuple[float, float]:
     return -point.violations[0], point.values[0]
 
 
-def _advance(search: Generator[Any, Any, Any], reply: Any) -> Any:
+def _advance(search: Generator[_Asked, _Reply, object], reply: _Reply | None) -> _Asked | None:
     try:
-        return search.send(reply)
+        return next(search) if reply is None else search.send(reply)
     except StopIteration:
         return None
 
@@ -146,7 +165,7 @@ def _score(point: Population) -> float:
     return -inf if point.violations[0] else float(point.values[0])
 
 
-def _one_row(point: Any, space: Any) -> np.ndarray:
+def _one_row(point: PointsLike, space: SearchSpace) -> np.ndarray:
     try:
         rows = space.encode(point)
     except (ValueError, TypeError) as error:
@@ -159,7 +178,15 @@ def _one_row(point: Any, space: Any) -> np.ndarray:
 @registry.register("local search", "hill-climb")
 @dataclass(frozen=True, kw_only=True)
 class HillClimb:
-    """Try every other state of each variable, keeping gains, for at most `passes` passes."""
+    """Try every other state of each variable, keeping gains, for at most `passes` passes.
+
+    passes: a pass that gains nothing ends the climb early.
+
+    >>> import eda
+    >>> mix = eda.Hybrid("steady-ga", HillClimb(passes=2))
+    >>> eda.maximize(sum, eda.Bits(12), algorithm=mix, target=12, seed=1).value
+    12.0
+    """
 
     passes: int = 1
     spaces: ClassVar[tuple[str, ...]] = DISCRETE

@@ -29,7 +29,15 @@ _WINDOW = 15  # steps over which progress is judged
 @register("local search", "lbfgs")
 @dataclass(frozen=True, kw_only=True)
 class QuasiNewton:
-    """Up to `steps` steps of L-BFGS, which learns the curvature from successive gradients."""
+    """Up to `steps` steps of L-BFGS, which learns the curvature from successive gradients.
+
+    steps: the most that one local search takes.
+
+    >>> import eda
+    >>> mix = eda.Hybrid("es", QuasiNewton(steps=10))
+    >>> eda.maximize(sum, eda.Reals(3, 0, 1), algorithm=mix, target=3, seed=1).value
+    3.0
+    """
 
     steps: int = 20
     spaces: ClassVar[tuple[str, ...]] = ("reals",)

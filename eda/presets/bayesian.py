@@ -1,9 +1,8 @@
 """EDAs on Bayesian networks, as the EDNA paper ran them."""
 
-from typing import Any
-
 from eda.classic.algorithm import EDA
 from eda.classic.models.bayesian import BayesianModel
+from eda.classic.parts import Sampler
 from eda.classic.replacement import KeepBest, RestrictedTournament
 from eda.classic.selection import Truncation
 from eda.core.registry import register
@@ -16,7 +15,7 @@ def ebna(
     score: str = "bic",
     max_parents: int = 8,
     warm_start: bool = True,
-    sampler: Any = "logic",
+    sampler: Sampler | str = "logic",
 ) -> EDA:
     """A Bayesian network by hill climbing, with truncation (Larrañaga and others 2000)."""
     model = BayesianModel(score=score, max_parents=max_parents, warm_start=warm_start)
@@ -30,7 +29,7 @@ def hboa(
     score: str = "bic",
     max_parents: int = 8,
     warm_start: bool = True,
-    sampler: Any = "logic",
+    sampler: Sampler | str = "logic",
     window: int | None = None,
 ) -> EDA:
     """EBNA with restricted tournaments; full tables, without Pelikan's decision graphs."""

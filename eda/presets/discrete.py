@@ -1,13 +1,13 @@
 """The classic discrete EDAs with a simple or a given structure, and a genetic algorithm."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from eda.classic.algorithm import EDA
 from eda.classic.models.groups import FactorisedModel, PartitionModel
 from eda.classic.models.parents import Crossover, ParentsModel
 from eda.classic.models.trees import ChainModel, TreeModel
 from eda.classic.models.univariate import UnivariateModel
+from eda.classic.parts import Sampler
 from eda.classic.replacement import KeepBest, ReplaceAll
 from eda.classic.samplers import LogicSampler
 from eda.classic.selection import Tournament, Truncation
@@ -35,19 +35,19 @@ def cga(*, population: int = 128) -> CompactGA:
 
 
 @register("algorithm", "mimic")
-def mimic(*, population: int = 1024, sampler: Any = "logic") -> EDA:
+def mimic(*, population: int = 1024, sampler: Sampler | str = "logic") -> EDA:
     """A chain through the variables (De Bonet, Isbell and Viola 1997)."""
     return EDA(ChainModel(), sampler, Truncation(), KeepBest(), population)
 
 
 @register("algorithm", "comit")
-def comit(*, population: int = 1024, sampler: Any = "logic") -> EDA:
+def comit(*, population: int = 1024, sampler: Sampler | str = "logic") -> EDA:
     """A Chow-Liu tree (Baluja and Davies 1997), without their hill-climbing stage."""
     return EDA(TreeModel(), sampler, Truncation(), KeepBest(), population)
 
 
 @register("algorithm", "ecga")
-def ecga(*, population: int = 1024, tournament: int = 8, sampler: Any = "logic") -> EDA:
+def ecga(*, population: int = 1024, tournament: int = 8, sampler: Sampler | str = "logic") -> EDA:
     """The extended compact GA: independent groups, by description length (Harik 1999)."""
     selection = Tournament(size=tournament, fraction=1)
     return EDA(PartitionModel(), sampler, selection, ReplaceAll(elite=1), population)
@@ -59,7 +59,7 @@ def fda(
     population: int = 1024,
     factors: Sequence[Sequence[int | str]] | None = None,
     max_parents: int = 12,
-    sampler: Any = "logic",
+    sampler: Sampler | str = "logic",
 ) -> EDA:
     """A fixed factorisation, yours or the problem's own (Mühlenbein, Mahnig and Ochoa 1999)."""
     model = FactorisedModel(factors=factors, max_parents=max_parents)

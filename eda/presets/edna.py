@@ -1,10 +1,10 @@
 """EDNA, the estimation of dependency networks algorithm (Gámez, Mateo and Puerta 2008)."""
 
 from collections.abc import Callable
-from typing import Any
 
 from eda.classic.algorithm import EDA
 from eda.classic.models.dependency import DependencyModel
+from eda.classic.parts import Replacement
 from eda.classic.replacement import KeepBest, RestrictedTournament
 from eda.classic.samplers import Gibbs, GibbsChains
 from eda.classic.selection import Truncation
@@ -21,7 +21,7 @@ def _with_one_chain(name: str, default_gate: str, description: str) -> Callable[
         warm_start: bool = False,
         burn_in: int | None = None,
         latency: int = 2,
-        replacement: Any = None,
+        replacement: Replacement | str | None = None,
     ) -> EDA:
         model = DependencyModel(
             gate=gate, max_parents=max_parents, significance=significance, warm_start=warm_start

@@ -1,7 +1,5 @@
 """Algorithms for real variables, with the settings of Cotta, Alba, Sagarna and Larrañaga (2001)."""
 
-from typing import Any
-
 import eda.methods.quasi_newton
 import eda.methods.self_adaptive
 import eda.methods.steady_state  # noqa: F401 (each of the three registers itself)
@@ -13,6 +11,7 @@ from eda.classic.models.gaussian import (
     GaussianSampler,
     GaussianUnivariateModel,
 )
+from eda.classic.parts import Replacement
 from eda.classic.selection import Truncation
 from eda.core.registry import register
 from eda.methods.gradients import Backpropagation
@@ -20,19 +19,21 @@ from eda.methods.hybrid import Hybrid
 
 
 @register("algorithm", "umda-c")
-def umda_c(*, population: int = 250, replacement: Any = "truncation") -> EDA:
+def umda_c(*, population: int = 250, replacement: Replacement | str = "truncation") -> EDA:
     """Reals as independent normal distributions (Larrañaga and others 2000)."""
     return EDA(GaussianUnivariateModel(), GaussianSampler(), Truncation(), replacement, population)
 
 
 @register("algorithm", "mimic-c")
-def mimic_c(*, population: int = 250, replacement: Any = "truncation") -> EDA:
+def mimic_c(*, population: int = 250, replacement: Replacement | str = "truncation") -> EDA:
     """Reals as a chain of regressions (Larrañaga and others 2000)."""
     return EDA(GaussianChainModel(), GaussianSampler(), Truncation(), replacement, population)
 
 
 @register("algorithm", "egna")
-def egna(*, population: int = 250, max_parents: int = 8, replacement: Any = "truncation") -> EDA:
+def egna(
+    *, population: int = 250, max_parents: int = 8, replacement: Replacement | str = "truncation"
+) -> EDA:
     """Reals as a Gaussian Bayesian network, scored by the BIC (Larrañaga and others 2000)."""
     model = GaussianBayesianModel(max_parents=max_parents)
     return EDA(model, GaussianSampler(), Truncation(), replacement, population)
@@ -40,7 +41,11 @@ def egna(*, population: int = 250, max_parents: int = 8, replacement: Any = "tru
 
 @register("algorithm", "edna-c")
 def edna_c(
-    *, population: int = 250, max_parents: int = 8, sweeps: int = 4, replacement: Any = "truncation"
+    *,
+    population: int = 250,
+    max_parents: int = 8,
+    sweeps: int = 4,
+    replacement: Replacement | str = "truncation",
 ) -> EDA:
     """Reals as a Gaussian dependency network, sampled by short Gibbs chains."""
     model = GaussianDependencyModel(max_parents=max_parents)

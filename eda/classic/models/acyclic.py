@@ -20,7 +20,7 @@ class FittedBayesian(FittedNetwork):
     """A network whose CPDs multiply to its joint distribution."""
 
     def __init__(self, cpds: Conditionals, data: Data) -> None:
-        super().__init__(cpds, data, {"source": "population", "gate": "table"})
+        super().__init__(cpds, data, {"source": "population", "gate": "table"}, is_bayesian=True)
 
 
 class AcyclicModel(ABC):

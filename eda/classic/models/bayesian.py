@@ -17,8 +17,15 @@ SCORES = ("bic", "bdeu")
 class BayesianModel(AcyclicModel):
     """A Bayesian network, by hill climbing on the BIC or BDeu `score`.
 
-    `equivalent_sample_size` is the weight of BDeu's prior. With `warm_start`, the search begins
-    from the last generation's graph.
+    score:                  "bic" or "bdeu".
+    max_parents:            the most parents that a variable may have.
+    warm_start:             whether the search begins from the last generation's graph.
+    equivalent_sample_size: the weight of BDeu's prior.
+
+    >>> import eda
+    >>> mix = eda.EDA(BayesianModel(score="bdeu"), "logic", population=100)
+    >>> eda.maximize(sum, eda.Bits(12), algorithm=mix, target=12, seed=1).value
+    12.0
     """
 
     score: str = "bic"

@@ -17,8 +17,15 @@ from problems.checks import real_number, whole_number
 class DependencyModel:
     """A dependency network: parents chosen by merit, and combined by a gate.
 
-    A parent must pass a G-test at the `significance` level. With `warm_start`, the search for
-    parents begins from the last generation's.
+    gate:         the name of the rule that combines a variable's parents.
+    max_parents:  the most parents that a variable may have.
+    significance: the level of the G-test that a parent must pass.
+    warm_start:   whether the search begins from the last generation's graph.
+
+    >>> import eda
+    >>> mix = eda.EDA(DependencyModel(gate="mean"), "gibbs", population=100)
+    >>> eda.maximize(sum, eda.Bits(12), algorithm=mix, target=12, seed=1).value
+    12.0
     """
 
     gate: str = "log-odds"

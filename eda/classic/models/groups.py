@@ -16,7 +16,13 @@ from problems.checks import whole_number
 @register("model", "partition")
 @dataclass(frozen=True)
 class PartitionModel(AcyclicModel):
-    """Independent groups of variables, merged greedily by minimum description length."""
+    """Independent groups of variables, merged greedily by minimum description length.
+
+    >>> import eda
+    >>> mix = eda.EDA(PartitionModel(), "logic", population=100)
+    >>> eda.maximize(sum, eda.Bits(12), algorithm=mix, target=12, seed=1).value
+    12.0
+    """
 
     def structure(self, data: Data, previous: Structure | None, task: Task) -> Structure:
         n = task.space.n
@@ -28,8 +34,14 @@ class PartitionModel(AcyclicModel):
 class FactorisedModel(AcyclicModel):
     """A fixed structure: the groups of variables in `factors`, or else the problem's own.
 
-    A variable is given by its position, or in a Space by its name. Groups may overlap. In a
-    large group, a variable depends on the `max_parents` before it.
+    factors:     lists of variables, each by its position or, in a Space, its name. They may
+                 overlap.
+    max_parents: in a large group, a variable depends on this many before it.
+
+    >>> import eda
+    >>> mix = eda.EDA(FactorisedModel(factors=[range(5), range(4, 12)]), "logic", population=400)
+    >>> eda.maximize(sum, eda.Bits(12), algorithm=mix, target=12, seed=1).value
+    12.0
     """
 
     factors: Sequence[Sequence[int | str]] | None = None

@@ -25,6 +25,8 @@ CROSSOVERS = ("uniform", "one-point", "two-point")
 @dataclass
 class Parents:
     rows: np.ndarray
+    #: Its network is only a summary, which the logic and Gibbs samplers must refuse.
+    is_drawable: ClassVar[bool] = False
 
     def network(self, space: SearchSpace) -> DependencyNetwork:
         """Their marginals: crossover knows of no link."""
@@ -48,8 +50,15 @@ class ParentsModel:
 class Crossover:
     """Cross two random parents, then mutate; for the parents model.
 
-    A pair is crossed with probability `crossover_rate`. A variable then moves to another state
-    with probability `mutation_rate`, by default one over the number of variables.
+    crossover:      "uniform", "one-point" or "two-point".
+    crossover_rate: the probability that a pair is crossed.
+    mutation_rate:  the probability that a variable then moves to another state; by default one over
+                    the number of variables.
+
+    >>> import eda
+    >>> mix = eda.EDA("parents", Crossover(crossover="two-point"), population=50)
+    >>> eda.maximize(sum, eda.Bits(12), algorithm=mix, target=12, seed=1).value
+    12.0
     """
 
     crossover: str = "uniform"

@@ -13,7 +13,13 @@ from eda.core.task import Task
 @register("model", "tree")
 @dataclass(frozen=True)
 class TreeModel(AcyclicModel):
-    """The Chow-Liu tree: the most likely network with one parent for each variable."""
+    """The Chow-Liu tree: the most likely network with one parent for each variable.
+
+    >>> import eda
+    >>> mix = eda.EDA(TreeModel(), "logic", population=100)
+    >>> eda.maximize(sum, eda.Bits(12), algorithm=mix, target=12, seed=1).value
+    12.0
+    """
 
     def structure(self, data: Data, previous: Structure | None, task: Task) -> Structure:
         return chow_liu(associations(data).information, task.rng.permutation(task.space.n))
@@ -22,7 +28,13 @@ class TreeModel(AcyclicModel):
 @register("model", "chain")
 @dataclass(frozen=True)
 class ChainModel(AcyclicModel):
-    """A chain through all the variables, built greedily by conditional entropy."""
+    """A chain through all the variables, built greedily by conditional entropy.
+
+    >>> import eda
+    >>> mix = eda.EDA(ChainModel(), "logic", population=100)
+    >>> eda.maximize(sum, eda.Bits(12), algorithm=mix, target=12, seed=1).value
+    12.0
+    """
 
     def structure(self, data: Data, previous: Structure | None, task: Task) -> Structure:
         order = task.rng.permutation(task.space.n)

@@ -21,7 +21,12 @@ from problems.checks import real_number
 class UnivariateModel:
     """One distribution for each variable, and no links.
 
-    Each generation moves them by `learning_rate` of the way to the selected points' frequencies.
+    learning_rate: how far each generation moves them towards the selected points' frequencies.
+
+    >>> import eda
+    >>> mix = eda.EDA(UnivariateModel(learning_rate=0.5), "logic", population=100)
+    >>> eda.maximize(sum, eda.Bits(12), algorithm=mix, target=12, seed=1).value
+    12.0
     """
 
     learning_rate: float = 1.0

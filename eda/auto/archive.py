@@ -143,7 +143,10 @@ class Archive:
         score = values[0]
         if violation or not UNUSABLE < score < -UNUSABLE:
             score, self._violations[i] = score_of(score, violation), violation
-        self._values[i] = values
+        if self.objectives > 1:
+            self._values[i] = values
+        else:  # several times faster
+            self._values[i, 0] = values[0]
         self.scores.append(score)
         self._points.append(point)
         # Under noise one value proves little, and the contest names the best.

@@ -28,12 +28,6 @@ class Lane:
         self.keys: list[int] = []
         self.missing = 0
 
-    def wake(self) -> None:
-        """One of the points that it waits for is in."""
-        self.missing -= 1
-        if not self.missing:
-            self.owner.ready.append(self)
-
 
 class Lanes:
     """All the lanes of one strategy. `waiting` lists every strategy's lanes under their keys."""
@@ -86,7 +80,12 @@ class Lanes:
             archive.scores,
             archive.least_repeats,
         )
-        answer = self._answer(lane)
+        answer: Population | float | None = None
+        if lane.rows is not None:
+            answer = archive.outcomes(lane.rows, [find(key, -1) for key in lane.keys])
+        elif lane.key is not None:
+            i = find(lane.key)
+            answer = FAILED if i is None else scores[i]
         while True:
             asked = send(answer)
             if type(asked) is not int:
@@ -123,15 +122,6 @@ class Lanes:
         lane.missing += 1
         self._waiting.setdefault(key, []).append(lane)
         self.wanted.append((key, point))
-
-    def _answer(self, lane: Lane) -> Population | float | None:
-        archive = self._archive
-        if lane.rows is not None:
-            return archive.outcomes(lane.rows, [archive.ids.get(key, -1) for key in lane.keys])
-        if lane.key is None:
-            return None
-        i = archive.ids.get(lane.key)
-        return FAILED if i is None else archive.scores[i]
 
     def _earn_lookups(self) -> bool:
         earned = tuning.LOOKUPS_PER_EVALUATION * (self._archive.paid - self._counted_at)

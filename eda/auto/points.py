@@ -60,7 +60,10 @@ class Codec:
         ]
 
     def rows(self, points: Sequence[int]) -> Rows:
-        stored = b"".join([point.to_bytes(self.length, "little") for point in points])
+        if len(points) == 1:
+            stored = points[0].to_bytes(self.length, "little")
+        else:
+            stored = b"".join([point.to_bytes(self.length, "little") for point in points])
         if not self.is_binary:
             return np.frombuffer(bytearray(stored), self._stored).reshape(-1, self.n)
         bits = _BITS_OF_BYTE.take(np.frombuffer(stored, np.uint8), 0)

@@ -45,6 +45,7 @@ class Scheduler(Proposer):
         self.strategies = portfolio(self.archive, task)
         self._lanes = [Lanes(strategy, self._waiting) for strategy in self.strategies]
         self._has_generations = any(strategy.has_generations for strategy in self.strategies)
+        self._is_simple = task.objectives == 1 and not self._has_generations
         self._look_ahead()
 
     def natural_count(self) -> int | None:
@@ -71,7 +72,8 @@ class Scheduler(Proposer):
                     self.stop_reason = self.stop_reason or "exhausted"
                 break
         rows = archive.codec.rows([point for _, point in chosen])
-        self._latest, self._generation = (rows, chosen), 0
+        if count:
+            self._latest, self._generation = (rows, chosen), 0
         return rows
 
     def observe(self, outcomes: Population) -> None:
@@ -89,20 +91,39 @@ class Scheduler(Proposer):
                 i = archive.add(key, point, values, violation)
             else:
                 contest.add_repeat(i, point, values, violation)
-            if archive.is_noisy and not contest.settles(i):
-                continue
-            proposer = self._proposers.pop(key, None)
-            if proposer and archive.best == i != best:
-                for strategy in self.strategies:
-                    strategy.hear_of_record(is_own=strategy is proposer)
-            for lane in self._waiting.pop(key, ()):
-                lane.wake()
+            if not archive.is_noisy or contest.settles(i):
+                self._announce(key, archive.best == i != best)
         if archive.is_noisy:
             contest.report()
         elif self._unseen.is_exhausted and not contest.outstanding:
             self.stop_reason = "exhausted"
         if self._lanes and self._has_generations:
             self._look_ahead()
+
+    def exchange(self, outcome: Population) -> Rows:
+        """`observe` the one outstanding row, and propose the next if that too comes alone.
+
+        This is a sequential search's inner loop, so the usual case takes a shorter way to the
+        same end: a new point, one objective and no noise.
+        """
+        archive = self.archive
+        key, point = self._latest[1][0]
+        is_usual = self._is_simple and key in archive.pending and outcome.rows is self._latest[0]
+        if not is_usual or archive.is_noisy or archive.nominated:
+            self.observe(outcome)
+        else:
+            archive.paid += 1
+            del archive.pending[key]
+            best = archive.best
+            i = archive.add(key, point, outcome.values.tolist(), outcome.violations.item())
+            self._announce(key, archive.best == i != best)
+            if self._unseen.is_exhausted:
+                self.stop_reason = "exhausted"
+            elif self.task.batch == 1 and (wish := self._next_wish(1, [])):
+                archive.pending[wish[0]] = wish[1]
+                self._latest = (rows := archive.codec.rows(wish[1:]), [wish])
+                return rows
+        return self.propose(int((self._generation or self.task.batch) == 1))
 
     def cancel(self, rows: Rows) -> None:
         for key, _ in self._keyed(rows):
@@ -178,9 +199,17 @@ class Scheduler(Proposer):
     def _withdraw(self, key: int) -> None:
         if self.archive.pending.pop(key, None) is None:
             self._contest.cancel(key)
-        self._proposers.pop(key, None)
+        self._announce(key, is_record=False)
+
+    def _announce(self, key: int, is_record: bool) -> None:
+        """Wake the lanes that wait for a point, and give credit for it."""
+        if (proposer := self._proposers.pop(key, None)) and is_record:
+            for strategy in self.strategies:
+                strategy.hear_of_record(is_own=strategy is proposer)
         for lane in self._waiting.pop(key, ()):
-            lane.wake()
+            lane.missing -= 1
+            if not lane.missing:
+                lane.owner.ready.append(lane)
 
     def _may_go_on(self) -> bool:
         """Whether to repeat points in a space that has no new ones: the user may expect an end."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from depnet.arrays.kernels import random_key
-from eda.auto.strategies.annealing import kernels
+from eda.auto.strategies.annealing import loops
 from problems.terms import Terms
 
 
@@ -16,13 +16,13 @@ class Annealer:
         self.rng, self.n = rng, len(sizes)
         self.model = _indexed(terms, sizes)
         is_quadratic = (sizes == 2).all() and np.diff(terms.starts).max(initial=0) <= 2
-        self.couplings = kernels.couplings_of(self.model) if is_quadratic else None
+        self.couplings = loops.couplings_of(self.model) if is_quadratic else None
         #: Roughly the machine steps that one sweep takes.
         self.sweep_work = 4 * self.n + len(terms.variables) // (8 if is_quadratic else 1)
         row = self.random_row()
         self.sweep(row, np.zeros(8), random_key(rng))
         # What it costs to leave a local optimum sets the scale, whatever the units are.
-        costs = np.abs(kernels.move_costs(self.model, row))
+        costs = np.abs(loops.move_costs(self.model, row))
         costs = np.sort(costs[costs > 1e-9 * costs.max()]) if costs.any() else np.ones(1)
         self.hot, self.cold = 0.45 * costs.mean(), costs[len(costs) // 20] / 9
         #: Differences in value below this are rounding.
@@ -39,16 +39,16 @@ class Annealer:
     def sweep(self, row: np.ndarray, temperatures: np.ndarray, key: int) -> None:
         """One sweep of `row`, in place, at each temperature."""
         if self.couplings is None:
-            kernels.anneal(self.model, row, temperatures, key)
+            loops.anneal(self.model, row, temperatures, key)
         else:
-            kernels.anneal_quadratic(self.couplings, row, temperatures, key)
+            loops.anneal_quadratic(self.couplings, row, temperatures, key)
 
     def value(self, row: np.ndarray) -> float:
-        return kernels.value(self.model, row)
+        return loops.value(self.model, row)
 
     def merge(self, best: np.ndarray, row: np.ndarray) -> float:
         """Copy into `best` each independent part in which `row` is better; returns the gain."""
-        return kernels.merge(self.model, best, row)
+        return loops.merge(self.model, best, row)
 
     def improvements(self, start: np.ndarray, work: float) -> Iterator[np.ndarray]:
         """Ever better rows than `start`, from anneals of growing length until `work` is done."""
@@ -63,7 +63,7 @@ class Annealer:
                 sweeps += sweeps // 6
 
 
-def _indexed(terms: Terms, sizes: np.ndarray) -> kernels.Model:
+def _indexed(terms: Terms, sizes: np.ndarray) -> loops.IndexedTerms:
     starts, variables, states = (
         np.ascontiguousarray(part, dtype=np.int64)
         for part in (terms.starts, terms.variables, terms.states)
@@ -74,6 +74,6 @@ def _indexed(terms: Terms, sizes: np.ndarray) -> kernels.Model:
     uses = np.repeat(np.arange(len(orders)), orders)[np.argsort(literals, kind="stable")]
     use_starts = np.append(0, np.bincount(literals, minlength=first_literal[-1]).cumsum())
     blocks = np.flatnonzero((orders > 2) & (weights > 0))
-    return kernels.Model(
+    return loops.IndexedTerms(
         sizes, starts, variables, states, weights, first_literal, use_starts, uses, blocks
     )

@@ -9,7 +9,7 @@ from eda.auto.strategies.probing.polynomial import Polynomial
 from eda.auto.strategies.probing.term_index import STATES, Term
 
 
-class Source:
+class GuessQueue:
     """Somewhere to look for terms, with what a term has lately cost there."""
 
     def __init__(self) -> None:

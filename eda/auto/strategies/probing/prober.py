@@ -12,7 +12,7 @@ from eda.auto.points import UNUSABLE
 from eda.auto.strategies.annealing.annealer import Annealer
 from eda.auto.strategies.discrete.climbing import Climb
 from eda.auto.strategies.probing.experiments import Experiments
-from eda.auto.strategies.probing.guessing import Source, closures, extensions
+from eda.auto.strategies.probing.guessing import GuessQueue, closures, extensions
 from eda.auto.strategies.probing.term_index import STATES, Term
 from eda.auto.strategy import DiscreteStrategy, Moves
 from eda.core.task import Task
@@ -60,7 +60,7 @@ class Prober:
         self._literals = np.array(list(self.model.singles), dtype=np.int64)
         self._movable = len(np.unique(self._literals // STATES))
         self._parts: list[Term] = []  # of new terms, still to be checked
-        self._at_random, self._closing, self._extending = Source(), Source(), Source()
+        self._at_random, self._closing, self._extending = GuessQueue(), GuessQueue(), GuessQueue()
         self._size, self._draws, self._streak = 3.0, 0, 0
         self._bits = log2(len(self._literals) + 2)  # the evaluations that locate one literal
         self._credit = len(self._literals) * self._bits
@@ -113,7 +113,7 @@ class Prober:
         found = yield from self._follow(suspect)
         source.record(experiments.asked - asked_before, found)
 
-    def _cheapest_source(self) -> Source:
+    def _cheapest_source(self) -> GuessQueue:
         for source in (self._extending, self._closing):
             # An occasional try lets a source that has stopped paying recover.
             lucky = self.random.random() < 0.03

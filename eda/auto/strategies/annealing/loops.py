@@ -9,7 +9,7 @@ from depnet.arrays.kernels import RANDOM_RANGE, inlined, kernel, random_at, unco
 _HOPELESS = 18.0  # a loss of this many temperatures is accepted once in 65 million tries
 
 
-class Model(NamedTuple):
+class IndexedTerms(NamedTuple):
     """Terms as in `problems.Terms`, with the terms that use each (variable, state)."""
 
     sizes: np.ndarray
@@ -33,7 +33,7 @@ class Couplings(NamedTuple):
 
 
 @kernel
-def _unmet(model: Model, row: np.ndarray) -> np.ndarray:
+def _unmet(model: IndexedTerms, row: np.ndarray) -> np.ndarray:
     """How many of each term's literals do not hold."""
     unmet = np.zeros(len(model.weights), dtype=np.int32)
     for t in range(len(unmet)):
@@ -43,7 +43,7 @@ def _unmet(model: Model, row: np.ndarray) -> np.ndarray:
 
 
 @inlined
-def _gain(model: Model, unmet: np.ndarray, i: int, old: int, new: int) -> float:
+def _gain(model: IndexedTerms, unmet: np.ndarray, i: int, old: int, new: int) -> float:
     gain, first = 0.0, model.first_literal[i]
     for at in range(model.use_starts[first + old], model.use_starts[first + old + 1]):
         t = np.uint64(model.uses[at])
@@ -55,7 +55,7 @@ def _gain(model: Model, unmet: np.ndarray, i: int, old: int, new: int) -> float:
 
 
 @uncounted
-def _change(model: Model, unmet: np.ndarray, row: np.ndarray, i: int, new: int) -> float:
+def _change(model: IndexedTerms, unmet: np.ndarray, row: np.ndarray, i: int, new: int) -> float:
     old, first = row[i], model.first_literal[i]
     if old == new:
         return 0.0
@@ -84,7 +84,7 @@ def _accepts(gain: float, temperature: float, key: int, position: int) -> bool:
 
 
 @kernel
-def value(model: Model, row: np.ndarray) -> float:
+def value(model: IndexedTerms, row: np.ndarray) -> float:
     total, unmet = 0.0, _unmet(model, row)
     for t in range(len(unmet)):
         total += model.weights[t] * (unmet[t] == 0)
@@ -92,7 +92,7 @@ def value(model: Model, row: np.ndarray) -> float:
 
 
 @kernel
-def move_costs(model: Model, row: np.ndarray) -> np.ndarray:
+def move_costs(model: IndexedTerms, row: np.ndarray) -> np.ndarray:
     unmet, costs = _unmet(model, row), np.zeros(len(row))
     for i in range(len(row)):
         if model.sizes[i] > 1:
@@ -101,13 +101,13 @@ def move_costs(model: Model, row: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def anneal(model: Model, row: np.ndarray, temperatures: np.ndarray, key: int) -> None:
+def anneal(model: IndexedTerms, row: np.ndarray, temperatures: np.ndarray, key: int) -> None:
     _anneal(model, _unmet(model, row), row, row.copy(), temperatures, key)
 
 
 @uncounted
 def _anneal(
-    model: Model,
+    model: IndexedTerms,
     unmet: np.ndarray,
     row: np.ndarray,
     before: np.ndarray,
@@ -139,7 +139,7 @@ def _anneal(
 
 
 @kernel
-def merge(model: Model, best: np.ndarray, row: np.ndarray) -> float:
+def merge(model: IndexedTerms, best: np.ndarray, row: np.ndarray) -> float:
     """Partition crossover: differing variables that share no term are decided apart."""
     unmet, before = _unmet(model, best), best.copy()
     waiting, part, total = best != row, np.empty(len(row), dtype=np.int64), 0.0
@@ -166,7 +166,7 @@ def merge(model: Model, best: np.ndarray, row: np.ndarray) -> float:
 
 
 @kernel
-def couplings_of(model: Model) -> Couplings:
+def couplings_of(model: IndexedTerms) -> Couplings:
     """The same function of bits, from terms of at most two literals."""
     n = len(model.sizes)
     linear, pending = np.zeros(n), np.zeros(n)

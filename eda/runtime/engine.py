@@ -56,7 +56,6 @@ class Engine:
         self._overlaps = settings.asynchronous
         self._new_failures = self._shown = 0
         self._started, self._ended = perf_counter(), 0.0
-        self._latest = range(0)
 
         rng = np.random.default_rng(seed)
         nothing = Population.of_failures(settings.no_rows, len(settings.signs))
@@ -83,7 +82,7 @@ class Engine:
             return (), rows
         if len(rows) > asked:
             raise ValueError(f"the algorithm proposed {len(rows):,} points, not {asked:,}.")
-        self._latest = numbers = self.points.enter(rows)
+        numbers = self.points.enter(rows)
         if self.journal and (self._lends or self._overlaps or asked != whole or count):
             kept = rows if self._lends else None
             self.journal.note(self.steps, Step("propose", list(numbers), asked, rows=kept))
@@ -104,6 +103,7 @@ class Engine:
     def enter(self, rows: Rows) -> Sequence[int]:
         """Number points that the search did not propose. They are then outstanding."""
         self._observe()
+        self._overlaps |= bool(self.points.waiting)
         self._search.expect(rows)
         numbers = self.points.enter(rows)
         self._took(Step("enter", list(numbers), rows=rows))
@@ -149,17 +149,20 @@ class Engine:
 
     def hold(self, numbers: Sequence[int], outcomes: Outcomes) -> int:
         """As `record`, without the journal or the clock. Returns how many of them failed."""
-        goal, failures = self.settings.goal, 0
-        arrived = self.points.receive(numbers, outcomes)
-        self.paid += len(arrived)
-        for number, _, value, violation in arrived:
-            if value >= goal and violation == 0:
-                self.stopping, self.wanted = "target", min(self.wanted, self.group_end(number))
-            elif violation == inf:
-                failures += 1
+        points, goal = self.points, self.settings.goal
+        start = len(points.numbers)
+        points.receive(numbers, outcomes)
+        values, violations = points.values[start:], points.violations[start:]
+        self.paid += len(values)
+        if goal == goal and values and max(values) >= goal:
+            for number, value, violation in zip(
+                points.numbers[start:], values, violations, strict=True
+            ):
+                if value >= goal and violation == 0:
+                    self.stopping, self.wanted = "target", min(self.wanted, self.group_end(number))
         if outcomes.errors and self.first_error is None:
             self.first_error = next(iter(outcomes.errors.values()))
-        return failures
+        return violations.count(inf) if any(violations) else 0
 
     def settle(self, *, quietly: bool = False) -> None:
         """After outcomes were recorded: once a batch is in, call the callback, and stop if due."""
@@ -197,7 +200,7 @@ class Engine:
         ledger, sign, deadline = self.ledger, self.settings.sign, self.deadline
         best = ledger.value if ledger.violation == 0 else nan
         last = (self.settings.budget or inf) - 1
-        rows, spent, array, zeros = self.points.cancel(self._latest), 0.0, np.array, np.zeros
+        rows, spent, array, zeros = self.points.cancel(self.points.latest), 0.0, np.array, np.zeros
         started = perf_counter()
         try:
             while True:
@@ -215,8 +218,7 @@ class Engine:
             self.points.next_number = self.paid = ledger.evaluations
             if perf_counter() > deadline and ledger.evaluations:
                 self._limit("time")
-        self._latest = self.points.enter(rows)
-        self.record(self._latest, Outcomes([value], [0.0]))
+        self.record(self.points.enter(rows), Outcomes([value], [0.0]))
         return True
 
     def group_end(self, number: int) -> int:
@@ -226,7 +228,7 @@ class Engine:
         the count does not depend on how many there are. Groups grow with the run, to a fiftieth
         of it, so that workers on a cheap objective seldom wait for each other.
         """
-        if self._overlaps or number not in (batch := self._latest):
+        if self._overlaps or number not in (batch := self.points.latest):
             return 0
         if self._whole_batches:
             return batch.stop
@@ -284,8 +286,8 @@ class Engine:
         self._observe()
         count = count or self.natural_count()
         rows = self.settings.no_rows if self._search.stop_reason else self._search.propose(count)
-        self._latest, self.steps = self.points.enter(rows), self.steps + 1
-        return self._latest, rows
+        self.steps += 1
+        return self.points.enter(rows), rows
 
     def _observe(self) -> None:
         if arrivals := self.points.arrivals():

@@ -23,8 +23,11 @@ class Ledger:
     improvements: list[tuple[int, float, float]] = field(default_factory=list)
 
     def add(self, arrivals: Arrivals) -> None:
-        outcomes, count, failures = arrivals.outcomes, self.evaluations, self.failures
-        values, violations = outcomes.values.tolist(), outcomes.violations.tolist()
+        outcomes, values, violations, _, _ = arrivals
+        count, failures = self.evaluations, self.failures
+        if not (self.violation or any(violations)) and max(values) <= self.value:
+            self.evaluations += len(values)
+            return
         for i, violation in enumerate(violations):
             if violation == inf:
                 failures += 1

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import islice
 from math import inf
-from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +25,9 @@ class Arrivals(NamedTuple):
     """Outcomes in the order asked, with the outputs and errors of some, by their position."""
 
     outcomes: Population
+    #: As in `outcomes`, but quicker to go through.
+    values: list[float]
+    violations: list[float]
     outputs: dict[int, dict[str, Json]]
     errors: dict[int, str]
 
@@ -41,14 +43,12 @@ class Outstanding:
         self.next_number = 0
         #: By number, in order.
         self.waiting: dict[int, Lot] = {}
-        #: Each has its number, lot, oriented value and violation.
-        self.arrived: list[tuple[int, Lot, float, float]] = []
-        self._several: dict[int, list[float]] = {}
-        self._outputs: dict[int, dict[str, Json]] = {}
-        self._errors: dict[int, str] = {}
+        #: The numbers that were given out last.
+        self.latest = range(0)
+        self.forget_arrivals()
 
     def enter(self, rows: Rows) -> range:
-        numbers = range(self.next_number, self.next_number + len(rows))
+        self.latest = numbers = range(self.next_number, self.next_number + len(rows))
         self.next_number = numbers.stop
         self.waiting.update(dict.fromkeys(numbers, Lot(numbers.start, rows)))
         return numbers
@@ -66,45 +66,66 @@ class Outstanding:
             del self.waiting[number]
         return rows
 
-    def receive(
-        self, numbers: Sequence[int], outcomes: Outcomes
-    ) -> list[tuple[int, Lot, float, float]]:
-        """Returns the new entries of `arrived`. An outcome that has come before is passed over."""
-        take, arrived, sign = self.waiting.pop, self.arrived, self._signs[0]
-        start, values = len(arrived), outcomes.values
+    def receive(self, numbers: Sequence[int], outcomes: Outcomes) -> None:
+        """Keep the outcomes of waiting points. One that has come before is passed over."""
+        waiting, sign, violations = self.waiting, self._signs[0], outcomes.violations
+        values: list[float] = outcomes.values  # type: ignore[assignment]
         if len(self._signs) > 1:
-            values = [self._first_of(*pair) for pair in zip(numbers, values, strict=True)]  # type: ignore[arg-type]
-        value: float
-        for number, value, violation in zip(numbers, values, outcomes.violations, strict=True):  # type: ignore[assignment]
-            if lot := take(number, None):
-                if value == value and violation < inf:
-                    arrived.append((number, lot, sign * value, violation))
-                else:
-                    arrived.append((number, lot, -inf, inf))
+            values = list(map(self._first_of, numbers, outcomes.values))  # type: ignore[arg-type]
         if outcomes.outputs or outcomes.errors:
             self._outputs.update({numbers[i]: kept for i, kept in outcomes.outputs.items()})
             self._errors.update({numbers[i]: text for i, text in outcomes.errors.items()})
-        return arrived[start:]
+        # The usual case, taken in one go: all that is waiting came from one lot, and none failed.
+        if waiting and numbers == self.latest and self._waits_alone(self.latest):
+            total = sum(values)
+            if total == total and sum(violations) < inf:
+                self._lots += waiting.values()
+                self.values += values if sign > 0 else [-value for value in values]
+                self.violations += violations
+                self.numbers += numbers
+                waiting.clear()
+                return
+        for number, value, violation in zip(numbers, values, violations, strict=True):
+            if lot := waiting.pop(number, None):
+                has_failed = value != value or not violation < inf
+                self._lots.append(lot)
+                self.values.append(-inf if has_failed else sign * value)
+                self.violations.append(inf if has_failed else violation)
+                self.numbers.append(number)
 
     def arrivals(self) -> Arrivals | None:
-        if not (arrived := sorted(self.arrived, key=itemgetter(0))):
+        # Cut to one length, since a progress bar's thread or Ctrl-C may come between two appends.
+        numbers, lots = self.numbers[:], self._lots
+        if not numbers:
             return None
-        numbers, lots, values, violations = zip(*arrived, strict=True)
-        outcomes = Population(self._gathered(numbers, lots), np.array(values), np.array(violations))
+        values, violations = self.values[: len(numbers)], self.violations[: len(numbers)]
+        first, rows = lots[0]
+        if numbers != list(range(first, first + len(rows))):
+            ordered = sorted(zip(numbers, lots, values, violations, strict=False))
+            numbers, lots, values, violations = map(list, zip(*ordered, strict=True))
+            rows = self._gathered(numbers, lots)
+        outcomes = Population(rows, np.array(values), np.array(violations))
         if len(self._signs) > 1:
             outcomes.objectives = np.array([self._several[number] for number in numbers])
             outcomes.objectives[outcomes.failed] = -inf
-        if not (self._outputs or self._errors):
-            return Arrivals(outcomes, {}, {})
         outputs, errors = self._outputs, self._errors
-        return Arrivals(
-            outcomes,
-            {i: outputs[number] for i, number in enumerate(numbers) if number in outputs},
-            {i: errors[number] for i, number in enumerate(numbers) if number in errors},
-        )
+        if outputs or errors:
+            outputs = {i: outputs[n] for i, n in enumerate(numbers) if n in outputs}
+            errors = {i: errors[n] for i, n in enumerate(numbers) if n in errors}
+        return Arrivals(outcomes, values, violations, outputs, errors)
 
     def forget_arrivals(self) -> None:
-        self.arrived, self._several, self._outputs, self._errors = [], {}, {}, {}
+        #: Of the points that have arrived, in that order, as are their oriented `values`.
+        self.numbers: list[int] = []
+        self.values: list[float] = []
+        self.violations: list[float] = []
+        self._lots: list[Lot] = []
+        self._several: dict[int, list[float]] = {}
+        self._outputs: dict[int, dict[str, Json]] = {}
+        self._errors: dict[int, str] = {}
+
+    def _waits_alone(self, latest: range) -> bool:
+        return len(self.waiting) == len(latest) and next(iter(self.waiting)) == latest.start
 
     def _first_of(self, number: int, values: tuple[float, ...]) -> float:
         """Keep all the values; returns the first, or NaN if any of them is."""

@@ -188,12 +188,12 @@ class Engine:
         """The size of the search's next batch. Asking may show that the search has ended."""
         return self._search.natural_count()
 
-    def stream(self, value_of: Callable[[Rows], float]) -> bool:
+    def stream(self, value_of: Callable[[Rows], float | Outcomes]) -> bool:
         """Evaluate the one outstanding point, and more for as long as only a count comes of them.
 
         A sequential search spends most of its run here, at a third of the cost of `record` and
-        `settle`, which get the first row that is the best so far, fails or meets a limit. It is
-        for runs with one objective and no journal, callback or rules. False if it cannot begin.
+        `settle`, which get the first row that is the best so far, fails, is infeasible or meets a
+        limit. It is for runs with one objective and no journal or callback. False if it cannot.
         """
         if (exchange := self._search.exchanger()) is None:
             return False
@@ -207,7 +207,9 @@ class Engine:
                 value = value_of(rows)
                 now = perf_counter()
                 spent += now - started
-                if not sign * value <= best or now > deadline or ledger.evaluations >= last:
+                if isinstance(value, Outcomes) or not sign * value <= best:
+                    break
+                if now > deadline or ledger.evaluations >= last:
                     break
                 ledger.evaluations += 1
                 rows = exchange(Population(rows, array([sign * value]), zeros(1)))
@@ -218,7 +220,8 @@ class Engine:
             self.points.next_number = self.paid = ledger.evaluations
             if perf_counter() > deadline and ledger.evaluations:
                 self._limit("time")
-        self.record(self.points.enter(rows), Outcomes([value], [0.0]))
+        outcomes = value if isinstance(value, Outcomes) else Outcomes([value], [0.0])
+        self.record(self.points.enter(rows), outcomes)
         return True
 
     def group_end(self, number: int) -> int:

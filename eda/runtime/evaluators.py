@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
 from math import ceil
@@ -11,40 +12,78 @@ from typing import TYPE_CHECKING
 
 from eda.evaluation.objective import Objective, Outcomes
 from eda.runtime.engine import Engine
+from problems.spaces.types import Rows
 
 if TYPE_CHECKING:
     from eda.evaluation.workers import Reply, Submit
 
 #: Cheap evaluations are sent in chunks that take about this many seconds.
 CHUNK_SECONDS = 0.03
+#: With no journal, outcomes may wait this long to be recorded: a progress bar's step.
+_UNRECORDED_SECONDS = 0.1
 
 
 class Serial:
     def __init__(self, engine: Engine, objective: Objective) -> None:
         self._engine, self._objective = engine, objective
-        watched = engine.journal or engine.settings.callback or objective.rules
-        self._streams = not (watched or objective.skip_errors)
+        self._streams = not (engine.journal or engine.settings.callback or objective.objectives)
+        is_plain = not (objective.rules or objective.skip_errors or objective.objectives)
+        self._outcome = objective.value if is_plain else self._value_if_plain
 
     def evaluate(self) -> None:
         engine, objective = self._engine, self._objective
         numbers, rows = engine.next_batch()
-        if not len(rows) or (self._streams and len(rows) == 1 and engine.stream(objective.value)):
+        if not len(rows) or (self._streams and len(rows) == 1 and engine.stream(self._outcome)):
             return
         started = perf_counter()
         if objective.vectorized:
-            outcomes = Outcomes()
+            outcomes = Outcomes([], [], {}, {})
             try:
                 objective.evaluate(rows, outcomes)
             finally:
-                engine.record(numbers[: len(outcomes.values)], outcomes)
+                count = len(outcomes.values)
+                engine.record(numbers if count == len(rows) else numbers[:count], outcomes)
         else:
-            for i, number in enumerate(numbers):
-                if number >= engine.wanted:
-                    break
-                outcomes = Outcomes([], [], {})
-                objective.evaluate(rows[i : i + 1], outcomes)
-                engine.record((number,), outcomes)
+            self._one_by_one(numbers, rows)
         engine.timings["evaluation"] += perf_counter() - started
+
+    def _one_by_one(self, numbers: Sequence[int], rows: Rows) -> None:
+        """Outcomes that change nothing but a count are recorded together, which costs less."""
+        engine, outcome_of = self._engine, self._outcome
+        sign, goal = engine.settings.sign, engine.settings.goal
+        patience, done = 0 if engine.journal else _UNRECORDED_SECONDS, 0
+        while done < len(rows) and numbers[done] < engine.wanted:
+            values: list[float] = []
+            until = 0 if engine.stopping else min(perf_counter() + patience, engine.deadline)
+            try:
+                for i in range(done, len(rows)):
+                    if isinstance(outcome := outcome_of(rows[i : i + 1]), Outcomes):
+                        break
+                    values.append(outcome)
+                    if outcome != outcome or sign * outcome >= goal or perf_counter() > until:
+                        break
+            finally:
+                plain = Outcomes(values, [0.0] * len(values), {}, {})  # type: ignore[arg-type]
+                if values:
+                    engine.record(numbers[done : done + len(values)], plain)
+            done += len(values)
+            if isinstance(outcome, Outcomes):
+                engine.record(numbers[done : done + 1], outcome)
+                done += 1
+
+    def _value_if_plain(self, row: Rows) -> float | Outcomes:
+        """One row's outcome, as a number if there is no more to it."""
+        outcomes = Outcomes([], [], {}, {})
+        self._objective.evaluate(row, outcomes)
+        value = outcomes.values[0]
+        if (
+            isinstance(value, tuple)
+            or outcomes.violations[0]
+            or outcomes.errors
+            or outcomes.outputs
+        ):
+            return outcomes
+        return value
 
 
 class Parallel:

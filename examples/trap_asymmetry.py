@@ -41,14 +41,14 @@ class LopsidedMean:
 
 def parents_by_merit(information: np.ndarray, child: int, points: int) -> list[int]:
     """EDNA's rule: next is the most informative variable, less what parents share with it."""
-    relevance = np.where(2 * points * information[child] > CRITICAL_G, information[child], 0)
+    relevance = np.where(2 * points * information[child] > CRITICAL_G, information[child], -np.inf)
     parents: list[int] = []
     while len(parents) < MAX_PARENTS:
         merit = relevance - information[parents].sum(axis=0) / (len(parents) + 1)
         if merit.max() <= 0:
             break
         parents.append(int(merit.argmax()))
-        relevance[parents[-1]] = 0
+        relevance[parents[-1]] = -np.inf
     return parents
 
 

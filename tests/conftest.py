@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -17,7 +18,6 @@ settings.load_profile("quick")
 @pytest.fixture(scope="session")
 def shared():
     """The folder of public instances and tables, which is not part of the repository."""
-    folder = Path(__file__).parents[2] / "shared" / "data"
-    if not folder.is_dir():
-        pytest.skip("needs the public data sets in ../shared/data")
-    return folder
+    if not (folder := os.environ.get("DEPNET_DATA")):
+        pytest.skip("needs DEPNET_DATA, a folder of public data; see docs/development.md")
+    return Path(folder).resolve(strict=True)

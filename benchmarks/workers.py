@@ -1,14 +1,19 @@
 """What workers gain and what the journal costs, each against a plain run in the same process.
 
 python benchmarks/workers.py [auto] [auto-budget] [edna-rtr] [journal] [loop]
+python benchmarks/workers.py [busy] [equal-time] [kills]
 """
 
+import multiprocessing
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 
@@ -31,7 +36,7 @@ def sleepy(x: np.ndarray) -> float:
     return TRAP(x)
 
 
-def busy(x: np.ndarray) -> float:
+def spinning(x: np.ndarray) -> float:
     until = time.perf_counter() + 0.001
     value = TRAP(x)
     while time.perf_counter() < until:
@@ -61,8 +66,8 @@ def journal() -> None:
         ratios = []
         for _ in range(3):
             with TemporaryDirectory() as folder:
-                kept = seconds(busy, checkpoint=Path(folder) / "run.db", **options)[0]
-            ratios.append(kept / seconds(busy, **options)[0])
+                kept = seconds(spinning, checkpoint=Path(folder) / "run.db", **options)[0]
+            ratios.append(kept / seconds(spinning, **options)[0])
         print(f"{algorithm}: the journal adds {np.median(ratios) - 1:.1%} to a 1 ms objective")
 
 
@@ -81,12 +86,120 @@ def loop() -> None:
     print(f"the loop alone, one point at a time: {taken / count * 1e6:.2f} µs an evaluation")
 
 
+class Uneven:
+    """A problem that sleeps for `least` to ten times that, by the point, and logs its own calls."""
+
+    def __init__(self, problem: problems.Problem, least: float, log: Path | None = None) -> None:
+        self.problem, self.least, self.log = problem, least, log
+
+    def __call__(self, x: np.ndarray) -> float:
+        started, value = time.time(), self.problem(x)
+        time.sleep(self.least * 10 ** (crc32(x.tobytes()) / 2**32))
+        if self.log:
+            with self.log.open("a") as file:
+                file.write(f"{started} {time.time()} {x.astype(float).tobytes().hex()}\n")
+        return value if self.problem.sense == "max" else -value
+
+    def calls(self) -> list[list[str]]:
+        return [line.split() for line in self.log.read_text().splitlines()]
+
+    def run(self, **options: Any) -> eda.Result:
+        return eda.maximize(self, self.problem.space, **options)
+
+
+def _rosenbrock(X: np.ndarray) -> np.ndarray:
+    return (100 * (X[:, 1:] - X[:, :-1] ** 2) ** 2 + (1 - X[:, :-1]) ** 2).sum(axis=1)
+
+
+UNEVEN = [
+    TRAP,
+    problems.get("nk:40x4", scramble=7),
+    problems.Problem("rosenbrock:6", eda.Reals(6, -2, 3), "min", _rosenbrock),
+]
+
+
+def busy() -> None:
+    """Four processes, from the start of the first evaluation to the end of the last."""
+    for problem in UNEVEN:
+        Uneven(problem, 0).run(budget=300, batch=4)  # loads the compiled code
+        shares = []
+        for asynchronous in (False, True):
+            with TemporaryDirectory() as folder:
+                objective = Uneven(problem, 0.05, Path(folder) / "calls")
+                options = {"workers": 4, "checkpoint": Path(folder) / "run.db"}
+                objective.run(budget=200, seed=1, asynchronous=asynchronous, **options)
+                starts, ends = np.array([call[:2] for call in objective.calls()], float).T
+            shares.append((ends - starts).sum() / (4 * (ends.max() - starts.min())))
+        print(f"{problem.name}: busy {shares[0]:.1%} in batches, {shares[1]:.1%} asynchronously")
+
+
+def equal_time(seeds: range = range(1, 9), limit: float = 5) -> None:
+    """Four threads. Values are signed so that higher is better."""
+    for problem in UNEVEN:
+        Uneven(problem, 0).run(budget=300, batch=4)
+        values, counts = np.zeros((2, 2, len(seeds)))
+        for mode, i in np.ndindex(values.shape):
+            with ThreadPoolExecutor(4) as threads:
+                result = Uneven(problem, 0.025).run(
+                    seconds=limit, seed=seeds[i], executor=threads, asynchronous=bool(mode)
+                )
+            values[mode, i], counts[mode, i] = result.value, result.evaluations
+        value, count = np.median(values, axis=1), np.median(counts, axis=1)
+        print(
+            f"{problem.name}, medians after {limit} s: {value[0]:.4g} from {count[0]:.0f} "
+            f"evaluations in batches, {value[1]:.4g} from {count[1]:.0f} asynchronously; better on "
+            f"{(values[1] > values[0]).sum()} seeds and worse on {(values[1] < values[0]).sum()}",
+            flush=True,
+        )
+
+
+def kills(count: int = 20) -> None:
+    """Kill an asynchronous run at random moments, and compare its journal with its calls."""
+    rng, lost = np.random.default_rng(0), []
+    with TemporaryDirectory() as folder:
+        objective, path = Uneven(UNEVEN[1], 0.02, Path(folder) / "calls"), Path(folder) / "run.db"
+        objective.log.touch()
+        options = {"workers": 4, "asynchronous": True, "checkpoint": path, "seed": 1}
+        saved_at_kills, last_calls = [], []
+        for _ in range(count):
+            before = len(objective.calls())
+            run = multiprocessing.get_context("spawn").Process(target=objective.run, kwargs=options)
+            run.start()
+            while len(objective.calls()) == before and run.is_alive():
+                time.sleep(0.01)
+            time.sleep(rng.uniform(0, 0.5))
+            run.kill()
+            killed = time.time()
+            run.join()
+            time.sleep(1)  # The workers notice, and end.
+            points = eda.read_journal(path).iloc[:, : objective.problem.space.n].to_numpy(float)
+            saved_at_kills.append({point.tobytes().hex() for point in points})
+            calls = objective.calls()
+            last_calls.append(len(calls))
+            unsaved = (c for c in calls[before:] if c[2] not in saved_at_kills[-1])
+            lost += [killed - float(end) for _, end, _ in unsaved if float(end) < killed]
+    again = sum(
+        call[2] in saved
+        for saved, first, last in zip(saved_at_kills, last_calls, last_calls[1:], strict=False)
+        for call in calls[first:last]
+    )
+    twice = sum(times - 1 for times in Counter(call[2] for call in calls).values())
+    print(
+        f"{count} kills in {len(calls)} calls: {again} saved points were evaluated again, and "
+        f"{twice} that were under way; {len(lost)} had ended unsaved, at most "
+        f"{max(lost, default=0) * 1000:.1f} ms before the kill"
+    )
+
+
 PARTS = {
     "auto": lambda: speed_up("auto", range(1, 8), target=TRAP.optimum),
     "auto-budget": lambda: speed_up("auto", range(1, 2), budget=2000),
     "edna-rtr": lambda: speed_up("edna-rtr", range(1, 2), budget=6144),
     "journal": journal,
     "loop": loop,
+    "busy": busy,
+    "equal-time": equal_time,
+    "kills": kills,
 }
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """Turn the command line's description of what to optimise into a call."""
 
+from __future__ import annotations
+
 import argparse
 import re
 import shutil
@@ -7,10 +9,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import eda
 import problems
+
+if TYPE_CHECKING:
+    from eda.evaluation.external import Command
 
 _FOR_PROBLEMS = ("format", "instance", "scramble", "black_box")
 _FOR_OWN = ("bits", "categories", "reals", "space", "vectorized")
@@ -46,7 +51,7 @@ def add_objective_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def optimiser_for(args: argparse.Namespace) -> Callable[..., Any]:
+def optimiser_for(args: argparse.Namespace) -> Callable[..., eda.Result]:
     """`solve`, `maximize` or `minimize`, with its objective and constraints filled in."""
     from eda.evaluation.external import FileFunction
 
@@ -75,7 +80,7 @@ def _refuse(args: argparse.Namespace, names: tuple[str, ...], purpose: str) -> N
             raise ValueError(f"--{name.replace('_', '-')} is only for {purpose}.")
 
 
-def _problem(args: argparse.Namespace) -> Any:
+def _problem(args: argparse.Namespace) -> problems.Problem:
     if Path(args.problem).is_file() or args.format or re.search(r"[./\\]", args.problem):
         problem = problems.read(
             args.problem,
@@ -92,7 +97,7 @@ def _problem(args: argparse.Namespace) -> Any:
     return replace(problem, terms=None, factors=None, gradient=None) if args.black_box else problem
 
 
-def _space(args: argparse.Namespace) -> Any:
+def _space(args: argparse.Namespace) -> problems.SearchSpace:
     if args.bits is not None:
         return eda.Bits(args.bits)
     if args.reals is not None:
@@ -106,11 +111,11 @@ def _space(args: argparse.Namespace) -> Any:
     return eda.Categories([int(size) for size in args.categories.split(",")])
 
 
-def _command(args: argparse.Namespace, space: Any) -> Callable[[Any], float]:
+def _command(args: argparse.Namespace, space: problems.SearchSpace) -> Command:
     from eda.evaluation.external import Command
 
     _refuse(args, ("vectorized",), "a Python function")
-    command = Command(args.command, space.names if args.space else None)
+    command = Command(args.command, space.names if isinstance(space, eda.Space) else None)
     program = command.words[0]
     if args.scheduler is None and "{" not in program and not shutil.which(program):
         if not Path(program).is_file():

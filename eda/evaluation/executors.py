@@ -9,9 +9,18 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, ParamSpec, TypeAlias, TypeGuard, TypeVar
 
 from problems.checks import whole_number
+
+if TYPE_CHECKING:
+    from distributed import Client
+    from loky import ProcessPoolExecutor
+
+#: What a user may pass as `executor`.
+Pool: TypeAlias = "Executor | Client"
+_Given = ParamSpec("_Given")
+_Made = TypeVar("_Made")
 
 MAX_WORKERS = 512
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
@@ -20,8 +29,10 @@ _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 class InProcess(Executor):
     """Does each piece of work as it is submitted."""
 
-    def submit(self, function: Callable, /, *args: Any, **kwargs: Any) -> Future:
-        future: Future = Future()
+    def submit(
+        self, function: Callable[_Given, _Made], /, *args: _Given.args, **kwargs: _Given.kwargs
+    ) -> Future[_Made]:
+        future: Future[_Made] = Future()
         try:
             future.set_result(function(*args, **kwargs))
         except Exception as error:
@@ -31,7 +42,7 @@ class InProcess(Executor):
 
 @contextmanager
 def open_executor(
-    workers: int | None = None, executor: Any = None, scheduler: str | None = None
+    workers: int | None = None, executor: Pool | None = None, scheduler: str | None = None
 ) -> Iterator[Executor]:
     """`workers` local processes, an Executor or Dask Client, or the Dask scheduler at an address.
 
@@ -54,7 +65,9 @@ def open_executor(
             pool.shutdown(kill_workers=True)
 
 
-def worker_count(workers: int | None, executor: Any = None, scheduler: str | None = None) -> int:
+def worker_count(
+    workers: int | None, executor: Pool | None = None, scheduler: str | None = None
+) -> int:
     """How many pieces of work can run at once, as far as that is known."""
     places = {"workers": workers, "executor": executor, "scheduler": scheduler}
     if len(given := [name for name, place in places.items() if place is not None]) > 1:
@@ -67,11 +80,11 @@ def worker_count(workers: int | None, executor: Any = None, scheduler: str | Non
     return 1 if workers is None else whole_number("workers", workers, most=MAX_WORKERS)
 
 
-def is_dask_client(executor: Any) -> bool:
+def is_dask_client(executor: object) -> TypeGuard[Client]:
     return hasattr(executor, "get_executor") and hasattr(executor, "nthreads")
 
 
-def as_executor(executor: Any) -> Executor:
+def as_executor(executor: Pool) -> Executor:
     if is_dask_client(executor):
         # Dask would otherwise answer a repeated call from memory.
         return executor.get_executor(pure=False)
@@ -82,7 +95,7 @@ def as_executor(executor: Any) -> Executor:
     return executor
 
 
-def connect(scheduler: str) -> Any:
+def connect(scheduler: str) -> Client:
     """A Dask Client, to be closed by the caller."""
     try:
         from distributed import Client
@@ -94,7 +107,7 @@ def connect(scheduler: str) -> Any:
         raise OSError(f"no Dask scheduler answers at {scheduler}.") from error
 
 
-def process_pool(size: int, *, among: int) -> Any:
+def process_pool(size: int, *, among: int) -> ProcessPoolExecutor:
     """A loky pool, each of whose processes shares the cores with `among` in all."""
     import loky
 

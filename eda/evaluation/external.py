@@ -11,15 +11,21 @@ import traceback
 import warnings
 from collections.abc import Callable, Sequence
 from functools import cache
+from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from tempfile import TemporaryFile
 from types import ModuleType
-from typing import IO, Any
+from typing import IO, TypeVar, cast
+
+import numpy as np
 
 from eda.evaluation.outcomes import error_text
 from problems.checks import unknown
+from problems.spaces.types import Point
 
+_Given = TypeVar("_Given")
+_Made = TypeVar("_Made")
 _TAIL_BYTES = 65_536
 
 
@@ -45,7 +51,6 @@ class Command:
             raise ValueError(f"cannot split the command into arguments: {error}.") from None
         if not self.words:
             raise ValueError("the command is empty.")
-        self._is_named = names is not None
         if names is None:
             if "{x}" not in self.words:
                 raise ValueError("the command needs an argument {x}, which stands for the point.")
@@ -58,13 +63,13 @@ class Command:
         if unused := [name for name in names if name not in used]:
             warnings.warn(f"the command is not given {', '.join(unused)}.", stacklevel=2)
 
-    def arguments(self, point: Any) -> list[str]:
-        if not self._is_named:
+    def arguments(self, point: Point) -> list[str]:
+        if isinstance(point, np.ndarray):
             values = [str(value) for value in point.tolist()]
             return [part for word in self.words for part in (values if word == "{x}" else [word])]
         return [self._field.sub(lambda m: m[1] or _text(point[m[2]]), w) for w in self.words]
 
-    def __call__(self, point: Any) -> float:
+    def __call__(self, point: Point) -> float:
         arguments = self.arguments(point)
         # Files and not pipes: a program may print gigabytes, or leave a child holding the pipe.
         with TemporaryFile() as output, TemporaryFile() as errors:
@@ -103,15 +108,15 @@ class FileFunction:
             known = [name for name, value in vars(module).items() if callable(value)]
             raise ValueError(f"{file}: {unknown('function', self.name, known)}")
 
-    def __call__(self, point: Any) -> Any:
+    def __call__(self, point: Point) -> object:
         return self._guarded(getattr(_load(self._path), self.name), point)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def __setstate__(self, state: dict[str, object]) -> None:
         # Now, since a worker's first call would count the file's imports against its time limit.
         self.__dict__.update(state)
         self._guarded(_load, self._path)
 
-    def _guarded(self, function: Callable, argument: Any) -> Any:
+    def _guarded(self, function: Callable[[_Given], _Made], argument: _Given) -> _Made:
         try:
             return function(argument)
         except (Exception, SystemExit) as error:
@@ -129,13 +134,14 @@ def _load(path: Path) -> ModuleType:
     # beside it may well be called eda.py or problems.py.
     sys.path.append(str(path.parent))
     name = f"_objective_{path.stem}"
-    spec: Any = spec_from_file_location(name, path)
-    module = sys.modules[name] = module_from_spec(spec)
-    spec.loader.exec_module(module)
+    loader = SourceFileLoader(name, str(path))
+    spec = spec_from_file_location(name, path, loader=loader)
+    module = sys.modules[name] = module_from_spec(cast(ModuleSpec, spec))
+    loader.exec_module(module)
     return module
 
 
-def _text(value: Any) -> str:
+def _text(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 

@@ -14,13 +14,13 @@ from functools import cached_property, lru_cache
 from multiprocessing import current_process
 from queue import SimpleQueue
 from time import perf_counter
-from typing import Any
+from typing import cast
 from uuid import uuid4
 
 import cloudpickle
 import numpy as np
 
-from eda.evaluation.executors import as_executor, is_dask_client, process_pool
+from eda.evaluation.executors import Pool, as_executor, is_dask_client, process_pool
 from eda.evaluation.objective import Objective
 from eda.evaluation.outcomes import Outcomes, error_text
 
@@ -51,7 +51,7 @@ class Parcel:
     def __init__(self, objective: Objective, timeout: float | None) -> None:
         self._objective: Objective | None = objective
         self.timeout, self.skip_errors, self.token = timeout, objective.skip_errors, uuid4().hex
-        self.objectives = len(objective.objectives)
+        self.objectives, self.vectorized = len(objective.objectives), objective.vectorized
 
     @cached_property
     def payload(self) -> bytes:
@@ -66,16 +66,18 @@ class Parcel:
     def open(self) -> Objective:
         return self._objective or _unpacked(self.token, self.payload)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return {**self.__dict__, "payload": self.payload, "_objective": None}
 
 
 @contextmanager
-def open_workers(parcel: Parcel, count: int, executor: Any) -> Iterator[Submit]:
+def open_workers(parcel: Parcel, count: int, executor: Pool | None) -> Iterator[Submit]:
     """A function that starts evaluating rows: on `executor`, or else in `count` new processes."""
     if executor is not None:
         # Dask keeps the objective on the cluster, and can restore it if a worker dies.
-        sent = executor.submit(_same, parcel, pure=False) if is_dask_client(executor) else parcel
+        sent = parcel
+        if is_dask_client(executor):
+            sent = cast(Parcel, executor.submit(_same, parcel, pure=False))
         evaluate = _evaluate if parcel.timeout is None else _evaluate_in_child
         pool = as_executor(executor)
         yield lambda rows: pool.submit(evaluate, sent, rows)
@@ -117,6 +119,7 @@ class _Worker:
         self._busy = True
         try:
             self._ready.result()  # starting up does not count against the time limit
+            started = perf_counter()
             try:
                 future = self._pool.submit(_evaluate_held, rows)
                 return future.result(timeout and timeout * len(rows))
@@ -126,12 +129,13 @@ class _Worker:
                 error = ChildProcessError("the worker process died during an evaluation.")
         finally:
             self._busy = False
+        seconds = perf_counter() - started
         with self._lock:
             if self._closed:
                 return Reply(error=error)
             self._pool.shutdown(kill_workers=True)
             self._start()
-        return self._after(error, rows)
+        return self._after(error, rows, seconds)
 
     def close(self) -> None:
         with self._lock:
@@ -142,10 +146,10 @@ class _Worker:
         self._pool = process_pool(1, among=self._among)
         self._ready = self._pool.submit(_hold, self.parcel)
 
-    def _after(self, error: OSError, rows: np.ndarray) -> Reply:
+    def _after(self, error: OSError, rows: np.ndarray, seconds: float) -> Reply:
         if not (self.parcel.skip_errors or isinstance(error, TimeoutError)):
             return Reply(error=error)
-        reply = Reply()
+        reply = Reply(seconds=seconds)
         if len(rows) == 1:
             reply.outcomes.add_failure(error, self.parcel.objectives)
         return reply

@@ -1,24 +1,22 @@
-"""Get the outcomes that an engine's current batch still wants: in this process, or from workers."""
+"""Get the outcomes that an engine wants: in this process, or from workers."""
 
 from __future__ import annotations
 
-from collections import deque
+from bisect import bisect_left
 from collections.abc import Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import suppress
-from math import ceil
+from math import ceil, inf
 from time import perf_counter
 from typing import TYPE_CHECKING
 
-from eda.evaluation.objective import Objective, Outcomes
+from eda.evaluation.dispatch import Dispatcher
+from eda.evaluation.objective import Objective
+from eda.evaluation.outcomes import Outcomes
 from eda.runtime.engine import Engine
 from problems.spaces.types import Rows
 
 if TYPE_CHECKING:
-    from eda.evaluation.workers import Reply, Submit
+    from eda.evaluation.workers import Parcel, Submit
 
-#: Cheap evaluations are sent in chunks that take about this many seconds.
-CHUNK_SECONDS = 0.03
 #: With no journal, outcomes may wait this long to be recorded: a progress bar's step.
 _UNRECORDED_SECONDS = 0.1
 
@@ -86,79 +84,92 @@ class Serial:
         return value
 
 
-class Parallel:
-    def __init__(
-        self, engine: Engine, submit: Submit, workers: int, *, vectorized: bool, timed: bool
-    ) -> None:
-        self._engine, self._submit, self._workers = engine, submit, workers
-        self._vectorized, self._timed = vectorized, timed
-        self._chunk = 1
-        self._running: dict[Future[Reply], list[int]] = {}
-        self._unsent: deque[int] = deque()
-        self._suspects: set[int] = set()
+class Synchronous:
+    """Workers share a batch, and the next is proposed when all of it is in."""
+
+    def __init__(self, engine: Engine, submit: Submit, workers: int, job: Parcel) -> None:
+        self._engine = engine
+        self._dispatcher = Dispatcher(
+            submit, workers, engine.record, vectorized=job.vectorized, timed=bool(job.timeout)
+        )
+        self._note: str | None = None
 
     def evaluate(self) -> None:
-        engine = self._engine
-        waiting, started = deque(engine.next_batch()[0]), perf_counter()
+        engine, dispatcher = self._engine, self._dispatcher
+        numbers, rows = engine.next_batch()
+        started, first = perf_counter(), 0
         try:
-            while waiting and waiting[0] < engine.wanted:
-                group, end = [], engine.group_end(waiting[0])
-                while waiting and waiting[0] < end:
-                    group.append(waiting.popleft())
-                self._evaluate_group(group)
+            while first < len(numbers) and numbers[first] < engine.wanted:
+                end = bisect_left(numbers, engine.group_end(numbers[first]) or inf)
+                dispatcher.send(numbers[first:end], rows[first:end])
+                while dispatcher.is_busy:
+                    dispatcher.collect()
+                    if engine.journal:
+                        engine.journal.commit()
+                    if not engine.wanted:
+                        dispatcher.withdraw()
+                first = end
         finally:
-            self._abandon()
-        engine.timings["evaluation"] += perf_counter() - started
+            dispatcher.abandon()
+            engine.timings["evaluation"] += perf_counter() - started
+            self._update_note()
 
-    def _evaluate_group(self, positions: list[int]) -> None:
-        engine, running, unsent = self._engine, self._running, self._unsent
-        share = ceil(len(positions) / self._workers)
-        unsent.clear()
-        unsent.extend(positions)
-        self._suspects.clear()
-        while running or (unsent and engine.wanted):
-            # Twice the workers, so that none waits for its next piece.
-            while unsent and engine.wanted and len(running) < 2 * self._workers:
-                size = share if self._vectorized else min(self._chunk, share)
-                if unsent[0] in self._suspects:
-                    size = 1
-                piece = [unsent.popleft() for _ in range(min(size, len(unsent)))]
-                running[self._submit(engine.points.rows(piece))] = piece
-            done, _ = wait(running, return_when=FIRST_COMPLETED)
-            for error in self._collect(done):
-                raise error
-            if not engine.wanted:
-                for future in [future for future in running if future.cancel()]:
-                    del running[future]
+    def _update_note(self) -> None:
+        if self._note:
+            self._engine.notes.remove(self._note)
+        if note := self._dispatcher.workload.note():
+            self._engine.notes.append(note)
+        self._note = note
 
-    def _collect(self, done: set[Future[Reply]]) -> list[BaseException]:
-        """Record what has finished, queue again what was not begun, and return the errors."""
-        engine, errors = self._engine, []
-        for future in sorted(done, key=self._running.__getitem__):
-            positions = self._running[future]
-            if error := future.exception():
-                errors.append(error)
-            else:
-                reply = future.result()
-                count = len(reply.outcomes.values)
-                engine.record(positions[:count], reply.outcomes)
-                self._unsent.extendleft(reversed(positions[count:]))
-                if reply.error:
-                    errors.append(reply.error)
-                elif not count:
-                    self._suspects.update(positions)
-                elif not self._timed:
-                    fitting = int(CHUNK_SECONDS * count / max(reply.seconds, 1e-6))
-                    self._chunk = max(1, min(fitting, 2 * self._chunk))
-            # Last, so that a reply cut off by Ctrl-C is recorded on the way out.
-            del self._running[future]
-        if engine.journal:
-            engine.journal.commit()
-        return errors
 
-    def _abandon(self) -> None:
-        """Withdraw what has not begun, and keep what has come back."""
-        if begun := [future for future in self._running if not future.cancel()]:
-            # The error that ends the run may be the journal's own.
-            with suppress(OSError):
-                self._collect({future for future in begun if future.done()})
+class Asynchronous:
+    """A worker gets a new point as soon as it is free."""
+
+    def __init__(self, engine: Engine, submit: Submit, workers: int, job: Parcel) -> None:
+        self._engine = engine
+        self._dispatcher = Dispatcher(
+            submit,
+            workers,
+            engine.record,
+            save=self._save,
+            vectorized=job.vectorized,
+            timed=bool(job.timeout),
+        )
+        self._least_piece = ceil(engine.width / workers) if job.vectorized else 1
+
+    def evaluate(self) -> None:
+        """Goes on to the end of the run. Evaluations then under way are finished, and count."""
+        engine, dispatcher = self._engine, self._dispatcher
+        try:
+            dispatcher.send(*engine.outstanding())
+            while not engine.stop_reason:
+                self._fill()
+                if engine.stopping or not dispatcher.is_busy:
+                    break
+                self._collect()
+                engine.settle()
+            dispatcher.withdraw()
+            while dispatcher.is_busy:
+                self._collect()
+                dispatcher.withdraw()
+        finally:
+            dispatcher.abandon()
+        if engine.stop_reason:
+            engine.stop(engine.stop_reason)  # again, for the clock
+
+    def _fill(self) -> None:
+        while count := self._dispatcher.wanted(self._least_piece):
+            numbers, rows = self._engine.propose(count)
+            if not len(numbers):
+                return
+            self._dispatcher.send(numbers, rows)
+
+    def _collect(self) -> None:
+        started = perf_counter()
+        self._dispatcher.collect()
+        self._engine.timings["evaluation"] += perf_counter() - started
+
+    def _save(self, numbers: list[int], outcomes: Outcomes) -> None:
+        if journal := self._engine.journal:
+            self._engine.save(numbers, outcomes)
+            journal.commit()

@@ -12,7 +12,7 @@ from eda.core.algorithm import Algorithm
 from eda.evaluation.executors import worker_count
 from eda.evaluation.objective import ON_ERROR, Constraint, Objective
 from eda.runtime.engine import Engine
-from eda.runtime.evaluators import Parallel, Serial
+from eda.runtime.evaluators import Asynchronous, Serial, Synchronous
 from eda.runtime.result import Result
 from eda.runtime.resuming import open_engine
 from eda.runtime.settings import Settings
@@ -172,7 +172,8 @@ def _optimise(
             from eda.evaluation.workers import Parcel, open_workers
 
             # First, so that the processes start up while the algorithm does.
-            submit = stack.enter_context(open_workers(Parcel(job, timeout), workers, executor))
+            parcel = Parcel(job, timeout)
+            submit = stack.enter_context(open_workers(parcel, workers, executor))
         engine = open_engine(settings, workers=workers, vectorized=vectorized)
         if wants_progress:
             from eda.runtime.progress import progress_bar
@@ -181,8 +182,8 @@ def _optimise(
         if submit is None:
             return _finish(engine, Serial(engine, job).evaluate)
         width = workers if executor is None else max(workers, engine.width)
-        parallel = Parallel(engine, submit, width, vectorized=vectorized, timed=bool(timeout))
-        return _finish(engine, parallel.evaluate)
+        evaluator = Asynchronous if settings.asynchronous else Synchronous
+        return _finish(engine, evaluator(engine, submit, width, parcel).evaluate)
 
 
 def _finish(engine: Engine, evaluate: Callable[[], None]) -> Result:

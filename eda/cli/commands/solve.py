@@ -15,7 +15,7 @@ import tomllib
 import warnings
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import eda
 from eda.cli.objectives import add_objective_arguments, optimiser_for
@@ -23,12 +23,13 @@ from eda.cli.outputs import require_writable, stdout_kept_clear
 from eda.cli.worker_options import add_worker_options
 
 if TYPE_CHECKING:
+    from eda.evaluation.outcomes import Json
     from eda.runtime.result import Result
 
 #: Flags that are keywords of `eda.solve` as they stand.
 _KEYWORDS = (
     *("budget", "seconds", "target", "seed", "noisy", "batch"),
-    *("workers", "checkpoint", "on_error", "timeout"),
+    *("workers", "asynchronous", "checkpoint", "on_error", "timeout"),
 )
 
 
@@ -60,7 +61,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="stop at an error (default), or count a failed point and go on",
     )
     add("--timeout", type=float, metavar="SECONDS", help="fail an evaluation that takes longer")
-    add_worker_options(parser)
+    add_worker_options(parser).add_argument(
+        "--asynchronous",
+        action="store_true",
+        help="give a worker a new point as soon as it is free; a seed no longer repeats the run",
+    )
 
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print one JSON object")
@@ -131,7 +136,7 @@ def _deliver(result: Result, args: argparse.Namespace) -> None:
         result.network.export(args.network)
 
 
-def _points_in(path: Path) -> Any:
+def _points_in(path: Path) -> Json:
     try:
         points = json.loads(path.read_text("utf-8-sig"))
     except ValueError as error:
@@ -139,7 +144,7 @@ def _points_in(path: Path) -> Any:
     return points["x"] if isinstance(points, dict) and "stop_reason" in points else points
 
 
-def _option(text: str) -> tuple[str, Any]:
+def _option(text: str) -> tuple[str, object]:
     name, equals, value = text.partition("=")
     if not equals:
         raise ValueError(f"--option takes NAME=VALUE, not {text!r}.")

@@ -3,6 +3,7 @@ import sqlite3
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from multiprocessing import get_context
 from pathlib import Path
@@ -335,3 +336,35 @@ def test_a_version_2_journal_opens_with_its_outstanding_points(path):
     initial = [{"kind": "ab"[i % 2], "value": i + 1, "rate": 1.0} for i in range(3)]
     with eda.Run(NAMED, sense="min", initial=initial, checkpoint=path) as run:
         assert (run.ask(), run.result().value) == (initial[2:], 0.25)
+
+
+def test_an_asynchronous_run_resumes_exactly_and_never_repeats_what_it_saved(path, tmp_path):
+    log, rng = tmp_path / "calls", np.random.default_rng(0)
+    log.touch()
+
+    def uneven(x):
+        time.sleep(0.002 * 10 ** np.random.default_rng().random())
+        with log.open("a") as file:
+            file.write("".join(map(str, x)) + "\n")
+        return TRAP(x)
+
+    def optimise():
+        with ThreadPoolExecutor(4) as threads:
+            options = {"budget": 400, "seed": 1, "checkpoint": path, "asynchronous": True}
+            return eda.maximize(uneven, TRAP.space, executor=threads, **options)
+
+    def calls():
+        return log.read_text().split()
+
+    eda.maximize(TRAP, TRAP.space, budget=400)  # so that no child has to load the kernels
+    for _ in range(5):
+        enough = len(calls()) + rng.integers(10, 50)
+        (doomed := get_context("fork").Process(target=optimise)).start()
+        while len(calls()) < enough and doomed.is_alive():
+            time.sleep(0.002)
+        doomed.kill()
+        doomed.join()
+        assert doomed.exitcode in (-9, 0)
+    assert optimise().evaluations == len(table := read_journal(path)) == 400
+    assert {"".join(map(str, x)) for x in table.iloc[:, :24].to_numpy()} <= set(calls())
+    assert 400 <= len(calls()) <= 400 + 5 * 2 * 4

@@ -87,3 +87,11 @@ FEWEST_COARSE = 6
 
 #: Above this many variables the covariance is diagonal: a full one would take too long to learn.
 MOST_FOR_FULL_COVARIANCE = 100
+
+# Probing
+
+#: Groups of linked variables with at most this many joint states are solved by enumeration.
+MOST_ENUMERATED = 4_096
+#: Machine steps of annealing that each evaluation earns, some tens of microseconds; and the most
+#: between two evaluations, about half a second.
+ANNEALING_PER_EVALUATION, MOST_ANNEALING = 30_000, 400_000_000

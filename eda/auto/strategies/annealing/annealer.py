@@ -1,6 +1,6 @@
 """Simulated annealing of a sum of terms, which costs no evaluations."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -19,6 +19,9 @@ class Annealer:
         self.couplings = loops.couplings_of(self.model) if is_quadratic else None
         #: Roughly the machine steps that one sweep takes.
         self.sweep_work = 4 * self.n + len(terms.variables) // (8 if is_quadratic else 1)
+        if len(blocks := self.model.blocks):  # a move of a term is made, weighed and undone
+            changes = min(len(blocks), 1 + self.n // 4) * np.diff(terms.starts)[blocks].mean()
+            self.sweep_work += int(4 * changes * len(terms.variables) / self.n)
         row = self.random_row()
         self.sweep(row, np.zeros(8), random_key(rng))
         # What it costs to leave a local optimum sets the scale, whatever the units are.
@@ -50,10 +53,12 @@ class Annealer:
         """Copy into `best` each independent part in which `row` is better; returns the gain."""
         return loops.merge(self.model, best, row)
 
-    def improvements(self, start: np.ndarray, work: float) -> Iterator[np.ndarray]:
+    def improvements(
+        self, start: np.ndarray, work: float, out_of_time: Callable[[], bool] = lambda: False
+    ) -> Iterator[np.ndarray]:
         """Ever better rows than `start`, from anneals of growing length until `work` is done."""
         best, sweeps = start.copy(), 24
-        while work >= 0:
+        while work >= 0 and not out_of_time():
             row = self.random_row()
             self.sweep(row, self.schedule(sweeps), random_key(self.rng))
             work -= sweeps * self.sweep_work

@@ -4,7 +4,6 @@ from itertools import cycle
 
 import numpy as np
 
-from depnet.arrays.statistics import as_data, associations, entropies
 from eda.auto.archive import Archive
 from eda.auto.strategy import DiscreteStrategy, Moves
 from eda.core.task import Task
@@ -123,6 +122,8 @@ def _linkage_tree(owner: DiscreteStrategy, points: list[int]) -> list[int]:
     """Cluster the variables by how much they tell of each other in these points."""
     from scipy.cluster.hierarchy import linkage
     from scipy.spatial.distance import squareform
+
+    from depnet.arrays.statistics import as_data, associations, entropies
 
     codec = owner.codec
     # A random order breaks ties fairly, and picks the variables to use if there are too many.

@@ -7,8 +7,7 @@ from math import nan
 import numpy as np
 
 from eda.auto.points import UNUSABLE
-from eda.auto.strategies.probing.polynomial import Polynomial
-from eda.auto.strategies.probing.term_index import STATES, Term
+from eda.auto.strategies.probing.polynomial import STATES, Polynomial, Term
 from eda.auto.strategy import DiscreteStrategy, Moves
 
 _OPEN_LEADS = 64

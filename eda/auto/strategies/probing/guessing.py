@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from operator import itemgetter
 
-from eda.auto.strategies.probing.polynomial import Polynomial
-from eda.auto.strategies.probing.term_index import STATES, Term
+from eda.auto.strategies.probing.polynomial import STATES, Polynomial, Term
 
 
 class GuessQueue:

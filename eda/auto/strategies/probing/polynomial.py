@@ -5,8 +5,11 @@ from itertools import chain, combinations
 
 import numpy as np
 
-from eda.auto.strategies.probing.term_index import STATES, Term, TermIndex
 from problems.terms import Terms
+
+#: A literal, "this variable is in this state", is the number `variable * STATES + state`.
+STATES = 1024
+Term = frozenset[int]
 
 
 class Polynomial:
@@ -23,15 +26,18 @@ class Polynomial:
         self.orders: Counter[int] = Counter()
         self.neighbours: dict[int, set[int]] = defaultdict(set)
         self._gains: dict[Term, float] = {}
-        self._index = TermIndex(max(singles, default=0) // STATES + 1)
+        self._by_head: dict[int, dict[Term, float]] = {literal: {} for literal in singles}
         self._containing: dict[int, list[Term]] = defaultdict(list)
 
     def residual(self, literals: Term, gain: float) -> float:
         """What the model leaves unexplained of a measured gain; 0 if it is only rounding."""
-        # First, so that an unknown literal raises here: the compiled sum checks no bounds.
-        of_singles = sum(map(self.singles.__getitem__, literals))
-        of_terms, terms = self._index.inside(literals)
-        gain -= of_terms + of_singles
+        terms = 0
+        for literal in literals:
+            gain -= self.singles[literal]
+            for term, coefficient in self._by_head[literal].items():
+                if term <= literals:
+                    gain -= coefficient
+                    terms += 1
         # A larger term's coefficient carries the rounding of the several values behind it.
         return gain if abs(gain) > self.precision * (len(literals) + 4 * terms) else 0.0
 
@@ -46,12 +52,16 @@ class Polynomial:
 
     def _refit(self, term: Term) -> None:
         if self.coefficients.pop(term, None) is not None:
-            self._index.put(term, 0.0)
+            del self._by_head[min(term)][term]
             self.orders[len(term)] -= 1
         if coefficient := self.residual(term, self._gains[term]):
             self.coefficients[term] = coefficient
-            self._index.put(term, coefficient)
+            self._by_head[min(term)][term] = coefficient
             self.orders[len(term)] += 1
+
+    def headed_by(self, literal: int) -> dict[Term, float]:
+        """The terms whose least literal this is, with their coefficients."""
+        return self._by_head.get(literal, {})
 
     def new_links(self, term: Term) -> int:
         return sum(b not in self.neighbours[a] for a, b in combinations(term, 2))

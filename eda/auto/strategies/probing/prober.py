@@ -3,25 +3,31 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Iterable
 from math import inf, log2
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from eda.auto import tuning
 from eda.auto.archive import Archive
 from eda.auto.points import UNUSABLE
-from eda.auto.strategies.annealing.annealer import Annealer
 from eda.auto.strategies.discrete.climbing import Climb
+from eda.auto.strategies.probing.enumeration import Groups
 from eda.auto.strategies.probing.experiments import Experiments
 from eda.auto.strategies.probing.guessing import GuessQueue, closures, extensions
-from eda.auto.strategies.probing.term_index import STATES, Term
+from eda.auto.strategies.probing.polynomial import STATES, Term
 from eda.auto.strategy import DiscreteStrategy, Moves
 from eda.core.task import Task
+from problems.spaces.types import Row
+
+if TYPE_CHECKING:
+    from eda.auto.strategies.annealing.annealer import Annealer
 
 _MAX_TERMS = 200_000
 _MAX_HIGH_ORDER_TERMS = 70  # per literal; past this, the model is not sparse and only gets slow
 _CONVINCING_STREAK = 6  # far-off points in a row that the model must predict to count as exact
 _SETTLED_STREAK = 200
-_MAX_ANNEALING = 400_000_000  # machine steps between two evaluations: about half a second
 
 
 class Probing(DiscreteStrategy):
@@ -64,7 +70,9 @@ class Prober:
         self._size, self._draws, self._streak = 3.0, 0, 0
         self._bits = log2(len(self._literals) + 2)  # the evaluations that locate one literal
         self._credit = len(self._literals) * self._bits
+        self._groups = Groups(self.model, self._experiments.anchor, self.codec.sizes)
         self._annealer: Annealer | None = None
+        self._annealed = 0.0
         self._next_proposal = 1.5 * len(self.archive)
         self._streak_to_propose = _CONVINCING_STREAK
 
@@ -166,6 +174,7 @@ class Prober:
         elif len(term) <= 4:
             self._credit += self._bits
         self._experiments.add(term)
+        self._groups.join(term)
         self._annealer, self._streak, self._streak_to_propose = None, 0, _CONVINCING_STREAK
         self._extending.offer(len(term), extensions(self.model, term))
         if len(term) == 2:
@@ -173,23 +182,28 @@ class Prober:
         else:  # terms that cancel each other can hide a smaller one from the bisection
             self._parts += [term - {literal} for literal in sorted(term)]
 
-    def _propose(self) -> Moves[None]:
-        """Anneal the model, for longer if it seems exact, and evaluate each better point."""
-        codec, was_exact = self.codec, self.is_exact
-        best = codec.rows([self.archive.best_point])[0]
-        annealer = self._annealer or Annealer(
-            self.model.terms(), self._owner.task.space.sizes, self.rng
-        )
-        self._annealer = annealer
+    def _improvements(self, best: Row) -> Iterable[Row]:
+        if self._groups.are_small:
+            return self._groups.improvements(best)
+        from eda.auto.strategies.annealing.annealer import Annealer
+
+        task = self._owner.task
+        self._annealer = self._annealer or Annealer(self.model.terms(), task.space.sizes, self.rng)
         # The longer the model has been right, the more it is worth annealing; but the work
-        # grows no faster than the evaluations, so it never dominates a long run.
-        paid = len(self.archive)
-        work = min(300 * codec.n * self._streak**2, 20_000 * codec.n**2) if was_exact else 0
+        # grows no faster than the evaluations, so it never dominates a run.
+        n, work = self.codec.n, 0.0
+        if self.is_exact:
+            earned = tuning.ANNEALING_PER_EVALUATION * self._owner.spent - self._annealed
+            work = min(300 * n * self._streak**2, 20_000 * n**2, earned / 2, tuning.MOST_ANNEALING)
+        self._annealed += work
+        return self._annealer.improvements(best, work, task.out_of_time)
+
+    def _propose(self) -> Moves[None]:
+        """Evaluate each point that the model takes to be better than the best."""
+        codec, was_exact, paid = self.codec, self.is_exact, len(self.archive)
         self._next_proposal = paid + max(self._movable // 2, paid // 8)
         self._streak_to_propose = max(_CONVINCING_STREAK, 2 * self._streak)
-        if self._streak > _SETTLED_STREAK:
-            work = min(work, 1_000 * paid)
-        for row in annealer.improvements(best, min(work, _MAX_ANNEALING)):
+        for row in self._improvements(self.archive.best_row):
             changed = np.flatnonzero(row != self._experiments.anchor)
             literals = Term((changed * STATES + row[changed]).tolist())
             if not literals <= self.model.singles.keys():

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, SupportsFloat, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
 
 from depnet.arrays.statistics import MISSING
+from depnet.data.columns import UNITS, Unit, as_numbers, from_numbers, plain_column
 from depnet.data.labels import Label, States, find_state, listed, plain, position
 
 #: What is taken wherever a table is: a DataFrame, a 2-D array, columns by name, or a list of rows.
@@ -16,47 +17,68 @@ TableLike: TypeAlias = pd.DataFrame | np.ndarray | Mapping[Label, Sequence] | Se
 
 
 class DiscreteVariable(NamedTuple):
-    """A binned variable has `cuts` between its states, and the median of each bin."""
+    """A binned variable has `cuts` between its states and the median of each bin, in its `unit`."""
 
     name: Label
     states: States
     cuts: tuple[float, ...] = ()
     medians: tuple[float, ...] = ()
+    unit: Unit = ""
 
     @classmethod
     def of_node(cls, name: Label, attributes: Mapping[str, Sequence]) -> DiscreteVariable:
-        found = cls(name, *(tuple(attributes.get(field, ())) for field in cls._fields[1:]))
-        if found.cuts and not len(found.cuts) + 1 == len(found.medians) == len(found.states):
+        states, cuts, medians = (tuple(attributes.get(field, ())) for field in cls._fields[1:4])
+        if cuts and not len(cuts) + 1 == len(medians) == len(states):
             raise ValueError(f"the cuts and medians of {name!r} do not fit its states.")
-        return found
+        unit = attributes.get("unit")  # a user may have an attribute of that name too
+        return cls(name, states, cuts, medians, cast("Unit", unit if unit in UNITS else ""))
 
-    def attributes(self) -> dict[str, tuple]:
+    def attributes(self) -> dict[str, tuple | str]:
         return {field: getattr(self, field) for field in self._fields[1:] if getattr(self, field)}
+
+    def numbers(self, column: pd.Series) -> np.ndarray:
+        """A column as floats in the variable's unit, with NaN where it holds none."""
+        return as_numbers(column, self.unit)
+
+    def number(self, value: Label) -> float:
+        return float(self.numbers(pd.Series([value]))[0])
+
+    def values(self, numbers: Sequence[float] | np.ndarray) -> pd.Index:
+        """The way back from `numbers`."""
+        return from_numbers(numbers, self.unit)
+
+    def bins_of(self, numbers: np.ndarray) -> np.ndarray:
+        bins = np.searchsorted(self.cuts, numbers, side="right")
+        # A float32 0.7 that was widened on its way here lies just below a cut at 0.7.
+        narrowed = [float(np.float32(cut)) if _fits_float32(cut) else np.nan for cut in self.cuts]
+        bins += numbers == np.append(narrowed, np.nan)[bins]
+        return np.where(np.isnan(numbers), MISSING, bins)
 
     def code(self, value: Label) -> int:
         """The state number of a label or, if binned, of a number."""
         if is_missing(value) and not any(value is state for state in self.states):
             return MISSING
-        if self.cuts and _is_number(value):
-            return int(np.searchsorted(self.cuts, _number(value), side="right"))
+        if self.cuts and not np.isnan(number := self.number(value)):
+            return int(self.bins_of(np.array([number]))[0])
         return find_state(self.name, value, self.states)
 
     def codes(self, column: pd.Series) -> tuple[np.ndarray, list]:
         """A column's state numbers, and the labels in it that are no state and count as missing."""
-        if self.cuts and pd.api.types.is_numeric_dtype(column):
-            numbers = column.to_numpy(dtype=float, na_value=np.nan)
-            bins = np.searchsorted(self.cuts, numbers, side="right")
-            return np.where(np.isnan(numbers), MISSING, bins), []
-        found, labels = pd.factorize(column)
-        known = [(bool(self.cuts) and _is_number(label)) or self.has(label) for label in labels]
-        if len(labels) and not any(known) and len(self.states) > 1:
+        column = plain_column(column)
+        bins = self.bins_of(self.numbers(column)) if self.cuts else np.full(len(column), MISSING)
+        is_number = bins != MISSING
+        found, labels = pd.factorize(column[~is_number])
+        places = [position(label, self.states) for label in labels]
+        unseen = [plain(label) for label, at in zip(labels, places, strict=True) if at is None]
+        if 0 < len(unseen) == len(labels) and not is_number.any() and len(self.states) > 1:
             raise ValueError(
                 f"column {self.name!r} holds {listed(labels, 5)}, but its known states are "
                 f"{listed(self.states)}."
             )
-        codes = [self.code(x) if ok else MISSING for x, ok in zip(labels, known, strict=True)]
-        unseen = [plain(label) for label, ok in zip(labels, known, strict=True) if not ok]
-        return np.array([*codes, MISSING], dtype=np.int16)[found], unseen
+        bins[~is_number] = np.array([MISSING if at is None else at for at in [*places, None]])[
+            found
+        ]
+        return bins.astype(np.int16), unseen
 
     def has(self, label: Label) -> bool:
         return position(label, self.states) is not None
@@ -72,16 +94,8 @@ def label_index(labels: Sequence[Label]) -> pd.Index:
     return pd.Index(list(labels), dtype=object if is_mixed else None, tupleize_cols=False)
 
 
-def _number(value: Label) -> float:
-    """NaN for no number. Also from text: one stray word makes text of a whole column."""
-    try:
-        return float(value) if isinstance(value, str | SupportsFloat) else np.nan
-    except (TypeError, ValueError):
-        return np.nan
-
-
-def _is_number(value: Label) -> bool:
-    return not np.isnan(_number(value))
+def _fits_float32(number: float) -> bool:
+    return abs(number) < 1e38 and plain(np.float32(number)) == number
 
 
 def is_missing(value: Label) -> bool:

@@ -40,7 +40,7 @@ def _fill(column: pd.Series, variable: DiscreteVariable, codes: np.ndarray) -> p
     """Keeps the column's type where it can. A binned number is filled with its bin's median."""
     gaps = column.isna().to_numpy()
     is_numeric = variable.medians and not any(map(variable.has, column.dropna().head(1)))
-    values = (pd.Index(variable.medians) if is_numeric else variable.index).take(codes[gaps])
+    values = (variable.values(variable.medians) if is_numeric else variable.index).take(codes[gaps])
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.cat.add_categories(values.unique().difference(column.cat.categories))
     filled = column.astype(object)

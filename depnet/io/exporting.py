@@ -1,17 +1,15 @@
 """Write a network for other tools. A user's text stays text in each."""
 
-import csv
 import io
 import json
 import re
-from collections.abc import Callable, Iterable, Mapping
-from numbers import Real
+from collections.abc import Callable, Mapping
 from os import PathLike
 from pathlib import Path
 
 import networkx as nx
 
-from depnet.data.labels import as_texts, plain
+from depnet.data.labels import as_texts, distinct_texts, plain
 from depnet.io.files import write_text
 from depnet.io.network_json import save
 from depnet.network.describing import links
@@ -89,20 +87,11 @@ def _dot(network: nx.DiGraph) -> str:
     return "digraph {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
 
 
-def spreadsheet_cells(values: Iterable) -> list:
-    """An apostrophe stops a spreadsheet from running text as a formula."""
-    cells = [v if isinstance(v, Real) else str(v) for v in values]
-    guarded = [f"'{c}" if isinstance(c, str) and re.match(r"\s*[=+\-@]", c) else c for c in cells]
-    return ["" if cell != cell else cell for cell in guarded]
-
-
 def _edge_csv(network: nx.DiGraph) -> str:
-    as_texts(network)
-    table, buffer = links(network), io.StringIO()
-    csv.writer(buffer).writerows(
-        map(spreadsheet_cells, [table.columns, *table.itertuples(index=False)])
-    )
-    return buffer.getvalue()
+    from depnet.io.tables.writing import csv_text
+
+    distinct_texts(network)
+    return csv_text(links(network))
 
 
 def _bif(network: nx.DiGraph) -> str:

@@ -1,6 +1,7 @@
 """Open text, plain or compressed, and replace a file without ever losing the old one."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -41,11 +42,24 @@ def read_text(path: Path) -> str:
 
 
 def write_text(path: Path, text: str) -> None:
-    """Replace the file in one step, so that a failure leaves the old one whole."""
+    write_bytes(path, text.encode(errors="backslashreplace"))
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    """Replace the file in one step, so that a failure leaves the old one whole.
+
+    A name that ends in .gz, .bz2, .xz or .zst is compressed. A device or a pipe is written to.
+    """
+    if path.exists() and not path.is_file():
+        path.write_bytes(content)
+        return
     target = path.resolve()
-    draft = target.with_name(f".{uuid4().hex}.tmp")
+    draft = target.with_name(f".{uuid4().hex}.tmp{path.suffix.lower()}")
     try:
-        draft.write_bytes(text.encode())
+        with xopen(draft, "wb", threads=0) as file:
+            file.write(content)
+        if target.exists():
+            shutil.copymode(target, draft)
         os.replace(draft, target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from depnet.io.exporting import spreadsheet_cells
+from depnet.io.tables.writing import write_table
 
 
 @dataclass
@@ -26,11 +26,7 @@ class StudyReport:
         Path(folder).mkdir(parents=True, exist_ok=True)
         Path(folder, "report.md").write_text(self.text, encoding="utf-8")
         for name, table in self.tables.items():
-            texts = table.select_dtypes(exclude=["number", "bool"])
-            safe = table.assign(
-                **{column: spreadsheet_cells(texts[column].fillna("")) for column in texts}
-            )
-            safe.to_csv(Path(folder, f"{name}.csv"), index=False)
+            write_table(table, Path(folder, f"{name}.csv"))
 
 
 def markdown_table(table: pd.DataFrame, *, labels: int = 1) -> str:

@@ -4,8 +4,6 @@ depnet journal run.db --out evaluations.csv
 """
 
 import argparse
-import csv
-import io
 from pathlib import Path
 
 from eda.cli.outputs import require_writable
@@ -17,16 +15,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from depnet.io.exporting import spreadsheet_cells
-    from depnet.io.files import write_text
+    from depnet.io.tables.writing import csv_text, write_table
     from eda.checkpoint.table import read_journal
 
     if args.out:
         require_writable(args.out, keep=[args.checkpoint])
-    table, text = read_journal(args.checkpoint).fillna({"error": ""}).reset_index(), io.StringIO()
-    rows = [table.columns, *table.itertuples(index=False)]
-    csv.writer(text, lineterminator="\n").writerows(map(spreadsheet_cells, rows))
+    table = read_journal(args.checkpoint).reset_index()
     if args.out:
-        write_text(args.out, text.getvalue())
+        write_table(table, args.out)
     else:
-        print(text.getvalue(), end="")
+        print(csv_text(table), end="")

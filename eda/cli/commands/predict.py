@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     import pandas as pd
 
-    from depnet.io.exporting import spreadsheet_cells
+    from depnet.io.tables.writing import csv_text
     from eda.neural.classifier import NeuralClassifier
     from eda.neural.validation import scores
 
@@ -48,10 +48,10 @@ def run(args: argparse.Namespace) -> None:
         facts |= {"probabilities": probabilities.tolist()} if args.probabilities else {}
         print(json.dumps(facts | (measured._asdict() if measured else {})))
         return
-    table = pd.DataFrame({"prediction": spreadsheet_cells(predictions)})
+    table = pd.DataFrame({"prediction": predictions})
     if args.probabilities:
         table[[f"P({label})" for label in classes]] = probabilities.round(6)
-    print(table.to_csv(index=False, lineterminator="\n"), end="")
+    print(csv_text(table), end="")
     if measured:
         print(f"depnet: accuracy {measured.accuracy_pct:.2f}%", file=sys.stderr)
 

@@ -4,11 +4,14 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import TextIOWrapper
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 from uuid import uuid4
 
 from xopen import xopen
+
+from depnet.io import signatures
 
 MAX_FILE_BYTES = 256 * 2**20
 
@@ -26,8 +29,21 @@ def damage_reported() -> Iterator[None]:
         raise ValueError(f"the file is damaged or cut short ({error}).") from error
 
 
-def open_text(path: Path, encoding: str = "utf-8-sig") -> IO[str]:
-    return xopen(path, encoding=encoding, threads=0)
+@contextmanager
+def open_text(path: Path, encoding: str = "utf-8-sig") -> Iterator[IO[str]]:
+    # By its descriptor, so that the content tells the compression, whatever the name says.
+    with (
+        path.open("rb") as named,
+        open(named.fileno(), "rb", closefd=False) as packed,
+        xopen(packed, encoding=encoding, threads=0) as file,
+    ):
+        yield file
+
+
+def head_of(path: Path) -> bytes:
+    """The first bytes, after decompression."""
+    with damage_reported(), open_text(path) as file:
+        return cast("TextIOWrapper", file).buffer.read(signatures.HEAD_BYTES)
 
 
 def read_text(path: Path) -> str:
@@ -35,7 +51,8 @@ def read_text(path: Path) -> str:
         with damage_reported(), open_text(path) as file:
             text = file.read(MAX_FILE_BYTES + 1)
     except UnicodeError:
-        raise ValueError("it is not UTF-8 text.") from None
+        kind = signatures.binary_kind(head_of(path))
+        raise ValueError(f"it is {kind}, not text." if kind else "it is not UTF-8 text.") from None
     if len(text) > MAX_FILE_BYTES:
         raise ValueError(f"it is larger than {MAX_FILE_BYTES // 2**20} MB.")
     return text

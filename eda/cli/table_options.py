@@ -24,11 +24,22 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--sheet", metavar="NAME", help="a workbook's sheet, by name or by position from 0")
     add("--encoding", default="utf-8", metavar="NAME", help="of a text file (default: utf-8)")
+    add(
+        "--labels",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="a column to keep as text though it looks like numbers; may be repeated",
+    )
     add("--skip-rows", type=int, metavar="N", help="how many lines stand above the table")
 
 
-def table_from(args: argparse.Namespace, path: str | PathLike[str]) -> pd.DataFrame:
-    from depnet.io.tables import read_table
+def table_from(
+    args: argparse.Namespace, path: str | PathLike[str], *, to_learn: bool = False
+) -> pd.DataFrame:
+    """A table `to_learn` from is refused unread if it is too wide for that."""
+    from depnet.data.tables import MAX_VARIABLES
+    from depnet.io.tables import limits, read_table
 
     return read_table(
         path,
@@ -39,4 +50,6 @@ def table_from(args: argparse.Namespace, path: str | PathLike[str]) -> pd.DataFr
         sheet=args.sheet,
         encoding=args.encoding,
         skip_rows=args.skip_rows,
+        labels=args.labels,
+        max_columns=MAX_VARIABLES if to_learn else limits.MAX_COLUMNS,
     )

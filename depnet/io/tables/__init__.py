@@ -1,7 +1,8 @@
 """Read tables as people save them."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -11,7 +12,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from depnet.io.tables.frames import build_frame
+from depnet.data.labels import Label
+from depnet.io.files import head_of
+from depnet.io.signatures import binary_kind
+from depnet.io.tables import limits
+from depnet.io.tables.containers import table_file
+from depnet.io.tables.frames import CellRules, build_frame
 from depnet.io.tables.layout import find_layout
 from depnet.io.tables.parquet import read_parquet
 from depnet.io.tables.rows import Row, option, take_preview
@@ -33,13 +39,15 @@ def read_table(
     sheet: str | int | None = None,
     encoding: str = "utf-8",
     skip_rows: int | None = None,
+    labels: str | Iterable[Label] = (),
+    max_columns: int = limits.MAX_COLUMNS,
 ) -> pd.DataFrame:
-    """The table in a text file (plain, .gz, .bz2 or .xz), an Excel workbook or a Parquet file.
+    """The table in text, a workbook (.xlsx, .xls, .ods) or Parquet; text may be compressed.
 
     A column holds integers, reals or labels. An option left at None is worked out from the file;
     where that is in doubt, a warning or an error names the option that settles it.
 
-    path:      the file.
+    path:      the file, or a .zip that holds it.
     header:    whether the first row names the columns. Without one they are 0, 1, 2, ...
     separator: one character, "tab", or "space" for runs of spaces and tabs.
     decimal:   "." or ",".
@@ -47,6 +55,8 @@ def read_table(
     sheet:     a workbook's sheet, by name or by position from 0.
     encoding:  of a text file.
     skip_rows: how many lines stand above the table.
+    labels:    columns to keep as text though they look like numbers, as versions 3.1 and 3.10 do.
+    max_columns: a wider table is refused before it is read.
 
     Returns a DataFrame.
 
@@ -61,30 +71,29 @@ def read_table(
     path = Path(path).expanduser()
     path.stat()  # so that a wrong path is reported as such, whatever its extension
     notes: list[str] = []
+    rules = CellRules(markers, decimal, [labels] if isinstance(labels, str) else list(labels))
+    find = partial(find_layout, header=header, missing=markers, skipped=skip_rows, notes=notes)
     try:
-        kind = _kind(path)
-        if sheet is not None and kind != "excel":
-            raise ValueError("only an Excel workbook has sheets; leave out sheet (--sheet).")
-        if kind == "parquet":
-            return read_parquet(path, markers)
-        find = partial(find_layout, header=header, missing=markers, skipped=skip_rows, notes=notes)
-        if kind == "excel":
-            rows = sheet_rows(path, sheet, skip_rows or 0, decimal or ".", notes)
-            preview = _padded(take_preview(rows))
-            # A sheet does not store the empty cells at the end of a row.
-            layout = replace(find(preview), least_width=0)
-            body = chain((row for row in preview if row[0] >= layout.first_line), rows)
-            frame = build_frame(layout, body, markers, decimal, "", notes)
-        else:
-            text = TextFile(path, separator, encoding, skip_rows or 0)
-            layout = find(take_preview(text.rows()))
-            cells = text.body(layout.first_line, layout.width)
-            frame = build_frame(layout, cells, markers, decimal, text.separator, notes)
-    except UnicodeError:
-        raise ValueError(
-            f"{path}: it is not {encoding} text. Save it as UTF-8, or name its encoding, as in "
-            f"{option('encoding', 'cp1252')} or {option('encoding', 'utf-16')}."
-        ) from None
+        with table_file(path) as (file, kind):
+            if sheet is not None and kind in ("text", "parquet"):
+                raise ValueError("only a workbook has sheets; leave out sheet (--sheet).")
+            if kind == "parquet":
+                return read_parquet(file, markers, max_columns)
+            if kind == "text":
+                with _as_text(file, encoding):
+                    text = TextFile(file, separator, encoding, skip_rows or 0)
+                    layout = find(take_preview(text.rows()))
+                    limits.require_shape(0, layout.least_width, max_columns)
+                    cells = text.body(layout.first_line, layout.width)
+                    frame = build_frame(layout, cells, rules, text.separator, notes)
+            else:
+                rows = sheet_rows(file, kind, sheet, skip_rows or 0, decimal or ".", notes)
+                preview = _padded(take_preview(rows))
+                layout = find(preview)
+                limits.require_shape(0, layout.least_width, max_columns)
+                body = chain((row for row in preview if row[0] >= layout.first_line), rows)
+                # A sheet does not store the empty cells at the end of a row.
+                frame = build_frame(replace(layout, least_width=0), body, rules, "", notes)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     for note in notes:
@@ -113,15 +122,18 @@ def _markers(missing: str | Iterable[str] | None) -> frozenset[str]:
     return frozenset(["", *(str(marker).strip() for marker in missing)])
 
 
-def _kind(path: Path) -> str:
-    if not path.is_file():
-        raise ValueError("it is not a regular file.")
-    suffix = path.suffix.lower()
-    if suffix in (".xls", ".xlsb", ".ods", ".numbers", ".zip", ".json", ".jsonl"):
-        raise ValueError(f"{suffix} files are not read. Save the table as .xlsx or .csv.")
-    if suffix in (".xlsx", ".xlsm"):
-        return "excel"
-    return "parquet" if suffix in (".parquet", ".pq") else "text"
+@contextmanager
+def _as_text(path: Path, encoding: str) -> Iterator[None]:
+    """Say why a file turned out not to be text."""
+    try:
+        yield
+    except UnicodeError:
+        if kind := binary_kind(head_of(path)):
+            raise ValueError(f"it is {kind}, not a table.") from None
+        raise ValueError(
+            f"it is not {encoding} text. Save it as UTF-8, or name its encoding, as in "
+            f"{option('encoding', 'cp1252')} or {option('encoding', 'utf-16')}."
+        ) from None
 
 
 def _padded(preview: list[Row]) -> list[Row]:

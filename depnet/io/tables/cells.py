@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from depnet.io.tables import limits
 from depnet.io.tables.layout import Layout
-from depnet.io.tables.rows import BLOCK_CELLS, Row, is_comment, option
+from depnet.io.tables.rows import BLOCK_CELLS, Row, all_tidied, is_comment, option
 
 
 class Cells:
@@ -21,7 +21,7 @@ class Cells:
         self.rows, self.width = 0, layout.width
         for block in _blocks(rows, layout):
             encoded = block.dictionary_encode()
-            words.append(pc.utf8_trim_whitespace(encoded.dictionary))
+            words.append(all_tidied(encoded.dictionary))
             grid = encoded.indices.to_numpy().reshape(-1, layout.width)
             is_filled = pc.binary_length(words[-1]).to_numpy() > 0
             if not is_filled.all():
@@ -32,12 +32,16 @@ class Cells:
         starts = np.cumsum([0, *map(len, words[:-1])])
         self._offsets = np.repeat(starts, [block.shape[1] for block in codes])
         self._codes = np.concatenate(codes, axis=1)
-        self._words = pa.concat_arrays(words)
+        self.words = pa.concat_arrays(words)
+
+    def places(self, j: int) -> np.ndarray:
+        """For each row, where in `words` its cell of that column is."""
+        return self._codes[j] + self._offsets
 
     def column(self, j: int) -> tuple[pa.Array, np.ndarray]:
         """The distinct texts of a column, and for each row the index of its own."""
-        codes, places = pd.factorize(self._codes[j] + self._offsets)
-        distinct = self._words.take(places).dictionary_encode()
+        codes, places = pd.factorize(self.places(j))
+        distinct = self.words.take(places).dictionary_encode()
         return distinct.dictionary, distinct.indices.to_numpy()[codes]
 
 

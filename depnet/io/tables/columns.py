@@ -3,6 +3,7 @@
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from functools import cached_property
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -10,8 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
+from depnet.data.labels import reading
 from depnet.io.tables.rows import listed, option
 
+# A column with more distinct values is not taken for versions, or not even suspected of it.
+_FEW_VERSIONS, _MOST_VERSIONS = 60, 256
 _GROUPING = {".": ",", ",": "."}
 
 
@@ -44,13 +48,17 @@ class Column:
     @cached_property
     def decimals(self) -> str:
         """The decimal marks with which every cell is a number: none, one or both."""
-        if not any(_any(pc.match_substring_regex(words, r"\d")) for words in self._few_then_rest):
+        if not self._has_digits:
             return ""
         return "".join(
             mark
             for mark, pattern in _NUMBER.items()
             if all(_all(pc.match_substring_regex(words, pattern)) for words in self._few_then_rest)
         )
+
+    @cached_property
+    def _has_digits(self) -> bool:
+        return any(_any(pc.match_substring_regex(words, r"\d")) for words in self._few_then_rest)
 
     @property
     def _few_then_rest(self) -> tuple[pa.Array, pa.Array]:
@@ -61,24 +69,53 @@ class Column:
         found = self.words.filter(pc.match_substring(self.words, mark))
         return found[0].as_py() if len(found) else None
 
-    def values(self, decimal: str | None, compact: bool, notes: list[str]) -> ArrayLike:
+    def values(
+        self, decimal: str | None, compact: bool, is_sheet: bool, notes: list[str]
+    ) -> ArrayLike:
         """Numbers written with `decimal`, or labels if that is None."""
         numbers = None if decimal is None else self._numbers(decimal)
-        if numbers is None:
+        if decimal is None or numbers is None:
             self._note_stray_words(notes)
             self._note_spellings(notes)
-            if compact:
-                return pd.Categorical(self.words.to_pandas()).take(self.codes)
-            return self.words.take(self.codes).to_pandas()
-        if pa.types.is_floating(numbers.type):
-            return numbers.to_numpy(zero_copy_only=False)[self.codes]
-        integers = numbers.fill_null(0).to_numpy()
+        elif not self._are_versions(decimal, is_sheet, notes):
+            is_real = pa.types.is_floating(numbers.type)
+            filled = numbers.fill_null(np.nan if is_real else 0).to_numpy()
+            is_missing = numbers.is_null().to_numpy(zero_copy_only=False)
+            return typed(filled[self.codes], is_missing[self.codes], compact)
+        return self.labels(compact, is_sheet)
+
+    def labels(self, compact: bool, is_sheet: bool) -> ArrayLike:
+        words = self.words
+        if is_sheet:  # where a number was given an exponent, to settle its decimal mark
+            words = pc.replace_substring_regex(words, r"^(-?\d+[.,]\d{3})e0$", r"\1")
         if compact:
-            integers = pd.to_numeric(integers, downcast="integer")
-        if not numbers.null_count:
-            return integers[self.codes]
-        is_missing = numbers.is_null().to_numpy(zero_copy_only=False)
-        return pd.arrays.IntegerArray(integers[self.codes], is_missing[self.codes])
+            return pd.Categorical(words.to_pandas()).take(self.codes)
+        return words.take(self.codes).to_pandas()
+
+    def _are_versions(self, decimal: str, is_sheet: bool, notes: list[str]) -> bool:
+        """3.10 beside 3.1 or 3.9 is text if it is in a sheet; elsewhere it is in doubt."""
+        if len(self.words) > _MOST_VERSIONS:
+            return False
+        words = set(filter(None, self.words.to_pylist()))
+        parts = [word.partition(decimal) for word in sorted(words)]
+        places = {len(fraction) for _, _, fraction in parts if fraction.isdecimal()}
+        for whole, mark, fraction in parts:
+            if not (fraction.isdecimal() and fraction.endswith("0")):
+                continue
+            word, twin = whole + mark + fraction, (whole + mark + fraction.rstrip("0")).rstrip(mark)
+            if (
+                is_sheet
+                and len(words) <= _FEW_VERSIONS
+                and (twin in words or min(places) < len(fraction))
+            ):
+                return True
+            if twin in words and twin != whole:
+                notes.append(
+                    f"column {self.name!r} has {twin!r} and {word!r}, read as the same number. "
+                    f"If they are different labels, give {option('labels', self.name)}."
+                )
+                break
+        return False
 
     def _is_number(self, decimal: str) -> pa.Array:
         return pc.match_substring_regex(self.words, _NUMBER[decimal])
@@ -101,6 +138,8 @@ class Column:
         return pa.array(reals, from_pandas=True).cast(pa.int64() if is_whole else pa.float64())
 
     def _note_stray_words(self, notes: list[str]) -> None:
+        if not self._has_digits:
+            return
         point, comma = self._is_number("."), self._is_number(",")
         is_number = pc.or_(point, comma)
         is_code = pc.match_substring_regex(self.words, r"^[\d.,]+$")
@@ -121,6 +160,8 @@ class Column:
         """Yes beside yes is probably one label; genotypes such as Aa and aa are not."""
         words = self.words.filter(pc.greater(pc.utf8_length(self.words), 2))
         plain = pc.utf8_lower(words)
+        if len(words) <= _MOST_VERSIONS:
+            plain = pa.array([reading(normalize("NFKC", w)) for w in plain.to_pylist()], words.type)
         if pc.count_distinct(plain).as_py() < len(words):
             commonest = plain.to_pandas().mode()[0]
             twins = words.filter(pc.equal(plain, commonest)).to_pylist()
@@ -129,6 +170,16 @@ class Column:
     def _rows(self, chosen: pa.Array) -> int:
         """How many rows hold one of the chosen words."""
         return int(chosen.fill_null(False).to_numpy(zero_copy_only=False)[self.codes].sum())
+
+
+def typed(numbers: np.ndarray, is_missing: np.ndarray, compact: bool) -> ArrayLike:
+    """Reals as they are; integers with a mask if any is missing, and small if `compact`."""
+    if numbers.dtype.kind == "f":
+        return numbers
+    if compact:
+        reach = max(-int(numbers.min()) - 1, int(numbers.max()))
+        numbers = numbers.astype(np.min_scalar_type(-reach - 1))
+    return pd.arrays.IntegerArray(numbers, is_missing) if is_missing.any() else numbers
 
 
 def decimal_marks(columns: list[Column], given: str | None, separator: str) -> list[str | None]:

@@ -5,6 +5,8 @@ MAX_LINE_CHARACTERS = 2**24
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 100_000
 MAX_CELLS = 250_000_000
+MAX_SHEET_CELLS = 30_000_000  # about as many as that many bytes of XML hold
+MAX_XLS_BYTES = 2**28  # such a workbook is held whole in memory
 
 
 def require_bytes(size: int) -> None:
@@ -12,11 +14,22 @@ def require_bytes(size: int) -> None:
         raise ValueError(f"its content, decompressed, is above the limit of {MAX_BYTES:,} bytes.")
 
 
-def require_shape(rows: int, columns: int) -> None:
-    for what, count, most in (
-        ("columns", columns, MAX_COLUMNS),
-        ("rows", rows, MAX_ROWS),
-        ("cells", rows * columns, MAX_CELLS),
-    ):
-        if count > most:
-            raise ValueError(f"the table is above the limit of {most:,} {what}.")
+def require_workbook_bytes(size: int) -> None:
+    if size > MAX_XLS_BYTES:
+        raise ValueError(f"the workbook is above the limit of {MAX_XLS_BYTES:,} bytes.")
+
+
+def require_shape(rows: int, columns: int, most_columns: int = MAX_COLUMNS) -> None:
+    _require(columns, min(most_columns, MAX_COLUMNS), "columns")
+    _require(rows, MAX_ROWS, "rows")
+    _require(rows * columns, MAX_CELLS, "cells")
+
+
+def require_sheet_shape(rows: int, cells: int) -> None:
+    _require(rows, MAX_ROWS, "rows")
+    _require(cells, min(MAX_CELLS, MAX_SHEET_CELLS), "cells")
+
+
+def _require(count: int, most: int, what: str) -> None:
+    if count > most:
+        raise ValueError(f"the table is above the limit of {most:,} {what}.")

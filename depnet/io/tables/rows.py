@@ -4,12 +4,19 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from depnet.io.tables.writing import FORMULA
+
 #: A line number from 1, and the cells there.
 Row = tuple[int, list[str]]
 
 #: About how many cells are handled at a time.
 BLOCK_CELLS = 60_000
 
+_NO_BREAK = "[\xa0\u2000-\u200a\u202f\u205f]"
+_GUARDED = rf"(?s)^'({FORMULA}(.*[^'])?)$"  # '-1' is a label in quotes
 _PREVIEW_ROWS = 200
 _PREVIEW_CELLS = 200_000
 _NUMBER = re.compile(r"[+\-−]?[.,]?[0-9][0-9.,]*([eE][+-]?[0-9]+)?|-?inf")
@@ -20,6 +27,21 @@ def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
+def tidied(cell: str) -> str:
+    """Trimmed, with plain spaces, and without the apostrophe that guards a formula."""
+    cell = (cell if cell.isascii() else re.sub(_NO_BREAK, " ", cell)).strip()
+    return re.sub(_GUARDED, r"\1", cell) if cell.startswith("'") else cell
+
+
+def all_tidied(cells: pa.Array) -> pa.Array:
+    """`tidied`, for many cells at once."""
+    if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
+        cells = pc.replace_substring_regex(cells, _NO_BREAK, " ")
+    cells = pc.utf8_trim_whitespace(cells)
+    is_guarded = pc.any(pc.starts_with(cells, "'")).as_py()
+    return pc.replace_substring_regex(cells, _GUARDED, r"\1") if is_guarded else cells
+
+
 def is_comment(cells: list[str]) -> bool:
     return cells[0].lstrip().startswith("#")
 
@@ -28,7 +50,7 @@ def take_preview(rows: Iterator[Row]) -> list[Row]:
     """The first rows that hold anything, with their cells trimmed."""
     preview: list[Row] = []
     for line, cells in islice((row for row in rows if "".join(row[1]).strip()), _PREVIEW_ROWS):
-        preview.append((line, [cell.strip() for cell in cells]))
+        preview.append((line, list(map(tidied, cells))))
         if len(preview) >= 20 and len(preview) * len(cells) > _PREVIEW_CELLS:
             break
     return preview

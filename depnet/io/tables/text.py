@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from depnet.data.labels import as_seen
 from depnet.io.files import damage_reported, open_text
 from depnet.io.tables import limits
-from depnet.io.tables.rows import BLOCK_CELLS, Row, is_comment, is_number, option, take_preview
+from depnet.io.tables.rows import BLOCK_CELLS, Row, is_comment, is_number, take_preview
 
 # A later one is more likely to occur inside a cell, so an earlier one wins a tie.
 _SEPARATORS = "\t;|, "
@@ -28,7 +28,7 @@ class TextFile:
 
     def __init__(self, path: Path, separator: str | None, encoding: str, skip_rows: int) -> None:
         self._open = partial(open_text, path, encoding)
-        self._encoding, self._skipped = encoding, skip_rows
+        self._skipped = skip_rows
         self._measure()
         declared = re.fullmatch(r'"?sep=(.)"?\s*', next(self._lines(), ""), re.IGNORECASE)
         if declared:  # Excel's way to state it
@@ -58,6 +58,8 @@ class TextFile:
         size = lines = 0
         with damage_reported(), self._open() as file:
             while block := file.read(2**22):
+                if "\0" in block:  # UTF-16 is valid UTF-8, but for these
+                    raise UnicodeError
                 size += len(block) if block.isascii() else len(block.encode())
                 lines += block.count("\n")
                 limits.require_bytes(size)
@@ -70,11 +72,6 @@ class TextFile:
                 if len(line) == limits.MAX_LINE_CHARACTERS:
                     raise ValueError(
                         f"line {number} reaches the limit of {len(line):,} characters."
-                    )
-                if "\0" in line:
-                    raise ValueError(
-                        f"line {number} is not {self._encoding} text. Save the table as UTF-8, or "
-                        f"name its encoding, as in {option('encoding', 'utf-16')}."
                     )
                 if number > self._skipped:
                     yield as_seen(line)

@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
 
     options = {"gates": args.gate, "holdout": args.holdout, "seed": args.seed}
     options |= learning_options(args)
-    table = table_from(args, args.table)
+    table = table_from(args, args.table, to_learn=True)
     if args.curve or args.sizes:
         scores = learning_curve(table, sizes=args.sizes, **options)
     else:

@@ -38,7 +38,9 @@ def run(args: argparse.Namespace) -> None:
     for path in args.out:
         export_suffix(path)
         require_writable(path, keep=[args.table])
-    network = learn(table_from(args, args.table), args.gate, **learning_options(args))
+    network = learn(
+        table_from(args, args.table, to_learn=True), args.gate, **learning_options(args)
+    )
     for path in args.out:
         network.export(path)
     if args.json:

@@ -72,7 +72,8 @@ def test_a_title_is_skipped_and_reported(read, title):
 def test_compressed(read, suffix, pack):
     packed = pack.compress(CLEAN.encode())
     assert plain(read(packed, f"t.csv.{suffix}")) == PEOPLE
-    for damaged in packed[:-9], CLEAN:
+    assert plain(read(packed)) == plain(read(CLEAN, f"t.csv.{suffix}")) == PEOPLE
+    for damaged in packed[:-9], packed[:12] + bytes(9) + packed[21:]:
         with pytest.raises(ValueError, match="damaged"):
             read(damaged, f"t.csv.{suffix}")
 

@@ -3,18 +3,34 @@
 import io
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
 import networkx as nx
 
 from depnet.data.labels import as_texts, distinct_texts, plain
-from depnet.io.files import write_text
+from depnet.io.files import loadable, write_text
 from depnet.io.network_json import save
 from depnet.network.describing import links
 
-_DRAWINGS = (".html", ".png", ".svg")
+_DRAWINGS = (".html", ".png", ".svg", ".pdf")
+_GRAPHML_WORDS = ("node_default", "edge_default")
+_GEXF_WORDS = (
+    *_GRAPHML_WORDS,
+    "parents",
+    "pid",
+    "id",
+    "key",
+    "type",
+    "viz",
+    "mode",
+    "start",
+    "end",
+    "spells",
+    "slices",
+)
 
 
 def export(network: nx.DiGraph, path: str | PathLike[str]) -> None:
@@ -37,26 +53,43 @@ def export_suffix(path: Path) -> str:
     return path.suffix.lower()
 
 
-def _flat(attributes: Mapping) -> dict[str, float | str]:
-    """Numbers as they are, a CPD as its form, and the rest as text; a list is JSON."""
+def _flat(attributes: Mapping, reserved: Collection[str]) -> dict[str, float | str]:
+    """Numbers as they are, a CPD as its form, and the rest as text; a list is JSON.
+
+    A name that the format has `reserved` gets an underscore.
+    """
     flat = {}
     for key, value in attributes.items():
         value = getattr(value, "form", "") if key == "cpd" else plain(value)
         if isinstance(value, list | tuple | range):
             value = json.dumps([plain(item) for item in value], ensure_ascii=False, default=str)
-        flat[str(key)] = value if isinstance(value, int | float) else as_texts([value])[0]
+        name = as_texts([key])[0] + "_" * (key in reserved)
+        flat[name] = value if isinstance(value, int | float) else as_texts([value])[0]
     return flat
 
 
-def _flat_graph(network: nx.DiGraph) -> nx.DiGraph:
+def _of_one_type(elements: Iterable[dict[str, float | str]]) -> None:
+    """The formats declare one type for an attribute, whichever nodes or edges have it."""
+    types: dict[str, set[type]] = {}
+    for own in (elements := list(elements)):
+        for key, value in own.items():
+            types.setdefault(key, set()).add(type(value))
+    mixed = {key: str if str in found else float for key, found in types.items() if len(found) > 1}
+    for own in elements:
+        own.update({key: mixed[key](own[key]) for key in mixed.keys() & own})
+
+
+def _flat_graph(network: nx.DiGraph, reserved: Collection[str]) -> nx.DiGraph:
     """Each strength is also the `weight` that layouts look for."""
     names = dict(zip(network, as_texts(network), strict=True))
     graph = nx.DiGraph()
-    graph.graph.update(_flat(network.graph))
-    graph.add_nodes_from((names[name], _flat(own)) for name, own in network.nodes.items())
+    graph.graph.update(_flat(network.graph, reserved))
+    graph.add_nodes_from((names[name], _flat(own, reserved)) for name, own in network.nodes.items())
     for parent, child, own in network.edges(data=True):
         weight = {"weight": abs(float(own["strength"]))} if "strength" in own else {}
-        graph.add_edges_from([(names[parent], names[child], weight | _flat(own))])
+        graph.add_edges_from([(names[parent], names[child], weight | _flat(own, reserved))])
+    _of_one_type(graph.nodes.values())
+    _of_one_type(graph.edges.values())
     return graph
 
 
@@ -94,25 +127,22 @@ def _edge_csv(network: nx.DiGraph) -> str:
     return csv_text(links(network))
 
 
-def _bif(network: nx.DiGraph) -> str:
-    from depnet.bayesian.bif import bif_text
+def _bayesian(network: nx.DiGraph, *, as_xml: bool) -> str:
+    from depnet.bayesian.blankets import require_size, tables_of
+    from depnet.io.bayesian_files import bif, xmlbif
 
-    return bif_text(network)
-
-
-def _xmlbif(network: nx.DiGraph) -> str:
-    from depnet.bayesian.bif import xmlbif_text
-
-    return xmlbif_text(network)
+    tables = tables_of(network)
+    require_size([table.values.shape for table in tables])
+    return loadable((xmlbif if as_xml else bif).write(tables))
 
 
 _WRITERS: dict[str, Callable[[nx.DiGraph], str]] = {
-    ".graphml": lambda network: _xml(nx.write_graphml_xml, _flat_graph(network)),
-    ".gexf": lambda network: _xml(nx.write_gexf, _flat_graph(network)),
+    ".graphml": lambda network: _xml(nx.write_graphml_xml, _flat_graph(network, _GRAPHML_WORDS)),
+    ".gexf": lambda network: _xml(nx.write_gexf, _flat_graph(network, _GEXF_WORDS)),
     ".dot": _dot,
     ".gv": _dot,
     ".csv": _edge_csv,
-    ".bif": _bif,
-    ".xmlbif": _xmlbif,
-    ".xml": _xmlbif,
+    ".bif": partial(_bayesian, as_xml=False),
+    ".xmlbif": partial(_bayesian, as_xml=True),
+    ".xml": partial(_bayesian, as_xml=True),
 }

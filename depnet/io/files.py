@@ -40,6 +40,12 @@ def open_text(path: Path, encoding: str = "utf-8-sig") -> Iterator[IO[str]]:
         yield file
 
 
+def uncompressed_suffix(path: Path) -> str:
+    """In lower case: .bif for alarm.BIF.gz."""
+    is_compressed = path.suffix.lower() in (".gz", ".bz2", ".xz", ".zst")
+    return (Path(path.stem) if is_compressed else path).suffix.lower()
+
+
 def head_of(path: Path) -> bytes:
     """The first bytes, after decompression."""
     with damage_reported(), open_text(path) as file:
@@ -53,8 +59,13 @@ def read_text(path: Path) -> str:
     except UnicodeError:
         kind = signatures.binary_kind(head_of(path))
         raise ValueError(f"it is {kind}, not text." if kind else "it is not UTF-8 text.") from None
+    return loadable(text)
+
+
+def loadable(text: str) -> str:
+    """The text, unless it is too long to be read as a network or a model."""
     if len(text) > MAX_FILE_BYTES:
-        raise ValueError(f"it is larger than {MAX_FILE_BYTES // 2**20} MB.")
+        raise ValueError(f"the file is larger than the limit of {MAX_FILE_BYTES // 2**20} MB.")
     return text
 
 

@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -25,6 +26,8 @@ _TYPES: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
     "range": (range, lambda r: [r.start, r.stop, r.step], lambda r: range(*r)),
     "array": (np.ndarray, np.ndarray.tolist, np.array),
     "float": (float, repr, float),
+    "complex": (complex, repr, complex),
+    "fraction": (Fraction, str, Fraction),
     "decimal": (Decimal, str, Decimal),
     "bytes": (bytes, bytes.hex, bytes.fromhex),
     "interval": (pd.Interval, lambda i: [i.left, i.right, i.closed], lambda i: pd.Interval(*i)),

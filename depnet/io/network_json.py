@@ -20,7 +20,7 @@ from depnet.network.cpd import CPD
 
 FORMAT, VERSION = "depnet-network", 1
 BAYESIAN_SUFFIXES = (".bif", ".xmlbif", ".xml")
-EXPORTED_SUFFIXES = (".graphml", ".gexf", ".dot", ".gv", ".csv", ".html", ".png", ".svg")
+EXPORTED_SUFFIXES = (".graphml", ".gexf", ".dot", ".gv", ".csv", ".html", ".png", ".svg", ".pdf")
 _NAMED_FIELDS = ("variable", "states", "parents", "parent_states")
 
 

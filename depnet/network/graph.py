@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from pgmpy.factors.discrete import TabularCPD
     from pgmpy.models import DiscreteBayesianNetwork
 
+    from depnet.bayesian.blankets import OwnTable
     from depnet.data.variables import TableLike
     from depnet.network.flat_network import Evidence
 
@@ -109,7 +110,6 @@ class DependencyNetwork(nx.DiGraph):
     def from_bayesian_network(cls, model: DiscreteBayesianNetwork) -> DependencyNetwork:
         """The same distribution as a Bayesian network.
 
-
         model: a pgmpy DiscreteBayesianNetwork with all its CPDs.
 
         Returns a network in which each variable's parents are its Markov blanket, with exact CPDs.
@@ -121,9 +121,15 @@ class DependencyNetwork(nx.DiGraph):
         >>> list(DependencyNetwork.from_bayesian_network(net.to_bayesian_network()).edges)
         [('rain', 'wet'), ('wet', 'rain')]
         """
-        from depnet.bayesian.conversion import blanket_conditionals
+        from depnet.bayesian.conversion import tables_from_pgmpy
 
-        return cls.from_conditionals(*blanket_conditionals(model), source="Bayesian network")
+        return cls._from_tables(tables_from_pgmpy(model))
+
+    @classmethod
+    def _from_tables(cls, tables: Sequence[OwnTable]) -> DependencyNetwork:
+        from depnet.bayesian.blankets import blanket_conditionals
+
+        return cls.from_conditionals(*blanket_conditionals(tables), source="Bayesian network")
 
     # Building by hand. Each setter makes the edges into the variable agree with its new CPD.
 
@@ -419,10 +425,30 @@ class DependencyNetwork(nx.DiGraph):
         """
         from depnet.bayesian.conversion import tabular_cpd
 
-        return tabular_cpd(self, self.cpd(variable).variable)
+        return tabular_cpd(self.cpd(variable))
+
+    def bayesian_form(self) -> DependencyNetwork | None:
+        """The Bayesian network that this one came from, with its own arrows and tables.
+
+        Returns a network with no cycle; or None if this did not come from one, or was edited.
+
+        >>> net = DependencyNetwork()
+        >>> net.add_nodes_from(["rain", "wet"], states=["no", "yes"])
+        >>> net.set_table("rain", [0.8, 0.2])
+        >>> net.set_noisy_or("wet", {"rain": 0.9})
+        >>> blankets = DependencyNetwork.from_bayesian_network(net.to_bayesian_network())
+        >>> list(blankets.bayesian_form().edges)
+        [('rain', 'wet')]
+        """
+        from depnet.bayesian.blankets import fill_acyclic, own_tables
+
+        if tables := own_tables(self):
+            fill_acyclic(acyclic := DependencyNetwork(), self, tables)
+            return acyclic
+        return None
 
     def to_bayesian_network(self) -> DiscreteBayesianNetwork:
-        """An acyclic network for pgmpy.
+        """For pgmpy: an acyclic network, or the Bayesian network that this one came from.
 
         Returns a DiscreteBayesianNetwork with the same CPDs.
 
@@ -453,8 +479,8 @@ class DependencyNetwork(nx.DiGraph):
     def export(self, path: str | PathLike[str]) -> None:
         """Write for another tool. Returns None.
 
-        path: the file. .graphml, .gexf, .dot and .csv hold the graph; .bif and .xmlbif an acyclic
-              network with its CPDs; .html, .png and .svg a drawing; and .json is `save`.
+        path: the file. .graphml, .gexf, .dot and .csv hold the graph; .bif and .xmlbif a Bayesian
+              network with its CPDs; .html, .png, .svg and .pdf a drawing; and .json is `save`.
 
         >>> import depnet
         >>> net = depnet.learn({"sky": ["sun", "rain"] * 20, "coat": ["off", "on"] * 20})

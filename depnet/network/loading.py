@@ -3,7 +3,7 @@
 from os import PathLike
 from pathlib import Path
 
-from depnet.io.files import read_text
+from depnet.io.files import read_text, uncompressed_suffix
 from depnet.io.network_json import BAYESIAN_SUFFIXES, EXPORTED_SUFFIXES, fill
 from depnet.network.graph import DependencyNetwork
 
@@ -11,7 +11,7 @@ from depnet.network.graph import DependencyNetwork
 def load(path: str | PathLike[str]) -> DependencyNetwork:
     """Open a network.
 
-    path: a file that `save` wrote, or a Bayesian network as BIF or XMLBIF.
+    path: a file that `save` wrote, or a Bayesian network as BIF or XMLBIF. It may be compressed.
 
     Returns the DependencyNetwork.
 
@@ -25,10 +25,10 @@ def load(path: str | PathLike[str]) -> DependencyNetwork:
         if path.suffix.lower() in EXPORTED_SUFFIXES:
             raise ValueError(f"load reads what save wrote, BIF and XMLBIF; not {path.suffix}.")
         text = read_text(path)
-        if path.suffix.lower() in BAYESIAN_SUFFIXES:
-            from depnet.bayesian.bif import parse
+        if uncompressed_suffix(path) in BAYESIAN_SUFFIXES:
+            from depnet.io.bayesian_files import parse
 
-            return DependencyNetwork.from_bayesian_network(parse(text))
+            return DependencyNetwork._from_tables(parse(text))
         network = DependencyNetwork()
         fill(network, text)
         return network

@@ -1,11 +1,9 @@
 """Read tables as people save them."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from functools import partial
-from itertools import chain
+from itertools import tee
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -18,7 +16,7 @@ from depnet.io.signatures import binary_kind
 from depnet.io.tables import limits
 from depnet.io.tables.containers import table_file
 from depnet.io.tables.frames import CellRules, build_frame
-from depnet.io.tables.layout import find_layout
+from depnet.io.tables.layout import Layout, find_layout
 from depnet.io.tables.parquet import read_parquet
 from depnet.io.tables.rows import Row, option, take_preview
 from depnet.io.tables.text import TextFile
@@ -72,7 +70,12 @@ def read_table(
     path.stat()  # so that a wrong path is reported as such, whatever its extension
     notes: list[str] = []
     rules = CellRules(markers, decimal, [labels] if isinstance(labels, str) else list(labels))
-    find = partial(find_layout, header=header, missing=markers, skipped=skip_rows, notes=notes)
+
+    def find(preview: list[Row]) -> Layout:
+        layout = find_layout(preview, header, markers, skip_rows, notes)
+        limits.require_shape(0, layout.least_width, max_columns)
+        return layout
+
     try:
         with table_file(path) as (file, kind):
             if sheet is not None and kind in ("text", "parquet"):
@@ -82,18 +85,12 @@ def read_table(
             if kind == "text":
                 with _as_text(file, encoding):
                     text = TextFile(file, separator, encoding, skip_rows or 0)
-                    layout = find(take_preview(text.rows()))
-                    limits.require_shape(0, layout.least_width, max_columns)
-                    cells = text.body(layout.first_line, layout.width)
-                    frame = build_frame(layout, cells, rules, text.separator, notes)
+                layout = find(take_preview(text.rows()))
+                cells = text.body(layout.first_line, layout.width)
+                frame = build_frame(layout, cells, rules, text.separator, notes)
             else:
                 rows = sheet_rows(file, kind, sheet, skip_rows or 0, decimal or ".", notes)
-                preview = _padded(take_preview(rows))
-                layout = find(preview)
-                limits.require_shape(0, layout.least_width, max_columns)
-                body = chain((row for row in preview if row[0] >= layout.first_line), rows)
-                # A sheet does not store the empty cells at the end of a row.
-                frame = build_frame(replace(layout, least_width=0), body, rules, "", notes)
+                frame = build_frame(*_sheet_table(rows, find), rules, "", notes)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     for note in notes:
@@ -136,6 +133,16 @@ def _as_text(path: Path, encoding: str) -> Iterator[None]:
         ) from None
 
 
-def _padded(preview: list[Row]) -> list[Row]:
-    width = max((len(cells) for _, cells in preview), default=0)
-    return [(line, cells + [""] * (width - len(cells))) for line, cells in preview]
+def _sheet_table(
+    rows: Iterator[Row], find: Callable[[list[Row]], Layout]
+) -> tuple[Layout, Iterator[Row]]:
+    """A sheet does not store the empty cells at the end of a row, so they are put back."""
+    top, rows = tee(rows)
+    preview = take_preview(top)
+    layout = find(list(_padded(preview, max((len(cells) for _, cells in preview), default=0))))
+    body = (row for row in rows if row[0] >= layout.first_line and any(row[1]))
+    return layout, _padded(body, layout.width)
+
+
+def _padded(rows: Iterable[Row], width: int) -> Iterator[Row]:
+    return ((line, cells + [""] * (width - len(cells))) for line, cells in rows)

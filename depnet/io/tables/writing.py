@@ -14,7 +14,7 @@ import pandas as pd
 from depnet.data.columns import plain_column
 from depnet.data.labels import plain
 from depnet.data.variables import is_missing
-from depnet.io.files import write_bytes, write_text
+from depnet.io.files import uncompressed_suffix, write_bytes, write_text
 
 #: The start of a cell that a spreadsheet would run, even after the apostrophes that guard it.
 FORMULA = r"'*[\s\x00-\x1f]*[=+\-@＝＋－＠]"
@@ -36,7 +36,7 @@ def write_table(frame: pd.DataFrame, path: str | PathLike[str]) -> None:
     elif suffix in (".parquet", ".pq"):
         write_bytes(path, _parquet(frame))
     else:
-        write_text(path, csv_text(frame, "\t" if ".tsv" in path.name.lower()[-8:] else ","))
+        write_text(path, csv_text(frame, "\t" if uncompressed_suffix(path) == ".tsv" else ","))
 
 
 def table_suffix(path: Path) -> str:
@@ -67,10 +67,12 @@ def _cells(column: pd.Series) -> list[str]:
     return ["" if is_gap else text(cell) for cell, is_gap in cells]
 
 
+def _guarded(text: str) -> str:
+    return f"'{text}" if _NEEDS_GUARD.match(text) else text
+
+
 def _cell(value: object) -> str:
-    text = str(plain(value))
-    if _NEEDS_GUARD.match(text):
-        text = f"'{text}"
+    text = _guarded(str(plain(value)))
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
@@ -93,7 +95,7 @@ def _workbook(frame: pd.DataFrame) -> bytes:
         text = _NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", str(value))
         if len(text) > _CELL_CHARACTERS:
             raise ValueError(f"a cell holds {_CELL_CHARACTERS:,} characters; write .csv instead.")
-        cell = WriteOnlyCell(sheet, text)
+        cell = WriteOnlyCell(sheet, _guarded(text) if text.startswith("'") else text)
         cell.data_type = "s"  # or a leading = would make it a formula
         return cell
 

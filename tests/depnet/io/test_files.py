@@ -179,7 +179,7 @@ def test_bayesian_formats_round_trip(tmp_path, suffix, names, states):
 @pytest.mark.parametrize(
     ("file", "names", "message"),
     [
-        ("n.bif", ["a b", "c"], "BIF cannot hold 'a b'"),
+        ("n.bif", ['a"b', "c"], "BIF cannot hold 'a\"b'"),
         ("n.bif", ["a", "A"], "case"),
         ("n.graphml", ["a\x00", "c"], "control character"),
         ("n.gexf", [1, "1"], "both written '1'"),

@@ -11,7 +11,6 @@ from zipfile import ZipFile
 
 import xlrd
 from openpyxl import load_workbook
-from openpyxl.utils.escape import unescape
 from openpyxl.worksheet.worksheet import Worksheet
 
 from depnet.io.tables import limits
@@ -41,7 +40,12 @@ def xlsx_sheets(path: Path, notes: list[str]) -> Iterator[list[Sheet]]:
 def _xlsx_rows(sheet: Worksheet) -> Iterator[SheetRow]:
     sheet.reset_dimensions()  # some programs write them wrongly
     for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
-        yield line, [unescape(v) if isinstance(v, str) and "_x" in v else v for v in values]
+        yield line, [_unescaped(v) if isinstance(v, str) and "_x" in v else v for v in values]
+
+
+def _unescaped(text: str) -> str:
+    """Excel writes a control character as _x000D_, which openpyxl leaves so."""
+    return re.sub("_x(00[01][0-9A-F]|005F)_", lambda found: chr(int(found[1], 16)), text)
 
 
 def _has_uncalculated_formulas(path: Path) -> bool:

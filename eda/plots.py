@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from depnet.drawing import figures
-from depnet.drawing.figures import LITERAL, label
+from depnet.drawing.figures import name_ticks
+from depnet.drawing.lettering import drawable, text_style
 from depnet.drawing.palette import CATEGORIES, FAINT, INK, MUTED
 from depnet.gates import GATES
 from eda.reports.page import phases, spans_decades
@@ -120,11 +121,11 @@ def convergence(
         histories = {name: [(r.history, r.evaluations) for r in own] for name, own in named.items()}
     ax = _axes(ax, 7, 4.2)
     lines, seen = {}, [np.empty(0)]
-    for i, (name, own) in enumerate(histories.items()):
+    for i, (name, own) in enumerate(zip(drawable(histories), histories.values(), strict=True)):
         evaluations, low, median, high = _quartiles(own)
         colour, dashes = CATEGORIES[i % len(CATEGORIES)], _DASHES[i % len(_DASHES)]
         ax.fill_between(evaluations, low, high, step="post", color=colour, alpha=0.18, lw=0)
-        title = f"{label(name)} ({len(own)} runs)" if len(own) > 1 else label(name)
+        title = f"{name} ({len(own)} runs)" if len(own) > 1 else name
         lines[title] = ax.step(evaluations, median, where="post", color=colour, ls=dashes)[0]
         seen.append(median)
     if spans_decades(np.concatenate(seen)):
@@ -134,7 +135,7 @@ def convergence(
     ax.set(xlabel="evaluations", ylabel=what)
     ax.xaxis.set_major_formatter("{x:,.10g}")
     if isinstance(runs, StudyResults):
-        ax.set_title(_cell_name(*cell[["problem", "population"]].iloc[0]), size=10, **LITERAL)
+        _title(ax, _cell_name(*cell[["problem", "population"]].iloc[0]))
     if len(lines) > 1 or is_banded:
         _legend(ax, lines)
     return _tidy(ax, "y")
@@ -173,12 +174,12 @@ def time_split(
     for i, (phase, share) in enumerate(shares.items()):
         colour = FAINT if phase == "other" else CATEGORIES[(i + 1) % len(CATEGORIES)]
         left = shares.iloc[:, :i].sum(axis=1)
-        bars[label(phase)] = own = ax.barh(rows, share, 0.7, left, color=colour, ec="white")
+        bars[str(phase)] = own = ax.barh(rows, share, 0.7, left, color=colour, ec="white")
         texts = [f"{part:.0f}%" if part >= 7 else "" for part in share]
         ax.bar_label(own, texts, label_type="center", size=8, color=INK)
     for row, total in enumerate(means["total"]):
         ax.text(101.5, row, f"{total:.3g} s", va="center", size=9, color=MUTED)
-    ax.set_yticks(rows, map(label, means.index), **LITERAL)
+    name_ticks(ax.yaxis, rows, drawable(means.index))
     ax.set(xlim=(0, 100), ylim=(len(rows) - 0.5, -0.5), xlabel="share of the time (%)")
     _legend(ax, bars, columns_above=5)
     return _tidy(ax, None)
@@ -217,7 +218,7 @@ def gate_comparison(
             size=8,
             color=INK,
         )
-    ax.set_yticks(rows, map(label, values.index), **LITERAL)
+    name_ticks(ax.yaxis, rows, drawable(values.index))
     ax.set(ylim=(len(rows) - 0.6, -0.8), xlabel=_MEASURES.get(measure, measure))
     ax.margins(x=0.08)
     return _tidy(ax, "y")
@@ -245,7 +246,7 @@ def learning_curve(
     for gate, own in values.groupby(level="gate", sort=False):
         i = gates.index(gate)  # a gate looks the same in every plot, and in the explorer
         colour, marker = CATEGORIES[i % len(CATEGORIES)], _MARKERS[i % len(_MARKERS)]
-        lines[label(gate)] = ax.plot(own.droplevel("gate"), color=colour, marker=marker, ms=5)[0]
+        lines[str(gate)] = ax.plot(own.droplevel("gate"), color=colour, marker=marker, ms=5)[0]
     sizes = values.index.unique("rows")
     ax.set(xscale="log", xlabel="rows learned from", ylabel=_MEASURES.get(measure, measure))
     ax.set_xticks(sizes, [f"{size:,}" for size in sizes])
@@ -283,11 +284,11 @@ def success_grid(results: StudyResults, *, ax: Axes | None = None) -> Axes:
         colour = "white" if shares[row, column] > 0.55 else INK
         text = f"{cell.successes}/{cell.runs}"
         ax.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=9, color=colour)
-    ticks, titles = np.arange(len(algorithms)) + 0.5, map(label, algorithms)
-    ax.set_xticks(ticks, titles, rotation=30, ha="right", rotation_mode="anchor", **LITERAL)
-    ax.set_yticks(np.arange(len(row_names)) + 0.5, row_names, **LITERAL)
+    ticks, titles = np.arange(len(algorithms)) + 0.5, drawable(algorithms)
+    name_ticks(ax.xaxis, ticks, titles, rotation=30, ha="right", rotation_mode="anchor")
+    name_ticks(ax.yaxis, np.arange(len(row_names)) + 0.5, list(row_names))
     ax.set_ylim(len(row_names), 0)
-    ax.set_title(f"{label(results.name)}: runs that succeed", size=10, **LITERAL)
+    _title(ax, f"{drawable([results.name])[0]}: runs that succeed")
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0)
     return ax
@@ -325,7 +326,7 @@ def _legend(ax: Axes, handles: Mapping[str, Artist | Container], columns_above: 
         ncols=columns_above or 1,
     )
     for text, name in zip(legend.get_texts(), handles, strict=True):
-        text.set(text=name, size=9, **LITERAL)
+        text.set(text=name, size=9, **text_style([name]))
 
 
 def _named(
@@ -356,7 +357,12 @@ def _cell(results: StudyResults, problem: str | None, population: int | None) ->
 
 
 def _cell_name(problem: str, population: int | None) -> str:
-    return label(problem) if pd.isna(population) else f"{label(problem)}, population {population}"
+    (name,) = drawable([problem])
+    return name if pd.isna(population) else f"{name}, population {population}"
+
+
+def _title(ax: Axes, title: str) -> None:
+    ax.set_title(title, size=10, **text_style([title]))
 
 
 def _quartiles(runs: Sequence[tuple[pd.DataFrame, int]]) -> tuple[np.ndarray, ...]:

@@ -10,7 +10,7 @@ from depnet.network.describing import headline
 
 
 def export(network: nx.DiGraph, path: Path) -> None:
-    """Write .html, .png or .svg."""
+    """Write .html, .png, .svg or .pdf."""
     if path.suffix.lower() == ".html":
         write_text(path, _page(network, path.stem))
     else:

@@ -2,23 +2,32 @@
 
 from __future__ import annotations
 
+import io
+import warnings
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 import numpy as np
 
+from depnet.drawing.lettering import drawable, short_names, text_style, width
 from depnet.drawing.palette import CATEGORIES, FAINT, INK, MUTED, RAMP
 from depnet.drawing.scene import GRAPH_NODES, Scene
+from depnet.io.files import write_bytes
 from depnet.network.describing import headline
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
     from matplotlib.colors import Colormap
+    from numpy.typing import ArrayLike
 
-#: For every text that holds a user's words, or else "$x^$" would be read as mathematics.
-LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
-_LONGEST_LABEL = 32
+Lettering = Callable[[Iterable[object]], list[str]]
+
+#: A link less sure than this is dashed.
+_DOUBTFUL = 0.5
+_FEW_LINKS = 300  # with more, the weak ones are paler, or they would hide the rest
 _MOST_MATRIX_CELLS = 400  # along a side; beyond it, a cell would be thinner than a pixel
 
 
@@ -29,16 +38,15 @@ def require_matplotlib() -> None:
         raise ImportError('plots need matplotlib: pip install ".[plot]"') from None
 
 
-def ramp() -> Colormap:
+def ramp(start: int = 0) -> Colormap:
+    """A `start` of 1 leaves out the shade that is nearly white."""
     from matplotlib.colors import LinearSegmentedColormap
 
-    return LinearSegmentedColormap.from_list("depnet", RAMP)
+    return LinearSegmentedColormap.from_list("depnet", RAMP[start:])
 
 
-def label(name: object) -> str:
-    """On one line, with nothing that a font or XML lacks a place for."""
-    text = "".join(c if c.isprintable() else " " for c in str(name))
-    return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
+def name_ticks(axis: Axis, places: ArrayLike, texts: list[str], **style: Any) -> None:
+    axis.set_ticks(places, texts, **text_style(texts), **style)
 
 
 def save_figure(network: nx.DiGraph, path: Path) -> None:
@@ -47,21 +55,28 @@ def save_figure(network: nx.DiGraph, path: Path) -> None:
     from matplotlib.figure import Figure
 
     is_graph = len(network) <= GRAPH_NODES
-    width = 7 if len(network) <= 15 else 10
-    figure = Figure(figsize=(width, width * (0.72 if is_graph else 0.88)), layout="constrained")
-    (draw_graph if is_graph else draw_matrix)(network, figure.add_subplot())
-    with rc_context({"svg.fonttype": "none"}):  # text stays text
-        figure.savefig(path, dpi=150)
+    side = 7 if len(network) <= 15 else 10
+    figure = Figure(figsize=(side, side * (0.72 if is_graph else 0.88)), layout="constrained")
+    suffix = path.suffix.lower()
+    lettering = short_names if suffix == ".svg" else drawable  # a viewer of SVG brings its fonts
+    (draw_graph if is_graph else draw_matrix)(network, figure.add_subplot(), lettering=lettering)
+    with rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():  # text stays text
+        warnings.filterwarnings("ignore", "Glyph .* missing from")  # only in SVG, which needs none
+        figure.savefig(picture := io.BytesIO(), format=suffix[1:], dpi=150)
+    write_bytes(path, picture.getvalue())
 
 
-def draw_graph(network: nx.DiGraph, ax: Axes, threshold: float = 0.0) -> None:
+def draw_graph(
+    network: nx.DiGraph, ax: Axes, threshold: float = 0.0, *, lettering: Lettering = drawable
+) -> None:
     scene = Scene.of(network)
     ax.set_axis_off()
-    _title(ax, network, scene)
+    key = f"A dashed link has a confidence below {_DOUBTFUL}." if _doubtful(scene) else ""
+    _title(ax, network, f"{scene.note} {key}".strip())
     if not scene.variables:
         return
-    names, points = [label(name) for name in scene.names], scene.positions
-    longest, room = max(map(len, names)), _points_across(ax)
+    names, points = lettering(scene.names), scene.positions
+    longest, room = max(map(width, names)), _points_across(ax)
     # Margins are in points, so that the names at the edge have room whatever the scale.
     margins = np.minimum([16 + 2.4 * longest, 24], room / 4)
     extent = np.maximum(np.ptp(points, axis=0), 1)
@@ -81,8 +96,9 @@ def draw_graph(network: nx.DiGraph, ax: Axes, threshold: float = 0.0) -> None:
     )
     if is_inside:
         size = min(9, 2.6 * radius / max(longest, 2))
+        style = text_style(names)
         for name, (x, y) in zip(names, points, strict=True):
-            ax.text(x, y, name, ha="center", va="center_baseline", size=size, color=INK, **LITERAL)
+            ax.text(x, y, name, style, ha="center", va="center_baseline", size=size, color=INK)
     elif radius >= 4.5:
         _draw_names(ax, scene, names, units, radius)
 
@@ -91,6 +107,13 @@ def _tint(colour: str) -> tuple[float, ...]:
     from matplotlib.colors import to_rgb
 
     return tuple(0.65 + 0.35 * part for part in to_rgb(colour))
+
+
+def _doubtful(scene: Scene) -> set[tuple[int, int]]:
+    if scene.confidences is None:
+        return set()
+    at = scene.confidences < _DOUBTFUL
+    return set(zip(scene.parents[at].tolist(), scene.children[at].tolist(), strict=True))
 
 
 def _draw_links(ax: Axes, scene: Scene, threshold: float, units: np.ndarray, radius: float) -> None:
@@ -109,9 +132,13 @@ def _draw_links(ax: Axes, scene: Scene, threshold: float, units: np.ndarray, rad
         return
     share, ends = np.array([shares[link] for link in drawn]), scene.positions[np.array(drawn)]
     boldness = np.minimum(share * scene.strongest / scene.typical, 1)
-    colours = np.array([to_rgba(MUTED, 0.08 + 0.72 * bold) for bold in boldness])
-    widths = (0.4 + 2 * share) * min(1, radius / 7 + 0.2)
-    ax.add_collection(LineCollection(list(ends), colors=colours, linewidths=widths), autolim=False)
+    faintest = 0.5 if len(drawn) <= _FEW_LINKS else 0.3
+    colours = np.array([to_rgba(MUTED, faintest + (0.9 - faintest) * bold) for bold in boldness])
+    widths = 0.7 + 2 * share * min(1, radius / 7 + 0.2)
+    doubtful = _doubtful(scene)
+    dashes = ["dashed" if link in doubtful else "solid" for link in drawn]
+    lines = LineCollection(list(ends), colors=colours, linewidths=widths, linestyles=dashes)
+    ax.add_collection(lines, autolim=False)
     along = (ends[:, 1] - ends[:, 0]) * units
     along /= np.linalg.norm(along, axis=1, keepdims=True) + 1e-9
     across, size = along[:, ::-1] * (1, -1), min(6, 0.8 * radius)
@@ -129,7 +156,7 @@ def _draw_names(ax: Axes, scene: Scene, names: list[str], units: np.ndarray, rad
     taken = np.column_stack([centres, np.full((len(names), 2), 0.7 * radius)])
     weights = np.bincount(scene.children, scene.strengths, minlength=len(names))
     paper = {"boxstyle": "round,pad=0.12", "fc": "white", "ec": "none", "alpha": 0.8}
-    style: dict[str, Any] = LITERAL | {
+    style: dict[str, Any] = text_style(names) | {
         "ha": "center",
         "va": "center",
         "size": size,
@@ -137,7 +164,7 @@ def _draw_names(ax: Axes, scene: Scene, names: list[str], units: np.ndarray, rad
         "bbox": paper,
     }
     for i in np.argsort(-weights, kind="stable"):
-        half = np.array([0.28 * size * len(names[i]), 0.55 * size])
+        half = np.array([0.28 * size * width(names[i]), 0.55 * size])
         for side in (-1, 1):
             at = centres[i] + (0, side * (radius + half[1] + 2))
             if not (np.abs(taken[:, :2] - at) < taken[:, 2:] + half).all(axis=1).any():
@@ -147,12 +174,17 @@ def _draw_names(ax: Axes, scene: Scene, names: list[str], units: np.ndarray, rad
 
 
 def draw_matrix(
-    network: nx.DiGraph, ax: Axes, threshold: float = 0.0, clustered: bool = True
+    network: nx.DiGraph,
+    ax: Axes,
+    threshold: float = 0.0,
+    clustered: bool = True,
+    *,
+    lettering: Lettering = drawable,
 ) -> None:
     from matplotlib.colors import to_rgba
 
     scene = Scene.of(network)
-    _title(ax, network, scene)
+    _title(ax, network, scene.note)
     if not (count := len(scene.variables)):
         ax.set_axis_off()
         return
@@ -165,7 +197,7 @@ def draw_matrix(
     np.fmax.at(cells, at, scene.strengths[kept])
     style: dict[str, Any] = {"extent": (-0.5, count - 0.5, count - 0.5, -0.5)}
     ax.imshow(np.eye(side)[..., None] * to_rgba(FAINT), interpolation="none", **style)
-    image = ax.imshow(cells, ramp(), vmin=0, vmax=scene.strongest, interpolation="none", **style)
+    image = ax.imshow(cells, ramp(1), vmin=0, vmax=scene.strongest, interpolation="none", **style)
     bar = ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0.25, 0.03, 0.5)), label="strength")
     bar.ax.spines[:].set_visible(False)
     how = "clustered" if clustered else "in the network's order"
@@ -174,16 +206,17 @@ def draw_matrix(
     ax.tick_params(length=0)
     size = min(9, 0.85 * _points_across(ax).min() / count)
     if size >= 4:
-        names = [label(scene.variables[i]) for i in order]
-        turn = 0 if max(map(len, names)) <= 2 and count <= 25 else 90
-        ax.set_xticks(range(count), names, size=size, rotation=turn, **LITERAL)
-        ax.set_yticks(range(count), names, size=size, **LITERAL)
+        names = lettering(scene.variables[i] for i in order)
+        turn = 0 if max(map(width, names)) <= 2 and count <= 25 else 90
+        name_ticks(ax.xaxis, range(count), names, size=size, rotation=turn)
+        name_ticks(ax.yaxis, range(count), names, size=size)
     else:
         ax.set(xlabel=f"position of the parent ({how})", ylabel="position of the child")
 
 
-def _title(ax: Axes, network: nx.DiGraph, scene: Scene) -> None:
-    ax.set_title(f"{headline(network)}\n{scene.note}".strip(), size=10, color=MUTED, **LITERAL)
+def _title(ax: Axes, network: nx.DiGraph, note: str) -> None:
+    title = f"{headline(network)}\n{note}".strip()
+    ax.set_title(title, text_style([title]), size=10, color=MUTED)
 
 
 def _points_across(ax: Axes) -> np.ndarray:

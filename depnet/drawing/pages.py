@@ -16,11 +16,13 @@ import networkx as nx
 import numpy as np
 
 from depnet.drawing import palette
+from depnet.drawing.lettering import short_names
 from depnet.drawing.scene import GRAPH_NODES, Scene
 from depnet.network.describing import headline
 
 STATIC = files(__package__) / "static"
 _SHARED = ("style.css", "dom.js", "viewport.js", "graph.js", "matrix.js", "network.js")
+_LONGEST_LABEL = 24
 _CPD_ROWS = 200
 _WHOLE_TABLE_ROWS = 64
 _CPD_CELLS_IN_ALL = 400_000
@@ -98,7 +100,12 @@ def _plain(value: object) -> object:
 
 def link_data(scene: Scene) -> dict[str, Any]:
     strengths = [float(f"{strength:.5g}") for strength in scene.strengths.tolist()]
-    return {"parents": scene.parents, "children": scene.children, "strengths": strengths}
+    return {
+        "parents": scene.parents,
+        "children": scene.children,
+        "strengths": strengths,
+        "confidences": None if scene.confidences is None else scene.confidences.round(3),
+    }
 
 
 def network_data(network: nx.DiGraph, *, with_cpds: bool) -> dict[str, Any]:
@@ -108,6 +115,7 @@ def network_data(network: nx.DiGraph, *, with_cpds: bool) -> dict[str, Any]:
         "headline": headline(network),
         "notes": [*map(str, network.graph.get("notes", ())), *filter(None, [scene.note])],
         "names": scene.names,
+        "labels": short_names(scene.names, _LONGEST_LABEL),
         "links": link_data(scene),
         "typical": scene.typical,
         "order": scene.clusters.order,

@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import nlargest
+from numbers import Real
 from typing import SupportsFloat
 
 import networkx as nx
@@ -23,13 +24,17 @@ GRAPH_NODES = 120
 
 @dataclass(eq=False)
 class Scene:
-    """Links are (parent, child, strength) as three arrays, weakest first."""
+    """Links are (parent, child, strength) as three arrays, weakest first.
+
+    `confidences` is a fourth if any link has one, with NaN for those that have none.
+    """
 
     variables: list[Hashable]
     parents: np.ndarray
     children: np.ndarray
     strengths: np.ndarray
     note: str = ""
+    confidences: np.ndarray | None = None
 
     @classmethod
     def of(cls, network: nx.DiGraph) -> Scene:
@@ -45,12 +50,16 @@ class Scene:
         rows = [(numbers[p], numbers[c], s) for s, p, c in links[::-1] if {p, c} <= kept]
         parents, children, strengths = np.reshape(rows, (-1, 3)).T
         note = f"Only {len(kept):,} variables and their {len(rows):,} strongest links are drawn."
+        variables = list(numbers)
+        sure = [network[variables[p]][variables[c]].get("confidence") for p, c, _ in rows]
+        confidences = np.array([c if isinstance(c, Real) else np.nan for c in sure], dtype=float)
         return cls(
-            list(numbers),
+            variables,
             parents.astype(int),
             children.astype(int),
             strengths,
             "" if whole else note,
+            None if np.isnan(confidences).all() else confidences,
         )
 
     @property

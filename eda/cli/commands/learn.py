@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         type=Path,
         metavar="FILE",
-        help=".json to save; .graphml, .gexf, .dot, .csv, .html, .png or .svg to export; "
+        help=".json to save; .graphml, .gexf, .dot, .csv, .html, .png, .svg or .pdf to export; "
         "may be repeated",
     )
     add_learning_options(parser)

@@ -1,17 +1,19 @@
 import json
 import re
+import warnings
 from xml.etree import ElementTree
 
 import networkx as nx
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from scipy.spatial.distance import pdist, squareform
 
 import depnet
 import eda
 import problems
 from depnet import DependencyNetwork
-from depnet.drawing import pages, scene
+from depnet.drawing import figures, lettering, pages, scene
 from depnet.drawing.scene import Scene
 
 ODD_NAMES = ["<script>alert(1)</script>", "$x^$", "_hidden", "a&b", 7]
@@ -94,3 +96,51 @@ def test_a_large_cpd_is_shown_as_its_parameters(gate):
     shown, parameters = pages.cpd_data(net, 0), net.cpd(0).parameters()
     assert shown["rows"] == pytest.approx(parameters.to_numpy()[:200], abs=1e-6)
     assert {len(label) for label in shown["labels"]} == {len(shown["headings"])}
+
+
+def test_shortened_names_never_collide():
+    start, end = "How satisfied were you with ", " during your most recent stay?"
+    names = [f"{start}{what}{end}" for what in ("the bed", "the bath", "the bar" + "r" * 50)]
+    names += [
+        f"{start}the bar{'r' * 50}s{end}",
+        "温度" * 30 + "甲",
+        "温度" * 30 + "乙",
+        1,
+        "1",
+        "1 (2)",
+    ]
+    labels = lettering.short_names(names, 24)
+    assert len(set(labels)) == len(names)
+    assert "bath" in labels[1]
+    assert max(map(lettering.width, labels)) <= 24 + len(" (2)")
+
+
+@pytest.mark.parametrize("suffix", ["png", "svg"])
+def test_no_name_is_drawn_as_boxes(tmp_path, suffix):
+    """With a font for them or without, matplotlib finds every glyph that it is asked for."""
+    net = DependencyNetwork.from_links(["温度", "压力大小", "\U00013000"], None, [(0, 1, 1.0)])
+    with warnings.catch_warnings(record=True, action="always") as said:
+        for draw in figures.draw_graph, figures.draw_matrix:
+            draw(net, (figure := Figure()).add_subplot())
+            figure.savefig(tmp_path / f"own.{suffix}")
+        net.export(tmp_path / f"net.{suffix}")
+    assert all("no installed font" in str(warning.message) for warning in said)
+    if suffix == "svg":
+        assert "压力大小" in (tmp_path / "net.svg").read_text(encoding="utf-8")
+
+
+def test_weak_links_are_seen_and_doubtful_ones_dashed():
+    links = [(0, 1, 1.0), (2, 3, 1.0), (1, 2, 1e-4)]
+    net = DependencyNetwork.from_links("abcd", None, links)
+    assert pages.network_data(net, with_cpds=False)["links"]["confidences"] is None
+    net.edges["b", "c"]["confidence"], net.edges["a", "b"]["confidence"] = 0.2, 0.99
+    sent = json.loads(pages.as_json(pages.link_data(Scene.of(net))))
+    assert dict(zip(sent["parents"], sent["confidences"], strict=True)) == {
+        1: 0.2,
+        0: 0.99,
+        2: None,
+    }
+    figures.draw_graph(net, ax := Figure().add_subplot())
+    lines = ax.collections[0]
+    assert lines.get_colors()[:, 3].min() >= 0.5 and min(lines.get_linewidths()) >= 0.7
+    assert [dashes is not None for _, dashes in lines.get_linestyles()] == [True, False, False]

@@ -61,7 +61,7 @@ def position(label: Label, known: Iterable) -> int | None:
     alike = (i for i, other in enumerate(known) if texts.intersection(_spellings(other)))
     at = next(alike, None)
     if at is None and isinstance(label, str) and _DECIMAL.fullmatch(label):  # "0.50" for 0.5
-        return next((i for i, other in enumerate(known) if other == float(label)), None)
+        return position(float(label), [None if isinstance(k, str) else k for k in known])
     return at
 
 
@@ -81,7 +81,8 @@ def _spellings(label: Label) -> tuple[str, ...]:
     if isinstance(label, Decimal):
         return text, *_spellings(float(label))
     if isinstance(label, float) and abs(label) < 1e38 and float(np.float32(label)) == label:
-        return text, str(np.float32(label))
+        is_half = abs(label) < 1e4 and float(np.float16(label)) == label
+        return text, str(np.float32(label)), *[str(np.float16(label))] * is_half
     return (text,)
 
 

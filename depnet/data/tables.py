@@ -36,6 +36,10 @@ _LEAST_SERIAL, _YEARS = 1000, (1500, 2200)
 _AMOUNT = re.compile(r"[-+]?[$€£¥]? ?-?\d[\d ,]*(\.\d+)? ?[^\d]{0,6}")
 
 
+class NothingToLearnError(ValueError):
+    """Every column of a table was left out."""
+
+
 class EncodedTable(NamedTuple):
     variables: list[DiscreteVariable]
     columns: np.ndarray  # (variables, rows) state numbers
@@ -71,7 +75,7 @@ def encode(table: TableLike, bins: Bins = DEFAULT_BINS) -> EncodedTable:
             remarks.setdefault(remark, []).append(name)
     notes = [f"{remark}: {listed(names)}." for remark, names in remarks.items()]
     if not variables:
-        raise ValueError(f"no column is left to learn from. {' '.join(notes)}")
+        raise NothingToLearnError(f"no column is left to learn from. {' '.join(notes)}")
     return EncodedTable(variables, columns[: len(variables)], notes)
 
 

@@ -14,6 +14,7 @@ from sklearn.utils import Tags, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from depnet.data.columns import look_alikes, plain_column
 from eda.core.algorithm import Algorithm
 from eda.methods.quasi_newton import RestartedQuasiNewton
 from eda.neural import storage
@@ -85,7 +86,7 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):
         if y is None:
             raise ValueError("fit requires y to be passed, but the target y is None.")
         if isinstance(y, pd.Series):  # or pandas' nullable whole numbers would become floats
-            y = y.astype(object).infer_objects()
+            y = _plain_classes(y)
         check_consistent_length(frame, labels := column_or_1d(y, warn=True))
         classes, codes = _classes(labels)
         ignore = [self.ignore] if isinstance(self.ignore, str) else self.ignore
@@ -167,6 +168,13 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):
                 raise ValueError(f"the table lacks the columns {', '.join(map(repr, lacking))}.")
             X = X.reindex(columns=self.feature_names_in_)
         return validate_data(self, X, reset=reset, skip_check_array=True)
+
+
+def _plain_classes(y: pd.Series) -> pd.Series:
+    """Whole numbers as they are, and one spelling for each text."""
+    y = plain_column(y).astype(object)
+    plainest = look_alikes(y.drop_duplicates().tolist())
+    return (y.map(lambda label: plainest.get(label, label)) if plainest else y).infer_objects()
 
 
 def _classes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

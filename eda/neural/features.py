@@ -9,6 +9,8 @@ from warnings import warn
 import numpy as np
 import pandas as pd
 
+from depnet.data.columns import are_written_numbers, as_numbers, look_alikes, plain_column
+from depnet.data.labels import plain, position
 from problems.neural import fit_scaling
 
 MAX_CATEGORIES = 100
@@ -44,8 +46,14 @@ class Category:
         return len(self.categories)
 
     def inputs(self, column: pd.Series) -> np.ndarray:
-        texts = [None if pd.isna(cell) else as_text(cell) for cell in column.tolist()]
-        return pd.Index(self.categories).get_indexer(texts)[:, None] == range(self.width)
+        codes, labels = pd.factorize(plain_column(column))
+        texts = [as_text(label) for label in labels]
+        places = [
+            position(t if t in self.categories else label, self.categories)
+            for t, label in zip(texts, labels, strict=True)
+        ]
+        found = np.array([-1 if at is None else at for at in [*places, None]])
+        return found[codes][:, None] == range(self.width)
 
 
 @dataclass(frozen=True)
@@ -84,13 +92,19 @@ def inputs_of(frame: pd.DataFrame, features: Sequence[Feature]) -> np.ndarray:
 
 
 def _feature(name: Hashable, column: pd.Series, scaling: str) -> Feature:
-    known = column.dropna()
+    try:
+        known = plain_column(column).dropna()
+        labels = pd.factorize(known)[1]
+    except TypeError:
+        raise TypeError(
+            f"column {name!r} holds lists or the like, not numbers or labels."
+        ) from None
     if not len(known):
         warn(f"column {name!r} is left out: it is empty.", stacklevel=4)
         return Ignored(name)
-    is_text = isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind in "mM"
-    if is_text or pd.to_numeric(known, errors="coerce").isna().mean() >= _SLIP_SHARE:
-        categories = sorted(set(map(as_text, known.tolist())))
+    if _holds_categories(known, labels):
+        texts = sorted(set(map(as_text, labels)))
+        categories = sorted(set(texts).difference(look_alikes(texts)))
         if len(categories) <= min(MAX_CATEGORIES, max(10, len(known) // 2)):
             return Category(name, categories)
         warn(
@@ -104,8 +118,27 @@ def _feature(name: Hashable, column: pd.Series, scaling: str) -> Feature:
     return Number(name, float(values.mean()), float(offset), float(scale))
 
 
+def _holds_categories(known: pd.Series, labels: pd.Index) -> bool:
+    if isinstance(known.dtype, pd.CategoricalDtype):
+        return True
+    if known.dtype.kind in "biufm":
+        return False
+    numbers = _values(known)
+    if np.isnan(numbers).any():
+        return bool(np.isnan(numbers).mean() >= _SLIP_SHARE)
+    # Versions such as 3.1 and 3.10, and codes such as 007, would not survive as numbers.
+    is_text = all(isinstance(label, str) for label in labels)
+    return is_text and len(labels) <= MAX_CATEGORIES and not are_written_numbers(labels)
+
+
+def _values(column: pd.Series) -> np.ndarray:
+    """A duration counts in seconds."""
+    is_duration = pd.api.types.infer_dtype(column).startswith("timedelta")
+    return as_numbers(column, "duration" if is_duration else "")
+
+
 def _numbers(name: Hashable, column: pd.Series) -> np.ndarray:
-    values = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    values = _values(plain_column(column))
     for row in np.flatnonzero(~(np.abs(values) <= 1e150) & column.notna().to_numpy())[:1]:
         raise ValueError(
             f"column {name!r} holds numbers, but also {str(column.iloc[row])[:40]!r}. Correct that "
@@ -116,4 +149,5 @@ def _numbers(name: Hashable, column: pd.Series) -> np.ndarray:
 
 def as_text(cell: object) -> str:
     """The same for 2, 2.0 and "2", any of which a file may give for one category."""
+    cell = plain(cell)
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)

@@ -4,11 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import partial
+from typing import TypeAlias
 
 from depnet.arrays.cpds import Conditionals
 from depnet.arrays.statistics import Data
 from depnet.arrays.structure import Structure
-from depnet.gates import custom, logistic, noisy_or, pairwise, table, tree
+from depnet.gates import custom, estimator, logistic, noisy_or, pairwise, table, tree
 from depnet.gates.families import Search
 
 
@@ -36,8 +37,24 @@ GATES = {
 _BUILT_IN = frozenset(GATES)
 
 
-def find_gate(name: str) -> Gate:
-    if name not in GATES:
+#: A gate's name, or a scikit-learn classifier.
+GateLike: TypeAlias = str | estimator.Classifier
+
+
+def gate_name(gate: GateLike) -> str:
+    return gate if isinstance(gate, str) else type(gate).__name__
+
+
+def find_gate(name: GateLike) -> Gate:
+    if hasattr(name, "fit") and not isinstance(name, str):
+        from sklearn.base import is_classifier
+
+        if isinstance(name, type) or not is_classifier(name):
+            raise TypeError(
+                f"a gate is a name or a classifier such as LogisticRegression(), not {name!r}."
+            )
+        return Gate(partial(estimator.fit, name), joint=True)
+    if not isinstance(name, str) or name not in GATES:
         nearest = get_close_matches(str(name).lower(), GATES, n=1)
         hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
         raise ValueError(f"unknown gate {name!r}.{hint} Known: {', '.join(GATES)}.")

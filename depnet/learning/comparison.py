@@ -11,7 +11,7 @@ from depnet.checks import whole_number
 from depnet.data.labels import find_variable, generator, listed
 from depnet.data.tables import DEFAULT_BINS, Bins, EncodedTable, encode
 from depnet.data.variables import TableLike, as_frame
-from depnet.gates import GATES, find_gate
+from depnet.gates import GATES, GateLike, find_gate, gate_name
 from depnet.inference.prediction import score
 from depnet.learning.learner import Links, fit
 from depnet.network.cpd import CPD, named_cpds
@@ -23,7 +23,7 @@ MAX_SCORED_ROWS = 20_000
 def compare_gates(
     table: TableLike,
     *,
-    gates: Iterable[str] | None = None,
+    gates: Iterable[GateLike] | None = None,
     holdout: float = 0.25,
     structure: Links = None,
     max_parents: int | None = None,
@@ -34,7 +34,7 @@ def compare_gates(
     """Learn each gate from some rows, and score it on the others.
 
     table:   a DataFrame or 2-D array.
-    gates:   their names; by default, every gate that suits the table.
+    gates:   their names, or classifiers; by default, every gate that suits the table.
     holdout: the share of rows, taken at random, to score on.
     seed:    makes that choice repeat.
     structure, max_parents, significance, bins: as in `learn`.
@@ -56,7 +56,7 @@ def learning_curve(
     table: TableLike,
     *,
     sizes: Iterable[int] | None = None,
-    gates: Iterable[str] | None = None,
+    gates: Iterable[GateLike] | None = None,
     holdout: float = 0.25,
     structure: Links = None,
     max_parents: int | None = None,
@@ -113,7 +113,7 @@ def _held_out(encoded: EncodedTable, holdout: float) -> int:
 
 def _trials(
     encoded: EncodedTable,
-    gates: Iterable[str] | None,
+    gates: Iterable[GateLike] | None,
     sizes: Iterable[int | None],
     holdout: float,
     options: tuple,
@@ -146,7 +146,7 @@ def _trials(
             fitness, accuracy = score(cpds, held_out, np.random.default_rng(scoring_seed))
             seen = part.columns[:, : len(held_out)].T
             yield {
-                "gate": gate,
+                "gate": gate_name(gate),
                 "rows": part.columns.shape[1],
                 "pseudo_log_likelihood": fitness,
                 "accuracy": accuracy,

@@ -14,7 +14,7 @@ from depnet.checks import whole_number
 from depnet.data.labels import find_variable, listed
 from depnet.data.tables import DEFAULT_BINS, Bins, EncodedTable, encode
 from depnet.data.variables import TableLike
-from depnet.gates import find_gate
+from depnet.gates import GateLike, find_gate, gate_name
 from depnet.gates.families import SearchLimits
 from depnet.learning.missing_parents import fit_with_missing_parents
 from depnet.learning.parent_search import MAX_CANDIDATES, score_structure, table_search
@@ -29,7 +29,7 @@ _COUNTED_PARENTS = 8
 
 def learn(
     table: TableLike,
-    gate: str = "logistic",
+    gate: GateLike = "logistic",
     *,
     structure: Links = None,
     max_parents: int | None = None,
@@ -39,7 +39,8 @@ def learn(
     """The dependency network of a DataFrame or 2-D array, with its own names and labels.
 
     table:        a DataFrame, a 2-D array, or a dict of columns.
-    gate:         mean, noisy-or, log-odds, table, logistic, tree, or one that you registered.
+    gate:         mean, noisy-or, log-odds, table, logistic, tree, one that you registered, or
+                  any scikit-learn classifier.
     structure:    "merit" (EDNA's rule), "score" (a search for each variable), or the links: a
                   graph, (parent, child) pairs or {child: parents}. By default, logistic and tree
                   search by their own score, and the other gates use merit.
@@ -60,7 +61,12 @@ def learn(
     cpds, strengths, method = fit(encoded, gate, structure, max_parents, significance)
     if encoded.notes:
         warn(" ".join(encoded.notes))
-    about = {"source": "table", "gate": gate, "structure": method, "rows": encoded.columns.shape[1]}
+    about = {
+        "source": "table",
+        "gate": gate_name(gate),
+        "structure": method,
+        "rows": encoded.columns.shape[1],
+    }
     names, states = [v.name for v in encoded.variables], [v.states for v in encoded.variables]
     network = DependencyNetwork.from_conditionals(
         cpds, strengths, names, states, **about, notes=encoded.notes
@@ -77,7 +83,11 @@ class FittedGate(NamedTuple):
 
 
 def fit(
-    encoded: EncodedTable, gate: str, links: Links, max_parents: int | None, significance: float
+    encoded: EncodedTable,
+    gate: GateLike,
+    links: Links,
+    max_parents: int | None,
+    significance: float,
 ) -> FittedGate:
     """The gate sees only the variables with more than one state."""
     fitter, sizes = find_gate(gate), encoded.sizes

@@ -21,7 +21,8 @@ from depnet.drawing.scene import GRAPH_NODES, Scene
 from depnet.network.describing import headline
 
 STATIC = files(__package__) / "static"
-_SHARED = ("style.css", "dom.js", "viewport.js", "graph.js", "matrix.js", "network.js")
+_LIBRARY = files(__package__) / "vendor" / "echarts.min.js"
+_SHARED = ("style.css", "dom.js", "chart.js", "viewport.js", "graph.js", "matrix.js", "network.js")
 _LONGEST_LABEL = 24
 _CPD_ROWS = 200
 _WHOLE_TABLE_ROWS = 64
@@ -45,9 +46,11 @@ def page(title: str, data: dict[str, Any], assets: Sequence[Traversable]) -> str
         "\n".join(a.read_text(encoding="utf-8") for a in everything if a.name.endswith(suffix))
         for suffix in (".css", ".js")
     )
-    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    library = _LIBRARY.read_text(encoding="utf-8")
+    digests = (base64.b64encode(hashlib.sha256(s.encode()).digest()) for s in (library, script))
+    allowed = " ".join(f"'sha256-{digest.decode()}'" for digest in digests)
     policy = (
-        f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'; "
+        f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; "
         "img-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'"
     )
     colours = {"categories": palette.CATEGORIES, "ramp": palette.RAMP}
@@ -68,6 +71,7 @@ def page(title: str, data: dict[str, Any], assets: Sequence[Traversable]) -> str
 <body>
 <noscript>This page needs JavaScript.</noscript>
 <script type="application/json" id="data">{payload}</script>
+<script>{library}</script>
 <script type="module">{script}</script>
 </body>
 </html>

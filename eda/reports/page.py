@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from depnet.network.graph import DependencyNetwork
 
 #: What the report shares with the explorer.
-CHARTS = [files("eda.reports") / "static" / name for name in ("charts.css", "charts.js")]
+CHARTS = [
+    files("eda.reports") / "static" / name for name in ("charts.css", "charts.js", "explanation.js")
+]
 _MOST_STEPS = 2000
 _MOST_VARIABLES = 10_000
 

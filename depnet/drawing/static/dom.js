@@ -32,6 +32,16 @@ function fill(element, ...children) {
   return element;
 }
 
+/** Refill `element`, and give the keyboard back to the control of the same name, or else to the first. */
+function refill(element, ...children) {
+  const focused = element.contains(document.activeElement) && document.activeElement;
+  fill(element, children);
+  if (!focused) return;
+  const name = (control) => control.getAttribute("aria-label") ?? control.textContent;
+  const controls = [...element.querySelectorAll("button, select, input, [tabindex]")];
+  (controls.find((control) => name(control) === name(focused)) ?? controls[0])?.focus({preventScroll: true});
+}
+
 /** A row of buttons, one of them pressed. */
 function segmented(name, labels, chosen, onChoose) {
   const press = (at) => buttons.forEach((button, i) => button.setAttribute("aria-pressed", i === at));
@@ -42,7 +52,7 @@ function segmented(name, labels, chosen, onChoose) {
 }
 
 function bar(share, colour) {
-  return html("span.bar", html("i", {style: `width: ${100 * share}%; background: ${colour ?? ""}`}));
+  return html("span.bar", html("i", {style: `width: ${percent(share)}; background: ${colour ?? ""}`}));
 }
 
 const notes = (texts) => texts.map((text) => html("p.note", text));
@@ -52,7 +62,7 @@ const largest = (values) => values.reduce((a, b) => Math.max(a, b), -Infinity);
 const smallest = (values) => values.reduce((a, b) => Math.min(a, b), Infinity);
 const whole = (count) => count.toLocaleString("en-US");
 const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
-const shorten = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+const percent = (share) => `${100 * share}%`;
 const category = (i) => DATA.palette.categories[i % DATA.palette.categories.length];
 
 function significant(value, digits = 3) {
@@ -76,13 +86,9 @@ function probabilityCell(chance) {
   return html("td.number", {style: `background: ${ramp(chance / 2)}`}, chance.toFixed(3));
 }
 
-const TOOLTIP = document.body.appendChild(html("div.tooltip", {role: "tooltip", hidden: true}));
-
-/** Show `text` beside the pointer, or hide the tooltip if there is none. */
-function tip(event, text) {
-  TOOLTIP.hidden = !text;
-  if (!text) return;
-  TOOLTIP.textContent = text;
-  TOOLTIP.style.left = `${Math.min(event.clientX + 14, innerWidth - TOOLTIP.offsetWidth - 20)}px`;
-  TOOLTIP.style.top = `${Math.min(event.clientY + 14, innerHeight - TOOLTIP.offsetHeight - 4)}px`;
+/** A table with a line of `headings`. Those from `firstNumber` on stand over numbers. */
+function table(tag, headings, firstNumber, rows) {
+  return html("div.scroll", html(tag,
+    html("thead", html("tr", headings.map((text, i) => html(i < firstNumber ? "th" : "th.number", {scope: "col"}, text)))),
+    html("tbody", rows)));
 }

@@ -1,134 +1,75 @@
-// Nodes and links. `state` holds the `threshold`, the `picked` node, and for each node whether it
-// is `given` as evidence and how far that has `moved` it.
+// Nodes and links. `state` holds the `links` to draw, the `picked` node, and for each node whether
+// it is `given` as evidence and how far that has `moved` it.
 
-class GraphPainter {
+const MOST_GRAPH_LINKS = 4000;
+
+class GraphPicture {
   constructor(network, state) {
-    Object.assign(this, {network, state, points: []});
-    const {names, links, positions} = network;
-    this.strongest = links.strengths.at(-1) || 1;
-    this.labels = names.map((name) => shorten(name, 32));
-    this.longest = largest([1, ...this.labels.map((label) => label.length)]);
-    this.strengthOf = new Map();
-    const weights = names.map(() => 0);
-    eachLink(links, 0, (parent, child, strength) => {
-      this.strengthOf.set(parent * names.length + child, strength);
-      weights[child] += strength;
-    });
-    this.byWeight = range(names.length).sort((a, b) => weights[b] - weights[a]);
-    this.bounds = [0, 1].map((axis) => [smallest, largest].map((end) => end(positions.map((p) => p[axis]))));
+    Object.assign(this, {network, state});
+    this.strongest = network.links.strengths.at(-1) || 1;
+    this.longest = largest([1, ...network.labels.map((label) => label.length)]);
+    this.bounds = [0, 1].map((axis) => [smallest, largest].map((end) => end(network.positions.map((p) => p[axis]))));
   }
 
-  fit(viewport) {
-    const room = [viewport.width, viewport.height];
-    const margins = [Math.min(54 + 2.2 * this.longest, room[0] / 5), 36];
+  /** Sets the pixels of a `unit` of the layout, and the `ends` of both axes. */
+  fit(width, height) {
+    const room = [width, height];
+    const margins = [Math.min(54 + 3 * this.longest, width / 5), 36];
     const units = this.bounds.map(([low, high], axis) => (room[axis] - 2 * margins[axis]) / Math.max(high - low, 1));
     this.unit = Math.min(...units, 130);
     const stretch = this.longest <= 3 ? 1.35 : 2; // names need more room across than down
-    this.home = (node) => this.bounds.map(([low, high], axis) => room[axis] / 2 +
-      (this.network.positions[node][axis] - (low + high) / 2) * Math.min(units[axis], stretch * this.unit));
+    this.ends = this.bounds.map(([low, high], axis) =>
+      [-1, 1].map((side) => (low + high) / 2 + (side * room[axis]) / 2 / Math.min(units[axis], stretch * this.unit)));
   }
 
-  reveal(viewport, node) {
-    this.fit(viewport);
-    viewport.centre(...this.home(node), this.unit < 20 ? 45 / this.unit : 1);
+  place(node) {
+    if (!this.ends) return {shares: [0.5, 0.5], zoom: 1};
+    const shares = this.ends.map(([low, high], axis) => (this.network.positions[node][axis] - low) / (high - low));
+    return {shares, zoom: this.unit < 20 ? 45 / this.unit : 1};
   }
 
-  paint(viewport) {
-    this.fit(viewport);
-    this.points = range(this.labels.length).map(this.home).map(([x, y]) => [viewport.x(x), viewport.y(y)]);
-    this.radius = clamp(0.33 * this.unit * viewport.zoom, 1.5, this.longest <= 3 ? 15 : 10);
-    const isInside = this.longest <= 3 && this.radius >= 3 * Math.max(this.longest, 2);
-    const near = this.paintLinks(viewport.context);
-    const shown = this.byWeight.filter((node) => {
-      const [x, y] = this.points[node];
-      return x > -20 && y > -20 && x < viewport.width + 20 && y < viewport.height + 20;
-    });
-    const isFaded = (node) => near.size > 0 && !near.has(node);
-    for (const node of shown) this.paintNode(viewport.context, node, isInside, isFaded(node));
-    const text = (tag, node, x, y, size) => svg(tag, {x, y, "text-anchor": "middle", "font-size": size,
-      opacity: isFaded(node) ? 0.6 : 1, "font-weight": node === this.state.picked && 700}, this.labels[node]);
-    if (isInside) {
-      const size = Math.min(13, (2.8 * this.radius) / Math.max(this.longest, 2.3));
-      return shown.map((node) => text("text", node, ...this.points[node], size));
-    }
-    const wanted = [...shown.filter((node) => near.has(node)), ...shown.filter((node) => !near.has(node))];
-    const size = shown.length <= 40 ? 13 : 11;
-    return this.placeLabels(viewport, wanted.slice(0, this.radius < 7 ? near.size : 300), shown, size)
-      .map(([node, x, y]) => text("text.halo", node, x, y, size));
+  option(width, height) {
+    this.fit(width, height);
+    const {network: {names, positions}, state: {picked, moved}} = this;
+    const isNear = ({parent, child}) => parent === picked || child === picked;
+    const links = this.state.links.filter((link, rank) => rank < MOST_GRAPH_LINKS || isNear(link));
+    const near = new Set([picked, ...links.filter(isNear).flatMap(({parent, child}) => [parent, child])]);
+    const size = clamp(0.66 * this.unit, 5, this.longest <= 3 ? 30 : 20);
+    const [xAxis, yAxis] = this.ends.map(([min, max], axis) => ({min, max, show: false, inverse: axis === 1}));
+    const halos = {type: "scatter", silent: true, z: 1, itemStyle: {color: HIGHLIGHT, opacity: 0.22},
+      data: (moved ?? []).flatMap((far, node) =>
+        (far > 0.02 ? [{value: positions[node], symbolSize: size * (1.1 + 1.9 * Math.sqrt(far))}] : []))};
+    return {
+      xAxis, yAxis, grid: {left: 0, right: 0, top: 0, bottom: 0},
+      tooltip: tooltip(({data}) => (data.link ? linkLines(names, data.link) : [names[data.node]])),
+      series: [halos, {
+        type: "graph", coordinateSystem: "cartesian2d", symbolSize: size, edgeSymbolSize: clamp(size / 2, 5, 10),
+        label: this.label(size), labelLayout: {hideOverlap: true}, emphasis: {scale: false},
+        data: names.map((_, node) => this.node(node, picked !== null && !near.has(node))),
+        links: links.map((link) => this.link(link, size, isNear(link) ? 1 : picked === null ? 0.8 : 0.3))}]};
   }
 
-  /** Two ways is one plain line, and one way has an arrowhead. Gives the picked node's neighbourhood. */
-  paintLinks(context) {
-    const {threshold, picked} = this.state;
-    const near = new Set(picked === null ? [] : [picked]);
-    eachLink(this.network.links, threshold, (parent, child, strength) => {
-      const back = this.strengthOf.get(child * this.labels.length + parent) ?? -1;
-      if (back > strength || (back === strength && parent > child)) return;
-      const isNear = picked === parent || picked === child;
-      if (isNear) near.add(parent).add(child);
-      const share = strength / this.strongest;
-      const bold = Math.min(strength / this.network.typical, 1);
-      const [[x0, y0], [x1, y1]] = [this.points[parent], this.points[child]];
-      context.globalAlpha = isNear ? 0.25 + 0.7 * bold : (0.08 + 0.72 * bold) * (picked === null ? 1 : 0.35);
-      context.strokeStyle = context.fillStyle = isNear ? INK : MUTED;
-      context.lineWidth = (0.6 + 3 * share) * Math.min(1, this.radius / 12 + 0.15);
-      const length = Math.hypot(x1 - x0, y1 - y0) || 1;
-      const [dx, dy] = [(x1 - x0) / length, (y1 - y0) / length];
-      const head = back < threshold && this.radius >= 4 ? Math.min(0.7 * this.radius, 7) + context.lineWidth : 0;
-      const [x, y] = [x1 - dx * (this.radius + head), y1 - dy * (this.radius + head)];
-      context.beginPath();
-      context.moveTo(x0, y0);
-      context.lineTo(x, y);
-      context.stroke();
-      if (!head) return;
-      context.beginPath();
-      context.moveTo(x + dx * head, y + dy * head);
-      for (const side of [0.45, -0.45]) context.lineTo(x + side * dy * head, y - side * dx * head);
-      context.fill();
-    });
-    return near;
+  label(size) {
+    const isInside = this.longest <= 3 && size >= 6 * Math.max(this.longest, 2);
+    const fontSize = isInside ? Math.min(13, (1.4 * size) / Math.max(this.longest, 2.3)) : this.network.names.length <= 40 ? 13 : 11;
+    return {show: true, position: isInside ? "inside" : "top", distance: 2, color: INK, fontSize,
+      textBorderColor: "#fff", textBorderWidth: 3, formatter: ({dataIndex}) => this.network.labels[dataIndex]};
   }
 
-  paintNode(context, node, isInside, isFaded) {
+  node(node, isFaded) {
     const group = this.network.groups[node];
-    const colour = group < 0 ? "#aab2bd" : category(group);
-    const disc = (radius, fillStyle, globalAlpha) => {
-      Object.assign(context, {fillStyle, globalAlpha}).beginPath();
-      context.arc(...this.points[node], radius, 0, 2 * Math.PI);
-      context.fill();
-    };
-    const {radius, state} = this;
-    if (state.moved?.[node] > 0.02) disc(radius * (1.1 + 1.9 * Math.sqrt(state.moved[node])), HIGHLIGHT, 0.22);
-    if (state.given?.[node]) disc(radius + 5, HIGHLIGHT, 1);
-    if (node === state.picked) disc(radius + 3, INK, 1);
-    disc(radius + (radius > 4), "#fff", 1);
-    disc(radius, colour, isFaded ? 0.35 : 1);
-    if (isInside) disc(radius - 1.5, "#fff", 0.68);
+    const isPicked = node === this.state.picked;
+    const ring = this.state.given?.[node] ? HIGHLIGHT : isPicked && INK;
+    return {node, value: this.network.positions[node], label: isPicked ? {fontWeight: "bold"} : {},
+      itemStyle: {color: group < 0 ? "#aab2bd" : category(group), opacity: isFaded ? 0.45 : 1,
+        borderColor: ring || "#fff", borderWidth: ring ? 3 : 1}};
   }
 
-  /** Each name on the first free side of its node; one with no free side waits for a zoom. */
-  placeLabels(viewport, wanted, shown, size) {
-    const taken = shown.map((node) => [...this.points[node], this.radius, this.radius]);
-    return wanted.flatMap((node) => {
-      const [across, down] = [viewport.textWidth(this.labels[node], size) / 2 + 1, size / 2 + 1];
-      const [x, y] = this.points[node];
-      const [dx, dy] = [this.radius + across + 3, this.radius + down + 3];
-      const inside = clamp(x, across, viewport.width - across);
-      const free = [[inside, y - dy], [inside, y + dy], [x + dx, y], [x - dx, y]].find(([u, v]) =>
-        u >= across && u <= viewport.width - across &&
-        !taken.some(([a, b, w, h]) => Math.abs(a - u) < w + across && Math.abs(b - v) < h + down));
-      if (!free) return [];
-      const air = shown.length > 60 ? size : 0; // in a crowd, fewer names are easier to read
-      taken.push([...free, across + 2 * air, down + air]);
-      return [[node, ...free]];
-    });
-  }
-
-  at(x, y) {
-    const gaps = this.points.map(([a, b]) => Math.hypot(a - x, b - y));
-    const node = gaps.indexOf(smallest(gaps));
-    if (node < 0 || gaps[node] > this.radius + 4) return null;
-    const parents = this.network.links.children.filter((child) => child === node).length;
-    return {node, text: `${this.network.names[node]}\n${counted(parents, "parent")}`};
+  /** Two ways is one plain line, and one way has an arrowhead. The weakest is still plain to see. */
+  link(link, size, presence) {
+    const width = 1 + ((3 * link.strength) / this.strongest) * Math.min(1, size / 20);
+    const opacity = presence * (0.5 + 0.5 * Math.min(link.strength / this.network.typical, 1));
+    return {link, node: link.child, source: link.parent, target: link.child,
+      symbol: ["none", link.back ? "none" : "arrow"], lineStyle: {width, opacity, color: presence === 1 ? INK : MUTED}};
   }
 }

@@ -1,109 +1,132 @@
-// The network view: a graph or a matrix, a threshold, and the details of the picked variable.
+// The network view: a graph or a matrix, its filters, and the details of the picked variable.
+
+const MOST_LISTED = 200;
 
 class NetworkView {
-  /** `cpdOf(node)` may be asynchronous. `onPick(node)` hears of every pick, with null for none. */
-  constructor(network, {cpdOf = (node) => network.cpds[node], onPick = () => {}} = {}) {
-    Object.assign(this, {network, cpdOf, onPick, state: {threshold: 0, picked: null}});
-    this.painters = [GraphPainter, MatrixPainter].map((Painter) => new Painter(network, this.state));
-    this.viewport = new Viewport(`A network of ${network.headline}`, (node) => this.pick(node));
+  /**
+   * `cpdOf(node)` may be asynchronous. `choices` may hold the `mode`, the least `strength` and
+   * `confidence`, and the `picked` node. They are changed in place, and then `onChange()` is called.
+   */
+  constructor(network, {cpdOf = (node) => network.cpds[node], choices = {}, onChange = () => {}} = {}) {
+    Object.assign(this, {network, cpdOf, choices, onChange, state: {picked: null}, arrows: arrowsOf(network.links)});
+    this.linkCount = linksOf(this.arrows).length;
+    this.pictures = {graph: new GraphPicture(network, this.state), matrix: new MatrixPicture(network, this.state)};
+    const marks = network.names.length + this.arrows.length;
+    this.viewport = new Viewport(`A network of ${network.headline}`, marks, (node) => this.pick(node));
     this.details = html("aside.details");
     this.legend = html("div.hint");
     this.count = html("output.hint", {name: "links"});
-    const {strengths} = network.links;
-    // The slider steps through the strengths that occur, so that every part of it does something.
-    const levels = [0, ...[...new Set(strengths)].slice(1)];
-    const slider = html("input", {type: "range", min: 0, max: levels.length - 1, value: 0,
-      disabled: levels.length < 2, oninput: () => this.setThreshold(levels[slider.value])});
-    const search = html("input.push", {type: "search", placeholder: "Find a variable",
-      "aria-label": "Find a variable", onchange: () => this.find(search.value)});
-    const mode = network.mode === "graph" ? 0 : 1;
+    const search = html("input.push", {type: "search", placeholder: "Find a variable", "aria-label": "Find a variable",
+      onkeydown: ({key}) => key === "Enter" && this.find(search.value), onchange: () => this.find(search.value)});
+    const modes = Object.keys(this.pictures);
     this.element = html("section.card.network",
       html("div.row",
-        segmented("Picture", ["Graph", "Matrix"], mode, (at) => this.setMode(at)),
-        html("label", "Link strength", slider), this.count, search),
+        segmented("Picture", ["Graph", "Matrix"], modes.indexOf(this.mode), (at) => {
+          this.viewport.reset();
+          this.choose({mode: modes[at]});
+        }),
+        // The slider steps through the strengths that occur, so that every part of it does something.
+        this.filter("Link strength", "strength", [0, ...[...new Set(network.links.strengths)].slice(1)]),
+        network.links.confidences && this.filter("Confidence", "confidence", [0, 0.5, 0.8, 0.9, 0.95, 0.99]),
+        this.count, search),
       html("div.network-body", this.viewport.element, this.details),
       this.legend);
-    this.setMode(mode);
-    this.setThreshold(0);
-    this.showOverview();
+    this.draw();
   }
 
-  setMode(at) {
-    this.viewport.show(this.painters[at]);
-    this.viewport.reset();
-    fill(this.legend, at
+  get mode() {
+    return this.choices.mode ?? this.network.mode;
+  }
+
+  filter(label, name, levels) {
+    const value = Math.max(0, levels.findLastIndex((level) => level <= this.choices[name]));
+    this.choices[name] = levels[value];
+    const shown = html("span.least.hint", {"aria-hidden": true}, `≥ ${significant(levels[value])}`);
+    const slider = html("input", {type: "range", "aria-label": label, min: 0, max: levels.length - 1, value,
+      "aria-valuetext": shown.textContent, disabled: levels.length < 2, oninput: () => {
+        slider.setAttribute("aria-valuetext", shown.textContent = `≥ ${significant(levels[slider.value])}`);
+        this.choose({[name]: levels[slider.value]});
+      }});
+    return html("label", label, slider, shown);
+  }
+
+  choose(changes) {
+    Object.assign(this.choices, changes);
+    this.draw();
+    this.onChange();
+  }
+
+  pick(node) {
+    this.choose({picked: node});
+  }
+
+  draw() {
+    const {strength, confidence = 0, picked = null} = this.choices;
+    const arrows = this.arrows.filter((arrow) => arrow.strength >= strength && (arrow.confidence ?? 1) >= confidence);
+    const links = linksOf(arrows);
+    Object.assign(this.state, {arrows, links, picked: picked in this.network.names ? picked : null});
+    this.count.textContent = `${whole(links.length)} of ${counted(this.linkCount, "link")}`;
+    this.viewport.show(this.pictures[this.mode]);
+    fill(this.legend, this.mode === "matrix"
       ? [rampLegend(this.network.links.strengths.at(-1)), ". Linked variables are put side by side."]
-      : "Thicker is stronger; a link with no arrow goes both ways. Colours mark closely linked groups.",
+      : ["Thicker is stronger; a link with no arrow goes both ways. Colours mark closely linked groups.",
+        links.length > MOST_GRAPH_LINKS && ` The graph draws the ${whole(MOST_GRAPH_LINKS)} strongest links, and the matrix all.`],
       " Scroll to zoom, drag to move, click to pick.");
-  }
-
-  setThreshold(threshold) {
-    const {strengths} = this.network.links;
-    const shown = strengths.filter((strength) => strength >= threshold).length;
-    this.state.threshold = threshold;
-    this.count.textContent = `≥ ${significant(threshold)}: ${whole(shown)} of ${counted(strengths.length, "link")}`;
-    this.viewport.redraw();
+    if (this.state.picked === null) this.showOverview();
+    else this.showVariable(this.state.picked);
   }
 
   /** Ring the nodes that are `given`, and shade the others by how far they `moved`, from 0 to 1. */
   mark(given, moved) {
     Object.assign(this.state, {given, moved});
-    this.viewport.redraw();
+    this.viewport.chart.redraw();
   }
 
+  /** The variable of that name; or else the shortest name that starts with it, or that holds it. */
   find(text) {
-    if (!text) return this.pick(null);
+    const fold = (name) => name.normalize("NFKC").trim().toLowerCase();
+    if (!fold(text)) return this.pick(null);
     const {names} = this.network;
-    const node = names.includes(text)
-      ? names.indexOf(text) : names.findIndex((name) => name.toLowerCase().includes(text.toLowerCase()));
-    if (node < 0) return fill(this.details, html("p.note", `No variable is named “${text}”.`));
+    const tests = [(name) => name === text, (name) => name.trim() === text.trim(),
+      (name) => fold(name).startsWith(fold(text)), (name) => fold(name).includes(fold(text))];
+    const byLength = range(names.length).sort((a, b) => fold(names[a]).length - fold(names[b]).length);
+    const [node] = tests.flatMap((test) => byLength.filter((one) => test(names[one])));
+    if (node === undefined) return fill(this.details, html("p.note", {role: "status"}, `No variable is named “${text.trim()}”.`));
     this.pick(node);
-    this.viewport.painter.reveal(this.viewport, node);
+    this.viewport.reveal(node);
   }
 
-  async pick(node) {
-    this.state.picked = node;
-    this.viewport.redraw();
-    this.onPick(node);
-    if (node === null) return this.showOverview();
-    const {names, links} = this.network;
-    const [parents, children] = [[], []];
-    eachLink(links, 0, (parent, child, strength) => {
-      if (child === node) parents.push([parent, names[parent], strength]);
-      if (parent === node) children.push([child, names[child], strength]);
-    });
+  async showVariable(node) {
+    const {names} = this.network;
+    const list = (own, other) => this.state.arrows.filter((arrow) => arrow[own] === node)
+      .map((arrow) => [arrow[other], names[arrow[other]], arrow]);
+    const [parents, children] = [list("child", "parent"), list("parent", "child")];
     const place = html("div");
-    fill(this.details, html("h2", names[node]),
-      html("h3", counted(parents.length, "parent")), this.linkList(parents.reverse()), place,
-      html("h3", `Parent of ${counted(children.length, "variable")}`), this.linkList(children.reverse()));
-    const cpd = await this.cpdOf(node);
+    refill(this.details, html("h2", {tabindex: -1}, names[node]),
+      html("h3", counted(parents.length, "parent")), this.linkList(parents), place,
+      html("h3", `Parent of ${counted(children.length, "variable")}`), this.linkList(children),
+      html("button.back", {onclick: () => this.pick(null)}, "Back to the strongest links"));
+    if (this.cpd?.node !== node) this.cpd = {node, found: this.cpdOf(node)};
+    const cpd = await this.cpd.found;
     if (cpd) fill(place, html("h3", "CPD"), html("p.hint", cpd.meaning), cpdTable(cpd));
   }
 
   showOverview() {
-    const {names, links: {parents, children, strengths}} = this.network;
-    const pairs = new Map();
-    for (let i = strengths.length - 1; i >= 0 && pairs.size < 18; i--) {
-      const key = String([parents[i], children[i]].sort());
-      const isMutual = parents.some((p, k) => p === children[i] && children[k] === parents[i]);
-      const text = `${names[parents[i]]} ${isMutual ? "↔" : "→"} ${names[children[i]]}`;
-      if (!pairs.has(key)) pairs.set(key, [children[i], text, strengths[i]]);
-    }
-    fill(this.details, html("h2", pairs.size ? "Strongest links" : "No links"),
-      html("p.hint", "Pick a variable to see what it depends on."), this.linkList([...pairs.values()]));
+    const entries = this.state.links.slice(0, 18).map((link) => [link.child, linkName(this.network.names, link), link]);
+    refill(this.details, html("h2", {tabindex: -1}, entries.length ? "Strongest links" : "No links"),
+      html("p.hint", "Pick a variable to see what it depends on."), this.linkList(entries));
   }
 
   linkList(entries) {
     const strongest = this.network.links.strengths.at(-1) || 1;
-    return entries.slice(0, 200).map(([node, text, strength]) =>
-      html("button.link", {onclick: () => this.pick(node)},
-        html("span", text), bar(strength / strongest), html("span.number.hint", significant(strength))));
+    return entries.slice(0, MOST_LISTED).map(([node, text, link]) =>
+      html("button.link", {title: linkLines(this.network.names, link).join("\n"), onclick: () => this.pick(node)},
+        html("span", text), bar(link.strength / strongest), html("span.number.hint", significant(link.strength))));
   }
 }
 
 function cpdTable({headings, columns, labels, rows, probabilities}) {
   const cell = probabilities ? probabilityCell : (value) => html("td.number", significant(value));
-  return html("div.scroll", html("table.cpd",
-    html("thead", html("tr", headings.map((text) => html("th", text)), columns.map((text) => html("th.number", text)))),
-    html("tbody", rows.map((row, i) => html("tr", labels[i].map((text) => html("td", text)), row.map(cell))))));
+  return table("table.cpd", [...headings, ...columns], headings.length,
+    rows.map((row, i) => html("tr", labels[i].map((text) => html("td", text)), row.map(cell))));
 }

@@ -1,104 +1,82 @@
-// A surface that pans and zooms. Marks go on a canvas, which stays quick with 100,000 of them,
-// and names go in SVG above it, where they can be searched and read aloud.
+// A chart of a network that pans and zooms, by mouse or by keyboard.
+
+const ZOOM_STEP = 1.6;
+const PAN_KEYS = {ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1]};
 
 class Viewport {
-  /** A painter has paint(viewport), and at(x, y), which gives {node, text} for a point or null. */
-  constructor(name, onPick = () => {}) {
-    this.canvas = html("canvas", {role: "img", "aria-label": name});
-    this.context = this.canvas.getContext("2d");
-    this.labels = svg("svg");
+  /** A picture has option(width, height), and place(node): where it is, as shares of the axes, and the zoom to see it at. */
+  constructor(name, marks, onPick = () => {}) {
+    this.chart = new Chart(name, marks);
     const button = (text, title, onclick) => html("button", {title, "aria-label": title, onclick}, text);
-    const zoomBy = (factor) => () => this.zoomAt(this.width / 2, this.height / 2, factor);
-    this.element = html("div.viewport", this.canvas, this.labels, html("div.zoom",
-      button("+", "Zoom in", zoomBy(1.6)),
-      button("−", "Zoom out", zoomBy(1 / 1.6)),
+    const keys = {tabindex: 0, role: "group", "aria-label": "Picture; the arrow keys move it once zoomed in",
+      onkeydown: (event) => this.press(event)};
+    this.element = html("div.viewport", keys, this.chart.element, html("div.zoom",
+      button("+", "Zoom in", () => this.look(this.centre, this.zoom * ZOOM_STEP)),
+      button("−", "Zoom out", () => this.look(this.centre, this.zoom / ZOOM_STEP)),
       button("Fit", "Show everything", () => this.reset())));
-    this.listen(onPick);
-    new ResizeObserver(() => this.redraw()).observe(this.element);
+    // With nothing to zoom out of, the wheel scrolls the page.
+    this.element.addEventListener("wheel", (event) => this.zoom < 1.001 && event.deltaY > 0 && event.stopPropagation(),
+      {capture: true, passive: true});
+    this.chart.listen((plot) => {
+      plot.on("click", ({data}) => onPick(data.node));
+      plot.getZr().on("click", ({target}) => target || onPick(null));
+      plot.on("datazoom", ({batch}) => {
+        for (const {dataZoomId: axis, start, end} of batch) {
+          this.centre[axis] = (start + end) / 200;
+          this.zoom = 100 / (end - start);
+        }
+      });
+    });
     this.reset();
   }
 
-  show(painter) {
-    this.painter = painter;
-    this.redraw();
+  show(picture) {
+    this.picture = picture;
+    const range = (id) => ({id, type: "inside", [`${"xy"[id]}AxisIndex`]: 0, filterMode: "none", minSpan: 0.2,
+      start: 100 * this.centre[id] - 50 / this.zoom, end: 100 * this.centre[id] + 50 / this.zoom});
+    this.chart.show((width, height) => (picture ? {...picture.option(width, height), dataZoom: [0, 1].map(range)} : {}));
+  }
+
+  look(centre, zoom) {
+    this.zoom = clamp(zoom, 1, 500);
+    this.centre = centre.map((share) => clamp(share, 0.5 / this.zoom, 1 - 0.5 / this.zoom));
+    this.chart.redraw();
   }
 
   reset() {
-    Object.assign(this, {zoom: 1, panX: 0, panY: 0});
-    this.redraw();
+    this.look([0.5, 0.5], 1);
   }
 
-  /** Where a point of the unzoomed picture is now. */
-  x(unzoomed) { return unzoomed * this.zoom + this.panX; }
-  y(unzoomed) { return unzoomed * this.zoom + this.panY; }
-
-  zoomAt(x, y, factor) {
-    const zoom = clamp(this.zoom * factor, 1, 500);
-    if (zoom === 1) return this.reset();
-    this.panX = x - ((x - this.panX) * zoom) / this.zoom;
-    this.panY = y - ((y - this.panY) * zoom) / this.zoom;
-    this.zoom = zoom;
-    this.redraw();
+  reveal(node) {
+    const {shares, zoom} = this.picture.place(node);
+    this.look(shares, Math.max(this.zoom, zoom));
   }
 
-  /** Bring a point of the unzoomed picture to the middle, at no less than `zoom`. */
-  centre(x, y, zoom) {
-    this.zoom = Math.max(this.zoom, zoom);
-    if (this.zoom === 1) return this.reset();
-    this.panX = this.width / 2 - x * this.zoom;
-    this.panY = this.height / 2 - y * this.zoom;
-    this.redraw();
-  }
-
-  listen(onPick) {
-    const {canvas} = this;
-    const under = (event) => this.painter?.at(event.offsetX, event.offsetY);
-    let last = null;
-    let travelled = 0;
-    canvas.onpointerdown = (event) => {
-      [last, travelled] = [event, 0];
-      canvas.setPointerCapture(event.pointerId);
-    };
-    canvas.onpointerup = canvas.onpointercancel = () => { last = null; };
-    canvas.onpointerleave = (event) => tip(event, null);
-    canvas.onclick = (event) => travelled < 5 && onPick(under(event)?.node ?? null);
-    canvas.onpointermove = (event) => {
-      const found = last ? null : under(event);
-      tip(event, found?.text);
-      canvas.style.cursor = found ? "pointer" : "";
-      if (!last) return;
-      const [across, down] = [event.clientX - last.clientX, event.clientY - last.clientY];
-      [last, travelled] = [event, travelled + Math.hypot(across, down)];
-      this.panX += across;
-      this.panY += down;
-      this.redraw();
-    };
-    canvas.addEventListener("wheel", (event) => {
-      if (this.zoom === 1 && event.deltaY > 0) return; // nothing to zoom out of: the page scrolls
-      event.preventDefault();
-      this.zoomAt(event.offsetX, event.offsetY, Math.exp(-clamp(event.deltaY, -120, 120) / 300));
-    }, {passive: false});
-  }
-
-  redraw() {
-    this.waiting ||= requestAnimationFrame(() => {
-      this.waiting = 0;
-      [this.width, this.height] = [this.element.clientWidth, this.element.clientHeight];
-      if (!this.width) return;
-      this.canvas.width = this.width * devicePixelRatio;
-      this.canvas.height = this.height * devicePixelRatio;
-      this.context.scale(devicePixelRatio, devicePixelRatio);
-      fill(this.labels, this.painter?.paint(this));
-    });
-  }
-
-  textWidth(text, size) {
-    this.context.font = `${size}px ${getComputedStyle(document.body).fontFamily}`;
-    return this.context.measureText(text).width;
+  press(event) {
+    if (!(event.key in PAN_KEYS) || this.zoom === 1) return;
+    event.preventDefault();
+    this.look(this.centre.map((share, axis) => share + PAN_KEYS[event.key][axis] / (5 * this.zoom)), this.zoom);
   }
 }
 
-/** Visit the links at or above a strength, weakest first. */
-function eachLink({parents, children, strengths}, threshold, visit) {
-  strengths.forEach((strength, i) => strength >= threshold && visit(parents[i], children[i], strength));
+/** The arrows as objects, strongest first. */
+function arrowsOf({parents, children, strengths, confidences}) {
+  return strengths.map((strength, i) =>
+    ({parent: parents[i], child: children[i], strength, confidence: confidences?.[i] ?? null})).reverse();
 }
+
+/** A link for each pair of variables: its stronger arrow, and whether there is one `back`. */
+function linksOf(arrows) {
+  const links = new Map();
+  for (const arrow of arrows) {
+    const back = links.get(`${arrow.child} ${arrow.parent}`);
+    if (back) back.back = true;
+    else links.set(`${arrow.parent} ${arrow.child}`, {...arrow, back: false});
+  }
+  return [...links.values()];
+}
+
+const linkName = (names, {parent, child, back}) => `${names[parent]} ${back ? "↔" : "→"} ${names[child]}`;
+
+const linkLines = (names, link) => [linkName(names, link), `strength ${significant(link.strength)}`,
+  ...(link.confidence === null ? [] : [`confidence ${link.confidence.toFixed(2)}`])];

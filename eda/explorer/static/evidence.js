@@ -28,7 +28,7 @@ class ExploredNetwork {
     fill(this.message);
     const {answer: {network, states, formats}} = await ask("network", query);
     const cpdOf = (node) => ask("cpd", {...query, node}).then(({answer}) => answer, (error) => this.fail(error));
-    const view = new NetworkView(network, {cpdOf, onPick: () => evidence?.draw()});
+    const view = new NetworkView(network, {cpdOf, onChange: () => evidence?.draw()});
     const evidence = states && new Evidence(view, states, query);
     fill(this.body, view.element, evidence?.element ?? html("p.hint", "This network has no CPDs, so it takes no evidence."));
     fill(this.downloads, html("span.hint", "Download "), Object.entries(formats).map(([format, isPossible]) =>

@@ -194,7 +194,6 @@ function support({rows, hits, interval}) {
 }
 
 function answerBars({chances, rows, hits, interval, truth}, star) {
-  const percent = (share) => `${100 * share}%`;
   const observed = rows ? hits / rows : null;
   const line = (label, name, chance, colour) => [
     html("span", label),

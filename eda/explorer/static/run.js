@@ -9,7 +9,7 @@ class Contender {
     const title = (text) => html("h2", key(style, {dashed: style > 0}), text);
     this.controls = html("div.parts");
     this.form = html("section.card", {"aria-label": `Configuration ${name}`}, title(`Configuration ${name}`), this.controls);
-    this.viewport = new Viewport(`The links that ${name} learned`);
+    this.viewport = new Viewport(`The links that ${name} learned`, Infinity);
     this.status = html("div.hint");
     this.structure = html("div", title(`What ${name} learned`), this.status, this.viewport.element);
     this.outcome = html("div");
@@ -80,7 +80,7 @@ class Contender {
     const {names} = this.heading;
     const links = frame.links ?? {parents: [], children: [], strengths: []};
     const order = (isClustered && this.order) || range(names.length);
-    this.viewport.show(new MatrixPainter({names, links, order}, {threshold: 0, picked: null}, strongest));
+    this.viewport.show(new MatrixPicture({names, labels: names, order}, {arrows: arrowsOf(links), picked: null}, strongest));
   }
 }
 

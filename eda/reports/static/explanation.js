@@ -1,0 +1,103 @@
+// What a run says about its variables, and its front.
+
+const FIRST_SHOWN = 12;
+const share = (value) => (value === null ? "–" : `${Math.round(100 * value)}%`);
+
+/** A table of the first `items`, with a button for the rest. `row(item)` gives a line. */
+function growingTable(tag, headings, firstNumber, items, row) {
+  const place = html("div");
+  const draw = (count) => refill(place, table(tag, headings, firstNumber, items.slice(0, count).map(row)),
+    count < items.length && html("button.more", {"aria-label": "Show more", onclick: () => draw(4 * count)},
+      `Show more of the ${whole(items.length)}`));
+  draw(FIRST_SHOWN);
+  return place;
+}
+
+/** Calls `onPick(item)`, and marks the line, when it or its button is pressed. */
+function pickableRow(label, isPicked, onPick, ...cells) {
+  const row = html("tr.pickable", {"aria-current": String(isPicked), onclick: () => {
+    for (const other of row.parentNode.children) other.setAttribute("aria-current", other === row);
+    onPick();
+  }}, html("td", html("button.plain", label)), cells);
+  return row;
+}
+
+function explanationCard({objective, verdict, effects, interactions, interactionsVerdict}) {
+  const curve = html("div");
+  let picked = effects.find((effect) => effect.curve);
+  const pick = (effect) => fill(curve, (picked = effect)?.curve && curveChart(effect, objective ?? "value"));
+  const top = largest(effects.map(({high, importance}) => high ?? importance)) || 1;
+  const effectRow = (effect) => {
+    const {name, importance, low, high, advice} = effect;
+    const track = bar((importance ?? 0) / top);
+    if (low !== null) track.append(html("span.whisker", {style: `left: ${percent(low / top)}; right: ${percent(1 - high / top)}`}));
+    return pickableRow(name, effect === picked, () => pick(effect), html("td", advice ?? ""), html("td.track", track),
+      html("td.number", share(importance), low !== null && html("span.hint", ` ${share(low)} to ${share(high)}`)));
+  };
+  const interactionRow = ({a, b, strength, confidence, confirmed}) => html("tr",
+    html("td", `${a} × ${b}`, confirmed === true && html("span.hint", " confirmed by direct evaluations")),
+    html("td.number", significant(strength, 2)), html("td.number", {style: `background: ${ramp(confidence / 2)}`}, confidence.toFixed(2)));
+  pick(picked);
+  return html("section.card.explanation", {"aria-label": `What matters for ${objective ?? "the value"}`},
+    html("h2", objective ? `What matters for ${objective}` : "What matters"), html("p", verdict),
+    html("div.columns",
+      html("div", effects.length > 0 && growingTable("table.effects", ["variable", "best at", "", "share of variance"], 2, effects, effectRow)),
+      html("div", curve, html("h3", "Interactions"), html("p.hint", interactionsVerdict), interactions.length > 0 &&
+        growingTable("table.interactions", ["pair", "strength", "confidence"], 1, interactions, interactionRow))));
+}
+
+/** The predicted mean at each level of a variable, with its interval. */
+function curveChart({name, curve: {levels, numeric, mean, low, high}}, objective) {
+  const chart = new Chart(`${objective} against ${name}`);
+  const labels = levels.map((level) => (numeric ? significant(level, 4) : String(level)));
+  const at = (i) => (numeric ? levels[i] : i);
+  const renderItem = ({dataIndex: i}, api) => {
+    const [[x, y1], [, y2]] = [low, high].map((end) => api.coord([at(i), end[i]]));
+    return {type: "line", shape: {x1: x, x2: x, y1, y2}, style: {stroke: category(0), lineWidth: 5, opacity: 0.3}};
+  };
+  chart.show(() => ({
+    grid: SNUG, yAxis: numberAxis(objective),
+    xAxis: numeric ? numberAxis(name, {splitLine: {show: false}})
+      : labelAxis(labels, {axisLabel: {interval: 0, width: 90, overflow: "truncate", rotate: labels.join("").length > 50 ? 45 : 0}}),
+    tooltip: tooltip(([{dataIndex: i}]) => [`${name} = ${labels[i]}`,
+      `${objective}: ${significant(mean[i], 4)} (${significant(low[i], 4)} to ${significant(high[i], 4)})`], "axis"),
+    series: [
+      {type: numeric ? "line" : "scatter", color: category(0), symbol: "circle", symbolSize: 7, data: mean.map((y, i) => [at(i), y])},
+      {type: "custom", renderItem, encode: {x: 0, y: [1, 2]}, data: mean.map((_, i) => [at(i), low[i], high[i]])}]}));
+  return html("div.curve", html("h3", `The effect of ${name}`), chart.element);
+}
+
+/** Any two objectives against each other. Picking a point of the front shows its settings. */
+function frontCard({objectives, front, others}) {
+  if (!front.length) return html("section.card", html("h2", "The front"), html("p.hint", "No feasible point has been evaluated yet."));
+  const chart = new Chart("The front", front.length + others.length);
+  const axes = [0, 1];
+  const details = html("div");
+  const lines = (values) => objectives.map(({name}, i) => `${name}: ${significant(values[i], 6)}`);
+  const list = html("select", {size: 5, "aria-label": "Points of the front", onchange: () => draw()},
+    front.map(({values}, i) => html("option", {selected: i === 0}, lines(values).join(", "))));
+  const draw = () => {
+    const picked = list.selectedIndex;
+    const point = (values, at) => ({value: axes.map((i) => values[i]), values, at});
+    const [xAxis, yAxis] = axes.map((i) => numberAxis(`${objectives[i].name} (${objectives[i].sense === "max" ? "higher" : "lower"} is better)`));
+    chart.show(() => ({xAxis, yAxis, grid: SNUG, tooltip: tooltip(({data}) => lines(data.values)), series: [
+      {type: "scatter", color: "#aab2bd", symbolSize: 6, cursor: "default", data: others.map((values) => point(values))},
+      {type: "scatter", color: category(0), symbol: "diamond", symbolSize: 13, data: front.map(({values}, at) =>
+        ({...point(values, at), ...(at === picked && {symbolSize: 19, itemStyle: {color: HIGHLIGHT, opacity: 1}})}))}]}));
+    fill(details, html("h3", "Its settings"), settingsTable(front[picked].settings));
+  };
+  chart.listen((plot) => plot.on("click", {seriesIndex: 1}, ({data}) => {
+    list.selectedIndex = data.at;
+    draw();
+  }));
+  const axisMenu = (label, axis) => html("label", label, html("select", {"aria-label": label, onchange: ({target}) => {
+    axes[axis] = target.selectedIndex;
+    draw();
+  }}, objectives.map(({name}, i) => html("option", {selected: i === axis}, name))));
+  draw();
+  return html("section.card.front", html("h2", "The front"),
+    html("p.hint", `Nothing evaluated beats ${front.length > 1 ? `these ${whole(front.length)} points` : "this point"} on every objective. Pick one to see its settings.`),
+    html("div.columns",
+      html("div", objectives.length > 2 && html("div.row", ["Across", "Up"].map(axisMenu)), chart.element),
+      html("div", list, details)));
+}

@@ -48,8 +48,10 @@ from .neural.classifier import NeuralClassifier as NeuralClassifier
 from .reports.page import write_report as write_report
 from .runtime.optimise import maximize as maximize
 from .runtime.optimise import minimize as minimize
+from .runtime.optimise import optimize as optimize
 from .runtime.optimise import solve as solve
 from .runtime.result import Result as Result
+from .runtime.reviewing import read_result as read_result
 from .runtime.run import Run as Run
 from .studies.results import StudyResults as StudyResults
 from .studies.study import Study as Study

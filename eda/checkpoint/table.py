@@ -1,14 +1,15 @@
-"""A journal's evaluations as a table."""
+"""Evaluations as a table: a journal's, or a run's."""
 
 from __future__ import annotations
 
+from collections.abc import Collection, Mapping, Sequence
 from os import PathLike
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from eda.checkpoint.reading import load
-from problems.spaces.named import Space
+from eda.evaluation.outcomes import Json
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,8 +22,9 @@ def read_journal(path: str | PathLike[str]) -> pd.DataFrame:
 
     path: the checkpoint.
 
-    Returns a DataFrame of the variables (x0, x1, ... if they have no names), then `value`,
-    `violation` and `error`. A failed point has no value. `attrs` holds the run's settings.
+    Returns a DataFrame of the variables (x0, x1, ... if they have no names), then `value` or the
+    named objectives, `violation`, `error` and any other outputs. A failed point has no value.
+    `attrs` holds the run's settings.
 
     >>> import eda
     >>> _ = eda.maximize(sum, eda.Bits(2), budget=3, checkpoint="bits.db")
@@ -30,28 +32,46 @@ def read_journal(path: str | PathLike[str]) -> pd.DataFrame:
     >>> len(table), list(table), table.attrs["sense"]
     (3, ['x0', 'x1', 'value', 'violation', 'error'], 'max')
     """
+    stored = load(path)
+    names = [name for name, _ in stored.settings["objectives"]] or ["value"]
+    table = evaluation_table(
+        stored.space.frame(stored.rows),
+        dict(zip(names, stored.values.reshape(-1, len(names)).T, strict=True)),
+        stored.violations,
+        stored.errors,
+        [stored.outputs.get(place, {}) for place in range(len(stored.rows))],
+    )
+    table.attrs = stored.settings
+    return table
+
+
+def evaluation_table(
+    points: pd.DataFrame,
+    values: Mapping[str, np.ndarray],
+    violations: np.ndarray,
+    errors: Sequence[str | None],
+    outputs: Sequence[Mapping[str, Json]],
+) -> pd.DataFrame:
     import pandas as pd
 
-    stored = load(path)
-    space = stored.space
-    points = space.decode(stored.rows)
-    if isinstance(space, Space):
-        frame = pd.DataFrame(points, columns=space.names)
-        frame.columns = [_apart(name, space.names) for name in space.names]
-    else:
-        frame = pd.DataFrame(points, columns=[f"x{i}" for i in range(space.n)])
-    failed = np.isnan(stored.values) | ~np.isfinite(stored.violations)
-    frame["value"] = np.where(failed, np.nan, stored.values)
-    frame["violation"] = np.where(failed, np.nan, stored.violations)
-    frame["error"] = pd.array(list(stored.errors), dtype="string")
-    frame.index = pd.RangeIndex(1, len(frame) + 1, name="evaluation")
-    frame.attrs = stored.settings
-    return frame
+    failed = np.isnan(list(values.values())).any(axis=0) | ~np.isfinite(violations)
+    columns: dict[str, object] = {
+        name: np.where(failed, np.nan, column) for name, column in values.items()
+    }
+    columns[_apart("violation", values)] = np.where(failed, np.nan, violations)
+    columns[_apart("error", values)] = pd.array(list(errors), dtype="string")
+    own, names = [*columns, "evaluation"], set(points.columns)
+    points = points.rename(columns={name: _apart(name, {*own, *names}) for name in own})
+    for name in dict.fromkeys(name for given in outputs for name in given):
+        column = pd.Series([given.get(name) for given in outputs])
+        columns[_apart(name, {*own, *columns, *points.columns})] = column
+    table = pd.concat([points, pd.DataFrame(columns)], axis=1)
+    table.index = pd.RangeIndex(1, len(table) + 1, name=_apart("evaluation", values))
+    return table
 
 
-def _apart(name: str, names: list[str]) -> str:
-    """`name`, with underscores added if the table has a column of its own by that name."""
-    if name in (*OUTCOME_COLUMNS, "evaluation"):
-        while name in names:
-            name += "_"
+def _apart(name: str, taken: Collection[str]) -> str:
+    """`name`, with as many underscores added as make it new."""
+    while name in taken:
+        name += "_"
     return name

@@ -95,18 +95,31 @@ def algorithm(name: str, /, **options: object) -> Algorithm:
     return make("algorithm", name, **options)
 
 
-def algorithm_for(space: SearchSpace, chosen: str | Algorithm) -> Algorithm:
+def algorithm_for(space: SearchSpace, chosen: str | Algorithm, objectives: int = 1) -> Algorithm:
     """The algorithm that `chosen` stands for, refused if it cannot search `space`."""
     made = algorithm(chosen) if isinstance(chosen, str) else chosen
     if isinstance(made, type) or not isinstance(made, Algorithm):
         raise TypeError(
             f"algorithm must be a name, eda.algorithm(...) or eda.EDA(...), not {made!r}."
         )
+    subject = chosen if isinstance(chosen, str) else "this algorithm"
+    if objectives > 1 and not _takes_several(made):
+        fitting = [
+            name
+            for name in algorithms()
+            if _takes_several(other := algorithm(name)) and space.coded.kind in other.spaces
+        ]
+        raise ValueError(
+            f"{subject} takes one objective. These take several: {', '.join(fitting)}."
+        )
     if space.coded.kind not in made.spaces:
         fitting = [name for name in algorithms() if space.coded.kind in algorithm(name).spaces]
-        subject = chosen if isinstance(chosen, str) else "this algorithm"
         raise ValueError(
             f"{subject} searches {' and '.join(made.spaces)}, not {space}. "
             f"These do: {', '.join(fitting)}."
         )
     return made
+
+
+def _takes_several(made: Algorithm) -> bool:
+    return getattr(made, "several_objectives", False)

@@ -19,10 +19,11 @@ from eda.checkpoint.layout import UNHEARD, Step
 from eda.core.population import Population
 from eda.core.task import Task
 from eda.evaluation.outcomes import Outcomes
-from eda.runtime.ledger import Ledger
+from eda.runtime.ledger import Keeper, Ledger
 from eda.runtime.opening import Opening
 from eda.runtime.outstanding import Outstanding
 from eda.runtime.result import Result
+from eda.runtime.reviewing import failure_report, make_result
 from eda.runtime.settings import Settings
 from problems.spaces.types import Rows
 
@@ -46,6 +47,7 @@ class Engine:
         self.deadline = inf
         self.notes: list[str] = []
         self.ledger = Ledger()
+        self._keeper = Keeper(settings.no_rows, len(settings.signs))
         self.points = Outstanding(settings.no_rows, settings.signs)
         #: How many steps were taken, and how many outcomes have arrived.
         self.steps = self.paid = 0
@@ -201,7 +203,7 @@ class Engine:
         best = ledger.value if ledger.violation == 0 else nan
         last = (self.settings.budget or inf) - 1
         rows, spent, array, zeros = self.points.cancel(self.points.latest), 0.0, np.array, np.zeros
-        started = perf_counter()
+        keep, most_kept, started = self._keeper.add_plain, self._keeper.most, perf_counter()
         try:
             while True:
                 value = value_of(rows)
@@ -211,6 +213,8 @@ class Engine:
                     break
                 if now > deadline or ledger.evaluations >= last:
                     break
+                if ledger.evaluations < most_kept:
+                    keep(rows, sign * value)
                 ledger.evaluations += 1
                 rows = exchange(Population(rows, array([sign * value]), zeros(1)))
                 if not len(rows) or (started := perf_counter()) > deadline:
@@ -250,31 +254,22 @@ class Engine:
             self.journal.close()
 
     def result(self) -> Result:
-        settings, report = self.settings, self._search.task.report
-        ledger = self.ledger.including(self.points.arrivals())
-        notes = [*self.notes, *report.notes]
-        if ledger.failures:
-            notes.append(self._failure_report(ledger))
-        if ledger.row is not None and ledger.violation > 0:
-            notes.append("No feasible point was found; this one has the least violation.")
-        row, value = ledger.row, ledger.value
-        if report.estimate and ledger.violation == 0 and self.stop_reason != "target":
-            row, value = report.estimate
-        return Result(
-            x=None if row is None else settings.space.decode(row[None])[0],
-            value=nan if row is None else settings.sign * float(value) + 0.0,
-            violation=ledger.violation,
-            evaluations=ledger.evaluations,
-            failures=ledger.failures,
-            stop_reason=self.stop_reason,
-            optimal=ledger.violation == 0 and bool(value >= settings.optimum),
-            sense=settings.sense,
+        settings, arrivals = self.settings, self.points.arrivals()
+        result = make_result(
+            settings.space,
+            settings.senses,
+            self.ledger.including(arrivals),
+            self._keeper.so_far(self.ledger.evaluations, arrivals),
+            self._search.task.report,
             seed=self.seed,
-            timings={**self.timings, "total": (self._ended or perf_counter()) - self._started},
-            notes=notes,
-            _improvements=[(at, settings.sign * v + 0.0, c) for at, v, c in ledger.improvements],
-            _build_network=report.network,
+            is_noisy=settings.noisy,
+            first_error=self.first_error,
+            stop_reason=self.stop_reason,
+            optimum=settings.optimum,
         )
+        result.notes[:0] = self.notes
+        result.timings["total"] = (self._ended or perf_counter()) - self._started
+        return result
 
     def begin_from(self, rows: Rows, outcomes: Outcomes, first_number: int) -> None:
         """Make stored evaluations the initial points, and number new ones from `first_number`."""
@@ -294,6 +289,7 @@ class Engine:
 
     def _observe(self) -> None:
         if arrivals := self.points.arrivals():
+            self._keeper.add(arrivals, self.ledger.evaluations)
             self.ledger.add(arrivals)
             self.points.forget_arrivals()
             self._search.observe(arrivals.outcomes)
@@ -327,9 +323,4 @@ class Engine:
         if ledger.row is None and self._new_failures >= STOP_AFTER_FAILURES:
             self._limit("failed")
         elif ledger.row is None:
-            warnings.warn(self._failure_report(ledger), stacklevel=2)
-
-    def _failure_report(self, ledger: Ledger) -> str:
-        share = "All" if ledger.row is None else f"{ledger.failures:,} of"
-        cause = f"the first error was {self.first_error}" if self.first_error else "they gave NaN."
-        return f"{share} {ledger.evaluations:,} evaluations failed; {cause}"
+            warnings.warn(failure_report(ledger, self.first_error), stacklevel=2)

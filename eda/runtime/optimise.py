@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from inspect import cleandoc
 from os import PathLike
@@ -15,7 +15,7 @@ from eda.runtime.engine import Engine
 from eda.runtime.evaluators import Asynchronous, Serial, Synchronous
 from eda.runtime.result import Result
 from eda.runtime.resuming import open_engine
-from eda.runtime.settings import Settings
+from eda.runtime.settings import Settings, checked_objectives
 from problems.checks import real_number, unknown
 from problems.ioh_problems import from_ioh, is_ioh
 from problems.problem import Problem
@@ -59,7 +59,7 @@ Returns a `Result`. An exception, Ctrl-C included, passes through with the best 
 
 
 class Options(TypedDict, total=False):
-    """The keywords of `maximize`, `minimize` and `solve`."""
+    """The keywords of `maximize`, `minimize`, `optimize` and `solve`."""
 
     algorithm: str | Algorithm
     budget: int | None
@@ -125,6 +125,40 @@ def minimize(
 
 
 @_takes_options
+def optimize(
+    objective: Function,
+    space: SearchSpace,
+    *,
+    objectives: Mapping[str, str],
+    vectorized: bool = False,
+    **options: Unpack[Options],
+) -> Result:
+    """Find the best trade-offs among several objectives, which the result gives as `front`.
+
+    objective:   takes a point and returns a dict with each objective, or a sequence in their
+                 order. Other keys of a dict are kept too: see `Result.evaluated`.
+    space:       `Bits`, `Categories`, `Reals`, or a `Space` of named variables.
+    objectives:  "min" or "max" for each, by name. With only one, the result has `x` and `value`.
+    vectorized:  the objective takes several points at once, and returns a row for each, or a
+                 dict or DataFrame of columns.
+    {arguments}
+
+    >>> import eda
+    >>> space = eda.Space({"level": eda.Int(1, 3), "tuned": bool})
+    >>> def build(x):
+    ...     return {"time": x["level"], "size": 9 - x["level"] - x["tuned"]}
+    >>> optimize(build, space, objectives={"time": "min", "size": "min"}, budget=20).front
+       level  tuned  time  size
+    0      1   True   1.0   7.0
+    1      2   True   2.0   6.0
+    2      3   True   3.0   5.0
+    """
+    if not isinstance(objectives, Mapping):
+        checked_objectives(objectives, space)
+    return _optimise(objective, space, objectives, vectorized, options)
+
+
+@_takes_options
 def solve(problem: Problem | object, **options: Unpack[Options]) -> Result:
     """Optimise a Problem, or one of `ioh`'s, in its own sense, stopping at a known optimum.
 
@@ -150,7 +184,11 @@ def solve(problem: Problem | object, **options: Unpack[Options]) -> Result:
 
 
 def _optimise(
-    objective: Function, space: SearchSpace | Problem, sense: str, vectorized: bool, given: Options
+    objective: Function,
+    space: SearchSpace | Problem,
+    aim: str | Mapping[str, str],
+    vectorized: bool,
+    given: Options,
 ) -> Result:
     if not callable(objective):
         raise TypeError(f"the objective must be a function, not {objective!r}.")
@@ -163,8 +201,11 @@ def _optimise(
         raise unknown("on_error", on_error, ON_ERROR)
     if (timeout := options.pop("timeout", None)) is not None:
         timeout = real_number("timeout", timeout, above=0, most=1e6)
-    settings = Settings(space, sense=sense, **options)
-    job = Objective(objective, settings.rules, bool(vectorized), on_error == "skip")
+    options["sense" if isinstance(aim, str) else "objectives"] = aim
+    settings = Settings(space, **options)
+    job = Objective(
+        objective, settings.rules, bool(vectorized), on_error == "skip", settings.objectives
+    )
 
     with ExitStack() as stack:
         submit = None
@@ -199,7 +240,7 @@ def _finish(engine: Engine, evaluate: Callable[[], None]) -> Result:
         _attach(engine.result(), error)
         raise
     result = engine.result()
-    if result.failures and result.x is None:
+    if result.failures and result.failures == result.evaluations:
         raise _attach(result, ValueError(result.notes[-1]))
     return result
 

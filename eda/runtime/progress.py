@@ -18,11 +18,13 @@ def progress_bar(engine: Engine) -> Live:
             so_far.evaluations / budget if budget else 0,
             elapsed / seconds if seconds else 0,
         )
+        is_several = len(so_far.objectives) > 1
+        standing = f"front of {len(so_far.front):,}" if is_several else f"best {so_far.value:.10g}"
         line = Table.grid(padding=(0, 2))
         line.add_row(
             ProgressBar(total=1, completed=share, width=30),
             f"{so_far.evaluations:,} evaluations",
-            f"best {so_far.value:.10g}" + ("" if so_far.feasible else " (infeasible)"),
+            standing + ("" if so_far.feasible else " (infeasible)"),
             f"{elapsed:.0f} s",
         )
         return line

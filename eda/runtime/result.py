@@ -2,34 +2,46 @@
 
 from __future__ import annotations
 
+import pickle
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
+import numpy as np
+
+from eda.core.population import Population
+from eda.runtime.ledger import Evaluated, is_undominated
+from problems.spaces.base import SearchSpace
+from problems.spaces.reading import from_description
 from problems.spaces.types import Point
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from depnet.network.graph import DependencyNetwork
+    from eda.evaluation.outcomes import Json
 
 
 @dataclass(eq=False, repr=False)
 class Result:
     """The best point of a run, and how the run went.
 
-    x, value:    the best point and its value; None and NaN if no evaluation succeeded. With
-                 `noisy`, `auto` gives the point that it believes best, and its mean value.
+    x, value:    the best point and its value; None and NaN if no evaluation succeeded. Under
+                 noise, `auto` gives the point that it believes best, and its mean value. With
+                 several objectives there is no one best, and both refuse: see `front`.
     violation:   how far x is from feasible; 0 if it is feasible.
     evaluations: the points paid for, of which `failures` failed.
     stop_reason: "target", "budget", "time", "callback", "converged", "exhausted", "failed"
                  (nothing succeeded), "interrupted" or "error"; None while the run goes on.
     optimal:     whether `value` is the problem's known optimum.
-    timings:     seconds per phase, with "total".
+    sense:       "max" or "min"; of the first objective, if there are several.
     seed:        repeats the run, even if none was given.
-    sense:       "max" or "min".
+    timings:     seconds per phase, with "total".
     notes:       anything that the user should know, such as undeclared noise.
+    objectives:  the sense of each by its name, which is "value" if it was given none.
+    standard_error: of `value`; 0 with no noise, and NaN under noise that was not measured.
+    repeats:     how many evaluations `value` is the mean of.
 
     >>> import eda
     >>> result = eda.maximize(sum, eda.Bits(4), target=4, seed=1)
@@ -50,6 +62,11 @@ class Result:
     notes: list[str]
     _improvements: list[tuple[int, float, float]] = field(default_factory=list)
     _build_network: Callable[[], DependencyNetwork | None] | None = None
+    objectives: dict[str, str] = field(default_factory=dict)
+    standard_error: float = 0.0
+    repeats: int = 1
+    _space: SearchSpace = None  # type: ignore[assignment]
+    _gather: Callable[[], Evaluated] = None  # type: ignore[assignment]
 
     @property
     def feasible(self) -> bool:
@@ -63,12 +80,83 @@ class Result:
         return pd.DataFrame(self._improvements, columns=["evaluations", "value", "violation"])
 
     @cached_property
+    def front(self) -> pd.DataFrame:
+        """The variables and objectives of the feasible points that no other beats in all.
+
+        The best in the first objective comes first. A repeated point has its mean values.
+        """
+        front = self._front
+        values = dict(zip(self.objectives, self._in_own_senses(front).T, strict=True))
+        points = self._space.frame(front.rows)
+        return points.rename(columns={name: f"{name}_" for name in values}).assign(**values)
+
+    @cached_property
+    def evaluated(self) -> pd.DataFrame:
+        """A row for each evaluation, with any outputs beside the objectives, as in `read_journal`.
+
+        A long run keeps its first 64 MB of points, and those of the rest that may be on the front.
+        """
+        from eda.checkpoint.table import evaluation_table
+
+        kept, numbers = self._kept, self._kept.numbers.tolist()
+        table = evaluation_table(
+            self._space.frame(kept.outcomes.rows),
+            dict(zip(self.objectives, self._in_own_senses(kept.outcomes).T, strict=True)),
+            kept.outcomes.violations,
+            [kept.errors.get(number) for number in numbers],
+            [kept.outputs.get(number, {}) for number in numbers],
+        )
+        return table.set_axis(kept.numbers + 1).rename_axis(table.index.name)
+
+    @property
+    def outputs(self) -> dict[str, Json]:
+        """What the objective returned at `x` beside its value, the last time that it was tried."""
+        if self.x is None or not self._kept.outputs:
+            return {}
+        is_best = self._kept.numbers == self._improvements[-1][0] - 1
+        if self.repeats > 1:
+            space, rows = self._space, self._kept.outcomes.rows
+            is_best = (space.encode(space.decode(rows)) == space.encode([self.x])).all(axis=1)
+        return dict(self._kept.outputs.get(self._kept.numbers[is_best].max(initial=-1), {}))
+
+    @cached_property
     def network(self) -> DependencyNetwork | None:
         """Which variables interact, by the algorithm's latest model; None if it has none."""
         return self._build_network() if self._build_network else None
 
+    def _evaluations(self) -> Population:
+        """In order, with repeats and failures, and oriented so that higher is better."""
+        return self._kept.outcomes
+
+    @cached_property
+    def _kept(self) -> Evaluated:
+        return self._gather()
+
+    @cached_property
+    def _front(self) -> Population:
+        tried = self._evaluations()
+        tried = tried[tried.violations == 0]
+        rows = np.ascontiguousarray(tried.rows)
+        keys = rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel()
+        _, first, same, counts = np.unique(
+            keys, return_index=True, return_inverse=True, return_counts=True
+        )
+        # As differences from the first value, so that equal values keep their last digit.
+        means, table = tried.table[first], np.nan_to_num(tried.table)
+        np.add.at(means, same, (table - table[first][same]) / counts[same, None])
+        chosen = np.flatnonzero(is_undominated(means))
+        chosen = chosen[np.lexsort((first[chosen], *-means[chosen].T[::-1]))]
+        return Population(
+            rows[first[chosen]], means[chosen, 0], np.zeros(len(chosen)), means[chosen]
+        )
+
+    def _in_own_senses(self, outcomes: Population) -> np.ndarray:
+        signs = [1.0 if sense == "max" else -1.0 for sense in self.objectives.values()]
+        return outcomes.table * signs + 0.0
+
     def __getstate__(self) -> dict[str, object]:
-        return {**self.__dict__, "network": self.network, "_build_network": None}
+        state = {"network": self.network, "_kept": self._kept, "_space": _portable(self._space)}
+        return {**self.__dict__, **state, "_build_network": None, "_gather": None}
 
     def _repr_html_(self) -> str:
         from eda.reports.page import inline_html
@@ -76,9 +164,62 @@ class Result:
         return inline_html(self)
 
     def __repr__(self) -> str:
-        is_infeasible = self.x is not None and not self.feasible
-        standing = ", optimal" if self.optimal else ", infeasible" if is_infeasible else ""
         return (
-            f"<Result: {self.sense} {self.value:.10g}{standing}, "
+            f"<Result: {self._headline()}, "
             f"{self.evaluations:,} evaluations, stop_reason={self.stop_reason!r}>"
         )
+
+    def _headline(self) -> str:
+        is_infeasible = self.x is not None and not self.feasible
+        standing = ", optimal" if self.optimal else ", infeasible" if is_infeasible else ""
+        spread = f" ± {self.standard_error:.2g}" if self.standard_error > 0 else ""
+        return f"{self.sense} {self.value:.10g}{spread}{standing}"
+
+
+def _refused(name: str) -> property:
+    def refuse(result: Result) -> NoReturn:
+        first, sense = next(iter(result.objectives.items()))
+        raise ValueError(
+            f"with several objectives ({', '.join(result.objectives)}) there is no one {name}; "
+            f"choose from result.front, as in front.loc[front[{first!r}].idx{sense}()]."
+        )
+
+    return property(refuse, lambda result, ignored: None)
+
+
+class TradeOffs(Result):
+    """The result of a run with several objectives, which must not quietly pick one of them."""
+
+    x = _refused("best point")  # type: ignore[assignment]
+    value = _refused("best value")  # type: ignore[assignment]
+    outputs = _refused("best point")  # type: ignore[assignment]
+
+    @cached_property
+    def history(self) -> pd.DataFrame:
+        """A row for each point that no earlier one was as good as in all: `evaluations` so far,
+        and its objectives."""
+        import pandas as pd
+
+        kept, names = self._kept, list(self.objectives)
+        table, places = kept.outcomes.table, []
+        front = table[:0]
+        for i in np.flatnonzero(kept.outcomes.violations == 0):
+            if not (front >= table[i]).all(axis=1).any():
+                front = np.vstack([front[(front > table[i]).any(axis=1)], table[i]])
+                places.append(i)
+        history = pd.DataFrame(self._in_own_senses(kept.outcomes[places]), columns=names)
+        history.insert(0, "evaluations", kept.numbers[places] + 1, allow_duplicates=True)
+        return history
+
+    def _headline(self) -> str:
+        aims = " and ".join(f"{sense} {name}" for name, sense in self.objectives.items())
+        return f"{aims}, a front of {len(self._front):,}"
+
+
+def _portable(space: SearchSpace) -> SearchSpace:
+    """The space, or its description's if it holds something such as a lambda."""
+    try:
+        pickle.dumps(space)
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return from_description(space.describe())
+    return space

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from os import PathLike
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,6 +22,8 @@ from problems.problem import Problem
 from problems.spaces.base import SearchSpace
 from problems.spaces.types import Points, PointsLike, Rows
 
+#: Of some points: numbers or, for named objectives, also dicts or a DataFrame.
+Values: TypeAlias = ArrayLike | Mapping[str, object] | Sequence[Mapping[str, object]]
 #: A real that has been through a text file may come back this much changed, relative to its size.
 _ROUNDING = 1e-12
 
@@ -32,6 +34,7 @@ class Run:
     space:       the variables; or a Problem, which also gives the sense and the default target.
     algorithm:   a name from `algorithms()`, `algorithm(name, ...)` or an `Algorithm`.
     sense:       "max", unless it is "min".
+    objectives:  in place of `sense`, that of each of several by name, as in `optimize`.
     budget:      the most evaluations to pay for; 100,000 if `seconds` is not given either.
     seconds:     stop after this long.
     target:      stop at the first feasible point that is at least this good.
@@ -61,6 +64,7 @@ class Run:
         *,
         algorithm: str | Algorithm = "auto",
         sense: str | None = None,
+        objectives: Mapping[str, str] | None = None,
         budget: int | None = None,
         seconds: float | None = None,
         target: float | None = None,
@@ -76,6 +80,7 @@ class Run:
             space,
             algorithm=algorithm,
             sense=sense,
+            objectives=objectives,
             budget=budget,
             seconds=seconds,
             target=target,
@@ -124,13 +129,12 @@ class Run:
                 _, rows = self._engine.propose(count) if count else self._engine.next_batch()
         return self._space.decode(rows)
 
-    def tell(
-        self, X: PointsLike, values: ArrayLike, *, violations: ArrayLike | None = None
-    ) -> None:
+    def tell(self, X: PointsLike, values: Values, *, violations: ArrayLike | None = None) -> None:
         """Give the results of some or all of the outstanding points, in any order.
 
         X:          points from `ask`. They may still be told after the run has stopped, and count.
-        values:     one for each point. NaN is a failure.
+        values:     one for each point. NaN is a failure. With named `objectives`, a dict or a
+                    sequence for each point, or a DataFrame.
         violations: one for each point; by default what the run's constraints give.
         """
         rows = self._outstanding_rows(X)
@@ -140,7 +144,7 @@ class Run:
             self._engine.record(numbers, outcomes)
         self._look_ahead()
 
-    def add(self, X: PointsLike, values: ArrayLike, *, violations: ArrayLike | None = None) -> None:
+    def add(self, X: PointsLike, values: Values, *, violations: ArrayLike | None = None) -> None:
         """Give results that were never asked for. They count as evaluations, like any others.
 
         The arguments are those of `tell`. Every algorithm starts from what is added before the
@@ -228,8 +232,9 @@ class Run:
             raise self._ended()
         return self._settings.encode(X)
 
-    def _outcomes(self, rows: Rows, values: ArrayLike, violations: ArrayLike | None) -> Outcomes:
-        outcomes = read_points(np.atleast_1d(values), len(rows), ())
+    def _outcomes(self, rows: Rows, values: Values, violations: ArrayLike | None) -> Outcomes:
+        names = self._settings.objectives
+        outcomes = read_points(values if names else np.atleast_1d(values), len(rows), names)  # type: ignore[arg-type]
         if violations is None:
             given = self._settings.rules.violations(rows)
         else:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence, Sized
+from collections.abc import Callable, Mapping, Sequence, Sized
 from math import nan
 from os import PathLike
 
@@ -13,6 +13,7 @@ from eda.core.registry import algorithm_for
 from eda.evaluation.objective import Constraint, Rules, constraint_list
 from eda.evaluation.outcomes import Json
 from eda.runtime.result import Result
+from eda.runtime.reviewing import signs_of
 from problems.checks import real_number, unknown, whole_number
 from problems.problem import SENSES, Problem
 from problems.spaces.base import SearchSpace
@@ -22,6 +23,7 @@ DEFAULT_BUDGET = 100_000
 #: A point annealed from a problem's terms takes milliseconds, where others take microseconds.
 DEFAULT_BUDGET_WITH_TERMS = 10_000
 MAX_BATCH = 1_000_000
+MAX_OBJECTIVES = 20
 
 
 class Settings:
@@ -33,6 +35,7 @@ class Settings:
         *,
         algorithm: str | Algorithm = "auto",
         sense: str | None = None,
+        objectives: Mapping[str, str] | None = None,
         budget: int | None = None,
         seconds: float | None = None,
         target: float | None = None,
@@ -49,10 +52,21 @@ class Settings:
         self.space = space.space if isinstance(space, Problem) else space
         if not isinstance(self.space, SearchSpace):
             raise TypeError(f"expected a space such as eda.Bits(100), not {space!r}.")
-        self.algorithm = algorithm_for(self.space, algorithm)
-        self.sense = _sense(sense, problem)
-        self.sign = 1.0 if self.sense == "max" else -1.0
-        self.signs = (self.sign,)
+        if objectives is None:
+            self.senses = {"value": _sense(sense, problem)}
+        elif sense is not None or problem:
+            raise ValueError(
+                "objectives gives each its own sense, so it takes no sense or Problem."
+            )
+        else:
+            self.senses = checked_objectives(objectives, self.space)
+        #: The objectives' names; none if there is one, whose value the function returns bare.
+        self.objectives = tuple(objectives or ())
+        self.algorithm = algorithm_for(self.space, algorithm, len(self.senses))
+        self.signs = signs_of(self.senses)
+        self.sense, self.sign = next(iter(self.senses.values())), self.signs[0]
+        if target is not None and len(self.senses) > 1:
+            raise ValueError("target is for one objective; with several, stop from a callback.")
         self.rules = Rules(self.space, constraint_list(constraints), problem and problem.violation)
         # The problem's own terms would mislead an algorithm about a problem with more rules.
         self.problem = None if self.rules.constraints else problem
@@ -81,7 +95,7 @@ class Settings:
         #: What a journal keeps of them, beside the space, seed and batch.
         self.journalled: dict[str, Json] = {
             "sense": self.sense,
-            "objectives": [],
+            "objectives": [[name, self.senses[name]] for name in self.objectives],
             "problem": problem and problem.name,
             "constraints": len(self.rules.constraints),
             "algorithm": algorithm if isinstance(algorithm, str) else type(algorithm).__name__,
@@ -93,6 +107,21 @@ class Settings:
         """As the space does, but an empty list is no points."""
         is_empty = isinstance(points, Sized) and not isinstance(points, dict) and not len(points)
         return self.no_rows if is_empty else self.space.encode(points)
+
+
+def checked_objectives(objectives: Mapping[str, str], space: SearchSpace) -> dict[str, str]:
+    if not isinstance(objectives, Mapping) or not all(isinstance(name, str) for name in objectives):
+        raise TypeError(
+            'objectives must give the sense of each by name, as in {"time": "min", "yield": "max"}'
+            f", not {objectives!r}."
+        )
+    whole_number("the number of objectives", len(objectives), most=MAX_OBJECTIVES)
+    for name, sense in objectives.items():
+        if sense not in SENSES:
+            raise ValueError(f"objective {name!r}: {unknown('sense', sense, SENSES)}")
+        if name in space.names:
+            raise ValueError(f"{name!r} is a variable, so it cannot be an objective too.")
+    return dict(objectives)
 
 
 def _sense(sense: str | None, problem: Problem | None) -> str:

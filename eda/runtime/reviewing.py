@@ -1,0 +1,105 @@
+"""Make a Result of a run's books, or of a journal."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from math import nan
+from os import PathLike
+
+from eda.core.task import Report
+from eda.runtime.ledger import Evaluated, Keeper, Ledger
+from eda.runtime.outstanding import Outstanding
+from eda.runtime.result import Result, TradeOffs
+from problems.spaces.base import SearchSpace
+
+
+def read_result(path: str | PathLike[str]) -> Result:
+    """The best of a checkpoint's evaluations, with no need of its objective or its algorithm.
+
+    path: the checkpoint. A run may still be writing to it.
+
+    Returns a `Result` with no `stop_reason` or `timings`. A choice that is an object is its label.
+
+    >>> import eda
+    >>> _ = eda.minimize(sum, eda.Bits(3), target=0, checkpoint="least.db")
+    >>> read_result("least.db").x.tolist()
+    [0, 0, 0]
+    """
+    from eda.checkpoint.reading import load
+
+    stored = load(path)
+    header, count = stored.settings, len(stored.numbers)
+    objectives = dict(header["objectives"]) or {"value": header["sense"]}
+    points = Outstanding(stored.rows[:0], signs_of(objectives))
+    points.receive(points.enter(stored.rows), stored.outcomes(range(count)))
+    arrivals, report = points.arrivals(), Report()
+    if is_noisy := header.get("noisy", False):
+        report.notes.append("The objective is noisy, so its best single value is partly luck.")
+    return make_result(
+        stored.space,
+        objectives,
+        Ledger().including(arrivals),
+        Keeper(stored.rows[:0], len(objectives)).so_far(0, arrivals),
+        report,
+        seed=header["seed"],
+        is_noisy=is_noisy,
+        first_error=next(filter(None, stored.errors), None),
+    )
+
+
+def make_result(
+    space: SearchSpace,
+    objectives: Mapping[str, str],
+    ledger: Ledger,
+    gather: Callable[[], Evaluated],
+    report: Report,
+    *,
+    seed: int,
+    is_noisy: bool,
+    first_error: str | None,
+    stop_reason: str | None = None,
+    optimum: float = nan,
+) -> Result:
+    """`optimum` is oriented, as the ledger's values are."""
+    notes, sign, is_several = list(report.notes), signs_of(objectives)[0], len(objectives) > 1
+    if ledger.failures:
+        notes.append(failure_report(ledger, first_error))
+    if ledger.row is not None and ledger.violation > 0:
+        so = "the front is empty" if is_several else "this one has the least violation"
+        notes.append(f"No feasible point was found; {so}.")
+    row, value, error, repeats = ledger.row, ledger.value, nan if is_noisy else 0.0, 1
+    if report.estimate and ledger.violation == 0:
+        error = nan
+        if stop_reason != "target":
+            (row, value), repeats = report.estimate, report.repeats
+            error = nan if report.standard_error is None else float(report.standard_error)
+    return (TradeOffs if is_several else Result)(
+        x=None if row is None else space.decode(row[None])[0],
+        value=nan if row is None else sign * float(value) + 0.0,
+        violation=ledger.violation,
+        evaluations=ledger.evaluations,
+        failures=ledger.failures,
+        stop_reason=stop_reason,
+        optimal=ledger.violation == 0 and bool(value >= optimum),
+        sense=next(iter(objectives.values())),
+        seed=seed,
+        timings=dict(report.timings),
+        notes=notes,
+        objectives=dict(objectives),
+        standard_error=error,
+        repeats=repeats,
+        _improvements=[(at, sign * v + 0.0, c) for at, v, c in ledger.improvements],
+        _build_network=report.network,
+        _space=space,
+        _gather=gather,
+    )
+
+
+def failure_report(ledger: Ledger, first_error: str | None) -> str:
+    share = "All" if ledger.row is None else f"{ledger.failures:,} of"
+    cause = f"the first error was {first_error}" if first_error else "they gave NaN."
+    return f"{share} {ledger.evaluations:,} evaluations failed; {cause}"
+
+
+def signs_of(objectives: Mapping[str, str]) -> tuple[float, ...]:
+    return tuple(1.0 if sense == "max" else -1.0 for sense in objectives.values())

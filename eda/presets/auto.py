@@ -20,6 +20,7 @@ class Auto(ProposingAlgorithm):
     """The default: suits itself to the space and the problem, with nothing to tune."""
 
     spaces: ClassVar[tuple[str, ...]] = (*DISCRETE, "reals", "mixed")
+    several_objectives: ClassVar[bool] = True
 
     def start(self, task: Task) -> Scheduler:
         from eda.auto.portfolio import for_any_space

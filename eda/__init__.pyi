@@ -32,12 +32,16 @@ from .core.registry import algorithm as algorithm
 from .core.registry import algorithms as algorithms
 from .core.registry import register as register
 from .core.spaces import Bits as Bits
+from .core.spaces import Candidates as Candidates
 from .core.spaces import Categories as Categories
 from .core.spaces import Choice as Choice
 from .core.spaces import Int as Int
+from .core.spaces import Levels as Levels
+from .core.spaces import Permutation as Permutation
 from .core.spaces import Real as Real
 from .core.spaces import Reals as Reals
 from .core.spaces import Space as Space
+from .core.spaces import Subset as Subset
 from .core.task import Task as Task
 from .methods.encoding import Encoded as Encoded
 from .methods.gradients import Backpropagation as Backpropagation

@@ -9,8 +9,12 @@ from .spaces.arrays import Bits as Bits
 from .spaces.arrays import Categories as Categories
 from .spaces.arrays import Reals as Reals
 from .spaces.base import SearchSpace as SearchSpace
+from .spaces.candidates import Candidates as Candidates
+from .spaces.items import Permutation as Permutation
+from .spaces.items import Subset as Subset
 from .spaces.named import Choice as Choice
 from .spaces.named import Int as Int
 from .spaces.named import Real as Real
 from .spaces.named import Space as Space
+from .spaces.variables import Levels as Levels
 from .terms import Terms as Terms

@@ -1,4 +1,4 @@
-"""Argument checks whose messages name the fix. They are all that `problems` takes from `depnet`."""
+"""Argument checks whose messages name the fix, shared with `depnet`."""
 
 from depnet.checks import real_number, unknown, whole_number
 

@@ -1,6 +1,21 @@
 """The search spaces, which `eda` offers too so that one import is enough."""
 
 from problems.spaces.arrays import Bits, Categories, Reals
-from problems.spaces.named import Choice, Int, Real, Space
+from problems.spaces.candidates import Candidates
+from problems.spaces.items import Permutation, Subset
+from problems.spaces.named import Space
+from problems.spaces.variables import Choice, Int, Levels, Real
 
-__all__ = ["Bits", "Categories", "Choice", "Int", "Real", "Reals", "Space"]
+__all__ = [
+    "Bits",
+    "Candidates",
+    "Categories",
+    "Choice",
+    "Int",
+    "Levels",
+    "Permutation",
+    "Real",
+    "Reals",
+    "Space",
+    "Subset",
+]

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from problems.spaces import moves
-from problems.spaces.types import Description, Mask, PointsLike, Row, Rows
+from problems.spaces.types import Amounts, Description, Mask, PointsLike, Row, Rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,9 +30,10 @@ _GRAIN = 2.0**-40
 class SearchSpace(ABC):
     """What a run and its algorithm need of a space. Every space is one.
 
-    kind:     "bits", "categories", "reals" or "mixed"; algorithms say which they search.
+    kind:     "bits", "categories", "reals" or "mixed" if it is plain, and otherwise "subset",
+              "permutation" or "structured". Algorithms say which they search.
     names:    of the variables.
-    n:        the columns of a row.
+    n:        the columns of a row. In a `Space`, a subset or permutation has one for each item.
     sizes:    how many codes each column has, from 0 up; infinite for a real.
     is_plain: whether any mix of codes is a point of its own, and allowed.
 
@@ -72,7 +73,7 @@ class SearchSpace(ABC):
 
         return pd.DataFrame(self.decode(rows), columns=[f"x{i}" for i in range(self.n)])
 
-    @property
+    @cached_property
     def coded(self) -> SearchSpace:
         """The simplest space with the same rows, which is what an algorithm searches."""
         return self
@@ -150,6 +151,10 @@ class SearchSpace(ABC):
 
     def from_unit(self, places: np.ndarray) -> Rows:
         """The canonical rows at these places, allowed or not."""
+        return self.codes_at(places)
+
+    def codes_at(self, places: np.ndarray) -> Rows:
+        """Each column's code at its place, whatever the other columns hold."""
         start, width = self._scale
         places = np.round(places / _GRAIN) * _GRAIN
         codes = np.where(self.sizes < inf, np.floor(places * width), start + places * width)
@@ -195,8 +200,8 @@ class SearchSpace(ABC):
         self,
         rows: Rows,
         rng: np.random.Generator,
-        steps: np.ndarray | float | None = None,
-        shares: np.ndarray | float | None = None,
+        steps: Amounts = None,
+        shares: Amounts = None,
     ) -> Rows:
         """A child of each row, in which about `shares` of the columns change, and at least one.
 

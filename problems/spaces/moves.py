@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from problems.spaces.types import Mask, Row, Rows
+from problems.spaces.types import Amounts, Mask, Row, Rows
 
 if TYPE_CHECKING:
     from problems.spaces.base import SearchSpace
@@ -36,8 +36,17 @@ def keys(rows: Rows) -> np.ndarray:
     return rows.view(f"V{rows.shape[1] * rows.itemsize}")[:, 0]
 
 
+def spread_out(space: SearchSpace, rows: Rows, count: int) -> Rows:
+    """`count` of the rows, each the farthest from those before it."""
+    chosen, gaps = [0], np.full(len(rows), inf)
+    while len(chosen) < count:
+        gaps = np.minimum(gaps, space.distance(rows, rows[chosen[-1:]])[:, 0])
+        chosen.append(int(gaps.argmax()))
+    return rows[chosen]
+
+
 def columns_to_change(
-    space: SearchSpace, rows: Rows, shares: np.ndarray | float | None, rng: np.random.Generator
+    space: SearchSpace, rows: Rows, shares: Amounts, rng: np.random.Generator
 ) -> Mask:
     """About `shares` of each row's active columns, and at least one."""
     if shares is None:
@@ -52,7 +61,7 @@ def changed_codes(
     space: SearchSpace,
     rows: Rows,
     changed: Mask,
-    steps: np.ndarray | float | None,
+    steps: Amounts,
     rng: np.random.Generator,
 ) -> Rows:
     """`rows`, with the `changed` codes moved by about `steps` or, if unordered, made others."""
@@ -90,7 +99,7 @@ def single_changes(
 
 
 def _shifted(space: SearchSpace, rows: Rows, shifts: np.ndarray, must_move: Mask | bool) -> Rows:
-    moved = space.from_unit(np.clip(space.to_unit(rows) + shifts, 0, 1))
+    moved = space.codes_at(np.clip(space.to_unit(rows) + shifts, 0, 1))
     stuck = (moved == rows) & (space.sizes < inf) & must_move
     step = np.where(rows <= 0, 1, np.where(rows >= space.high, -1, np.sign(shifts)))
     return np.where(stuck, np.clip(rows + step, 0, space.high), moved)

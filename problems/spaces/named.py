@@ -2,158 +2,173 @@
 
 from __future__ import annotations
 
-import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from inspect import signature
 from os import PathLike
-from pathlib import Path
 from reprlib import repr as short_repr
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from problems.checks import unknown, whole_number
+from problems.spaces import moves
 from problems.spaces.arrays import Categories, Reals
-from problems.spaces.base import MAX_STATES, MAX_VARIABLES, SearchSpace
-from problems.spaces.types import Description, NamedPoint, PointsLike, Rows, is_frame
+from problems.spaces.base import SearchSpace
+from problems.spaces.items import ItemSpace
+from problems.spaces.layout import explained
+from problems.spaces.product import Product
+from problems.spaces.rules.combinations import Combinations
+from problems.spaces.rules.limits import LinearLimit
+from problems.spaces.rules.region import Region
+from problems.spaces.types import (
+    Amounts,
+    Combination,
+    Description,
+    Mask,
+    NamedPoint,
+    Row,
+    Rows,
+    Value,
+)
 from problems.spaces.variables import Choice, Int, Real, Variable
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 __all__ = ["Choice", "Int", "Real", "Space"]
 
-_TYPES: dict[str, Any] = {"choice": Choice, "int": Int, "real": Real, "bool": lambda: bool}
 
+class Space(Product):
+    """Named variables. A point is a dict, without the variables whose `when` does not hold.
 
-class Space(SearchSpace):
-    """Named variables, each a `Choice`, an `Int`, a `Real` or `bool`. A point is a dict.
+    variables: by name, each a `Choice`, `Levels`, `Int`, `Real`, `Subset`, `Permutation` or `bool`.
+    allowed:   takes a point and says whether it may be evaluated. It is called often.
+    forbidden: combinations that may not be, each as in {"solver": "lbfgs", "penalty": ["l1"]}.
+    limits:    linear limits, each as in {"sum": {"a": 1, "b": 2}, "at_most": 10}, or with
+               "at_least" or "equals".
 
-    variables: the variables by name.
+    Returns a space, in which a point that breaks a rule is never proposed. `Space.read` makes one
+    from a file.
 
-    Returns a space. `Space.read` makes one from a file.
-
-    >>> space = Space({"kind": Choice(["a", "b"]), "depth": Int(1, 9), "prune": bool})
-    >>> space.decode(space.encode({"kind": "b", "depth": 3, "prune": True}))
-    [{'kind': 'b', 'depth': 3, 'prune': True}]
+    >>> space = Space({"kind": Choice(["a", "b"]), "depth": Int(1, 9, when={"kind": ["b"]})},
+    ...               allowed=lambda x: x.get("depth") != 7)
+    >>> space.decode(space.encode([{"kind": "a"}, {"kind": "b", "depth": 3}])), space.count
+    ([{'kind': 'a'}, {'kind': 'b', 'depth': 3}], 9.0)
     """
 
-    def __init__(self, variables: Mapping[str, Variable | type[bool]]) -> None:
-        if not isinstance(variables, Mapping):
-            raise TypeError(f"Space takes a dict of variables, not {short_repr(variables)}.")
-        self.n = whole_number("the number of variables", len(variables), most=MAX_VARIABLES)
-        self.names: list[str] = list(variables)
-        self.variables = [_checked(name, variable) for name, variable in variables.items()]
-        self.sizes = np.array([variable.size for variable in self.variables], dtype=float)
-        self.is_ordered = np.array([variable.ordered for variable in self.variables])
-        ranges = [v.code_range if isinstance(v, Real) else (0, v.size - 1) for v in self.variables]
-        self.low, self.high = np.array(ranges, dtype=float).T.copy()
-        self._on_logs = [
-            (i, v) for i, v in enumerate(self.variables) if isinstance(v, Int) and v.log
-        ]
-        self.dtype = np.int16 if self.sizes.max() <= MAX_STATES else np.float64
-        self.kind = self.coded.kind if self.coded is not self else "mixed"
+    def __init__(
+        self,
+        variables: Mapping[str, Variable | ItemSpace | type[bool]],
+        *,
+        allowed: Callable[[NamedPoint], object] | None = None,
+        forbidden: Sequence[Combination] = (),
+        limits: Sequence[Mapping[str, Value]] = (),
+    ) -> None:
+        super().__init__(variables)
+        if allowed is not None and not callable(allowed):
+            raise TypeError(f"allowed must be a function of a point, not {short_repr(allowed)}.")
+        self._function, self._region = allowed, None
+        with explained("forbidden"):
+            self._forbidden = Combinations(self, forbidden)
+        with explained("limits"):
+            listed = limits if isinstance(limits, Sequence) else [limits]
+            self._limits = [LinearLimit(self, limit) for limit in listed]
+        if allowed or forbidden or limits:
+            self._restrict(None)
+        if self.is_plain:
+            self.kind = self.coded.kind if self.coded is not self else "mixed"
+
+    def _restrict(self, listed: Rows | None) -> None:
+        self._whole = Product(dict(zip(self.names, self.variables, strict=True)))
+        self._region = Region(self._whole, self._forbidden, self._limits, self._function, listed)
+        self.is_plain, self.kind, self.coded = False, "structured", self
 
     @classmethod
     def read(cls, path: str | PathLike[str]) -> Space:
-        """The space in a TOML file: a table for each variable, with its `type` and arguments."""
-        try:
-            return cls.from_description(tomllib.loads(Path(path).read_text("utf-8-sig")))
-        except (ValueError, TypeError) as error:
-            raise ValueError(f"{path}: {error}") from None
+        """Returns the space in the TOML file at `path`: a table for each variable, and any rules."""
+        from problems.spaces.reading import read_space
+
+        return read_space(path)
 
     @classmethod
-    def from_description(cls, tables: Mapping[str, Any]) -> Space:
-        """The space that a file's contents, or `describe()["variables"]`, stand for."""
-        variables = {}
-        for name, table in tables.items():
-            try:
-                variables[name] = _from_table(table)
-            except (ValueError, TypeError) as error:
-                raise ValueError(f"variable {name!r}: {error}") from None
-        return cls(variables)
+    def from_description(cls, tables: Mapping[str, Value]) -> Space:
+        """Returns the space for `tables`: a file's contents, or `describe()["variables"]`."""
+        from problems.spaces.reading import from_tables
+
+        return from_tables(tables)
+
+    def describe(self) -> Description:
+        """A function given as `allowed` is left out."""
+        limits = [limit.describe() for limit in self._limits]
+        rules = {"forbidden": self._forbidden.describe(), "limits": limits}
+        return super().describe() | {key: listed for key, listed in rules.items() if listed}
 
     @cached_property
     def coded(self) -> SearchSpace:
-        if self.dtype is np.int16:
+        if self.is_plain and self.dtype is np.int16:
             return _NamedCategories(self)
-        if (self.sizes < np.inf).any():
+        if not self.is_plain or (self.sizes < np.inf).any():
             return self
         box = Reals(self.n, self.low, self.high)
         box.names = self.names
         return box
 
-    def to_unit(self, rows: Rows) -> np.ndarray:
-        places = super().to_unit(rows)
-        for i, variable in self._on_logs:
-            places[..., i] = variable.to_unit(rows[..., i])
-        return places
+    # Each move is the one without rules, brought back among the allowed points.
 
-    def from_unit(self, places: np.ndarray) -> Rows:
-        rows = super().from_unit(places)
-        for i, variable in self._on_logs:
-            rows[..., i] = variable.from_unit(places[..., i])
-        return rows
+    def allowed(self, rows: Rows) -> Mask:
+        return self._region.allowed(rows) if self._region else super().allowed(rows)
 
-    def encode(self, points: PointsLike) -> Rows:
-        given: Any = points
-        if is_frame(points):
-            table = points[[name for name in self.names if name in points]].astype(object)
-            given = table.where(table.notna(), None).to_dict("records") or [{}] * len(table)
-        elif isinstance(points, Mapping) or not isinstance(points, Iterable):
-            given = [points]
-        return np.array([self._codes(point) for point in given], self.dtype).reshape(-1, self.n)
+    @cached_property
+    def count(self) -> float:
+        if not self._region:
+            return super().count
+        listed = self._region.listed
+        return self._whole.count if listed is None else float(len(listed))
 
-    def decode(self, rows: Rows) -> list[NamedPoint]:
-        names, variables = self.names, self.variables
-        return [
-            {name: v.value(code) for name, v, code in zip(names, variables, row, strict=True)}
-            for row in rows.tolist()
-        ]
+    def every_row(self, most: int) -> Rows | None:
+        if not self._region:
+            return super().every_row(most)
+        listed = self._region.listed
+        return None if listed is None or len(listed) > most else listed.copy()
 
-    def frame(self, rows: Rows) -> pd.DataFrame:
-        import pandas as pd
+    def sample(self, count: int, rng: np.random.Generator) -> Rows:
+        return (self._region or super()).sample(count, rng)
 
-        points, columns = self.decode(rows), {}
-        for name in self.names:
-            values = [point[name] for point in points]
-            # Left to itself pandas would turn None into NaN, and 1 beside 0.5 into 1.0.
-            is_mixed = len(set(map(type, values))) > 1
-            columns[name] = pd.Series(values, dtype=object if is_mixed else None)
-        return pd.DataFrame(columns)
+    def design(self, count: int, rng: np.random.Generator) -> Rows:
+        if not self._region or not count:
+            return super().design(count, rng)
+        # Repairs would pile up on the region's border, so spread out some of its own points.
+        return moves.spread_out(self, self.sample(min(8 * count, count + 1000), rng), count)
 
-    def describe(self) -> Description:
-        tables = {name: v.describe() for name, v in zip(self.names, self.variables, strict=True)}
-        # The names again, because their order matters and dicts compare without it.
-        return {"type": "named", "names": self.names, "variables": tables}
+    def repair(self, rows: Rows, rng: np.random.Generator) -> Rows:
+        rows = super().repair(rows, rng)
+        return self._region.repair(rows, rng) if self._region else rows
 
-    def _codes(self, point: Any) -> list[float]:
-        if not isinstance(point, Mapping):
-            raise TypeError(f"a point of a Space is a dict, not {short_repr(point)}.")
-        for name in point.keys() - self.names:
-            raise unknown("variable", name, self.names)
-        codes = []
-        for name, variable in zip(self.names, self.variables, strict=True):
-            if name not in point:
-                raise ValueError(f"the point has no value for {name!r}.")
-            try:
-                codes.append(variable.code(point[name]))
-            except (ValueError, TypeError) as error:
-                raise type(error)(f"variable {name!r}: {error}") from None
-        return codes
+    def neighbours(self, row: Row, rng: np.random.Generator, most: int = 1000) -> Rows:
+        if not self._region:
+            return super().neighbours(row, rng, most)
+        rows = self._whole.neighbours(row, rng, most)
+        rows = self._settled(rows, np.tile(row, (len(rows), 1)), rng)
+        return moves.distinct(rows[(rows != row).any(axis=1)])
+
+    def mutate(
+        self, rows: Rows, rng: np.random.Generator, steps: Amounts = None, shares: Amounts = None
+    ) -> Rows:
+        return self._settled(super().mutate(rows, rng, steps, shares), rows, rng)
+
+    def recombine(self, these: Rows, those: Rows, rng: np.random.Generator) -> Rows:
+        return self._settled(super().recombine(these, those, rng), these, rng)
+
+    def _settled(self, children: Rows, parents: Rows, rng: np.random.Generator) -> Rows:
+        return self._region.settle(children, parents, rng) if self._region else children
 
     def __repr__(self) -> str:
         shown = [f"{name!r}: {v}" for name, v in zip(self.names[:6], self.variables, strict=False)]
-        return f"Space({{{', '.join(shown)}{', ...' * (self.n > 6)}}})"
+        rules = ", with rules" if self._region else ""
+        return f"Space({{{', '.join(shown)}{', ...' * (len(self) > 6)}}}{rules})"
 
 
 class _NamedCategories(Categories):
     """A finite Space as algorithms see it. Those that care about order look at `variables`."""
 
     def __init__(self, space: Space) -> None:
-        self.variables = [v for v in space.variables if isinstance(v, Choice | Int)]
-        super().__init__([variable.size for variable in self.variables])
+        self.variables = [v for v in space.variables if isinstance(v, Variable)]
+        super().__init__([int(variable.size) for variable in self.variables])
         self.names = space.names
         self.labels = [variable.labels for variable in self.variables]
         self.is_ordered, self.ordered = space.is_ordered, bool(space.is_ordered.any())
@@ -162,37 +177,5 @@ class _NamedCategories(Categories):
     def to_unit(self, rows: Rows) -> np.ndarray:
         return self._named.to_unit(rows)
 
-    def from_unit(self, places: np.ndarray) -> Rows:
-        return self._named.from_unit(places)
-
-
-def _checked(name: Any, variable: Any) -> Variable:
-    if not isinstance(name, str):
-        raise TypeError(f"a variable's name must be text, not {name!r}.")
-    if variable is bool:
-        return Choice([False, True])
-    if not isinstance(variable, Variable):
-        raise TypeError(
-            f"variable {name!r} must be Choice([...]), Int(low, high), Real(low, high) or bool, "
-            f"not {short_repr(variable)}."
-        )
-    return variable
-
-
-def _from_table(table: Any) -> Any:
-    if not isinstance(table, dict) or "type" not in map(str.lower, table):
-        raise ValueError(
-            f"give it a type ({', '.join(_TYPES)}), as in "
-            '{ type = "int", low = 1, high = 9 } or { type = "choice", choices = ["a", "b"] }.'
-        )
-    arguments = {key.lower(): value for key, value in table.items()}
-    kind = str(arguments.pop("type")).lower()
-    if kind not in _TYPES:
-        raise unknown("type", kind, _TYPES)
-    accepted = signature(_TYPES[kind]).parameters
-    for key in arguments.keys() - accepted.keys():
-        raise unknown("key", key, accepted)
-    for key, parameter in accepted.items():
-        if parameter.default is parameter.empty and key not in arguments:
-            raise ValueError(f"type {kind!r} needs {key}.")
-    return _TYPES[kind](**arguments)
+    def codes_at(self, places: np.ndarray) -> Rows:
+        return self._named.codes_at(places)

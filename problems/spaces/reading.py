@@ -1,10 +1,93 @@
-"""Spaces from data."""
+"""Spaces from data: a TOML file, or a journal's description. Nothing in either is run."""
+
+from __future__ import annotations
+
+import re
+import tomllib
+from collections.abc import Callable, Mapping
+from functools import cache
+from inspect import signature
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from problems.checks import unknown
 from problems.spaces.arrays import Bits, Categories, Reals
 from problems.spaces.base import SearchSpace
+from problems.spaces.candidates import Candidates
+from problems.spaces.items import Permutation, Subset
+from problems.spaces.layout import explained
 from problems.spaces.named import Space
-from problems.spaces.types import Description
+from problems.spaces.types import Description, Value, When
+from problems.spaces.variables import Choice, Int, Levels, Real
+from problems.spaces.variables.choices import LongChoice
+
+MAX_FILE_BYTES = 8 * 2**20
+MAX_DEPTH = 32
+
+# tomllib takes quadratic time and memory over the parts of a dotted key.
+_DEEP_KEY = re.compile(
+    rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{4 * MAX_DEPTH}}}"""
+)
+_TOO_DEEP = f"its lists and tables are nested deeper than the limit of {MAX_DEPTH}."
+_RULES = {
+    "forbidden": "forbidden",
+    "limits": "limits",
+    "limit": "limits",
+    "candidates": "candidates",
+}
+
+
+def _bool(*, when: When | None = None) -> Choice:
+    return Choice([False, True], when=when)
+
+
+_TYPES: dict[str, Callable[..., Any]] = {
+    "choice": Choice,
+    "int": Int,
+    "real": Real,
+    "bool": _bool,
+    "levels": Levels,
+    "subset": Subset,
+    "permutation": Permutation,
+}
+
+
+def read_space(path: str | PathLike[str]) -> Space:
+    with explained(str(path)):
+        with Path(path).open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_FILE_BYTES + 1)
+        if len(text) > MAX_FILE_BYTES:
+            raise ValueError(f"a space file's limit is {MAX_FILE_BYTES >> 20} MiB.")
+        if _DEEP_KEY.search(text):
+            raise ValueError(_TOO_DEEP)
+        try:
+            tables = tomllib.loads(text)
+        except RecursionError:
+            raise ValueError(_TOO_DEEP) from None
+        _require_shallow(tables)
+        return from_tables(tables, Path(path).parent)
+
+
+def from_tables(tables: Mapping[str, Value], folder: Path = Path()) -> Space:
+    """A variable is a table and a rule is not, so a variable may be called "limits" too."""
+    rules: dict[str, Any] = {}
+    variables = {}
+    for name, table in tables.items():
+        if name.lower() in _RULES and not _has_type(table):
+            rules[_RULES[name.lower()]] = table
+        else:
+            variables[name] = _variable(name, table, _TYPES)
+    if "candidates" not in rules:
+        return Space(variables, **rules)
+    listed = rules.pop("candidates")
+    if isinstance(listed, str):
+        from depnet.io.tables import read_table
+
+        listed = read_table(folder / listed)
+    return Candidates(listed, variables, **rules)
 
 
 def from_description(description: Description) -> SearchSpace:
@@ -17,6 +100,54 @@ def from_description(description: Description) -> SearchSpace:
         case "reals":
             return Reals(len(description["low"]), description["low"], description["high"])
         case "named":
-            tables = description["variables"]
-            return Space.from_description({name: tables[name] for name in description["names"]})
-    raise unknown("space", description["type"], ["bits", "categories", "reals", "named"])
+            return _named(description)
+    return _variable("x", description, {"subset": Subset, "permutation": Permutation})
+
+
+def _named(description: Description) -> Space:
+    types, tables = _TYPES | {"choice": LongChoice}, description["variables"]
+    variables = {name: _variable(name, tables[name], types) for name in description["names"]}
+    rules = {key: description[key] for key in ("forbidden", "limits") if key in description}
+    space = Space(variables, **rules)
+    if "candidates" not in description:
+        return space
+    return Candidates(space.frame(np.array(description["candidates"])), variables, **rules)
+
+
+def _has_type(table: Value) -> bool:
+    return isinstance(table, dict) and "type" in map(str.lower, table)
+
+
+def _variable(name: str, table: Value, types: Mapping[str, Callable[..., Any]]) -> Any:
+    with explained(f"variable {name!r}"):
+        if not _has_type(table):
+            raise ValueError(
+                f"give it a type ({', '.join(types)}), as in "
+                '{ type = "int", low = 1, high = 9 } or { type = "choice", choices = ["a", "b"] }.'
+            )
+        arguments = {key.lower(): value for key, value in table.items()}
+        kind = str(arguments.pop("type")).lower()
+        if kind not in types:
+            raise unknown("type", kind, types)
+        accepted = _parameters(types[kind])
+        for key in arguments.keys() - accepted.keys():
+            raise unknown("key", key, accepted)
+        for key, is_required in accepted.items():
+            if is_required and key not in arguments:
+                raise ValueError(f"type {kind!r} needs {key}.")
+        return types[kind](**arguments)
+
+
+@cache
+def _parameters(make: Callable[..., Any]) -> dict[str, bool]:
+    """Each parameter, and whether it is required."""
+    return {key: p.default is p.empty for key, p in signature(make).parameters.items()}
+
+
+def _require_shallow(tables: Value) -> None:
+    level = [tables]
+    for _ in range(MAX_DEPTH):
+        inner = (x for part in level for x in (part.values() if isinstance(part, dict) else part))
+        level = [x for x in inner if isinstance(x, dict | list)]
+    if level:
+        raise ValueError(_TOO_DEEP)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard, Union
 
 import numpy as np
@@ -24,6 +24,10 @@ Points: TypeAlias = np.ndarray | list[NamedPoint]
 PointsLike: TypeAlias = Union[
     ArrayLike, Mapping[str, Value], Iterable[Mapping[str, Value]], "pd.DataFrame"
 ]
+#: Variables by name, each with a value, a list of values, or a dict of `low` and `high`.
+Combination: TypeAlias = Mapping[str, Value]
+#: A combination that must hold, or a list of which one must.
+When: TypeAlias = Combination | Sequence[Combination]
 
 #: One point as codes, of shape (n,).
 Row: TypeAlias = np.ndarray
@@ -31,6 +35,8 @@ Row: TypeAlias = np.ndarray
 Rows: TypeAlias = np.ndarray
 #: Booleans, one for each row or for each code.
 Mask: TypeAlias = np.ndarray
+#: Numbers that broadcast against rows; None for a default.
+Amounts: TypeAlias = np.ndarray | float | None
 #: JSON-ready data that stands for a space or a variable.
 Description: TypeAlias = dict[str, Any]
 

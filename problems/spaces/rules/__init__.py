@@ -1,0 +1,1 @@
+"""Which variables are part of a point, and which points are allowed."""

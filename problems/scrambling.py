@@ -9,12 +9,13 @@ import numpy as np
 from problems.checks import whole_number
 from problems.problem import Problem
 from problems.spaces.arrays import Categories
+from problems.spaces.items import Permutation
 
 
 def scramble(problem: Problem, seed: int) -> Problem:
     """The same landscape with positions permuted and states rotated (bits are XOR-masked).
 
-    problem: one over `Bits` or `Categories`.
+    problem: one over `Bits` or `Categories`; or over a `Permutation`, whose items are renumbered.
     seed:    decides the permutation and the rotations.
 
     Returns a `Problem` with the same optimum, at another point.
@@ -23,8 +24,10 @@ def scramble(problem: Problem, seed: int) -> Problem:
     >>> scramble(problems.get("onemax:20"), seed=1)([1] * 20) < 20
     True
     """
-    if not isinstance(problem.space, Categories):
-        raise ValueError(f"only Bits and Categories can be scrambled, not {problem.space}.")
+    space = problem.space
+    is_ordering = isinstance(space, Permutation) and space == Permutation(space.n)
+    if not (is_ordering or isinstance(space, Categories)):
+        raise ValueError(f"only Bits, Categories and Permutation(n) can be scrambled, not {space}.")
     # A stream of its own: a run with the same seed must not start from the mask.
     rng = np.random.default_rng([whole_number("scramble", seed, least=0), 0x5C4A])
     sizes = problem.space.sizes
@@ -32,6 +35,8 @@ def scramble(problem: Problem, seed: int) -> Problem:
     shift = rng.integers(sizes)
 
     def moved(function: Callable[[np.ndarray], np.ndarray]) -> Callable[[np.ndarray], np.ndarray]:
+        if is_ordering:
+            return partial(_call_renamed, function, position)
         if problem.space.kind == "bits":
             return partial(_call_masked, function, position, shift)
         return partial(_call_rotated, function, position, shift, sizes)
@@ -49,6 +54,10 @@ def scramble(problem: Problem, seed: int) -> Problem:
             terms, variables=position[terms.variables], states=terms.states ^ shift[terms.variables]
         ),
     )
+
+
+def _call_renamed(function: Callable, names: np.ndarray, X: np.ndarray) -> np.ndarray:
+    return function(names[X])
 
 
 def _call_masked(

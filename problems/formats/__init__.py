@@ -11,8 +11,10 @@ from problems.checks import unknown, whole_number
 from problems.formats.clauses import read_cnf, read_wcnf
 from problems.formats.detection import candidates
 from problems.formats.knapsack import read_knapsack
+from problems.formats.qaplib import read_qaplib
 from problems.formats.quadratic import read_maxcut, read_qubo
 from problems.formats.source import InstanceText
+from problems.formats.tsplib import read_tsplib
 from problems.problem import Problem
 
 __all__ = ["FORMATS", "read"]
@@ -23,6 +25,8 @@ _READERS: dict[str, Callable[[InstanceText], Problem]] = {
     "maxcut": read_maxcut,
     "qubo": read_qubo,
     "knapsack": read_knapsack,
+    "tsplib": read_tsplib,
+    "qaplib": read_qaplib,
 }
 
 #: Each format's name, with a line on what it is.
@@ -40,7 +44,7 @@ def read(
     """The problem in an instance file, plain or compressed, in its format's own units and sense.
 
     path:     the file.
-    format:   cnf, wcnf, maxcut, qubo or knapsack; needed only if the file does not tell.
+    format:   cnf, wcnf, maxcut, qubo, knapsack, tsplib or qaplib, if the file does not tell.
     instance: which one to take from an OR-Library QUBO file, counting from 1.
     sense:    "max" or "min", for a QUBO that is meant the other way than its convention says.
     scramble: a seed with which to shuffle and mask the variables.

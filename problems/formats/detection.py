@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from problems.formats.qaplib import fits_qaplib
 from problems.formats.source import InstanceText
+from problems.formats.tsplib import FIRST_WORDS
 
 _EXTENSIONS = {
     ".cnf": "cnf",
@@ -13,6 +15,9 @@ _EXTENSIONS = {
     ".sparse": "qubo",
     ".kp": "knapsack",
     ".knapsack": "knapsack",
+    ".tsp": "tsplib",
+    ".atsp": "tsplib",
+    ".qap": "qaplib",
 }
 
 
@@ -21,6 +26,15 @@ def candidates(source: InstanceText) -> list[str]:
     suffixes = [s for s in map(str.lower, source.path.suffixes) if s not in (".gz", ".bz2", ".xz")]
     if suffixes and suffixes[-1] in _EXTENSIONS:
         return [_EXTENSIONS[suffixes[-1]]]
+    if source.begins_with(FIRST_WORDS):
+        return ["tsplib"]
+    by_rows = _by_rows(source)
+    if fits_qaplib(source) and not (by_rows and source.row_widths[0] > 1) and by_rows != ["qubo"]:
+        return ["qaplib"]
+    return by_rows
+
+
+def _by_rows(source: InstanceText) -> list[str]:
     numbers = source.numbers
     if np.isnan(numbers).any():
         return ["wcnf"]

@@ -34,19 +34,33 @@ class InstanceText:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._text = self._load()
-        self._start = _PREAMBLE.match(self._text).end()  # type: ignore[union-attr]
-        self.first_line = self._text.count(b"\n", 0, self._start) + 1
-        end = self._text.index(b"\n", self._start) if self._start < len(self._text) else None
+        self.text = self._load()
+        self._start = _PREAMBLE.match(self.text).end()  # type: ignore[union-attr]
+        self.first_line = self.text.count(b"\n", 0, self._start) + 1
+        end = self.text.index(b"\n", self._start) if self._start < len(self.text) else None
         if end is None:
             raise self.error("the file is empty, or holds only comments.")
-        first = self._text[self._start : min(end, self._start + 200)].partition(b"#")[0].strip()
+        first = self.text[self._start : min(end, self._start + 200)].partition(b"#")[0].strip()
         words = first.decode(errors="replace").lower().split()
         self.header = words[1:] if words[0] == "p" else []
         if self.header:
             self._start = end
         delimited = _DELIMITED.fullmatch(first)
         self._separator = delimited[1] if delimited else b" "
+
+    def begins_with(self, pattern: re.Pattern[bytes]) -> bool:
+        """Whether the first line that is no comment does."""
+        return bool(pattern.match(self.text, self._start))
+
+    def line_at(self, offset: int) -> int:
+        return self.text.count(b"\n", 0, offset) + 1
+
+    def part(self, start: int, end: int) -> "InstanceText":
+        """The numbers between two offsets of the text."""
+        part = object.__new__(InstanceText)
+        part.path, part.text, part.header = self.path, self.text[start:end] + b"\n", []
+        part.first_line, part._start, part._separator = self.line_at(start), 0, b" "
+        return part
 
     def error(self, cause: str, line: int | None = None) -> ValueError:
         return ValueError(f"{self.path}{f', line {line}' if line else ''}: {cause}")
@@ -121,7 +135,7 @@ class InstanceText:
 
     def _blocks(self) -> Iterator[bytes]:
         """Whole lines, a few at a time. SATLIB's closing `%` and `0` are left out."""
-        text, start = self._text, self._start
+        text, start = self.text, self._start
         end_mark = _END_MARK.search(text, max(start, len(text) - 1000))
         stop = end_mark.start() if end_mark else len(text)
         while start < stop:
@@ -132,7 +146,7 @@ class InstanceText:
 
     @cached_property
     def _parsed(self) -> tuple[np.ndarray, np.ndarray]:
-        if len(self._text) > 2 * MAX_NUMBERS:
+        if len(self.text) > 2 * MAX_NUMBERS:
             total = sum(np.count_nonzero(_word_starts(block)) for block in self._blocks())
             if total > MAX_NUMBERS:
                 raise self.error(f"{total:,} numbers is above the limit of {MAX_NUMBERS:,}.")

@@ -62,7 +62,8 @@ class Space(Product):
         super().__init__(variables)
         if allowed is not None and not callable(allowed):
             raise TypeError(f"allowed must be a function of a point, not {short_repr(allowed)}.")
-        self._function, self._region = allowed, None
+        self._function = allowed
+        self._region: Region | None = None
         with explained("forbidden"):
             self._forbidden = Combinations(self, forbidden)
         with explained("limits"):
@@ -80,7 +81,7 @@ class Space(Product):
 
     @classmethod
     def read(cls, path: str | PathLike[str]) -> Space:
-        """Returns the space in the TOML file at `path`: a table for each variable, and any rules."""
+        """Returns the space in the TOML file at `path`: its variables, and any rules."""
         from problems.spaces.reading import read_space
 
         return read_space(path)
@@ -127,7 +128,7 @@ class Space(Product):
         return None if listed is None or len(listed) > most else listed.copy()
 
     def sample(self, count: int, rng: np.random.Generator) -> Rows:
-        return (self._region or super()).sample(count, rng)
+        return self._region.sample(count, rng) if self._region else super().sample(count, rng)
 
     def design(self, count: int, rng: np.random.Generator) -> Rows:
         if not self._region or not count:

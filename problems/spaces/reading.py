@@ -78,6 +78,8 @@ def from_tables(tables: Mapping[str, Value], folder: Path = Path()) -> Space:
     for name, table in tables.items():
         if name.lower() in _RULES and not _has_type(table):
             rules[_RULES[name.lower()]] = table
+        elif name.lower() == "allowed" and not _has_type(table):
+            raise ValueError("in a file, rules are data: write [[forbidden]] or [[limit]] tables.")
         else:
             variables[name] = _variable(name, table, _TYPES)
     if "candidates" not in rules:

@@ -66,7 +66,9 @@ class ItemSpace(SearchSpace):
         if is_frame(points):
             written = [name for i in range(self.n) if (name := f"x{i}") in points]
             table = (points[written] if written else points).astype(object)
-            given = [line.dropna().tolist() for _, line in table.iterrows()]
+            lines = table.where(table.notna(), None).to_numpy().tolist()
+            least = self._lengths[0]
+            given = [line[:least] + [x for x in line[least:] if x is not None] for line in lines]
         elif isinstance(points, str) or not isinstance(points, Iterable):
             given = [points]
         elif self._is_one(given := points if isinstance(points, np.ndarray) else list(points)):

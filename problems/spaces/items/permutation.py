@@ -24,7 +24,8 @@ class Permutation(ItemSpace):
     stands alone, and otherwise a list.
 
     >>> import eda
-    >>> eda.minimize(lambda x: x.index("b") - x.index("a"), Permutation(["a", "b", "c"]), budget=6).x
+    >>> space = Permutation(["a", "b", "c"])
+    >>> eda.minimize(lambda x: x.index("b") - x.index("a"), space, budget=6).x
     ['b', 'c', 'a']
     """
 

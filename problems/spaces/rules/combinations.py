@@ -51,7 +51,7 @@ def _tests(space: Layout, combination: Combination) -> list[_ValueTest]:
 
 
 class _ValueTest:
-    """One variable has one of some values, or lies in a range; or a subset has one of some items."""
+    """A variable has one of some values or lies in a range, or a subset holds one of some items."""
 
     def __init__(self, space: Layout, name: str, values: Value) -> None:
         self.name, self.index = name, space.index(name)

@@ -165,7 +165,7 @@ class Region:
         return self._space.from_unit(np.where(self._space.is_ordered, a + share * (b - a), picked))
 
     def _nearest(self, rows: Rows, avoided: Rows | None, rng: np.random.Generator) -> Rows:
-        """For each row a near known one, drawn among equals; not its `avoided` if there is another."""
+        """For each row a near allowed one, other than its `avoided` if there is another."""
         pool = self._anchors
         most = max(_ANCHORS, _MOST_COMPARED // rows.size)
         pool = pool[rng.choice(len(pool), min(most, len(pool)), replace=False)]

@@ -95,3 +95,32 @@ MOST_ENUMERATED = 4_096
 #: Machine steps of annealing that each evaluation earns, some tens of microseconds; and the most
 #: between two evaluations, about half a second.
 ANNEALING_PER_EVALUATION, MOST_ANNEALING = 30_000, 400_000_000
+
+# Subsets and permutations
+
+#: The claim of a strategy for a subset or permutation that is the whole space: it should lead.
+ITEMS_CLAIM = 12.0
+#: Beside other variables its claim is by its items, against this many for each of those.
+ITEMS_PER_VARIABLE = 4
+#: A model of orderings has three tables of n² weights; one of subsets compares all their items.
+MOST_MODELLED_ITEMS, MOST_PAIRED_ITEMS = 500, 2_000
+#: The points that the models see, since a fit takes cubic time. An ordering's are the latest.
+ORDERINGS_FITTED, SUBSETS_FITTED = 150, 300
+#: Past this many new points the model of orderings speaks of a place that the walk has left.
+LONGEST_UNFITTED = 40
+#: The numbers of moves among which the model may pick one; 1 does without the model.
+SCREENED = (1, 8, 64)
+#: A kind of move is judged by about this many steps, and keeps this share of an even chance.
+ARM_MEMORY, LEAST_ARM_SHARE = 300, 0.1
+#: The walk takes a step down after this many times n² failures: a fair part of its neighbours.
+WALK_PATIENCE = 0.3
+#: After this many steps down without a record, it starts from the best with this share shaken.
+DETOURS, SHAKE = 8, 0.4
+#: An ordering's value is taken for a plain sum if one view has this share of the variance.
+ADDITIVE_SHARE = 0.97
+#: Past this many items, solving for the weights and annealing them would take minutes.
+MOST_MEASURED_ITEMS = 150
+#: How often the measured sum is annealed, and each annealing's moves as a multiple of n².
+ANNEALINGS, ANNEALING_SWEEPS = 6, 400
+#: A subset is judged by its predicted value plus this many standard deviations.
+OPTIMISM = 1.5

@@ -21,6 +21,8 @@ from problems.spaces.types import Amounts, Description, Mask, PointsLike, Row, R
 if TYPE_CHECKING:
     import pandas as pd
 
+    from problems.spaces.items import ItemSpace
+
 MAX_VARIABLES = 1_000_000
 MAX_STATES = 1_000
 #: Places that differ by less than this are one, so that rounding cannot make a point look new.
@@ -52,6 +54,8 @@ class SearchSpace(ABC):
     sizes: np.ndarray
     dtype: DTypeLike = np.float64
     is_plain = True
+    #: The subsets and permutations among its variables, each with its columns.
+    groups: Sequence[tuple[slice, ItemSpace]] = ()
     #: What each column's codes are called in a network; None for 0, 1, 2, ...
     labels: Sequence[Sequence[Hashable]] | None = None
 

@@ -56,7 +56,6 @@ class Layout(SearchSpace):
         self.dtype = np.int16 if self.sizes.max() <= MAX_STATES else np.float64
 
         placed = list(zip(self.spans, self.variables, strict=True))
-        #: The subsets and permutations, each with its columns.
         self.groups = [(span, v) for span, v in placed if isinstance(v, ItemSpace)]
         self._uneven = [(s, v) for s, v in placed if isinstance(v, ItemSpace) or not v.is_even]
         self._conditions = self._read_conditions()

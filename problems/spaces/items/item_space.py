@@ -40,6 +40,7 @@ class ItemSpace(SearchSpace):
         self.item = LongChoice(items)
         self.n = whole_number("the number of items", self.item.size, most=MAX_ITEMS)
         self.choices, self.names = self.item.choices, self.item.labels
+        self.groups = [(slice(0, self.n), self)]
 
     @abstractmethod
     def _indices(self, codes: np.ndarray) -> np.ndarray: ...

@@ -16,6 +16,9 @@ from problems.formats import FORMATS, source
 pytestmark = pytest.mark.filterwarnings("error", "ignore:.*both directions")
 
 SAMPLES = {
+    "tsplib": "DIMENSION: 4\nEDGE_WEIGHT_TYPE: MAN_2D\nNODE_COORD_SECTION\n"
+    "1 0 0\n2 5 1\n3 9 7\n4 2 4\n",
+    "qaplib": "3\n0 1 2\n3 4 5\n6 7 9\n1 0 0\n0 2 5\n0 3 0\n",
     "cnf": "p cnf 3 2\n1 -2 0\n2 3 0\n",
     "wcnf": "h 1 2 0\n3 -1 0\n2 -2 3 0\n",
     "maxcut": "3 2\n1 2 0.1\n2 3 -0.7\n",
@@ -255,7 +258,7 @@ def test_a_damaged_file_gives_a_problem_or_a_message(read, format, at, cut, adde
     except ValueError as error:
         assert "f.txt" in str(error)
     else:
-        assert np.isfinite(problem(np.ones(problem.space.n)))
+        assert np.isfinite(problem(problem.space.from_unit(np.ones(problem.space.n))))
 
 
 def test_public_instances_read_with_their_published_sense(shared):
@@ -264,6 +267,8 @@ def test_public_instances_read_with_their_published_sense(shared):
     senses["qubo/bqp50_1.qubo"] = "min"  # its format's default, not the benchmark's
     for format in FORMATS:
         for path in (shared / format).iterdir():
+            if path.suffix in (".tour", ".sln"):
+                continue
             problem = problems.read(path, "maxcut" if format == "maxcut" else None, instance=1)
             assert problem.sense == senses[f"{format}/{path.name}"]
 

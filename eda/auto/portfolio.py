@@ -69,6 +69,7 @@ def for_mixed(archive: Archive, task: Task) -> list[Strategy]:
     from eda.auto.interactions import network
     from eda.auto.strategies.continuous.subspaces import OtherChoices, Subspace
     from eda.auto.strategies.evolution import Evolution
+    from eda.auto.strategies.items import for_items
     from eda.auto.strategies.mutation import Mutation
     from eda.auto.strategies.surrogate.improvement import Surrogate
 
@@ -76,6 +77,12 @@ def for_mixed(archive: Archive, task: Task) -> list[Strategy]:
     task.report.network = partial(network, archive, space)
     if not len(space.free):
         return []
+    items = for_items(archive, task) if task.objectives == 1 else []
+    is_single = np.ones(space.n, dtype=bool)
+    for span, _ in space.groups:
+        is_single[span] = False
+    if items and len(space.groups) == 1 and not is_single[space.free].any():
+        return [LatinDesign(archive, task), Mutation(archive, task), *items]
     early = Surrogate.early_evaluations(space)
     others: list[Strategy] = [Mutation(archive, task), Evolution(archive, task, early)]
     if early:
@@ -85,17 +92,17 @@ def for_mixed(archive: Archive, task: Task) -> list[Strategy]:
         start = partial(Scheduler, portfolio=for_reals if real else for_discrete)
         others.append(kind(archive, task, columns, start, share, early, continuous=real))
 
-    fine = np.flatnonzero(space.is_ordered & (space.sizes > tuning.FEWEST_FINE_VALUES))
+    fine = np.flatnonzero(is_single & space.is_ordered & (space.sizes > tuning.FEWEST_FINE_VALUES))
     if len(fine):
         subspace(Subspace, fine, tuning.FINE_CLAIM, real=True)
         if len(fine) < len(space.free):
             subspace(OtherChoices, fine, tuning.OTHER_CHOICES_CLAIM, real=True)
     coarse = space.free[
-        (~space.is_ordered | (space.sizes <= tuning.MOST_COARSE_VALUES))[space.free]
+        (is_single & (~space.is_ordered | (space.sizes <= tuning.MOST_COARSE_VALUES)))[space.free]
     ]
     if len(coarse) >= tuning.FEWEST_COARSE:
         subspace(Subspace, coarse, tuning.COARSE_CLAIM * len(coarse) / space.n, real=False)
         # Many small integers would slow CMA-ES down on the rest.
         if 0 < len(rest := np.setdiff1d(fine, coarse)) <= len(fine) - tuning.FEWEST_COARSE:
             subspace(Subspace, rest, tuning.FINEST_CLAIM, real=True)
-    return [LatinDesign(archive, task), *others]
+    return [LatinDesign(archive, task), *others, *items]

@@ -25,6 +25,8 @@ Steps = Generator[np.ndarray, Population, _Returned]
 Search = Steps[str]
 
 DISCRETE = ("bits", "categories")
+#: The kinds of space in which not every mix of codes is a point.
+STRUCTURED = ("subset", "permutation", "structured")
 
 
 @dataclass

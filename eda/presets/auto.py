@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from eda.core.algorithm import ProposingAlgorithm
 from eda.core.registry import register
-from eda.core.task import DISCRETE, Search, Task
+from eda.core.task import DISCRETE, STRUCTURED, Search, Task
 
 if TYPE_CHECKING:
     from eda.auto.scheduler import Scheduler
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 class Auto(ProposingAlgorithm):
     """The default: suits itself to the space and the problem, with nothing to tune."""
 
-    spaces: ClassVar[tuple[str, ...]] = (*DISCRETE, "reals", "mixed")
     several_objectives: ClassVar[bool] = True
+    spaces: ClassVar[tuple[str, ...]] = (*DISCRETE, "reals", "mixed", *STRUCTURED)
 
     def start(self, task: Task) -> Scheduler:
         from eda.auto.portfolio import for_any_space

@@ -11,7 +11,7 @@ from problems.problem import Problem
 from problems.spaces.items import MAX_ITEMS, Permutation
 
 #: A line that begins with a word: a keyword with its value, or the heading of a section.
-_KEYWORD = re.compile(rb"^[ \t]*+([A-Za-z]\w*+)[ \t]*+:?", re.MULTILINE)
+_KEYWORD = re.compile(rb"^[ \t]*+([A-Za-z]\w{2,}+)[ \t]*+:?", re.MULTILINE)
 _MOST_KEYWORDS = 10_000
 FIRST_WORDS = re.compile(rb"(NAME|TYPE|DIMENSION|EDGE_WEIGHT_\w+|DISPLAY_DATA_TYPE)\b", re.I)
 

@@ -32,7 +32,7 @@ def points(n):
 
 
 def table(problem):
-    return problem(points(problem.space.n)).tolist()
+    return problem(problem.space.every_row(2**16)).tolist()
 
 
 @pytest.fixture(scope="module")

@@ -80,12 +80,18 @@ class AdditiveOrdering(GroupStrategy):
         orders, scores = orders[latest], scores[latest]
         columns = unknowns.ravel()[views.cells(orders)]
         lines = np.nonzero(columns < n * n)[0]
-        equations = csr_array((np.ones(len(lines)), (lines, columns[columns < n * n])), (len(orders), n * n + 1))
-        return lsqr(equations, scores - scores.mean(), atol=1e-10, btol=1e-10, iter_lim=3000)[0][unknowns]
+        equations = csr_array(
+            (np.ones(len(lines)), (lines, columns[columns < n * n])), (len(orders), n * n + 1)
+        )
+        return lsqr(equations, scores - scores.mean(), atol=1e-10, btol=1e-10, iter_lim=3000)[0][
+            unknowns
+        ]
 
     def _annealed(self, tables: np.ndarray) -> Row:
         n, spread = self.group.n, tables[tables != 0].std() if tables.any() else 0.0
         heat = spread * self.rng.uniform(0.1, 0.5)
         tries, any_move = tuning.ANNEALING_SWEEPS * n * n, views.Move(0, n - 1)
-        found = views.searched(self.archive.best_row, tables, any_move, tries, random_key(self.rng), heat)
+        found = views.searched(
+            self.archive.best_row, tables, any_move, tries, random_key(self.rng), heat
+        )
         return found.astype(self.task.space.dtype)

@@ -100,7 +100,9 @@ class OrderingWalk(GroupStrategy):
             if self._detours % tuning.DETOURS and self._fallback[1] > UNUSABLE:
                 self._go(*self._fallback)
             else:
-                shaken = self.group.mutate(self.archive.best_row[None, self.span], self.rng, shares=tuning.SHAKE)
+                shaken = self.group.mutate(
+                    self.archive.best_row[None, self.span], self.rng, shares=tuning.SHAKE
+                )
                 self._go(self.placed(self.archive.best_row, shaken)[0], -inf)
 
     def _step(self, move: Move, effort: int) -> Row:
@@ -109,7 +111,9 @@ class OrderingWalk(GroupStrategy):
         tries = tuning.SCREENED[min(effort, len(tuning.SCREENED) - 1)]
         for attempt in range(_TRIES_FOR_A_NEW_ROW):
             if not self.model:
-                found = orderings.moved(order[None], *orderings.random_moves(len(order), 1, self.rng))[0]
+                found = orderings.moved(
+                    order[None], *orderings.random_moves(len(order), 1, self.rng)
+                )[0]
             elif effort == len(tuning.SCREENED) and not attempt:
                 length = int(len(order) * 2 ** self.rng.uniform(0, 5))
                 found = searched(order, self.model.tables, move, length, random_key(self.rng), 0.0)

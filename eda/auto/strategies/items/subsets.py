@@ -30,7 +30,9 @@ class PairModel(GroupStrategy):
     def claim(self) -> float:
         # A step costs a hundred times a climb's, so its share fades as the run grows.
         fading = min(1.0, tuning.SUBSETS_FITTED / (len(self.archive) + 1)) ** 2
-        return tuning.ITEMS_CLAIM * self.share() * fading * (self.group.n <= tuning.MOST_PAIRED_ITEMS)
+        return (
+            tuning.ITEMS_CLAIM * self.share() * fading * (self.group.n <= tuning.MOST_PAIRED_ITEMS)
+        )
 
     def lane(self) -> Steps[None]:
         while True:
@@ -53,10 +55,16 @@ class PairModel(GroupStrategy):
         self._mix.fit(self._kernels(rows, rows), scores, steps=3 * is_due)
         leaders = rows[np.argsort(-scores, kind="stable")[:20]]
         fresh = self.placed(archive.best_row, self.group.sample(100, self.rng))
-        starts = leaders[0], leaders[self.rng.integers(len(leaders))], fresh[self._promise(fresh).argmax()]
+        starts = (
+            leaders[0],
+            leaders[self.rng.integers(len(leaders))],
+            fresh[self._promise(fresh).argmax()],
+        )
         found = distinct(np.vstack([self._climb(start) for start in starts]))
         found = found[self.task.space.allowed(found)]
-        new = [i for i in np.argsort(-self._promise(found), kind="stable") if archive.is_new(found[i])]
+        new = [
+            i for i in np.argsort(-self._promise(found), kind="stable") if archive.is_new(found[i])
+        ]
         if not new:
             return self.task.space.mutate(archive.best_row[None], self.rng)
         # Late in a run one fit serves several proposals.
@@ -80,7 +88,9 @@ class PairModel(GroupStrategy):
         mix = self._mix
         shared = mix.covariance(self._kernels(rows, self._rows))
         sizes = rows[:, self.span].sum(axis=1)
-        own = mix.covariance([*self._by_order(sizes), *[np.ones(len(rows))] * bool(self._others.size)])
+        own = mix.covariance(
+            [*self._by_order(sizes), *[np.ones(len(rows))] * bool(self._others.size)]
+        )
         doubt = np.maximum(own - ((shared @ mix.inverse) * shared).sum(axis=1), 0)
         return shared @ mix.duals + tuning.OPTIMISM * np.sqrt(doubt)
 
@@ -116,5 +126,7 @@ class Exchanges(GroupStrategy):
                     here = row if archive.best == best else archive.best_row
                     break
             else:
-                shaken = self.group.mutate(archive.best_row[None, self.span], self.rng, shares=self.rng.uniform(0.05, 0.4))
+                shaken = self.group.mutate(
+                    archive.best_row[None, self.span], self.rng, shares=self.rng.uniform(0.05, 0.4)
+                )
                 here = self.placed(archive.best_row, shaken)[0]

@@ -128,7 +128,7 @@ def _search(
         for i in range(n):
             source = i
             if t >= 0 and low <= i <= high:
-                if move == REVERSE or (move == SWAP and (i == low or i == high)):
+                if move == REVERSE or (move == SWAP and (i - low) * (i - high) == 0):
                     source = low + high - i
                 elif move != SWAP:
                     source = i + turn if i + turn <= high else i + turn - length - 1

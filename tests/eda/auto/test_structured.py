@@ -2,11 +2,10 @@
 
 import zlib
 
-import numpy as np
 import pytest
+from random_spaces import random_case
 
 import eda
-from random_spaces import random_case
 
 
 def recorded(function):

@@ -1,5 +1,4 @@
 import re
-from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -135,7 +134,6 @@ def test_a_wrong_space_file_is_named_with_its_cause(text, message, tmp_path):
 def test_the_manual_says_which_algorithm_takes_which_space():
     page = (Path(__file__).parents[3] / "docs" / "spaces.md").read_text()
     stated = {}
-    for names, marks in re.findall(r"^\| (`.*`) \|((?: (?:yes|no) \|){4})$", page, re.MULTILINE):
-        kinds = compress(["bits", "categories", "reals", "mixed"], re.findall("(yes)|no", marks))
-        stated |= dict.fromkeys(re.findall("`(.+?)`", names), frozenset(kinds))
+    for names, kinds in re.findall(r"^\| (`.*`) \| ([a-z, ]+) \|$", page, re.MULTILINE):
+        stated |= dict.fromkeys(re.findall("`(.+?)`", names), frozenset(kinds.split(", ")))
     assert stated == {name: set(eda.algorithm(name).spaces) for name in eda.algorithms()}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
 from eda.classic.models.discrete import network_of
 from eda.classic.parts import Model, Replacement, Sampler, Selection
@@ -44,6 +44,8 @@ class EDA:
     population: int
     offspring: int | None
     converge: bool
+    #: The parts compare points through `Population`, which then ranks them by front.
+    several_objectives: ClassVar[bool] = True
 
     def __init__(
         self,

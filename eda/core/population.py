@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from eda.core.ranking import standings
+
 
 @dataclass(slots=True)
 class Population:
@@ -75,13 +77,23 @@ class Population:
             self.objectives[places] = outcomes.objectives
 
     def best_first(self) -> np.ndarray:
-        """Returns indices by least violation, then highest value, then position."""
+        """Returns indices by least violation, then highest value, then position.
+
+        With several objectives, the non-dominated rank and then crowding stand for the value.
+        """
+        if self.objectives is not None:
+            return np.argsort(-self.fitness(), kind="stable")
         if self.violations.any():
             return np.lexsort((-self.values, self.violations))
         return np.argsort(-self.values, kind="stable")
 
     def fitness(self) -> np.ndarray:
-        """Returns one number per row, for comparing these rows: the values, if all are feasible."""
+        """Returns one number per row, for comparing these rows: the values, if all are feasible.
+
+        With several objectives, it is the row's standing in the order of `best_first`.
+        """
+        if self.objectives is not None:
+            return standings(self.objectives, self.violations)
         if not self.violations.any():
             return self.values
         outcomes = np.column_stack([-self.violations, self.values])

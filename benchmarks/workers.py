@@ -1,13 +1,11 @@
 """What workers gain and what the journal costs, each against a plain run in the same process.
 
 python benchmarks/workers.py [auto] [auto-budget] [edna-rtr] [journal] [loop]
-python benchmarks/workers.py [busy] [equal-time] [kills]
+python benchmarks/workers.py [busy] [equal-time]
 """
 
-import multiprocessing
 import sys
 import time
-from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -97,11 +95,8 @@ class Uneven:
         time.sleep(self.least * 10 ** (crc32(x.tobytes()) / 2**32))
         if self.log:
             with self.log.open("a") as file:
-                file.write(f"{started} {time.time()} {x.astype(float).tobytes().hex()}\n")
+                file.write(f"{started} {time.time()}\n")
         return value if self.problem.sense == "max" else -value
-
-    def calls(self) -> list[list[str]]:
-        return [line.split() for line in self.log.read_text().splitlines()]
 
     def run(self, **options: Any) -> eda.Result:
         return eda.maximize(self, self.problem.space, **options)
@@ -128,7 +123,7 @@ def busy() -> None:
                 objective = Uneven(problem, 0.05, Path(folder) / "calls")
                 options = {"workers": 4, "checkpoint": Path(folder) / "run.db"}
                 objective.run(budget=200, seed=1, asynchronous=asynchronous, **options)
-                starts, ends = np.array([call[:2] for call in objective.calls()], float).T
+                starts, ends = np.loadtxt(objective.log).T
             shares.append((ends - starts).sum() / (4 * (ends.max() - starts.min())))
         print(f"{problem.name}: busy {shares[0]:.1%} in batches, {shares[1]:.1%} asynchronously")
 
@@ -153,44 +148,6 @@ def equal_time(seeds: range = range(1, 9), limit: float = 5) -> None:
         )
 
 
-def kills(count: int = 20) -> None:
-    """Kill an asynchronous run at random moments, and compare its journal with its calls."""
-    rng, lost = np.random.default_rng(0), []
-    with TemporaryDirectory() as folder:
-        objective, path = Uneven(UNEVEN[1], 0.02, Path(folder) / "calls"), Path(folder) / "run.db"
-        objective.log.touch()
-        options = {"workers": 4, "asynchronous": True, "checkpoint": path, "seed": 1}
-        saved_at_kills, last_calls = [], []
-        for _ in range(count):
-            before = len(objective.calls())
-            run = multiprocessing.get_context("spawn").Process(target=objective.run, kwargs=options)
-            run.start()
-            while len(objective.calls()) == before and run.is_alive():
-                time.sleep(0.01)
-            time.sleep(rng.uniform(0, 0.5))
-            run.kill()
-            killed = time.time()
-            run.join()
-            time.sleep(1)  # The workers notice, and end.
-            points = eda.read_journal(path).iloc[:, : objective.problem.space.n].to_numpy(float)
-            saved_at_kills.append({point.tobytes().hex() for point in points})
-            calls = objective.calls()
-            last_calls.append(len(calls))
-            unsaved = (c for c in calls[before:] if c[2] not in saved_at_kills[-1])
-            lost += [killed - float(end) for _, end, _ in unsaved if float(end) < killed]
-    again = sum(
-        call[2] in saved
-        for saved, first, last in zip(saved_at_kills, last_calls, last_calls[1:], strict=False)
-        for call in calls[first:last]
-    )
-    twice = sum(times - 1 for times in Counter(call[2] for call in calls).values())
-    print(
-        f"{count} kills in {len(calls)} calls: {again} saved points were evaluated again, and "
-        f"{twice} that were under way; {len(lost)} had ended unsaved, at most "
-        f"{max(lost, default=0) * 1000:.1f} ms before the kill"
-    )
-
-
 PARTS = {
     "auto": lambda: speed_up("auto", range(1, 8), target=TRAP.optimum),
     "auto-budget": lambda: speed_up("auto", range(1, 2), budget=2000),
@@ -199,7 +156,6 @@ PARTS = {
     "loop": loop,
     "busy": busy,
     "equal-time": equal_time,
-    "kills": kills,
 }
 
 if __name__ == "__main__":

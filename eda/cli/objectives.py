@@ -15,7 +15,7 @@ import eda
 import problems
 
 if TYPE_CHECKING:
-    from eda.evaluation.external import Command
+    from eda.evaluation.programs.command import Command
 
 _FOR_PROBLEMS = ("format", "instance", "scramble", "black_box")
 _FOR_OWN = ("bits", "categories", "reals", "space", "vectorized")
@@ -53,7 +53,7 @@ def add_objective_arguments(parser: argparse.ArgumentParser) -> None:
 
 def optimiser_for(args: argparse.Namespace) -> Callable[..., eda.Result]:
     """`solve`, `maximize` or `minimize`, with its objective and constraints filled in."""
-    from eda.evaluation.external import FileFunction
+    from eda.evaluation.file_function import FileFunction
 
     if (args.problem is None) == (args.command is None):
         raise ValueError(
@@ -112,11 +112,12 @@ def _space(args: argparse.Namespace) -> problems.SearchSpace:
 
 
 def _command(args: argparse.Namespace, space: problems.SearchSpace) -> Command:
-    from eda.evaluation.external import Command
+    from eda.evaluation.programs.command import Command
+    from eda.evaluation.programs.template import Template
 
     _refuse(args, ("vectorized",), "a Python function")
-    command = Command(args.command, space.names if isinstance(space, eda.Space) else None)
-    program = command.words[0]
+    template = Template(args.command, space.names if isinstance(space, eda.Space) else None)
+    program = template.words[0]
     if args.scheduler is None and "{" not in program and not shutil.which(program):
         if not Path(program).is_file():
             raise FileNotFoundError(f"there is no program {program}.")
@@ -124,4 +125,4 @@ def _command(args: argparse.Namespace, space: problems.SearchSpace) -> Command:
             f"cannot run {program}: make it executable and give its path, as in ./simulate, "
             "or put its interpreter first."
         )
-    return command
+    return Command(template)

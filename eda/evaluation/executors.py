@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import signal
+import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager
@@ -111,6 +111,7 @@ def process_pool(size: int, *, among: int) -> ProcessPoolExecutor:
     """A loky pool, each of whose processes shares the cores with `among` in all."""
     import loky
 
+    _start_trackers()
     threads = str(max(1, loky.cpu_count() // among))
     return loky.ProcessPoolExecutor(
         size,
@@ -118,6 +119,22 @@ def process_pool(size: int, *, among: int) -> ProcessPoolExecutor:
         initargs=(os.getpid(),),
         env={name: os.environ.get(name, threads) for name in _THREAD_LIMITS},
     )
+
+
+def _start_trackers() -> None:
+    """They free a killed run's semaphores, which is as it should be and needs no warning."""
+    from multiprocessing import resource_tracker
+
+    from loky.backend import resource_tracker as loky_tracker
+
+    # Each is a new interpreter, and is given this one's -W options.
+    sys.warnoptions.append(quiet := "ignore:resource_tracker:UserWarning")
+    try:
+        loky_tracker.ensure_running()
+        if os.name == "posix":
+            resource_tracker.ensure_running()
+    finally:
+        sys.warnoptions.remove(quiet)
 
 
 def _serve(parent: int) -> None:
@@ -128,10 +145,8 @@ def _serve(parent: int) -> None:
 
 
 def _exit_without(parent: int) -> None:
-    import psutil
+    from eda.evaluation.programs.families import end_descendants, wait_for_end
 
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    for child in psutil.Process().children(recursive=True):
-        child.kill()
+    wait_for_end(parent)
+    end_descendants(os.getpid())
     os._exit(1)

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import problems
-from eda.evaluation.external import FileFunction
+from eda.evaluation.file_function import FileFunction
 from eda.evaluation.outcomes import as_value
 from eda.studies.entries.checks import blaming, flag, require_known
 from eda.studies.store import Record

@@ -11,7 +11,6 @@ import pytest
 
 import depnet
 from eda.cli import main
-from eda.evaluation.external import Command
 
 DEPNET = str(Path(sys.executable).with_name("depnet"))
 SPACE = """
@@ -93,12 +92,6 @@ def test_a_program_gets_each_value_as_one_argument(capsys):
     assert len(rows) == 9
 
 
-def test_templates_leave_other_braces_alone():
-    command = Command("""run '{"d": {depth}}' {{depth}} '{print $1}' '{a b}'x""", ["depth", "a b"])
-    arguments = command.arguments({"depth": 2, "a b": 0.5})
-    assert arguments == ["run", '{"d": 2}', "{depth}", "{print $1}", "0.5x"]
-
-
 def test_a_hung_program_is_ended_with_its_children(capsys):
     program('if [ "$1" = 1 ]; then sleep 600 & echo $! > pid; wait; fi\necho 4')
     facts = solve(capsys, "--bits 1 --maximize --timeout 1.5 --command", "./simulate {x}")
@@ -174,10 +167,15 @@ def test_a_name_that_the_terminal_cannot_show_is_escaped(monkeypatch):
     assert r"gr\xf6\xdfe" in ended.stdout
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
-def test_ctrl_c_prints_the_best_so_far_and_no_ending_leaves_workers_behind(ending):
-    program("echo $$ >> started\n[ $(wc -l < started) -gt 6 ] && sleep 600\necho 4")
-    words = "solve --bits 30 --maximize --workers 2 --json --command"
+@pytest.mark.parametrize(
+    ("workers", "ending"),
+    [(2, signal.SIGINT), (2, signal.SIGKILL), (1, signal.SIGINT), (1, signal.SIGTERM)],
+)
+def test_ctrl_c_prints_the_best_so_far_and_no_ending_leaves_a_process_behind(workers, ending):
+    # The first sleep is left without a parent, and the second ignores polite signals.
+    stuck = "(sleep 600 & echo $! >> pids); trap '' TERM; sleep 600 & echo $! >> pids; wait"
+    program(f"echo >> started\nif [ $(wc -l < started) -gt 4 ]; then {stuck}; fi\necho 4")
+    words = f"solve --bits 30 --algorithm umda --maximize --workers {workers} --json --command"
     process = subprocess.Popen(
         [DEPNET, *words.split(), "./simulate {x}"],
         stdout=subprocess.PIPE,
@@ -185,14 +183,16 @@ def test_ctrl_c_prints_the_best_so_far_and_no_ending_leaves_workers_behind(endin
         # Tests that run in the background inherit an ignored SIGINT.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
+    (pids := Path("pids")).touch()
     try:
-        wait_for(lambda: Path("started").exists() and len(Path("started").read_text().split()) > 6)
-        family = psutil.Process(process.pid).children(recursive=True)
+        wait_for(lambda: len(pids.read_text().split()) == 2 * workers)
+        family = [child.pid for child in psutil.Process(process.pid).children(recursive=True)]
         process.send_signal(ending)
         out, err = process.communicate(timeout=120)
     finally:
         process.kill()
-    wait_for(lambda: all(is_gone(member.pid) for member in family))
+    wait_for(lambda: all(map(is_gone, [*family, *map(int, pids.read_text().split())])))
+    assert err == b""
     if ending == signal.SIGINT:
-        assert (process.returncode, err) == (130, b"")
+        assert process.returncode == 130
         assert (json.loads(out)["value"], json.loads(out)["stop_reason"]) == (4, "interrupted")

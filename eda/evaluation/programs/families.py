@@ -1,0 +1,79 @@
+"""Processes with all that they started, so that none outlives the evaluation that it served."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import IO, cast
+
+import psutil
+
+#: Reads a process group's id, then waits. When its pipe closes, as it does however this process
+#: ends, it asks the group to end, and insists after two seconds.
+_GUARD = """
+read group || exit
+read _
+kill -s TERM -- -$group || exit
+for _ in 1 2 3 4 5 6 7 8 9 10; do kill -s 0 -- -$group || exit; sleep 0.2; done
+kill -s KILL -- -$group
+"""
+_WATCH_SECONDS = 0.2
+
+
+def run_guarded(arguments: Sequence[str], output: IO[bytes], errors: IO[bytes]) -> int:
+    """Returns the program's exit status. If we end first, so does it, with its children."""
+    quiet = subprocess.DEVNULL
+    if os.name != "posix":
+        with subprocess.Popen(arguments, stdin=quiet, stdout=output, stderr=errors) as program:
+            try:
+                return program.wait()
+            except BaseException:
+                end_descendants(program.pid)
+                program.kill()
+                raise
+    # A group, since a walk down the tree would miss the children of a shell that has died.
+    with subprocess.Popen(
+        ["/bin/sh", "-c", _GUARD],
+        stdin=subprocess.PIPE,
+        stdout=quiet,
+        stderr=quiet,
+        start_new_session=True,
+    ) as guard:
+        program = subprocess.Popen(
+            arguments, stdin=quiet, stdout=output, stderr=errors, start_new_session=True
+        )
+        pipe = cast(IO[bytes], guard.stdin)
+        try:
+            os.write(pipe.fileno(), b"%d\n" % program.pid)
+            status = program.wait()
+        except BaseException:
+            pipe.close()
+            with suppress(subprocess.TimeoutExpired):
+                program.wait(3)
+            guard.wait()
+            raise
+        # What a finished program leaves running, such as a compiler's server, is its own affair.
+        guard.kill()
+        return status
+
+
+def end_descendants(pid: int) -> None:
+    """Kill all that a process has started, and the groups that those lead."""
+    with suppress(psutil.Error):
+        for child in psutil.Process(pid).children(recursive=True):
+            with suppress(psutil.Error, OSError):
+                if os.name == "posix" and os.getpgid(child.pid) == child.pid:
+                    os.killpg(child.pid, signal.SIGKILL)
+                child.kill()
+
+
+def wait_for_end(pid: int) -> None:
+    """Of any process. `os.getppid` would not do: on Windows it goes on naming a dead parent."""
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(pid)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(_WATCH_SECONDS)

@@ -18,7 +18,8 @@ from eda.evaluation.outcomes import Outcomes
 from eda.evaluation.workload import Workload
 
 if TYPE_CHECKING:
-    from eda.evaluation.workers import Reply, Submit
+    from eda.evaluation.parcel import Reply
+    from eda.evaluation.workers import Workers
 
 #: Takes the numbers of some points, and their outcomes.
 Receiver: TypeAlias = Callable[[list[int], Outcomes], object]
@@ -47,17 +48,10 @@ class Dispatcher:
     """
 
     def __init__(
-        self,
-        submit: Submit,
-        workers: int,
-        record: Receiver,
-        *,
-        save: Receiver | None = None,
-        vectorized: bool = False,
-        timed: bool = False,
+        self, pool: Workers, workers: int, record: Receiver, save: Receiver | None = None
     ) -> None:
-        self._submit, self._workers, self._record, self._save = submit, workers, record, save
-        self._vectorized, self._timed = vectorized, timed
+        self._pool, self._workers, self._record, self._save = pool, workers, record, save
+        self._vectorized, self._timed = pool.parcel.vectorized, bool(pool.parcel.timeout)
         self.workload = Workload(workers)
         self._chunk = self._share = 1
         self._running: dict[Future[Reply], _Piece] = {}
@@ -91,13 +85,11 @@ class Dispatcher:
         for error in self._take(done):
             raise error
 
-    def withdraw(self) -> list[int]:
-        """Take back the points that have not begun. Returns their numbers."""
-        numbers = [number for number, _ in self._unsent]
+    def withdraw(self) -> None:
+        """Take back the points that have not begun."""
         self._unsent.clear()
-        for future in [future for future in self._running if future.cancel()]:
-            numbers += self._running.pop(future).numbers
-        return numbers
+        for future in [future for future in self._running if self._pool.withdraw(future)]:
+            del self._running[future]
 
     def abandon(self) -> None:
         """Withdraw what has not begun, record what has come back, and wait for nothing."""
@@ -118,7 +110,7 @@ class Dispatcher:
             count = 1 if unsent[0][0] in self._suspects else min(size, len(unsent))
             taken = [unsent.popleft() for _ in range(count)]
             piece = _Piece([number for number, _ in taken], [row for _, row in taken])
-            future = self._submit(np.array(piece.rows))
+            future = self._pool.submit(np.array(piece.rows))
             self._running[future] = piece
             future.add_done_callback(self._on_end)
 
@@ -143,22 +135,20 @@ class Dispatcher:
         errors = []
         for future in sorted(done, key=lambda future: self._running[future].numbers):
             piece = self._running[future]
-            if error := future.exception():
-                errors.append(error)
-            else:
+            if not future.exception():
                 self._keep(future)
-                reply = future.result()
-                if count := len(reply.outcomes.values):
-                    self._record(piece.numbers[:count], reply.outcomes)
-                left = zip(piece.numbers[count:], piece.rows[count:], strict=True)
-                self._unsent.extendleft(reversed(list(left)))
-                if reply.error:
-                    errors.append(reply.error)
-                elif not count:
-                    self._suspects.update(piece.numbers)
-                elif not self._timed:
-                    fitting = int(CHUNK_SECONDS * count / max(reply.seconds, 1e-6))
-                    self._chunk = max(1, min(fitting, 2 * self._chunk))
+            reply = self._pool.reply(future, len(piece.numbers))
+            if count := len(reply.outcomes.values):
+                self._record(piece.numbers[:count], reply.outcomes)
+            left = zip(piece.numbers[count:], piece.rows[count:], strict=True)
+            self._unsent.extendleft(reversed(list(left)))
+            if reply.error:
+                errors.append(reply.error)
+            elif not count:
+                self._suspects.update(piece.numbers)
+            elif not self._timed:
+                fitting = int(CHUNK_SECONDS * count / max(reply.seconds, 1e-6))
+                self._chunk = max(1, min(fitting, 2 * self._chunk))
             # Last, so that a reply cut off by Ctrl-C is recorded on the way out.
             del self._running[future]
         return errors

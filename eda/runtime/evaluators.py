@@ -15,7 +15,7 @@ from eda.runtime.engine import Engine
 from problems.spaces.types import Rows
 
 if TYPE_CHECKING:
-    from eda.evaluation.workers import Parcel, Submit
+    from eda.evaluation.workers import Workers
 
 #: With no journal, outcomes may wait this long to be recorded: a progress bar's step.
 _UNRECORDED_SECONDS = 0.1
@@ -87,11 +87,9 @@ class Serial:
 class Synchronous:
     """Workers share a batch, and the next is proposed when all of it is in."""
 
-    def __init__(self, engine: Engine, submit: Submit, workers: int, job: Parcel) -> None:
+    def __init__(self, engine: Engine, pool: Workers, workers: int) -> None:
         self._engine = engine
-        self._dispatcher = Dispatcher(
-            submit, workers, engine.record, vectorized=job.vectorized, timed=bool(job.timeout)
-        )
+        self._dispatcher = Dispatcher(pool, workers, engine.record)
         self._note: str | None = None
 
     def evaluate(self) -> None:
@@ -125,17 +123,10 @@ class Synchronous:
 class Asynchronous:
     """A worker gets a new point as soon as it is free."""
 
-    def __init__(self, engine: Engine, submit: Submit, workers: int, job: Parcel) -> None:
+    def __init__(self, engine: Engine, pool: Workers, workers: int) -> None:
         self._engine = engine
-        self._dispatcher = Dispatcher(
-            submit,
-            workers,
-            engine.record,
-            save=self._save,
-            vectorized=job.vectorized,
-            timed=bool(job.timeout),
-        )
-        self._least_piece = ceil(engine.width / workers) if job.vectorized else 1
+        self._dispatcher = Dispatcher(pool, workers, engine.record, self._save)
+        self._least_piece = ceil(engine.width / workers) if pool.parcel.vectorized else 1
 
     def evaluate(self) -> None:
         """Goes on to the end of the run. Evaluations then under way are finished, and count."""

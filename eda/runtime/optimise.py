@@ -208,23 +208,24 @@ def _optimise(
     )
 
     with ExitStack() as stack:
-        submit = None
+        pool = None
         if executor is not None or workers > 1 or timeout is not None:
-            from eda.evaluation.workers import Parcel, open_workers
+            from eda.evaluation.borrowed import open_workers
+            from eda.evaluation.parcel import Parcel
 
             # First, so that the processes start up while the algorithm does.
-            parcel = Parcel(job, timeout)
-            submit = stack.enter_context(open_workers(parcel, workers, executor))
+            pool = open_workers(Parcel(job, timeout), workers, executor)
+            stack.callback(pool.close)
         engine = open_engine(settings, workers=workers, vectorized=vectorized)
         if wants_progress:
             from eda.runtime.progress import progress_bar
 
             stack.enter_context(progress_bar(engine))
-        if submit is None:
+        if pool is None:
             return _finish(engine, Serial(engine, job).evaluate)
         width = workers if executor is None else max(workers, engine.width)
         evaluator = Asynchronous if settings.asynchronous else Synchronous
-        return _finish(engine, evaluator(engine, submit, width, parcel).evaluate)
+        return _finish(engine, evaluator(engine, pool, width).evaluate)
 
 
 def _finish(engine: Engine, evaluate: Callable[[], None]) -> Result:

@@ -1,5 +1,7 @@
 import os
 import signal
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -176,6 +178,69 @@ def test_a_crash_stops_the_run_or_fails_only_its_own_point():
         eda.minimize(crashes, **options)
     result = eda.minimize(crashes, on_error="skip", **options)
     assert (result.value, result.evaluations, result.failures) == (0, 3, 1)
+
+
+def test_a_point_that_kills_dask_workers_fails_alone(client):
+    def crashes(x):
+        return os._exit(1) if x[0] == 1 else x[0]
+
+    scheduler = client.cluster.scheduler
+    allowed, scheduler.allowed_failures = scheduler.allowed_failures, 0  # each restart is slow
+    try:
+        result = eda.maximize(crashes, executor=client, on_error="skip", **three_points())
+    finally:
+        scheduler.allowed_failures = allowed
+    assert (result.value, result.evaluations, result.failures) == (2, 3, 1)
+    client.wait_for_workers(2)
+
+
+def test_a_run_outlives_the_users_broken_pool_and_keeps_its_initializer():
+    def crashes(x):
+        return os._exit(1) if x[0] == 1 else x[0] + int(os.environ["BONUS"])
+
+    setup = exec, ("import os; os.environ['BONUS'] = '10'",)
+    with (
+        ProcessPoolExecutor(1, get_context("spawn"), *setup) as pool,
+        pytest.warns(UserWarning, match="breaks it for good"),
+    ):
+        result = eda.maximize(crashes, executor=pool, on_error="skip", **three_points())
+    assert (result.value, result.evaluations, result.failures) == (12, 3, 1)
+
+
+@pytest.mark.parametrize("place", ["here", "threads", "dask"])
+def test_an_objective_that_exits_fails_only_its_own_point(place, client):
+    with ThreadPoolExecutor(2) as threads:
+        executor = {"here": None, "threads": threads, "dask": client}[place]
+        result = eda.maximize(
+            lambda x: x[0] or sys.exit(0), executor=executor, on_error="skip", **three_points()
+        )
+    assert (result.value, result.failures) == (2, 1)
+    assert "SystemExit" in result.notes[-1]
+
+
+@pytest.mark.parametrize("asynchronous", [False, True])
+def test_stopping_on_dask_keeps_what_is_under_way(asynchronous, client, tmp_path):
+    def logged(x):
+        (tmp_path / str(x[0])).touch()
+        time.sleep(0.05 if x[0] == 0 else 0.5)
+        return x[0]
+
+    options = {"initial": [[i] for i in range(9)], "asynchronous": asynchronous}
+    result = eda.maximize(logged, eda.Categories([9]), executor=client, seconds=0.04, **options)
+    assert result.stop_reason == "time"
+    assert result.evaluations == len(list(tmp_path.iterdir())) >= 2
+
+
+def test_a_child_of_multiprocessing_can_send_the_scripts_own_functions(tmp_path):
+    (script := tmp_path / "script.py").write_text(
+        "import multiprocessing, eda\n"
+        "def f(x):\n    return x.sum()\n"
+        "def run():\n"
+        "    print(eda.maximize(f, eda.Bits(1), initial=[1], timeout=99, budget=1).value)\n"
+        "if __name__ == '__main__':\n"
+        "    multiprocessing.get_context('spawn').Process(target=run).start()"
+    )
+    assert subprocess.check_output([sys.executable, script], text=True).strip() == "1.0"
 
 
 def test_an_error_in_a_worker_arrives_as_itself_and_ends_the_others():

@@ -19,11 +19,11 @@ def one_hot(columns: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return (columns[owners] == states[:, None]).astype(np.float32)
 
 
-def distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The number of each distinct row's first occurrence, in order, and how often it occurs.
+def alike_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each distinct row of state numbers first occurs, and which of those each row is.
 
-    >>> distinct_rows(np.array([[1, 0], [0, 1], [1, 0]]))
-    (array([0, 1]), array([2., 1.]))
+    >>> alike_rows(np.array([[1, 0], [0, 1], [1, 0]]))
+    (array([1, 0]), array([1, 0, 1]))
     """
     keys, room = np.zeros(len(rows), dtype=np.int64), 1
     for column in rows.T:
@@ -31,9 +31,14 @@ def distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if room * radix >= 2**63:
             keys, room = np.unique(keys, return_inverse=True)[1], len(rows)
         keys, room = keys * radix + (column - MISSING), room * radix
-    _, first, counts = np.unique(keys, return_index=True, return_counts=True)
+    return np.unique(keys, return_index=True, return_inverse=True)[1:]
+
+
+def distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each distinct row first occurs, in that order, and how often it occurs."""
+    first, which = alike_rows(rows)
     order = first.argsort()
-    return first[order], counts[order].astype(float)
+    return first[order], np.bincount(which)[order].astype(float)
 
 
 def pair_counts(columns: np.ndarray, sizes: np.ndarray) -> np.ndarray:

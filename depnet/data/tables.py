@@ -44,6 +44,7 @@ class EncodedTable(NamedTuple):
     variables: list[DiscreteVariable]
     columns: np.ndarray  # (variables, rows) state numbers
     notes: list[str]
+    numbers: Mapping[int, np.ndarray] = {}  # each binned variable's values, by its position
 
     @property
     def sizes(self) -> np.ndarray:
@@ -64,19 +65,22 @@ def encode(table: TableLike, bins: Bins = DEFAULT_BINS) -> EncodedTable:
         count, chosen = whole_number("bins", bins, least=2), {}
     variables: list[DiscreteVariable] = []
     columns = np.empty(frame.shape[::-1], dtype=np.int16)
+    numbers: dict[int, np.ndarray] = {}
     remarks: dict[str, list[Label]] = {}
     for name, column in frame.items():
         name = plain(name)
         variable, codes, remark = _encode(name, column, chosen.get(name, "auto"), count)
         if variable:
             columns[len(variables)] = codes
+            if variable.cuts:
+                numbers[len(variables)] = variable.numbers(column).copy()
             variables.append(variable)
         if remark:
             remarks.setdefault(remark, []).append(name)
     notes = [f"{remark}: {listed(names)}." for remark, names in remarks.items()]
     if not variables:
         raise NothingToLearnError(f"no column is left to learn from. {' '.join(notes)}")
-    return EncodedTable(variables, columns[: len(variables)], notes)
+    return EncodedTable(variables, columns[: len(variables)], notes, numbers)
 
 
 def _encode(

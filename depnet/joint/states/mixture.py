@@ -13,12 +13,16 @@ import numpy as np
 from scipy import sparse
 
 from depnet.arrays.indicators import one_hot, starts_of
-from depnet.joint.climbing import WeightedRows, log_evidence
+from depnet.arrays.statistics import MISSING
+from depnet.joint.states.climbing import WeightedRows, log_evidence
 from depnet.joint.junction import Factor, Junction, Posterior, Scope, Weights, normalised
 
 #: No component stands for fewer rows than this, so that none is one person's row.
 LEAST_ROWS = 5
+JOLT_SIZE, _JOLTS = 1e-5, 15  # small enough for an answer to move linearly
 _CONCENTRATIONS = (0.02, 0.15, 1.0, 4.0, 16.0, 100.0)
+# An answer adds up many components, whose errors cancel but whose biases do not.
+_COMPONENT_SHRINKAGE = 0.25
 _EM_PRIOR = 0.1  # rows' worth of the marginal in each component, while classes are being found
 _STEPS_PER_SPLIT = 4
 _SPLIT_STATES = 300  # a split is chosen among the states of the most associated variables
@@ -50,20 +54,24 @@ class StateMixture:
         found = self.junction.given(self.factors, evidence)
         return found._replace(log_mass=found.log_mass + np.log(self.shares, dtype=float))
 
-    def jolted(self, count: int, size: float, rng: np.random.Generator) -> list[Factor]:
-        """`count` variants, each moved by `size` times the error of learning every number."""
+    @cached_property
+    def jolted(self) -> list[Factor]:
+        """The factors, then variants in which every number moves by JOLT_SIZE times its error."""
+        rng = np.random.default_rng(0)
 
         def jolt(chances: np.ndarray, rows: np.ndarray) -> np.ndarray:
-            signs = rng.integers(2, size=(*chances.shape[:-2], count, chances.shape[-1])) * 2 - 1
-            return chances * (1 + signs * np.minimum(size / np.sqrt(chances * (rows + 1)), 0.5))
+            signs = rng.integers(2, size=(*chances.shape[:-2], 1 + _JOLTS, len(self.shares))) * 2 - 1
+            signs[..., 0, :] = 0
+            return chances * (1 + signs * np.minimum(JOLT_SIZE / np.sqrt(chances * (rows + 1)), 0.5))
 
         variants = []
         for (scope, chances), rows in zip(self.factors, self.support, strict=True):
             moved = jolt(chances, rows[..., None, None, :])
             variants.append(Factor(scope, moved / moved.sum(axis=-3, keepdims=True)))
-        shares = jolt(self.shares[None].astype(float), self.support[0].sum())
-        scope, first = variants[0]
-        return [Factor(scope, first * shares / shares.sum(axis=1, keepdims=True)), *variants[1:]]
+        shares = self.shares[None].astype(float)
+        moved = jolt(shares, max(rows.sum() for rows in self.support))
+        change = moved / moved.sum(axis=1, keepdims=True) / (shares / shares.sum())
+        return [variants[0]._replace(values=variants[0].values * change), *variants[1:]]
 
     def log_joint(self, rows: WeightedRows) -> np.ndarray:
         """(rows, components)."""
@@ -75,10 +83,11 @@ def _incidence(rows: WeightedRows, parents: list[Scope]) -> sparse.csr_array:
     """(rows, cells of all tables): the cell that each row takes in each variable's table."""
     families = [(*own, i) for i, own in enumerate(parents)]
     starts = starts_of(np.array([rows.sizes[list(family)].prod() for family in families]))
-    cells = np.stack([rows.cells(family) for family in families], axis=1) + starts[:-1]
-    ends = np.arange(0, cells.size + 1, len(families))
-    ones = np.ones(cells.size, dtype=np.float32)
-    return sparse.csr_array((ones, cells.ravel(), ends), shape=(len(cells), starts[-1]))
+    cells = np.stack([rows.cells(family) for family in families], axis=1)
+    known = cells != MISSING
+    places = (cells + starts[:-1])[known]
+    entries = np.ones(len(places), dtype=np.float32), places, starts_of(known.sum(axis=1))
+    return sparse.csr_array(entries, shape=(len(cells), starts[-1]))
 
 
 def fit_tables(rows: WeightedRows, parents: list[Scope], belonging: np.ndarray) -> StateMixture:
@@ -90,21 +99,21 @@ def fit_tables(rows: WeightedRows, parents: list[Scope], belonging: np.ndarray) 
     for i, own in enumerate(parents):
         shape = (*rows.sizes[list(own)], rows.sizes[i], k)
         cells = counts[at : (at := at + math.prod(shape[:-1]))].reshape(shape).swapaxes(-1, -2)
-        chances = _shrunk(cells.sum(axis=-2, keepdims=True), rows.marginal(i))
-        chances = _shrunk(cells, chances) if k > 1 else chances
+        chances = _shrunk(cells.sum(axis=-2, keepdims=True), rows.marginals[i], 1)
+        chances = _shrunk(cells, chances, _COMPONENT_SHRINKAGE) if k > 1 else chances
         tables.append(np.maximum(chances.swapaxes(-1, -2), 1e-12).astype(np.float32))
         support.append(cells.sum(axis=-1).round(1).astype(np.float32))
     shares = weighted.sum(axis=0) / weighted.sum()
     return StateMixture(parents, shares.astype(np.float32), tables, support)
 
 
-def _shrunk(counts: np.ndarray, mean: np.ndarray) -> np.ndarray:
+def _shrunk(counts: np.ndarray, mean: np.ndarray, share: float) -> np.ndarray:
     totals = counts.sum(axis=-1, keepdims=True)
     seen = totals[..., 0] > 0.5
     rows, means = counts[seen], np.broadcast_to(mean, counts.shape)[seen]
     # A single row says nothing of how rows differ.
     options = _CONCENTRATIONS if len(rows) > 1 else _CONCENTRATIONS[:1]
-    best = max(options, key=lambda c: log_evidence(rows, means, c).sum())
+    best = share * max(options, key=lambda c: log_evidence(rows, means, c).sum())
     return (counts + best * mean) / (totals + best)
 
 
@@ -117,20 +126,19 @@ def _without_small(belonging: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return belonging / belonging.sum(axis=1, keepdims=True)
 
 
-def find_classes(
-    rows: WeightedRows, belonging: np.ndarray, most: int, telling: np.ndarray
-) -> np.ndarray:
+def find_classes(rows: WeightedRows, most: int, telling: np.ndarray) -> np.ndarray:
     """Split classes while variables still depend on each other inside them, up to `most`.
 
     Returns each row's (rows, components) belonging. `telling` ranks the variables to split on.
     """
     incidence = _incidence(rows, [()] * len(rows.sizes))
-    marginals = np.concatenate([rows.marginal(i) for i in range(len(rows.sizes))])
-    prior = (_EM_PRIOR * marginals[:, None]).astype(np.float32)
+    starts = starts_of(rows.sizes)[:-1]
+    prior = (_EM_PRIOR * np.concatenate(rows.marginals)[:, None]).astype(np.float32)
     weights = rows.weights.astype(np.float32)
     telling = telling[: max(2, np.searchsorted(rows.sizes[telling].cumsum(), _SPLIT_STATES))]
     flags = np.ascontiguousarray(one_hot(rows.columns[telling], rows.sizes[telling]).T)
     owners = np.repeat(telling, rows.sizes[telling])
+    belonging = np.ones((len(weights), 1), dtype=np.float32)
     for _ in range(2 * most.bit_length()):
         before = belonging.shape[1]
         belonging = _split(belonging, flags, owners, weights, min(before, most - before))
@@ -138,20 +146,20 @@ def find_classes(
             break
         for _ in range(_STEPS_PER_SPLIT):
             weighted = _without_small(belonging, weights) * weights[:, None]
-            mass = weighted.sum(axis=0)
-            logs = np.log((incidence.T @ weighted + prior) / (mass + _EM_PRIOR))
-            belonging = _floored(incidence @ logs + np.log(mass))
+            counts = incidence.T @ weighted + prior
+            logs = np.log(counts / np.add.reduceat(counts, starts).repeat(rows.sizes, axis=0))
+            belonging = floored(incidence @ logs + np.log(weighted.sum(axis=0)))
     return belonging
 
 
-def _floored(logs: np.ndarray) -> np.ndarray:
+def floored(logs: np.ndarray) -> np.ndarray:
     """Shares from logarithms. Without the floor they would be denormal, which is very slow."""
     return normalised(np.maximum(logs - logs.max(axis=1, keepdims=True), -40))[0]
 
 
 def refit(mixture: StateMixture, rows: WeightedRows) -> StateMixture:
     """One step of expectation-maximisation."""
-    return fit_tables(rows, mixture.parents, _floored(mixture.log_joint(rows)))
+    return fit_tables(rows, mixture.parents, floored(mixture.log_joint(rows)))
 
 
 def _split(

@@ -12,37 +12,48 @@ import numpy as np
 from scipy.special import gammaln
 
 from depnet.arrays.indicators import distinct_rows
+from depnet.arrays.statistics import MISSING
 from depnet.joint.junction import Junction, Scope
 
 _LEAST_GAIN = 1.0  # nats; the price of an arc
 _TABLE_CELLS = 30_000
+_MOST_PARENTS = 4
+_MOVES_PER_VARIABLE = 12  # with gaps, tables differ in their rows, and moves could go in a circle
 # A row of a table is expected to be nearly deterministic or else ordinary: the score takes the
 # better of these Dirichlet concentrations.
 _CONCENTRATIONS = (0.5, 5.0)
 
 
 class WeightedRows(NamedTuple):
-    """Distinct rows with no gap."""
+    """Distinct rows. One with a gap counts in every table that does not need the missing cell."""
 
     columns: np.ndarray  # (variables, rows)
     weights: np.ndarray
     sizes: np.ndarray
+    marginals: list[np.ndarray]
+    is_whole: bool
 
     @staticmethod
     def of(rows: np.ndarray, sizes: np.ndarray) -> "WeightedRows":
         first, weights = distinct_rows(rows)
-        return WeightedRows(np.ascontiguousarray(rows[first].T, dtype=np.intp), weights, sizes)
+        columns = np.ascontiguousarray(rows[first].T, dtype=np.intp)
+        pairs = zip(columns, sizes, strict=True)
+        counts = [tally(column, weights, size) + 0.01 for column, size in pairs]
+        marginals = [own / own.sum() for own in counts]
+        return WeightedRows(columns, weights, sizes, marginals, not (columns == MISSING).any())
 
     def cells(self, scope: Scope, start: np.ndarray | int = 0) -> np.ndarray:
-        """Each row's place in the table of the variables, the last running fastest."""
+        """Each row's place in the table of the variables, the last running fastest, or MISSING."""
         found = np.zeros(len(self.weights), dtype=np.intp) + start
         for i in scope:
             found = found * self.sizes[i] + self.columns[i]
+        if not self.is_whole:
+            found[(self.columns[list(scope)] == MISSING).any(axis=0) | (start < 0)] = MISSING
         return found
 
-    def marginal(self, i: int) -> np.ndarray:
-        counts = np.bincount(self.columns[i], self.weights, self.sizes[i]) + 0.01
-        return counts / counts.sum()
+
+def tally(cells: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
+    return np.bincount(cells - MISSING, weights, count + 1)[1:]
 
 
 def log_evidence(counts: np.ndarray, mean: np.ndarray, concentration: float) -> np.ndarray:
@@ -77,7 +88,9 @@ def climb(
     for child in range(n):
         rescore(child)
     pairs = np.nonzero(np.isfinite(gains) | np.isfinite(gains.T))
-    while move := _best_move(gains, arcs, parents, pairs):
+    for _ in range(_MOVES_PER_VARIABLE * n):
+        if not (move := _best_move(gains, arcs, parents, pairs)):
+            break
         for parent, child in move:
             (parents[child].remove if arcs[parent, child] else parents[child].append)(parent)
             rescore(child)
@@ -88,21 +101,31 @@ def _gains(
     rows: WeightedRows, classes: np.ndarray, child: int, parents: list[int], offered: np.ndarray
 ) -> tuple[list[int], np.ndarray]:
     """The parents and candidates, and what dropping or adding each would gain."""
-    size, mean = rows.sizes[child], rows.marginal(child)
+    size = rows.sizes[child]
     shape = (int(classes.max()) + 1, *rows.sizes[parents], size)
     cells, count = rows.cells((*parents, child), classes), math.prod(shape)
-    table = np.bincount(cells, rows.weights, count).reshape(shape)
-    new = [j for j in offered.tolist() if j not in parents]
-    new = [j for j in new if count * rows.sizes[j] <= max(_TABLE_CELLS, 256 * size)]
-    tables = [table, *(table.sum(axis=1 + k) for k in range(len(parents)))]
-    tables += [np.bincount(rows.columns[j] * count + cells, rows.weights, count * rows.sizes[j]) for j in new]
-    owners = np.repeat(np.arange(len(tables)), [own.size // size for own in tables])
-    counts = np.concatenate([own.reshape(-1, size) for own in tables])
+    table = tally(cells, rows.weights, count).reshape(shape)
+    room = _TABLE_CELLS // count if len(parents) < _MOST_PARENTS else 0
+    is_first = count == size  # one parent is allowed whatever its size
+    new = [j for j in offered.tolist() if j not in parents and (is_first or rows.sizes[j] <= room)]
+    wider = [tally(rows.cells((j,), cells), rows.weights, count * rows.sizes[j]) for j in new]
+    wider = [own.reshape(count, -1).T for own in wider]
+    tables = [table, *(table.sum(axis=1 + k) for k in range(len(parents))), *wider]
+    if not rows.is_whole:  # a candidate is judged on the rows that have it
+        tables += [own.sum(axis=0) for own in wider]
+    scores, k = _scores(tables, rows.marginals[child]), 1 + len(parents)
+    dropping = scores[1:k] - scores[0] + _LEAST_GAIN
+    before = scores[0] if rows.is_whole else scores[k + len(new) :]
+    return parents + new, np.append(dropping, scores[k : k + len(new)] - before - _LEAST_GAIN)
+
+
+def _scores(tables: list[np.ndarray], mean: np.ndarray) -> np.ndarray:
+    owners = np.repeat(np.arange(len(tables)), [own.size // len(mean) for own in tables])
+    counts = np.concatenate([own.reshape(-1, len(mean)) for own in tables])
     seen = counts.any(axis=1)
     counts, owners = counts[seen], owners[seen]
-    scores = np.max([np.bincount(owners, log_evidence(counts, mean, c)) for c in _CONCENTRATIONS], 0)
-    prices = np.repeat([-_LEAST_GAIN, _LEAST_GAIN], [len(parents), len(new)])
-    return parents + new, scores[1:] - scores[0] - prices
+    each = (log_evidence(counts, mean, concentration) for concentration in _CONCENTRATIONS)
+    return np.max([np.bincount(owners, logs, len(tables)) for logs in each], axis=0)
 
 
 def _best_move(

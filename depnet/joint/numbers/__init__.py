@@ -1,0 +1,1 @@
+"""The distribution of numeric columns given the labels, by mixtures of Gaussians."""

@@ -1,0 +1,121 @@
+"""One numeric column: its range, its shape, and a scale on which it is nearly Gaussian."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+_KNOTS = 48
+_COMMON = 5  # rows with one value, from which it is a peak of the column and not someone's own
+_LEAST_GAIN = 0.08  # nats a row that bending a scale must add
+_BENDS = (0.05, 0.15, 0.5, 1.5)  # in standard deviations; a smaller one is more like a logarithm
+
+
+class Outline(NamedTuple):
+    """A column's distribution function, straight between knots. A repeated value is a peak.
+
+    The knots are rounded and lie inside the column's range, so that they are nobody's values.
+    """
+
+    values: np.ndarray
+    levels: np.ndarray
+    is_whole: bool  # if so, each number stands for the half unit on either side of it
+
+    @staticmethod
+    def of(numbers: np.ndarray, cuts: tuple[float, ...]) -> Outline:
+        distinct, counts = np.unique(numbers, return_counts=True)
+        above = counts.cumsum() / len(numbers)
+        below, is_whole = above - counts / len(numbers), bool((distinct % 1 == 0).all())
+        count = int(np.clip(len(numbers) // _COMMON, 2, _KNOTS))
+        wanted = np.sin(np.linspace(0, np.pi / 2, count + 1)) ** 2  # denser in the tails
+        at_cuts = np.searchsorted(distinct, cuts)
+        at = np.concatenate([np.searchsorted(above, wanted), at_cuts, at_cuts - 1])
+        at = np.unique(at.clip(0, len(distinct) - 1))
+        is_peak, half = counts[at] >= _COMMON, 0.5 * is_whole
+        values = np.where(is_peak, distinct[at], _rounded_inward(distinct[at], is_whole))
+        middle = (below[at] + above[at]) / 2
+        levels = np.where(is_peak | is_whole, [below[at], above[at]], middle).T.ravel()
+        levels[0], levels[-1] = 0, 1
+        ends = np.sort(np.transpose([values - half, values + half]).ravel())
+        return Outline(ends, levels, is_whole)
+
+    @property
+    def reach(self) -> tuple[float, float]:
+        return self.values[0] + self.is_whole / 2, self.values[-1] - self.is_whole / 2
+
+    def tidied(self, numbers: np.ndarray) -> np.ndarray:
+        """Inside the column's range, and whole if it is."""
+        return np.clip(np.rint(numbers) if self.is_whole else numbers, *self.reach) + 0.0
+
+    def level(self, numbers: np.ndarray, inclusive: bool) -> np.ndarray:
+        """The share of the column below each number, or also at it."""
+        if self.is_whole:
+            numbers = np.floor(numbers) + 0.5 if inclusive else np.ceil(numbers) - 0.5
+        # At a peak, interpolation takes the last of the equal knots.
+        if inclusive:
+            return np.interp(numbers, self.values, self.levels)
+        return np.interp(-numbers, -self.values[::-1], self.levels[::-1])
+
+    def middle(self, numbers: np.ndarray) -> np.ndarray:
+        return (self.level(numbers, inclusive=False) + self.level(numbers, inclusive=True)) / 2
+
+
+def _rounded_inward(values: np.ndarray, is_whole: bool) -> np.ndarray:
+    """To about a tenth of the gap to the nearer neighbour."""
+    if len(values) < 2:
+        return values
+    gaps = np.diff(values)
+    nearest = np.minimum(np.append(gaps, np.inf), np.append(np.inf, gaps))
+    steps = np.maximum(10 ** np.floor(np.log10(nearest / 4)), is_whole)
+    rounded = np.round(values / steps)
+    rounded[0], rounded[-1] = np.ceil(values[0] / steps[0]), np.floor(values[-1] / steps[-1])
+    return np.clip(rounded * steps, values[0], values[-1])
+
+
+class Scale(NamedTuple):
+    """For some columns, z = (asinh((x - origin) / bend) - centre) / spread.
+
+    That is a logarithm far from the origin, and a straight line if the bend is wide.
+    """
+
+    origin: np.ndarray
+    bend: np.ndarray
+    centre: np.ndarray
+    spread: np.ndarray
+
+    @staticmethod
+    def of(numbers: np.ndarray, reaches: np.ndarray, may_bend: bool) -> Scale:
+        """From (rows, columns) with NaN for a gap, and each column's two ends."""
+        fits = [_fit(c[~np.isnan(c)], *ends, may_bend) for c, ends in zip(numbers.T, reaches, strict=True)]
+        return Scale(*np.array(fits).T)
+
+    def forward(self, numbers: np.ndarray) -> np.ndarray:
+        return (np.arcsinh((numbers - self.origin) / self.bend) - self.centre) / self.spread
+
+    def log_slope(self, numbers: np.ndarray) -> np.ndarray:
+        return -np.log(np.hypot(numbers - self.origin, self.bend) * self.spread)
+
+    def back(self, z: np.ndarray, variance: np.ndarray | float = 0.0) -> np.ndarray:
+        """The mean of x, if z is Gaussian with this mean and variance."""
+        inner = np.clip(z * self.spread + self.centre, -50, 50)
+        return self.origin + self.bend * np.sinh(inner) * np.exp(variance * self.spread**2 / 2)
+
+    def column(self, at: int | np.ndarray) -> Scale:
+        return Scale(*(field[at] for field in self))
+
+
+def _fit(numbers: np.ndarray, low: float, high: float, may_bend: bool) -> tuple[float, ...]:
+    width = (high - low) or 1.0
+    deviation = float(np.std((numbers - low) / width)) * width or 1.0
+    middle = float(np.mean(np.clip(numbers, *np.quantile(numbers, [0.3, 0.7]))))
+    options = [(middle, 1e4 * deviation)]
+    if may_bend and low < high:
+        options += [(at, share * deviation) for at in (low, middle, high) for share in _BENDS]
+    origins, bends = np.array(options).T[..., None]
+    bent = np.arcsinh((numbers[:2000] - origins) / bends)
+    spreads = np.where(bent.std(axis=1) > 0, bent.std(axis=1), 1e-4)
+    fits = -np.log(spreads) - np.log(np.hypot(numbers[:2000] - origins, bends)).mean(axis=1)
+    fits[0] += _LEAST_GAIN
+    best = int(fits.argmax())
+    return *options[best], bent[best].mean(), spreads[best]

@@ -1,0 +1,1 @@
+"""The distribution of labels and bins, from which answers are exact."""

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from depnet.arrays.statistics import MISSING, Associations
+from depnet.arrays.statistics import MISSING, Associations, as_data, associations
 
 _BLOCK_CELLS = 2_000_000
+# Up to here, a matrix product takes a small part of the time that compiling the kernel would.
+_PRODUCT_STATES, _PRODUCT_STEPS = 1000, 3e9
 
 
 def starts_of(sizes: np.ndarray) -> np.ndarray:
@@ -51,8 +53,15 @@ def pair_counts(columns: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return counts
 
 
-def associations_by_product(columns: np.ndarray, sizes: np.ndarray) -> Associations:
-    """As `statistics.associations`. Its cost grows with the square of the number of states."""
+def table_associations(columns: np.ndarray, sizes: np.ndarray) -> Associations:
+    """`statistics.associations`, for (variables, rows) that are counted only once."""
+    width = int(sizes.sum())
+    if width <= _PRODUCT_STATES and width**2 * columns.shape[1] <= _PRODUCT_STEPS:
+        return _by_product(columns, sizes)
+    return associations(as_data(columns.T, sizes))
+
+
+def _by_product(columns: np.ndarray, sizes: np.ndarray) -> Associations:
     counts, starts = pair_counts(columns, sizes), starts_of(sizes)[:-1]
 
     def x_log_x(x: np.ndarray) -> np.ndarray:

@@ -1,46 +1,164 @@
-"""Predict a table's cells from the rest of their rows: to fill gaps, score and recommend."""
+"""Predict a table's cells from the rest of their rows: one column, or every gap."""
 
-from collections.abc import Hashable, Iterable, Mapping
-from functools import cached_property
+from collections.abc import Hashable, Iterator
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
-from depnet.arrays.cpds import Conditionals, probabilities
+from depnet.arrays.indicators import starts_of
 from depnet.arrays.statistics import MISSING
-from depnet.checks import whole_number
-from depnet.data.labels import find_variable, generator, listed
-from depnet.data.variables import DiscreteVariable, TableLike, as_frame, label_index
-from depnet.inference.elimination import Elimination
-from depnet.network.flat_network import Evidence, FlatNetwork
-from depnet.sampling.chains import advance, blocks, scatter, state_starts
-
-# For each row with gaps. Few variables are free in one, so short chains are enough.
-_CHAINS, _BURN_IN, _SWEEPS = 4, 8, 12
-_EXACT_CELLS = 100_000  # for each row
+from depnet.data.labels import find_variable, generator
+from depnet.data.variables import TableLike, as_frame, label_index
+from depnet.gaussian import one_blas_thread
+from depnet.inference.from_table import warn_if_far
+from depnet.inference.scoring import CpdPredictor
+from depnet.joint.distribution import Cells, JointDistribution
+from depnet.network.flat_network import FlatNetwork
+from depnet.sampling.chains import blocks
 
 
 def impute(network: nx.DiGraph, table: TableLike, draw: bool, seed: int | None) -> pd.DataFrame:
-    model, frame = FlatNetwork(network), as_frame(table)
-    predictor = _Predictor(model.cpds, generator(seed))
-    rows, starts = model.rows(frame), state_starts(model.cpds)
-    for block in predictor.blocks(np.flatnonzero((rows == MISSING).any(axis=1))):
-        chances, drawn = predictor.predict(rows[block])
-        likeliest = [own.argmax(axis=1) for own in np.split(chances, starts[1:-1], axis=1)]
-        rows[block] = drawn if draw else np.transpose(likeliest)
+    flat, frame, rng = FlatNetwork(network), as_frame(table), generator(seed)
+    columns = flat.columns_in(frame)
+    cells = flat.cells(frame, columns)
+    states, numbers = cells.states.copy(), cells.numbers.copy()
+    if (open_rows := np.flatnonzero((states == MISSING).any(axis=1))).size:
+        joint = _joint(flat, cells.take(open_rows))
+        for block, part in _parts(flat, cells, open_rows):
+            states[block], numbers[block] = _completed(flat, joint, part, draw, rng)
     filled = frame.copy()
-    for i, column in enumerate(model.columns_in(frame)):
-        if frame[column].hasnans:
-            filled[column] = _fill(frame[column], model.variables[i], rows[:, i])
+    for i, column in columns.items():
+        if (gaps := frame[column].isna().to_numpy()).any():
+            variable, seen = flat.variables[i], frame[column].dropna().head(1)
+            is_numeric = variable.cuts and not any(map(variable.has, seen))
+            values = (
+                flat.as_column(i, numbers[gaps, i])
+                if is_numeric
+                else variable.index.take(states[gaps, i])
+            )
+            filled[column] = _fill(frame[column], gaps, values)
     return filled
 
 
-def _fill(column: pd.Series, variable: DiscreteVariable, codes: np.ndarray) -> pd.Series:
-    """Keeps the column's type where it can. A binned number is filled with its bin's median."""
-    gaps = column.isna().to_numpy()
-    is_numeric = variable.medians and not any(map(variable.has, column.dropna().head(1)))
-    values = (variable.values(variable.medians) if is_numeric else variable.index).take(codes[gaps])
+def predict(
+    network: nx.DiGraph, table: TableLike, variable: Hashable, seed: int | None
+) -> pd.Series:
+    flat, frame, i, joint, cells = _hiding(network, table, variable)
+    target, rng = flat.variables[i], generator(seed)
+    if joint and i in joint.numeric:
+        parts = [joint.means(part)[:, i] for _, part in _parts(flat, cells)]
+        values = flat.as_column(i, np.concatenate([np.empty(0), *parts]))
+    elif target.cuts:
+        values = target.values(_chances(flat, joint, cells, i, rng) @ target.medians)
+    else:
+        values = target.index.take(_chances(flat, joint, cells, i, rng).argmax(axis=1))
+    return pd.Series(values, frame.index, name=target.name)
+
+
+def predict_proba(
+    network: nx.DiGraph, table: TableLike, variable: Hashable, seed: int | None
+) -> pd.DataFrame:
+    flat, frame, i, joint, cells = _hiding(network, table, variable)
+    chances = _chances(flat, joint, cells, i, generator(seed))
+    return pd.DataFrame(chances, frame.index, flat.variables[i].index)
+
+
+def _hiding(
+    network: nx.DiGraph, table: TableLike, variable: Hashable
+) -> tuple[FlatNetwork, pd.DataFrame, int, JointDistribution | None, Cells]:
+    """The table's cells without the variable's own."""
+    flat, frame = FlatNetwork(network), as_frame(table)
+    i = flat.numbers[find_variable(variable, network)]
+    if isinstance(table, np.ndarray) and table.shape[1] == len(network) - 1:
+        frame = frame.set_axis(
+            label_index([name for name in network if flat.numbers[name] != i]), axis=1
+        )
+    columns = flat.columns_in(frame, all_needed=False)
+    cells = flat.cells(frame, {j: column for j, column in columns.items() if j != i})
+    for j in np.flatnonzero(np.isinf(cells.numbers).any(axis=0))[:1]:
+        raise ValueError(
+            f"column {flat.variables[j].name!r} holds an infinite number; empty that cell."
+        )
+    return flat, frame, i, _joint(flat, cells), cells
+
+
+def _joint(flat: FlatNetwork, cells: Cells) -> JointDistribution | None:
+    if not flat.origin:
+        return None
+    warn_if_far(flat, joint := flat.origin.joint(), cells.numbers, cells.numbers)
+    return joint
+
+
+def _parts(
+    flat: FlatNetwork, cells: Cells, rows: np.ndarray | None = None
+) -> Iterator[tuple[np.ndarray, Cells]]:
+    rows = np.arange(len(cells.states)) if rows is None else rows
+    with one_blas_thread():
+        for block in blocks(rows, 4 * flat.cpds.sizes.sum()):
+            yield block, cells.take(block)
+
+
+def _by_cpds(
+    flat: FlatNetwork, states: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    predictor = CpdPredictor(flat.cpds, rng)
+    parts = [predictor.predict(states[block]) for block in predictor.blocks(np.arange(len(states)))]
+    return np.vstack([chances for chances, _ in parts]), np.vstack([drawn for _, drawn in parts])
+
+
+def _chances(
+    flat: FlatNetwork,
+    joint: JointDistribution | None,
+    cells: Cells,
+    i: int,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    own = slice(*starts_of(flat.cpds.sizes)[i : i + 2])
+    found = np.empty((len(cells.states), flat.cpds.sizes[i]))
+    for block, part in _parts(flat, cells):
+        if not joint:
+            found[block] = _by_cpds(flat, part.states, rng)[0][:, own]
+            continue
+        is_fine = part.is_measured & (i in joint.numeric)
+        if is_fine.any():
+            cuts = np.array(flat.variables[i].cuts)
+            found[block[is_fine]] = joint.bin_chances(part.take(is_fine), i, cuts)
+        if not is_fine.all():
+            found[block[~is_fine]] = joint.label_chances(part.take(~is_fine), flat.cpds)[:, own]
+    return found
+
+
+def _completed(
+    flat: FlatNetwork,
+    joint: JointDistribution | None,
+    cells: Cells,
+    draw: bool,
+    rng: np.random.Generator,
+) -> tuple[np.ndarray, np.ndarray]:
+    """States and numbers with no gap. By the CPDs alone, a number is its bin's median."""
+    numbers = cells.numbers.copy()
+    if joint and draw:
+        states, numbers = joint.draw(cells, rng)
+    else:
+        chances, states = (
+            (joint.label_chances(cells, flat.cpds), None)
+            if joint
+            else _by_cpds(flat, cells.states, rng)
+        )
+        if states is None or not draw:
+            each = np.split(chances, starts_of(flat.cpds.sizes)[1:-1], axis=1)
+            states = np.transpose([own.argmax(axis=1) for own in each])
+        numbers = joint.means(cells) if joint else numbers
+    for i in joint.numeric if joint else []:
+        states[cells.is_measured, i] = flat.variables[i].bins_of(numbers[cells.is_measured, i])
+    return states, flat.with_medians(states, numbers).numbers
+
+
+def _fill(column: pd.Series, gaps: np.ndarray, values: pd.Index) -> pd.Series:
+    """Keeps the column's type where it can."""
+    if column.dtype.kind == values.dtype.kind == "f":  # a narrow float stays narrow
+        values = values.astype(column.dtype)
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.cat.add_categories(values.unique().difference(column.cat.categories))
     filled = column.astype(object)
@@ -53,93 +171,3 @@ def _fill(column: pd.Series, variable: DiscreteVariable, codes: np.ndarray) -> p
         except (TypeError, ValueError):
             pass  # the network's labels are of another type than this column's
     return filled.infer_objects()
-
-
-def pseudo_log_likelihood(network: nx.DiGraph, table: TableLike, seed: int | None) -> float:
-    model, frame = FlatNetwork(network), as_frame(table)
-    if not len(frame):
-        raise ValueError("the table has no rows to score.")
-    return score(model.cpds, model.rows(frame), generator(seed))[0]
-
-
-def score(cpds: Conditionals, rows: np.ndarray, rng: np.random.Generator) -> tuple[float, float]:
-    """The pseudo-log-likelihood per row, and the share of known cells predicted right.
-
-    A missing parent is averaged over with the cell itself hidden, so that it cannot leak back.
-    """
-    rows, starts = np.ascontiguousarray(rows), state_starts(cpds)
-    gaps, predictor = np.asfortranarray(rows == MISSING), _Predictor(cpds, rng)
-    filled, total, right, cells = np.maximum(rows, 0), 0.0, 0, 0
-    for i in np.flatnonzero(cpds.sizes > 1).tolist():
-        chances, known = probabilities(cpds, i, filled), ~gaps[:, i]
-        is_open = known & gaps[:, cpds.structure.parents_of(i)].any(axis=1)
-        for block in predictor.blocks(np.flatnonzero(is_open)):
-            hidden = rows[block]
-            hidden[:, i] = MISSING
-            chances[block] = predictor.predict(hidden)[0][:, starts[i] : starts[i + 1]]
-        chances, truth = chances[known], rows[known, i]
-        with np.errstate(divide="ignore"):
-            total += np.log(chances[np.arange(len(truth)), truth]).sum()
-        right, cells = right + (chances.argmax(axis=1) == truth).sum(), cells + len(truth)
-    return float(total / len(rows)), float(right / cells) if cells else 1.0
-
-
-def recommend(
-    network: nx.DiGraph, items: Iterable[Hashable] | Evidence, top: int | None
-) -> pd.Series:
-    model = FlatNetwork(network)
-    sizes = model.cpds.sizes
-    if not isinstance(items, Mapping | pd.Series):
-        had = items if isinstance(items, Iterable) and not isinstance(items, str) else [items]
-        names = [find_variable(item, network) for item in had]
-        states = {name: model.variables[model.numbers[name]].states for name in names}
-        items = {name: own[-1] for name, own in states.items() if len(own) <= 2}
-    row = model.row(items)
-    if others := [model.variables[i].name for i in np.flatnonzero((sizes > 2) & (row == MISSING))]:
-        raise ValueError(
-            f"an item has two states, but {listed(others, 8)} have more; pass the user's row as a "
-            "dict that gives their states."
-        )
-    row = np.maximum(row, 0)
-    offered = np.flatnonzero((sizes == 2) & (row == 0)).tolist()
-    scores = pd.Series(
-        [probabilities(model.cpds, i, row[None])[0, 1] for i in offered],
-        label_index([model.variables[i].name for i in offered]),
-        dtype=float,
-        name="probability",
-    ).sort_values(ascending=False, kind="stable")
-    return scores if top is None else scores.head(whole_number("top", top))
-
-
-class _Predictor:
-    """The distributions of missing cells: exact if that is cheap, or else by Gibbs sampling."""
-
-    def __init__(self, cpds: Conditionals, rng: np.random.Generator) -> None:
-        self.cpds, self.rng = cpds, rng
-
-    @cached_property
-    def plan(self) -> Elimination | None:
-        return Elimination.of(self.cpds, _EXACT_CELLS)
-
-    def blocks(self, rows: np.ndarray) -> list[np.ndarray]:
-        if not len(rows):  # so that a table without gaps needs no plan
-            return []
-        return blocks(rows, self.plan.cells if self.plan else _CHAINS * self.cpds.sizes.sum())
-
-    def predict(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Every cell's distribution as (rows, states of all variables), and a draw of each row."""
-        if not self.plan:
-            return self._by_gibbs(rows)
-        posterior = self.plan.given(rows)
-        chances, drawn = posterior.chances(), posterior.draw(np.arange(len(rows)), self.rng)
-        if (odd := ~posterior.possible).any():  # a row that cannot occur gets the nearest that can
-            chances[odd], drawn[odd] = self._by_gibbs(rows[odd])
-        return chances, drawn
-
-    def _by_gibbs(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        repeated = np.repeat(rows, _CHAINS, axis=0)
-        free = repeated == MISSING
-        states = scatter(self.cpds, repeated, free, self.rng)
-        advance(self.cpds, states, free, _BURN_IN, self.rng)
-        chances = advance(self.cpds, states, free, _SWEEPS, self.rng)
-        return chances.reshape(len(rows), _CHAINS, -1).mean(axis=1), states[::_CHAINS]

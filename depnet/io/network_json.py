@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -16,9 +17,10 @@ from depnet.data.labels import Label
 from depnet.io.files import write_text
 from depnet.io.json_values import from_json, to_json
 from depnet.io.versioned_json import open_document
+from depnet.network.checking import origin_of
 from depnet.network.cpd import CPD
 
-FORMAT, VERSION = "depnet-network", 1
+FORMAT, VERSION = "depnet-network", 2
 BAYESIAN_SUFFIXES = (".bif", ".xmlbif", ".xml")
 EXPORTED_SUFFIXES = (".graphml", ".gexf", ".dot", ".gv", ".csv", ".html", ".png", ".svg", ".pdf")
 _NAMED_FIELDS = ("variable", "states", "parents", "parent_states")
@@ -39,13 +41,17 @@ def save(network: nx.DiGraph, path: str | PathLike[str]) -> None:
             for parent, attributes in network.pred[child].items()
         ],
     }
+    if origin := origin_of(network):
+        from depnet.io.joint_json import joint_to_json
+
+        document["distribution"] = joint_to_json(origin.joint())
     write_text(path, json.dumps(document, ensure_ascii=False, allow_nan=False) + "\n")
 
 
 def fill(network: nx.DiGraph, text: str) -> None:
     """Give an empty network all that `save` wrote."""
     build = partial(_from_document, network)
-    open_document(text, build, kind="a saved network", format=FORMAT, version=VERSION)
+    open_document(text, build, kind="a saved network", format=FORMAT, version=VERSION, oldest=1)
 
 
 def _attributes_to_json(attributes: Mapping) -> dict[str, Any]:
@@ -89,6 +95,20 @@ def _from_document(network: nx.DiGraph, document: dict[str, Any]) -> None:
         if not all(end in network for end in ends):
             raise ValueError(f"the edge {ends[0]!r} -> {ends[1]!r} names an unknown variable")
         network.add_edges_from([(*ends, _attributes(entry))])
+    if "distribution" in document:
+        _attach_distribution(network, document["distribution"])
+
+
+def _attach_distribution(network: nx.DiGraph, entry: dict[str, Any]) -> None:
+    from depnet.io.joint_json import joint_from_json
+    from depnet.network.origin import Origin
+
+    nodes = list(network.nodes.values())
+    sizes = np.array([len(node["cpd"].states) for node in nodes])
+    numeric = [i for i, node in enumerate(nodes) if node.get("cuts")]
+    origin = Origin(tuple(network), None, joint_from_json(entry, sizes, numeric))
+    for node in nodes:
+        node["cpd"] = replace(node["cpd"], origin=origin)
 
 
 def _cpd_from_json(entry: dict[str, Any]) -> CPD:

@@ -8,9 +8,18 @@ T = TypeVar("T")
 
 
 def open_document(
-    text: str, build: Callable[[dict[str, Any]], T], *, kind: str, format: str, version: int
+    text: str,
+    build: Callable[[dict[str, Any]], T],
+    *,
+    kind: str,
+    format: str,
+    version: int,
+    oldest: int | None = None,
 ) -> T:
-    """What `build` makes of the document. `kind` names it in messages, as "a saved network"."""
+    """What `build` makes of the document. `kind` names it in messages, as "a saved network".
+
+    `build` must read every version from `oldest` on.
+    """
     try:
         document = json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -24,7 +33,7 @@ def open_document(
             f"{version}: upgrade it."
         )
     try:
-        if isinstance(found, bool) or found != version:
+        if isinstance(found, bool) or found not in range(oldest or version, version + 1):
             raise ValueError(f"its version is {found!r}")
         return build(document)
     except KeyError as error:

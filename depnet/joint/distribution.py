@@ -73,7 +73,9 @@ class JointDistribution:
             own = filled[:, block.columns]
             if (rows := np.flatnonzero(np.isnan(own).any(axis=1))).size:
                 flags = block.flags(cells.states[rows], self.states.sizes)
-                own[rows] = np.where(np.isnan(own[rows]), block.means(filled[rows], flags), own[rows])
+                own[rows] = np.where(
+                    np.isnan(own[rows]), block.means(filled[rows], flags), own[rows]
+                )
                 filled[:, block.columns] = own
         return filled
 
@@ -97,14 +99,21 @@ class JointDistribution:
         states, numbers = self._draw_labels(cells, cases, rng), cells.numbers.copy()
         for block in self.blocks:
             limits = np.full((2, len(block.columns)), [[-np.inf], [np.inf]])
-            draws = Draws(block, block.marked(numbers), block.flags(states, self.states.sizes), limits)
+            draws = Draws(
+                block, block.marked(numbers), block.flags(states, self.states.sizes), limits
+            )
             own = numbers[:, block.columns]
             drawn = block.unmarked(draws.draw(cases, rng)[0])
             numbers[:, block.columns] = np.where(np.isnan(own), drawn, own)
         return states, numbers
 
-    def support(self, cells: Cells, prior: np.ndarray) -> np.ndarray:
-        """By what factor each row's numbers change the `prior` chance of each label's states."""
+    def guide(self, cells: Cells) -> np.ndarray:
+        """By what factor each row's numbers change the chance of each label's states."""
+        if not cells.is_measured.any():
+            return np.ones((len(cells.states), self.states.sizes.sum()))
+        return self._weighed(cells)[1]
+
+    def _support(self, cells: Cells, prior: np.ndarray) -> np.ndarray:
         found, rows = np.ones_like(prior), cells.is_measured
         for block in self.blocks if rows.any() else []:
             own = cells.numbers[rows], cells.states[rows], self.states.sizes, prior[rows]
@@ -123,15 +132,19 @@ class JointDistribution:
         first, which = alike_rows(given := self._given(cells))
         prior, logs = self.states.chances(known_states(given[first], self.states.sizes), len(first))
         prior, logs = prior[which], logs[which]
-        support = self.support(cells, prior)
+        support = self._support(cells, prior)
         # Each known number is about as particular as its bin.
         bins = (cells.states != MISSING)[:, self.numeric] @ np.log(self.states.sizes[self.numeric])
-        return rescaled(prior * support, self.states.sizes), support, logs - cells.is_measured * bins
+        return (
+            rescaled(prior * support, self.states.sizes),
+            support,
+            logs - cells.is_measured * bins,
+        )
 
     def _draw_labels(self, cells: Cells, cases: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         evidence = known_states(self._given(cells), self.states.sizes)
         if cells.is_measured.any():
-            evidence = self.tilted(evidence, self._weighed(cells)[1])
+            evidence = self.tilted(evidence, self.guide(cells))
         return self.states.draw(evidence, cases, rng)
 
     def tilted(self, evidence: Weights, support: np.ndarray) -> Weights:

@@ -52,7 +52,10 @@ def fit_joint(
         ladder = Ladder(table, block.flags(rows, sizes), block.reaches, steps, held)
         unseen.append(replace(block, members=ladder.members, weights=ladder.weights))
         finished.append(_marked(replace(unseen[-1], members=ladder.finished()), states, rng))
-    trust, optimism = np.zeros(len(sizes)), np.where(np.isin(range(len(sizes)), list(numbers)), np.inf, optimism)
+    trust, optimism = (
+        np.zeros(len(sizes)),
+        np.where(np.isin(range(len(sizes)), list(numbers)), np.inf, optimism),
+    )
     if held and np.isfinite(optimism).any():
         trial = JointDistribution(recounted(states, rows[held:]), unseen, trust)
         known = np.full((held, len(sizes)), np.nan)
@@ -68,14 +71,22 @@ def _marked(block: Block, states: StateModel, rng: np.random.Generator) -> Block
     labels = states.draw({}, np.zeros(count, dtype=int), rng)
     first, which = alike_rows(labels[:, block.labels])
     blank, limits = np.full((len(first), width), np.nan), np.full((2, width), [[-np.inf], [np.inf]])
-    drawn = Draws(block, blank, block.flags(labels[first], states.sizes), limits).draw(which, rng)[0]
+    drawn = Draws(block, blank, block.flags(labels[first], states.sizes), limits).draw(which, rng)[
+        0
+    ]
     tail, places = 0.5 / min(states.rows + 1, count), (np.arange(count) + 0.5) / count
     pairs = zip(np.sort(drawn.T), block.outlines, strict=True)
-    return replace(block, marks=[np.interp(o.levels.clip(tail, 1 - tail), places, x) for x, o in pairs])
+    return replace(
+        block, marks=[np.interp(o.levels.clip(tail, 1 - tail), places, x) for x, o in pairs]
+    )
 
 
 def _trust(
-    joint: JointDistribution, rows: np.ndarray, numbers: np.ndarray, cpds: Conditionals, optimism: np.ndarray
+    joint: JointDistribution,
+    rows: np.ndarray,
+    numbers: np.ndarray,
+    cpds: Conditionals,
+    optimism: np.ndarray,
 ) -> np.ndarray:
     """The weight of each CPD beside the joint distribution that best predicts hidden cells."""
     n, starts = len(cpds.sizes), starts_of(cpds.sizes)

@@ -52,7 +52,9 @@ def draw_particles(
     for draws, which in prepared:
         own, kept = draws.draw(which[taken], rng)
         columns = draws.block.columns
-        numbers[:, columns] = np.where(np.isnan(points[columns]), draws.block.unmarked(own), points[columns])
+        numbers[:, columns] = np.where(
+            np.isnan(points[columns]), draws.block.unmarked(own), points[columns]
+        )
         weights *= np.maximum(kept / kept.max(initial=1e-300), 1e-30)
     return Particles(states[taken], numbers, weights, 1 / (shares @ shares) if drawn else 0)
 

@@ -12,7 +12,7 @@ from depnet.data.labels import find_variable, generator, listed
 from depnet.data.tables import DEFAULT_BINS, Bins, EncodedTable, encode
 from depnet.data.variables import TableLike, as_frame
 from depnet.gates import GATES, GateLike, find_gate, gate_name
-from depnet.inference.prediction import score
+from depnet.inference.scoring import score
 from depnet.learning.learner import Links, fit
 from depnet.network.cpd import CPD, named_cpds
 from depnet.network.flat_network import warn

@@ -1,6 +1,7 @@
 """Learn a dependency network from a table."""
 
 from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from numbers import Real
 from typing import NamedTuple, TypeAlias
 
@@ -20,6 +21,7 @@ from depnet.learning.missing_parents import fit_with_missing_parents
 from depnet.learning.parent_search import MAX_CANDIDATES, score_structure, table_search
 from depnet.network.flat_network import warn
 from depnet.network.graph import DependencyNetwork
+from depnet.network.origin import Origin
 
 # "merit", "score", or the links themselves: a graph, (parent, child) pairs or {child: parents}.
 Links: TypeAlias = str | nx.DiGraph | Mapping[Hashable, Iterable[Hashable]] | Iterable[tuple] | None
@@ -56,7 +58,7 @@ def learn(
     >>> net.conditional("a", {"b": "y"}).round(2).to_dict()
     {0: 0.05, 1: 0.95}
     """
-    find_gate(gate)
+    fitter = find_gate(gate)
     encoded = encode(table, bins)
     cpds, strengths, method = fit(encoded, gate, structure, max_parents, significance)
     if encoded.notes:
@@ -71,8 +73,13 @@ def learn(
     network = DependencyNetwork.from_conditionals(
         cpds, strengths, names, states, **about, notes=encoded.notes
     )
-    for variable in encoded.variables:
-        network.nodes[variable.name].update(variable.attributes())
+    held = [cpd for _, cpd in network.nodes(data="cpd")]
+    optimism = (
+        np.array([cpd.parameter_count if cpd.parents else np.inf for cpd in held]) / about["rows"]
+    )
+    origin = Origin(tuple(names), encoded, (cpds, optimism if fitter.joint else optimism + np.inf))
+    for variable, cpd in zip(encoded.variables, held, strict=True):
+        network.nodes[variable.name].update(variable.attributes(), cpd=replace(cpd, origin=origin))
     return network
 
 

@@ -1,11 +1,15 @@
 """Whether a network's nodes, edges and CPDs fit together, and if not, what is missing."""
 
 from collections.abc import Hashable, Iterable, Iterator
+from typing import TYPE_CHECKING
 
 import networkx as nx
 
 from depnet.data.labels import listed
 from depnet.network.cpd import CPD
+
+if TYPE_CHECKING:
+    from depnet.network.origin import Origin
 
 _SET_ONE = "set_mean, set_noisy_or or set_table"
 
@@ -24,6 +28,13 @@ def check(network: nx.DiGraph, names: Iterable[Hashable] | None = None) -> None:
     if faults:
         shown = faults[:20] + [f"and {len(faults) - 20} more"] * (len(faults) > 20)
         raise ValueError("the network is incomplete:\n  " + "\n  ".join(shown))
+
+
+def origin_of(network: nx.DiGraph) -> "Origin | None":
+    """The table that a network was learned from, unless a CPD or a variable has changed since."""
+    origins = {getattr(cpd, "origin", None) for _, cpd in network.nodes(data="cpd")}
+    origin = origins.pop() if len(origins) == 1 else None
+    return origin if origin and origin.names == tuple(network) else None
 
 
 def states_of(network: nx.DiGraph, name: Hashable) -> tuple:

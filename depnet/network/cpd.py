@@ -25,6 +25,8 @@ from depnet.data.labels import listed
 if TYPE_CHECKING:
     import pandas as pd
 
+    from depnet.network.origin import Origin
+
 MAX_TABLE_CELLS = 1_000_000
 
 
@@ -37,6 +39,7 @@ class CPD:
     parents: tuple[Hashable, ...]
     parent_states: tuple[tuple, ...]
     packed: Packed
+    origin: Origin | None = None  # the table that it was learned from
 
     @property
     def form(self) -> str:

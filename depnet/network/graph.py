@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from os import PathLike
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import networkx as nx
 import numpy as np
@@ -24,14 +24,16 @@ if TYPE_CHECKING:
     from depnet.data.variables import TableLike
     from depnet.network.flat_network import Evidence
 
+Method: TypeAlias = Literal["table", "network", "gibbs"]
+
 
 class DependencyNetwork(nx.DiGraph):
     """A directed graph, cycles allowed, in which each variable has a CPD given its parents.
 
     Everything lives in attributes, so `copy()` and networkx's algorithms work: nodes have
     `states` and `cpd`, edges have `strength`, and `graph` says how the network was found.
-    Its distribution is that of Gibbs sampling in node order. With no cycle, it is read as a
-    Bayesian network, so that evidence on a child also tells about its parents.
+    A learned network answers by its table's distribution. Any other answers by Gibbs sampling in
+    node order or, with no cycle, as a Bayesian network.
 
     `depnet.learn` and `depnet.load` return one. To build one, start empty; `args`, `backend` and
     `kwargs` are those of `networkx.DiGraph`.
@@ -244,88 +246,136 @@ class DependencyNetwork(nx.DiGraph):
 
     def query(
         self,
-        variable: Hashable,
+        variable: Hashable | list[Hashable],
         evidence: Evidence = None,
         *,
+        method: Method | None = None,
         exact: bool = True,
         sweeps: int | None = None,
         seed: int | None = None,
     ) -> pd.Series:
-        """P(variable | evidence) by Gibbs sampling, with a warning if the chains disagree.
+        """P(variable | evidence), with its interval and the table's own count.
 
-        Its `attrs` hold `standard_error` (one per state), `converged` and `sweeps`. Unless `sweeps`
-        is given, the run lasts until the error is 0.002, or a few seconds' work is done.
+        variable: the one asked about, or a list of them for their joint table.
+        evidence: {variable: value} or a row. A value is a label, a number, a set of labels or a
+                  `pd.Interval`; None and NaN mean not known.
+        method:   "table" answers by the distribution of the table that was learned, and is the
+                  default where there is one. "network" answers by the CPDs alone: exactly if they
+                  form a Bayesian network, else by Gibbs sampling. "gibbs" always samples.
+        exact:    False is another way to ask for "gibbs".
+        sweeps:   the length of the Gibbs chains, which by default run to an error of 0.002 or for a
+                  few seconds. Giving it makes "network" the default.
+        seed:     makes Gibbs sampling repeat.
 
-        A network that is acyclic or came from a Bayesian network needs no sampling if it is sparse
-        enough: its answer is exact, with an error and `sweeps` of 0, unless `exact` is False.
+        Returns a Series of probabilities by state. Its `attrs` have, for each state, `low` and
+        `high` (a 95% interval), `standard_error`, and the `count` and `frequency` among the table's
+        `rows` that match the evidence (None once saved); also `method`, `converged` and `sweeps`.
 
-        variable: the one asked about.
-        evidence: {variable: state} or a row; None and NaN mean not known.
-        seed:     makes the sampling repeat.
-
-        Returns a Series of probabilities by state.
-
-        >>> net = DependencyNetwork()
-        >>> net.add_nodes_from(["rain", "wet"], states=["no", "yes"])
-        >>> net.set_table("rain", [0.8, 0.2])
-        >>> net.set_noisy_or("wet", {"rain": 0.9})
-        >>> net.query("rain", {"wet": "no"}).round(2).to_dict()
-        {'no': 0.98, 'yes': 0.02}
+        >>> import depnet
+        >>> net = depnet.learn({"sky": ["sun", "rain"] * 20, "coat": ["off", "on"] * 20})
+        >>> answer = net.query("coat", {"sky": "rain"})
+        >>> answer.round(2).to_dict(), answer.attrs["count"]
+        ({'off': 0.0, 'on': 1.0}, [0, 20])
         """
         from depnet.inference.queries import query
 
-        return query(self, variable, evidence, exact, sweeps, seed)
+        return query(self, variable, evidence, method or (None if exact else "gibbs"), sweeps, seed)
 
     def marginals(
         self,
         evidence: Evidence = None,
         *,
+        method: Method | None = None,
         exact: bool = True,
         sweeps: int | None = None,
         seed: int | None = None,
     ) -> pd.DataFrame:
-        """`query` for all variables from one run, with the same parameters.
+        """`query` for all variables at once.
+
+        evidence, method, exact, sweeps, seed: as in `query`.
 
         Returns a row for each state of each variable: `variable`, `state`, `probability`,
-        `standard_error` and `converged`.
+        `standard_error`, `converged`, `low`, `high`, and the table's `frequency`, `count` and
+        `rows` (NaN without the table).
 
-        >>> net = DependencyNetwork()
-        >>> net.add_nodes_from(["rain", "wet"], states=["no", "yes"])
-        >>> net.set_table("rain", [0.8, 0.2])
-        >>> net.set_noisy_or("wet", {"rain": 0.9})
+        >>> import depnet
+        >>> net = depnet.learn({"sky": ["sun", "rain"] * 20, "coat": ["off", "on"] * 20})
         >>> net.marginals().probability.round(2).tolist()
-        [0.8, 0.2, 0.82, 0.18]
+        [0.5, 0.5, 0.5, 0.5]
         """
         from depnet.inference.queries import marginals
 
-        return marginals(self, evidence, exact, sweeps, seed)
+        return marginals(self, evidence, method or (None if exact else "gibbs"), sweeps, seed)
 
     def sample(
-        self, count: int, evidence: Evidence = None, *, seed: int | None = None
+        self,
+        count: int,
+        evidence: Evidence = None,
+        *,
+        numbers: bool = False,
+        method: Method | None = None,
+        seed: int | None = None,
     ) -> pd.DataFrame:
-        """Draw rows, with a warning if the chains disagree.
+        """Draw new rows.
 
         count:    how many.
         evidence: what every row must agree with, as in `query`.
+        numbers:  whether numeric columns come as numbers, and not as the labels of their bins.
+        method:   as in `query`. By the CPDs alone, a number is its bin's median.
         seed:     makes the rows repeat.
 
         Returns a DataFrame with a column for each variable.
 
-        >>> net = DependencyNetwork()
-        >>> net.add_nodes_from(["rain", "wet"], states=["no", "yes"])
-        >>> net.set_table("rain", [0.8, 0.2])
-        >>> net.set_noisy_or("wet", {"rain": 0.9})
-        >>> net.sample(3, {"wet": "yes"}, seed=0).rain.tolist()
-        ['yes', 'yes', 'yes']
+        >>> import depnet
+        >>> net = depnet.learn({"sky": ["sun", "rain"] * 20, "coat": ["off", "on"] * 20})
+        >>> net.sample(3, {"coat": "on"}, seed=0).sky.tolist()
+        ['rain', 'rain', 'rain']
         """
         from depnet.inference.queries import sample
 
-        return sample(self, count, evidence, seed)
+        return sample(self, count, evidence, numbers, method, seed)
+
+    def predict(self, table: TableLike, variable: Hashable, *, seed: int | None = 0) -> pd.Series:
+        """Predict one variable in every row, from the row's other cells.
+
+        table:    the rows. An absent column or an empty cell is not known, and the variable's own
+                  column is ignored.
+        variable: the one to predict.
+        seed:     for a network that has to sample.
+
+        Returns a Series with the table's index: the likeliest label, or the mean of a number.
+
+        >>> import depnet
+        >>> net = depnet.learn({"sky": ["sun", "rain"] * 20, "coat": ["off", "on"] * 20})
+        >>> net.predict({"sky": ["sun", "rain"]}, "coat").tolist()
+        ['off', 'on']
+        """
+        from depnet.inference.prediction import predict
+
+        return predict(self, table, variable, seed)
+
+    def predict_proba(
+        self, table: TableLike, variable: Hashable, *, seed: int | None = 0
+    ) -> pd.DataFrame:
+        """The probability of each of a variable's states, in every row.
+
+        table, variable, seed: as in `predict`.
+
+        Returns a DataFrame with the table's index, and a column for each label or bin.
+
+        >>> import depnet
+        >>> net = depnet.learn({"sky": ["sun", "rain"] * 20, "coat": ["off", "on"] * 20})
+        >>> net.predict_proba({"sky": ["sun"]}, "coat").round(1).to_dict("records")
+        [{'off': 1.0, 'on': 0.0}]
+        """
+        from depnet.inference.prediction import predict_proba
+
+        return predict_proba(self, table, variable, seed)
 
     def impute(
         self, table: TableLike, *, draw: bool = False, seed: int | None = None
     ) -> pd.DataFrame:
-        """Fill each missing cell with its likeliest state, given its row.
+        """Fill each missing cell, given its row: with the likeliest label, or a number's mean.
 
         table: has a column for each variable; others are left as they are.
         draw:  whether to draw the cells at random instead, as multiple imputation needs.
@@ -358,7 +408,7 @@ class DependencyNetwork(nx.DiGraph):
         >>> round(net.pseudo_log_likelihood({"rain": ["yes"], "wet": ["yes"]}), 2)
         -1.71
         """
-        from depnet.inference.prediction import pseudo_log_likelihood
+        from depnet.inference.scoring import pseudo_log_likelihood
 
         return pseudo_log_likelihood(self, table, seed)
 
@@ -377,7 +427,7 @@ class DependencyNetwork(nx.DiGraph):
         >>> list(depnet.learn(baskets, "mean").recommend(["tea"]).index)
         ['milk', 'beer']
         """
-        from depnet.inference.prediction import recommend
+        from depnet.inference.scoring import recommend
 
         return recommend(self, items, top)
 

@@ -41,7 +41,9 @@ class ScaledMixture(NamedTuple):
         missing = np.isnan(np.hstack([numbers, flags]))
         # Rows that all lack the same cells share their covariances.
         gaps = missing.sum(axis=1) * (missing != missing[:1]).any()
-        each = self.mixture.means.size + len(self.mixture.shares) * (gaps @ gaps) / max(len(gaps), 1)
+        each = self.mixture.means.size + len(self.mixture.shares) * (gaps @ gaps) / max(
+            len(gaps), 1
+        )
         step = max(int(_BLOCK_CELLS // each), 1)
         return [slice(at, at + step) for at in range(0, len(numbers), step)]
 
@@ -58,7 +60,12 @@ class ScaledMixture(NamedTuple):
             shares, logs, completion = self.mixture.weigh(rows[part])
             logs += np.nansum(self.scale.log_slope(numbers[part]), axis=1)
             centres = (completion.offsets + self.mixture.means)[..., :width]
-            yield part, Pieces(shares, logs, centres, completion.variances()[..., :width], completion.groups)
+            yield (
+                part,
+                Pieces(
+                    shares, logs, centres, completion.variances()[..., :width], completion.groups
+                ),
+            )
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,10 +94,14 @@ class Block:
     def reaches(self) -> np.ndarray:
         return np.array([outline.reach for outline in self.outlines])
 
+    @property
+    def margins(self) -> tuple[np.ndarray, np.ndarray]:
+        low, high = self.reaches.T
+        return low - _MARGIN * (high - low), high + _MARGIN * (high - low)
+
     def held_in(self, numbers: np.ndarray) -> np.ndarray:
         """The block's columns of (rows, variables), with those far outside the data drawn in."""
-        low, high = self.reaches.T
-        return numbers[:, self.columns].clip(low - _MARGIN * (high - low), high + _MARGIN * (high - low))
+        return numbers[:, self.columns].clip(*self.margins)
 
     def marked(self, numbers: np.ndarray) -> np.ndarray:
         """The block's columns of (rows, variables), as the model's numbers of the same rank."""
@@ -115,7 +126,9 @@ class Block:
                 found[part] += weight * np.einsum("rk,rkd->rd", pieces.shares, each)
         return np.transpose([o.tidied(x) for x, o in zip(found.T, self.outlines, strict=True)])
 
-    def bin_chances(self, numbers: np.ndarray, flags: np.ndarray, j: int, cuts: np.ndarray) -> np.ndarray:
+    def bin_chances(
+        self, numbers: np.ndarray, flags: np.ndarray, j: int, cuts: np.ndarray
+    ) -> np.ndarray:
         """(rows, bins) for the block's column j, which must be missing."""
         limits = self.limits(j, self.outlines[j].level(cuts, inclusive=False))
         below, own = np.zeros((len(numbers), len(cuts))), self.marked(numbers)

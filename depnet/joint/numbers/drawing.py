@@ -17,7 +17,9 @@ class Draws:
     `limits` is (2, columns): the low and the high end of each, infinite if there is none.
     """
 
-    def __init__(self, block: Block, numbers: np.ndarray, flags: np.ndarray, limits: np.ndarray) -> None:
+    def __init__(
+        self, block: Block, numbers: np.ndarray, flags: np.ndarray, limits: np.ndarray
+    ) -> None:
         self.block, self.numbers, self.flags, self.limits = block, numbers, flags, limits
         self._is_limited = np.isfinite(limits).any(axis=0)
         logs = np.zeros((len(numbers), len(block.members))) + np.log(block.weights)
@@ -61,7 +63,9 @@ class Draws:
         limited = self._is_limited
         low, high = scale.forward(self.limits)[:, limited]
         centres, spreads = pieces.centres[..., limited], np.sqrt(pieces.variances[..., limited])
-        return _between((low - centres) / spreads, (high - centres) / spreads).min(axis=2, initial=1)
+        return _between((low - centres) / spreads, (high - centres) / spreads).min(
+            axis=2, initial=1
+        )
 
 
 def _roots(covariances: np.ndarray) -> np.ndarray:

@@ -20,7 +20,9 @@ _LEAST_VARIANCE = 1e-6
 _PRIOR_ROWS = 2.0  # for each member, so that a small table averages them
 
 
-def find_blocks(found: Associations, sizes: np.ndarray, numeric: list[int]) -> list[tuple[list[int], list[int]]]:
+def find_blocks(
+    found: Associations, sizes: np.ndarray, numeric: list[int]
+) -> list[tuple[list[int], list[int]]]:
     """The columns and the labels of groups that are independent of each other.
 
     Variables that show no link at all stay together, since three may be linked where no two are.
@@ -63,7 +65,12 @@ class Ladder:
     """
 
     def __init__(
-        self, numbers: np.ndarray, flags: np.ndarray, reaches: np.ndarray, steps: np.ndarray, held: int
+        self,
+        numbers: np.ndarray,
+        flags: np.ndarray,
+        reaches: np.ndarray,
+        steps: np.ndarray,
+        held: int,
     ) -> None:
         dimensions = numbers.shape[1] + flags.shape[1]
         most = held + int(np.clip(_ROW_CELLS // dimensions, _LEAST_FITTED_ROWS, _MOST_FITTED_ROWS))
@@ -75,9 +82,16 @@ class Ladder:
             self.members.append(self._single(bent))
         self._logs = [self._score(member) for member in self.members]
         room = min(_MOST_COMPONENTS, _COVARIANCE_CELLS // dimensions**2)
-        while held and 2 * len((last := self.members[-1]).mixture.shares) <= room and self._is_rising():
+        while (
+            held
+            and 2 * len((last := self.members[-1]).mixture.shares) <= room
+            and self._is_rising()
+        ):
             wider = last.mixture.split(4 * LEAST_ROWS / (len(self._numbers) - held))
-            if len(wider.shares) == len(last.mixture.shares) or len(self.members) > room.bit_length() + 2:
+            if (
+                len(wider.shares) == len(last.mixture.shares)
+                or len(self.members) > room.bit_length() + 2
+            ):
                 break
             self.members.append(self._stepped(ScaledMixture(bent, wider), _STEPS_PER_SPLIT, held))
             self._logs.append(self._score(self.members[-1]))
@@ -101,7 +115,9 @@ class Ladder:
         offsets = np.nan_to_num(rows - means)
         covariance = offsets.T @ offsets / len(rows)
         np.fill_diagonal(covariance, (offsets**2).sum(axis=0) / known + 1e-3)
-        start = ScaledMixture(scale, GaussianMixture(np.ones(1), means[None], covariance[None], len(scale.bend)))
+        start = ScaledMixture(
+            scale, GaussianMixture(np.ones(1), means[None], covariance[None], len(scale.bend))
+        )
         steps = _FIRST_STEPS // 2 if known.min() < len(rows) else 0
         start, tried = self._stepped(start, steps, self._held), {}
         for self._ridge in _RIDGES if self._held else [self._ridge]:  # noqa: B020
@@ -113,7 +129,9 @@ class Ladder:
         scale, mixture = member
         rows = member.inputs(self._numbers[first_row:], self._flags[first_row:])
         # A whole number is uncertain by its own rounding.
-        rounding = self._steps / (scale.spread * np.hypot(scale.back(np.zeros(1)) - scale.origin, scale.bend))
+        rounding = self._steps / (
+            scale.spread * np.hypot(scale.back(np.zeros(1)) - scale.origin, scale.bend)
+        )
         for _ in range(steps):
             mixture = mixture.improved(rows, self._ridge, _LEAST_VARIANCE + rounding**2 / 12)
         return ScaledMixture(scale, mixture)
@@ -126,6 +144,8 @@ def stacked(likelihoods: np.ndarray, prior: np.ndarray | float) -> np.ndarray:
     """The weights under which (cases, models) likelihoods are greatest, with `prior` cases each."""
     weights = np.full(likelihoods.shape[1], 1 / likelihoods.shape[1])
     for _ in range(30):
-        weights = prior + weights * (likelihoods.T @ (1 / np.maximum(likelihoods @ weights, 1e-300)))
+        weights = prior + weights * (
+            likelihoods.T @ (1 / np.maximum(likelihoods @ weights, 1e-300))
+        )
         weights /= weights.sum()
     return weights

@@ -115,13 +115,19 @@ class GaussianMixture:
         scatter = weighted.swapaxes(1, 2) @ offsets.swapaxes(0, 1)
         scatter -= mass[:, None, None] * moves[:, :, None] * moves[:, None, :]
         for alike, gaps, pattern, covariances in groups:
-            cells = (np.arange(k)[:, None, None] * d + gaps[:, None, :, None]) * d + gaps[:, None, None]
+            cells = (np.arange(k)[:, None, None] * d + gaps[:, None, :, None]) * d + gaps[
+                :, None, None
+            ]
             parts = covariances[pattern] * belonging[alike, :, None, None]
             scatter += np.bincount(cells.ravel(), parts.ravel(), scatter.size).reshape(k, d, d)
         pooled = scatter.sum(axis=0) / len(rows)
         pooled += ridge / (ridge + len(rows)) * (np.diag(pooled.diagonal()) - pooled)
         pooling = _POOLING * d
-        covariances = (scatter + pooling * pooled) / (mass + pooling)[:, None, None] if k > 1 else pooled[None]
+        covariances = (
+            (scatter + pooling * pooled) / (mass + pooling)[:, None, None]
+            if k > 1
+            else pooled[None]
+        )
         covariances += np.diag(np.append(floors, np.full(d - self.width, _LABEL_RIDGE)))
         covariances = (covariances + covariances.swapaxes(1, 2)) / 2
         kept = mass >= min(LEAST_ROWS, mass.max())
@@ -133,7 +139,11 @@ class GaussianMixture:
         large = self.shares >= least_share
         variances, axes = np.linalg.eigh(self.covariances[large])
         step = 0.8 * axes[:, :, -1] * np.sqrt(variances[:, -1:])
-        shares, means, covariances = self.shares / (1 + large), self.means.copy(), self.covariances.copy()
+        shares, means, covariances = (
+            self.shares / (1 + large),
+            self.means.copy(),
+            self.covariances.copy(),
+        )
         covariances[large] -= step[:, :, None] * step[:, None, :]
         means[large] -= step
         return GaussianMixture(

@@ -87,7 +87,10 @@ class Scale(NamedTuple):
     @staticmethod
     def of(numbers: np.ndarray, reaches: np.ndarray, may_bend: bool) -> Scale:
         """From (rows, columns) with NaN for a gap, and each column's two ends."""
-        fits = [_fit(c[~np.isnan(c)], *ends, may_bend) for c, ends in zip(numbers.T, reaches, strict=True)]
+        fits = [
+            _fit(c[~np.isnan(c)], *ends, may_bend)
+            for c, ends in zip(numbers.T, reaches, strict=True)
+        ]
         return Scale(*np.array(fits).T)
 
     def forward(self, numbers: np.ndarray) -> np.ndarray:

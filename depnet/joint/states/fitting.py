@@ -6,8 +6,8 @@ import numpy as np
 
 from depnet.arrays.indicators import one_hot, starts_of
 from depnet.arrays.statistics import MISSING
-from depnet.joint.states.climbing import WeightedRows, climb
 from depnet.joint.junction import Scope, known_states
+from depnet.joint.states.climbing import WeightedRows, climb
 from depnet.joint.states.mixture import find_classes, fit_tables, refit
 from depnet.joint.states.model import StateModel
 
@@ -38,7 +38,9 @@ def fit_states(
     most = int(min(_MOST_CLASSES, _CLASS_CELLS // inner_sizes.sum()))
     belonging = find_classes(some, most, np.argsort(-others.sum(axis=0), kind="stable"))
     if (classes := belonging.shape[1]) > 1:
-        parents = climb(some, candidates[:, : _CANDIDATES // 2], belonging.argmax(1), cells / classes)
+        parents = climb(
+            some, candidates[:, : _CANDIDATES // 2], belonging.argmax(1), cells / classes
+        )
         members.append(refit(fit_tables(some, parents, belonging), everything))
     return _weighed(StateModel(sizes, members, np.ones(len(members)), len(rows)), rows, rng)
 
@@ -59,7 +61,9 @@ def _telling_gaps(rows: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         flags = one_hot(rows.T, sizes)
         both, counts = gaps[tested] @ flags.T, flags.sum(axis=1)
         starts = starts_of(sizes)[:-1]
-        rates = np.add.reduceat(both, starts, axis=1) / np.maximum(np.add.reduceat(counts, starts), 1)
+        rates = np.add.reduceat(both, starts, axis=1) / np.maximum(
+            np.add.reduceat(counts, starts), 1
+        )
         rates = rates.repeat(sizes, axis=1)
         # The constant keeps a chance meeting of two rare things from counting.
         squares = (both - counts * rates) ** 2 / (counts * rates * (1 - rates) + 3)

@@ -14,8 +14,8 @@ from scipy import sparse
 
 from depnet.arrays.indicators import one_hot, starts_of
 from depnet.arrays.statistics import MISSING
-from depnet.joint.states.climbing import WeightedRows, log_evidence
 from depnet.joint.junction import Factor, Junction, Posterior, Scope, Weights, normalised
+from depnet.joint.states.climbing import WeightedRows, log_evidence
 
 #: No component stands for fewer rows than this, so that none is one person's row.
 LEAST_ROWS = 5
@@ -60,9 +60,13 @@ class StateMixture:
         rng = np.random.default_rng(0)
 
         def jolt(chances: np.ndarray, rows: np.ndarray) -> np.ndarray:
-            signs = rng.integers(2, size=(*chances.shape[:-2], 1 + _JOLTS, len(self.shares))) * 2 - 1
+            signs = (
+                rng.integers(2, size=(*chances.shape[:-2], 1 + _JOLTS, len(self.shares))) * 2 - 1
+            )
             signs[..., 0, :] = 0
-            return chances * (1 + signs * np.minimum(JOLT_SIZE / np.sqrt(chances * (rows + 1)), 0.5))
+            return chances * (
+                1 + signs * np.minimum(JOLT_SIZE / np.sqrt(chances * (rows + 1)), 0.5)
+            )
 
         variants = []
         for (scope, chances), rows in zip(self.factors, self.support, strict=True):

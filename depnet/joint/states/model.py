@@ -37,7 +37,6 @@ class StateModel:
     def inner_sizes(self) -> np.ndarray:
         return np.array([table.shape[-2] for table in self.members[0].tables])
 
-
     def alone(self, member: StateMixture) -> StateModel:
         return replace(self, members=[member], weights=np.ones(1))
 
@@ -79,25 +78,25 @@ class StateModel:
         apart = (self._when_known(np.array(answers)) - chances) ** 2
         return chances, shares @ (variances + apart), float(mass)
 
-    def estimate(self, evidence: Weights) -> tuple[np.ndarray, np.ndarray]:
-        """For one case: each state's chance, and the rows that a count would need to be as sure."""
+    def estimate(self, evidence: Weights) -> tuple[np.ndarray, np.ndarray, float]:
+        """As `answer`, but for the variance the rows that a count would need to be as sure."""
         chances, variance, log_mass = self.answer(evidence)
         spread = np.maximum(chances * (1 - chances), 1e-30)
         variance += bool(evidence) * self.misfit * spread
         own = np.clip(spread / np.maximum(variance, 1e-300), 0.1, self.rows)
         matching = max(self.rows * np.exp(log_mass), _FEW_ROWS)
-        return chances, own * np.minimum(matching / own, 1) ** _CAUTION
+        return chances, own * np.minimum(matching / own, 1) ** _CAUTION, log_mass
 
     @property
     def _components(self) -> np.ndarray:
         return np.array([len(member.shares) for member in self.members])
 
     def _inner(self, evidence: Weights, must_be_known: bool = False) -> Weights:
-        """With a weight for the gap, which only a case that says nothing of the variable allows."""
+        """With a weight for the gap, which a case that rules out any state rules out too."""
         inner = dict(evidence)
         for i, own in evidence.items():
             if self.inner_sizes[i] > self.sizes[i]:
-                inner[i] = np.vstack([own, (own == 1).all(axis=0) & (not must_be_known)])
+                inner[i] = np.vstack([own, own.min(axis=0) * (not must_be_known)])
         return inner
 
     def _when_known(self, inner: np.ndarray) -> np.ndarray:
@@ -126,7 +125,10 @@ class StateModel:
         rng: np.random.Generator,
         must_be_known: bool = False,
     ) -> np.ndarray:
-        rows, starts = np.empty((len(cases), len(self.sizes)), np.int16), starts_of(self._components)
+        rows, starts = (
+            np.empty((len(cases), len(self.sizes)), np.int16),
+            starts_of(self._components),
+        )
         blocks = self._given(evidence, cases.max(initial=-1) + 1, must_be_known)
         for block, posteriors, shares, _ in blocks:
             wanted = np.flatnonzero((cases >= block.start) & (cases < block.stop))

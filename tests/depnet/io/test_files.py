@@ -100,7 +100,7 @@ def test_version_1_opens_and_means_the_same():
         (lambda text: text[:300], "cut short"),
         (lambda text: "[1]", "not a saved network"),
         (lambda text: "[" * 100_000, "not a saved network"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "newer depnet"),
+        (lambda text: text.replace('"version": 1', '"version": 99'), "newer depnet"),
         (lambda text: text.replace('"numbers"', '"n"'), "lacks 'numbers'"),
         (lambda text: text.replace("0.7", "7"), "CPD of 'mean'"),
     ],

@@ -1,0 +1,170 @@
+"""Answers from the joint distribution that was fitted to a network's table."""
+
+import numpy as np
+
+from depnet.arrays.indicators import starts_of
+from depnet.data.labels import listed
+from depnet.inference.answers import tallies
+from depnet.inference.evidence import Given, Span
+from depnet.joint.distribution import Cells, JointDistribution
+from depnet.joint.junction import normalised
+from depnet.joint.particles import Particles, draw_particles, resampled
+from depnet.network.flat_network import FlatNetwork, warn
+
+_PARTICLES = (4000, 30_000)  # between these, four for each row of the table
+_PARTICLE_CELLS = 3_000_000
+_SPARE = 4  # rows drawn for each one wanted, when their weights differ
+_GUIDANCE = 0.7  # below 1, so that the guide is broader than the truth
+# A number or a range says more than its bin, so fewer rows bear on the answer.
+_FINER_THAN_BINS = 0.5
+
+
+def estimate(
+    flat: FlatNetwork,
+    joint: JointDistribution,
+    given: Given,
+    together: list[int] | None,
+    rng: np.random.Generator,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The chances, as `tallies` lays them out, and the rows that a count as sure would need."""
+    sizes, is_fine = flat.cpds.sizes, _is_finer_than_bins(joint, given)
+    chances, rows, log_mass = joint.states.estimate(given.weights)
+    if together and len(together) > 1:
+        starts = starts_of(sizes)
+        each = [np.median(rows[starts[i] : starts[i + 1]]) for i in together]
+        rows = np.full(sizes[together].prod(), min(each))
+        if not is_fine:
+            return _joint_table(joint, given, together), rows
+        chances, draws = _from_particles(flat, joint, given, together, rng)
+        return chances, 1 / (1 / (_FINER_THAN_BINS * rows) + 1 / draws)
+    wanted = np.isin(np.arange(len(sizes)), together or range(len(sizes))).repeat(sizes)
+    if not is_fine:
+        chances = joint.with_cpds(chances[None], given.row[None], np.array([log_mass]), flat.cpds)[
+            0
+        ]
+        return chances[wanted], rows[wanted]
+    rows, drawn = _FINER_THAN_BINS * rows, np.ones(len(chances), dtype=bool)
+    if not given.spans and all(np.count_nonzero(own) == 1 for own in given.shares.values()):
+        chances = joint.label_chances(_cells(flat, given), flat.cpds)[0]
+        drawn = np.isin(np.arange(len(sizes)), joint.numeric).repeat(sizes)
+    if (drawn & wanted).any():
+        shares, draws = _from_particles(flat, joint, given, None, rng)
+        chances[drawn], rows[drawn] = shares[drawn], 1 / (1 / rows[drawn] + 1 / draws)
+    return chances[wanted], rows[wanted]
+
+
+def draw(
+    flat: FlatNetwork,
+    joint: JointDistribution,
+    given: Given,
+    count: int,
+    numbers: bool,
+    rng: np.random.Generator,
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """(rows, variables) states and, if they had to be drawn, numbers."""
+    if not count or not (_is_finer_than_bins(joint, given) or (numbers and joint.blocks)):
+        return joint.states.draw(given.weights, np.zeros(count, dtype=int), rng), None
+    ranged = [i for i in joint.numeric if i in given.shares and i not in given.points]
+    is_uneven = len(ranged) > 1 or any(np.count_nonzero(given.shares[i]) > 1 for i in ranged)
+    found = _particles(
+        flat, joint, given, max(_SPARE * count, _PARTICLES[0]) if is_uneven else count, rng
+    )
+    taken = resampled(found.weights, count, rng) if is_uneven else slice(None)
+    return found.states[taken], found.numbers[taken]
+
+
+def warn_if_far(
+    flat: FlatNetwork, joint: JointDistribution, low: np.ndarray, high: np.ndarray
+) -> None:
+    """`low` and `high` are (rows, variables): the ends of what is given, or NaN."""
+    said = []
+    for block in joint.blocks:
+        least, most = block.margins
+        is_far = ((high[:, block.columns] < least) | (low[:, block.columns] > most)).any(axis=0)
+        for j in np.flatnonzero(is_far):
+            variable = flat.variables[block.columns[j]]
+            ends = [
+                f"{x:.6g}" if isinstance(x, float) else x for x in variable.values(block.reaches[j])
+            ]
+            said.append(f"{listed([variable.name])} (seen from {ends[0]} to {ends[1]})")
+    if said:
+        warn(
+            "The evidence lies far outside the data, so the answer is a guess: "
+            f"{', '.join(said[:10])}."
+        )
+
+
+def _is_finer_than_bins(joint: JointDistribution, given: Given) -> bool:
+    return not {*given.points, *given.spans}.isdisjoint(joint.numeric)
+
+
+def _joint_table(joint: JointDistribution, given: Given, together: list[int]) -> np.ndarray:
+    """By the chain rule: a case for each combination of all but the last variable."""
+    (*firsts, last), starts = together, starts_of(joint.states.sizes)
+    chances, logs = joint.states.chances(*given.in_every_case(firsts, joint.states.sizes))
+    return (normalised(logs)[0][:, None] * chances[:, starts[last] : starts[last + 1]]).ravel()
+
+
+def _cells(flat: FlatNetwork, given: Given) -> Cells:
+    numbers = np.full((1, given.count), np.nan)
+    numbers[0, list(given.points)] = list(given.points.values())
+    return flat.with_medians(given.row[None], numbers)
+
+
+def _from_particles(
+    flat: FlatNetwork,
+    joint: JointDistribution,
+    given: Given,
+    together: list[int] | None,
+    rng: np.random.Generator,
+) -> tuple[np.ndarray, float]:
+    """The chances, and how many independent draws they rest on."""
+    count = min(
+        np.clip(4 * joint.states.rows, *_PARTICLES), max(_PARTICLE_CELLS // given.count, 1000)
+    )
+    states, _, weights, variety = _particles(flat, joint, given, int(count), rng)
+    weights /= weights.sum()
+    return tallies(states.T, flat.cpds.sizes, together, weights), min(
+        1 / (weights @ weights), variety
+    )
+
+
+def _particles(
+    flat: FlatNetwork, joint: JointDistribution, given: Given, count: int, rng: np.random.Generator
+) -> Particles:
+    """With the state of each numeric variable set to its number's bin."""
+    points, levels = np.full(given.count, np.nan), np.tile([[0.0], [1.0]], given.count)
+    spans = {}
+    for block in joint.blocks:
+        for i, outline in zip(block.columns, block.outlines, strict=True):
+            if i in given.points:
+                points[i] = given.points[i]
+            elif i in given.shares:
+                span = spans[i] = given.spans.get(i) or _hull(
+                    flat.variables[i].cuts, given.shares[i]
+                )
+                ends = (
+                    outline.level(np.array(span.low), not span.has_low),
+                    outline.level(np.array(span.high), span.has_high),
+                )
+                if ends[0] < ends[1]:
+                    levels[:, i] = ends
+                else:  # the table has no such numbers, so take the nearest that the range allows
+                    points[i] = np.clip(np.mean(outline.reach), span.low, span.high)
+    labels = {i: own for i, own in given.weights.items() if i not in joint.numeric}
+    guide = joint.guide(_cells(flat, given))[0] ** _GUIDANCE
+    found = draw_particles(joint, labels, points, levels, guide, count, rng)
+    for i, span in spans.items():  # an open end, and rounding, must not let a number out
+        low = span.low if span.has_low else np.nextafter(span.low, np.inf)
+        high = span.high if span.has_high else np.nextafter(span.high, -np.inf)
+        found.numbers[:, i] = found.numbers[:, i].clip(low, high)
+    for i in joint.numeric:
+        found.states[:, i] = flat.variables[i].bins_of(found.numbers[:, i])
+        if i in spans:
+            found.weights[given.shares[i][found.states[:, i]] == 0] *= 1e-30
+    return found
+
+
+def _hull(cuts: tuple[float, ...], shares: np.ndarray) -> Span:
+    edges, allowed = [-np.inf, *cuts, np.inf], np.flatnonzero(shares)
+    return Span(edges[allowed[0]], edges[allowed[-1] + 1])

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import tee
+from itertools import chain, tee
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -11,6 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from depnet.data.labels import Label
+from depnet.data.variables import is_missing
 from depnet.io.files import head_of
 from depnet.io.signatures import binary_kind
 from depnet.io.tables import limits
@@ -18,7 +19,7 @@ from depnet.io.tables.containers import table_file
 from depnet.io.tables.frames import CellRules, build_frame
 from depnet.io.tables.layout import Layout, find_layout
 from depnet.io.tables.parquet import read_parquet
-from depnet.io.tables.rows import Row, option, take_preview
+from depnet.io.tables.rows import Row, option, take_preview, tidied
 from depnet.io.tables.text import TextFile
 from depnet.io.tables.workbooks import sheet_rows
 
@@ -96,6 +97,32 @@ def read_table(
     for note in notes:
         warnings.warn(f"{path}: {note}", stacklevel=2)
     return frame
+
+
+def read_rows(
+    path: Path, notes: list[str], separator: str | None, sheet: str | int | None, encoding: str
+) -> Iterator[tuple[Row, bool]]:
+    """A file's rows as text, header and all, for a caller who knows what to look for in them.
+
+    Each comes with whether it was split from a line of text, where cells can slip sideways.
+    """
+    _check_options(None, None, None, encoding)
+    path.stat()
+    with table_file(path) as (file, kind):
+        if sheet is not None and kind in ("text", "parquet"):
+            raise ValueError("only a workbook has sheets; leave out sheet (--sheet).")
+        if kind == "text":
+            with _as_text(file, encoding):
+                rows = TextFile(file, separator, encoding, 0).rows()
+        elif kind == "parquet":
+            frame = read_parquet(file, frozenset([""]), limits.MAX_COLUMNS)
+            lines = chain([frame.columns], frame.itertuples(index=False, name=None))
+            rows = enumerate((["" if is_missing(x) else str(x) for x in line] for line in lines), 1)
+        else:
+            rows = sheet_rows(file, kind, sheet, 0, ".", notes)
+        for line, cells in rows:
+            if "".join(cells).strip():
+                yield (line, list(map(tidied, cells))), kind == "text"
 
 
 def _check_options(header: object, decimal: object, skip_rows: object, encoding: str) -> None:

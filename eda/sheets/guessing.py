@@ -1,0 +1,116 @@
+"""A first guess at the space of a table of runs that comes with none."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from math import isfinite
+from typing import NamedTuple
+
+import numpy as np
+from problems.spaces.layout import explained
+
+from eda.sheets.cells import Reading, RunsLike, read_cells
+from eda.sheets.columns import with_columns
+from eda.sheets.numbers import decimal_mark, quantity
+from eda.sheets.settings import folded
+from problems.spaces.base import MAX_STATES
+from problems.spaces.named import Space
+from problems.spaces.variables import Choice, Int, Levels, Real, Variable
+
+_BOOKKEEPING = re.compile(
+    r"(|#|no|nr|id|index|row|run|exp|experiment|trial|entry|evaluation|sample|round|rep|replicate"
+    r"|date|day|who|operator|author|status|error|violation|unnamed)[\W_]*(id|no|nr|number|\d+)?\.?"
+    r"|(notes?|comments?|remarks?|observations?|expected)\b.*"
+)
+#: Numbers with at most this many values, each tried twice on average, are all that is on offer.
+_FEW_LEVELS = 8
+#: Positive numbers over this ratio, with most of them near the low end, are on a log scale.
+_LOG_RATIO = 100
+_TRUTHS = [{"true", "false"}, {"yes", "no"}]
+
+
+class GuessedSpace(NamedTuple):
+    """`left_out` has the reason for each other column, as the end of a sentence."""
+
+    space: Space
+    left_out: dict[str, str]
+
+
+def guess_space(
+    runs: RunsLike,
+    outcomes: Sequence[str],
+    variables: Sequence[str] | None = None,
+    reading: Reading | None = None,
+) -> GuessedSpace:
+    """The values and ranges that were tried, in the columns `variables` or all that look like one.
+
+    A table cannot tell a setting from another measurement, so the guess is for a person to check.
+    """
+    reading, names = reading or Reading(), [*outcomes, *(variables or ())]
+    table = with_columns(read_cells(runs, names, reading, []), names, ())
+    table = table[table.notna().sum(axis=1) > 1]
+    decimal = reading.decimal or decimal_mark(table.to_numpy().flat)
+    found: dict[str, Variable] = {}
+    left_out: dict[str, str] = {}
+    for label, column in table.items():
+        if (name := str(label)) in outcomes or (variables is not None and name not in variables):
+            continue
+        cells = column.dropna().tolist()
+        with explained(f"column {name!r}"):
+            read = [quantity(cell, decimal) for cell in cells]
+        numbers = [each.number for each in read if each and isfinite(each.number)]
+        is_numeric = 5 * len(numbers) > 4 * len(cells) and not all(map(_is_truth, cells))
+        values: Sequence[object] = numbers if is_numeric else [folded(cell) for cell in cells]
+        reason = _why_no_variable(name, values, len(table), is_numeric)
+        if not cells or name in found or (reason and variables is None):
+            left_out.setdefault(name, reason or "is there twice")
+        else:
+            with explained(f"column {name!r}"):
+                found[name] = _of_numbers(np.array(numbers)) if is_numeric else _of_labels(cells)
+    if not found:
+        raise ValueError("no column of the table looks like a variable; give a space.")
+    return GuessedSpace(Space(found), left_out)
+
+
+def _why_no_variable(name: str, values: Sequence[object], rows: int, is_numeric: bool) -> str:
+    distinct = len(set(values))
+    if _BOOKKEEPING.fullmatch(name.strip().casefold()):
+        return "has the name of a note or a count"
+    if 2 * len(values) <= rows or not values:
+        return "is mostly blank"
+    if distinct == 1:
+        return "never changes"
+    if is_numeric:
+        is_count = len(values) > _FEW_LEVELS and (np.diff(np.array(values)) == 1).all()
+        return "counts the rows" * bool(is_count)
+    is_text = distinct > min(MAX_STATES, max(_FEW_LEVELS, 0.8 * len(values)))
+    return "differs in nearly every row" * is_text
+
+
+def _is_truth(cell: object) -> bool:
+    return isinstance(cell, bool | np.bool_)
+
+
+def _of_numbers(numbers: np.ndarray) -> Variable:
+    tried = np.unique(numbers)
+    is_whole = bool(((tried % 1 == 0) & (abs(tried) < 1e15)).all())
+    values = (tried.astype(int) if is_whole else tried).tolist()
+    if len(tried) <= 2 or len(tried) <= min(_FEW_LEVELS, len(numbers) / 2):
+        return Levels(values)
+    low, high = values[0], values[-1]
+    is_log = bool(low > 0 and high >= _LOG_RATIO * low and np.median(numbers) < high / 8)
+    if is_whole:
+        return Int(low, high, log=is_log, step=int(np.gcd.reduce(np.diff(values))))
+    return Real(low, high, log=is_log)
+
+
+def _of_labels(cells: list[object]) -> Variable:
+    """Spellings that differ by case or spacing are one label, unless they are as short as Aa."""
+    spellings: dict[str, object] = {}
+    for text, _ in Counter(str(cell).strip() for cell in cells).most_common():
+        spellings.setdefault(folded(text) if len(text) > 2 or folded(text) == "no" else text, text)
+    if set(map(folded, spellings)) in _TRUTHS:
+        return Choice([False, True])
+    return Choice(sorted(spellings.values(), key=str))

@@ -1,0 +1,188 @@
+"""Read a table of runs: what was tried, and how it came out."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import compress
+from math import isfinite, nan
+from reprlib import repr as short_repr
+
+import numpy as np
+import pandas as pd
+from problems.spaces.items import ItemSpace
+from problems.spaces.layout import explained
+
+from eda.sheets.cells import Reading, RunsLike, read_cells
+from eda.sheets.columns import with_columns
+from eda.sheets.numbers import AmbiguousNumberError, decimal_mark, quantity, unit_notes
+from eda.sheets.settings import SettingReader, folded
+from problems.spaces.base import SearchSpace
+from problems.spaces.named import Space
+from problems.spaces.types import Mask, Rows
+from problems.spaces.variables import Int, Real, Variable
+
+_NO_RESULT_YET = re.compile(
+    r"[-?.…]*|na|n/a|nan|null|none|tb[adc]|todo|pending|running|queued|planned|waiting|scheduled"
+    r"|submitted|started|inprogress|ongoing|notyet|notrun"
+)
+_FAILURE = re.compile(r"fail|error|crash|timeout|timedout|abort|^#|^[+-]?inf(inity)?$")
+_ROWS_NAMED = 3
+
+
+@dataclass
+class Runs:
+    """The rows of a table that are points of the space, in the table's order.
+
+    values:  a column for each outcome, as written; NaN where the run failed or is pending.
+    exact:   whether a row's settings are its own, and not the space's nearest to them.
+    places:  of the rows in `table`, from 0.
+    table:   all that was read, with a column for each variable and outcome under its own name.
+             Its index is a file's row numbers, or a DataFrame's own.
+    results: as `values`, for every row of `table`, used or not.
+    notes:   what was left out or taken to mean something, each as a sentence.
+    """
+
+    rows: Rows
+    values: np.ndarray
+    failed: Mask
+    pending: Mask
+    exact: Mask
+    places: np.ndarray
+    table: pd.DataFrame
+    results: np.ndarray
+    notes: list[str]
+
+
+def read_runs(
+    space: SearchSpace, runs: RunsLike, outcomes: Sequence[str], reading: Reading | None = None
+) -> Runs:
+    """`outcomes` names the columns of results. Those that name no variable are passed over."""
+    if not isinstance(space, SearchSpace):
+        raise TypeError(f"expected a space such as eda.Space({{...}}), not {short_repr(space)}.")
+    variables, notes, reading = _variables(space), list[str](), reading or Reading()
+    for name in set(outcomes) & set(variables):
+        raise ValueError(f"{name!r} is a variable, so it cannot be a result too.")
+    names = [*variables, *outcomes]
+    optional = [name for name, v in variables.items() if v.when or _is_fixed(v)]
+    table = with_columns(read_cells(runs, names, reading, notes), names, optional)
+    decimal = reading.decimal or decimal_mark(table[names].to_numpy().flat)
+
+    def note(rows: Mask, what: str) -> None:
+        notes.extend(about_rows(table.index[rows], what))
+
+    has_settings = table[list(variables)].notna().any(axis=1).to_numpy()
+    values, failed = _results(table[list(outcomes)], has_settings, decimal, notes)
+    has_result = ~np.isnan(values).all(axis=1)
+    pending = ~failed & np.isnan(values).any(axis=1)
+    note(pending & has_result, "only some results, so taken as pending")
+    note(~has_settings & has_result, "a result but no settings, so left out")
+    values[failed | pending | ~has_settings] = nan
+
+    rows, exact, faults = _settings(space, variables, table, decimal, notes)
+    usable = has_settings.copy()
+    for name, reasons in faults.items():
+        if reasons := {i: reason for i, reason in reasons.items() if usable[i]}:
+            usable[list(reasons)] = False
+            why = next(iter(reasons.values()))
+            notes += about_rows(table.index[list(reasons)], f"left out for {name!r}, as {why}")
+    if not usable.any() and (has_settings & has_result).any():
+        raise ValueError(f"no row of the table is a point of the space. {' '.join(notes)}")
+    note(usable & ~exact, "off the space's steps or outside it, so taken as the nearest point")
+    kept = np.flatnonzero(usable)
+    chosen = (part[kept] for part in (rows, values, failed, pending, exact))
+    return Runs(*chosen, kept, table, values, notes)  # type: ignore[call-arg]
+
+
+def about_rows(labels: pd.Index, what: str) -> list[str]:
+    """A note that names the first few of these rows, if there are any."""
+    more = f" and {len(labels) - _ROWS_NAMED:,} more" * (len(labels) > _ROWS_NAMED)
+    named = ", ".join(map(str, labels[:_ROWS_NAMED]))
+    return [f"Row{'s' * (len(labels) > 1)} {named}{more}: {what}."] if len(labels) else []
+
+
+def _is_fixed(variable: Variable | ItemSpace) -> bool:
+    return isinstance(variable, Variable) and variable.size == 1
+
+
+def _variables(space: SearchSpace) -> dict[str, Variable | ItemSpace]:
+    """By the names of `space.frame`'s columns."""
+    if isinstance(space, Space):
+        return dict(zip(space.names, space.variables, strict=True))
+    if isinstance(space, ItemSpace):
+        return dict.fromkeys(space.frame(np.zeros((0, space.n), space.dtype)).columns, space.item)
+    kinds = [Int if size < np.inf else Real for size in space.sizes]
+    return {f"x{i}": kind(space.low[i], space.high[i]) for i, kind in enumerate(kinds)}
+
+
+def _results(
+    table: pd.DataFrame, is_run: Mask, decimal: str | None, notes: list[str]
+) -> tuple[np.ndarray, Mask]:
+    """The numbers, with NaN for any other cell, and which rows failed."""
+    values, failed = np.full(table.shape, nan), np.zeros(len(table), bool)
+    for j, name in enumerate(table.columns):
+        cells = table[name].tolist()
+        with explained(f"column {name!r}"):
+            read = [quantity(cell, decimal) for cell in cells]
+        notes += unit_notes(name, compress(read, is_run))
+        strange, rough = np.zeros((2, len(table)), bool)
+        for i, (cell, each) in enumerate(zip(cells, read, strict=True)):
+            if each and isfinite(each.number):
+                values[i, j], rough[i] = each.number, each.is_rough
+            elif cell is not None and not _NO_RESULT_YET.fullmatch(word := folded(cell)):
+                failed[i], strange[i] = True, is_run[i] and not _FAILURE.search(word)
+        if strange.any():
+            what = f"{name!r} is no number ({short_repr(cells[strange.argmax()])})"
+            notes += about_rows(table.index[strange], f"{what}, so taken as failed")
+        if rough.any():
+            what = f"{name!r} is rough ({cells[rough.argmax()]}), and taken as exact"
+            notes += about_rows(table.index[rough], what)
+    return values, failed
+
+
+def _settings(
+    space: SearchSpace,
+    variables: Mapping[str, Variable | ItemSpace],
+    table: pd.DataFrame,
+    decimal: str | None,
+    notes: list[str],
+) -> tuple[Rows, Mask, dict[str, dict[int, str]]]:
+    """The rows, which are exact, and by variable and row why a setting could not be read."""
+    is_listed = isinstance(space, ItemSpace)
+    spans = [slice(j, j + 1) for j in range(len(variables))] if is_listed else space.spans
+    codes = np.tile(space.low, (len(table), 1))
+    is_near, faults = np.zeros(codes.shape, bool), {}
+    for (name, variable), span in zip(variables.items(), spans, strict=True):
+        reader, faults[name] = SettingReader(variable, decimal), {}
+        for i, cell in enumerate(table[name].tolist()):
+            try:
+                codes[i, span], is_exact = reader.code(cell)
+                is_near[i, span] = not is_exact
+            except AmbiguousNumberError as error:
+                raise ValueError(f"column {name!r}: {error}") from None
+            except ValueError as error:
+                faults[name][i] = str(error)
+        notes += unit_notes(name, reader.quantities)
+    if isinstance(space, ItemSpace):
+        return _lists(space, codes, table[list(variables)].notna().to_numpy(), faults)
+    rows = codes.astype(space.dtype)
+    active = space.active(rows)
+    for name, span in zip(variables, spans, strict=True):
+        faults[name] = {i: reason for i, reason in faults[name].items() if active[i, span.start]}
+    return space.canonical(rows), ~(is_near & active).any(axis=1), faults
+
+
+def _lists(
+    space: ItemSpace, codes: np.ndarray, filled: Mask, faults: dict[str, dict[int, str]]
+) -> tuple[Rows, Mask, dict[str, dict[int, str]]]:
+    """For a subset or a permutation on its own, which has an item in each column."""
+    rows = np.zeros(codes.shape, space.dtype)
+    for j, (name, reasons) in enumerate(faults.items()):
+        faults[name] = {i: reason for i, reason in reasons.items() if filled[i, j]}
+    for i, is_filled in enumerate(filled):
+        try:
+            rows[i] = space.code([space.item.value(c) for c in codes[i, is_filled.nonzero()[0]]])
+        except ValueError as error:
+            faults.setdefault("its items", {})[i] = str(error).rstrip(".")
+    return rows, np.ones(len(rows), bool), faults

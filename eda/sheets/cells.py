@@ -11,9 +11,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
-from problems.spaces.layout import explained
 
 from eda.sheets.columns import match_columns
+from problems.spaces.layout import explained
 
 #: A DataFrame, a list of dicts, a file, or None for no runs yet.
 RunsLike: TypeAlias = pd.DataFrame | Sequence[Mapping[str, object]] | str | PathLike[str] | None
@@ -68,20 +68,16 @@ def _from_file(
     at = max(range(len(top)), key=fits.__getitem__ if max(fits)[0] else lambda i: fits[i][1] > 1)
     (_, header), is_text = top[at]
     body = dict(_body((row for row, _ in chain(top[at + 1 :], rows)), header, is_text))
-    table = pd.DataFrame(list(body.values()), index=list(body), dtype=object)
-    table = table.reindex(columns=range(len(header))).astype(object)
-    return table.where(table.notna(), None).set_axis(header, axis=1).rename_axis("row")
+    return pd.DataFrame(list(body.values()), pd.Index(body, name="row"), header, dtype=object)
 
 
 def _body(
     rows: Iterator[tuple[int, list[str]]], header: list[str], is_text: bool
 ) -> Iterator[tuple[int, list[str | None]]]:
     """A row may stop short, as one typed before its result is in does."""
-    from depnet.io.tables.rows import is_comment
-
     for count, (line, cells) in enumerate(rows, 1):
         _require_size(count, len(header))
-        is_remark = is_comment(cells) and (len(cells) != len(header) or not any(cells[1:]))
+        is_remark = cells[0].startswith("# " if any(cells[1:]) else "#")  # but #7 numbers a run
         if is_remark or cells == header:
             continue
         if is_text and any(cells[len(header) :]):
@@ -89,7 +85,7 @@ def _body(
                 f"line {line} has {len(cells)} cells, but the header has {len(header)}. "
                 "A cell that holds the separator needs quotes."
             )
-        yield line, [cell or None for cell in cells[: len(header)]]
+        yield line, [cell or None for cell in (cells + [""] * len(header))[: len(header)]]
 
 
 def _require_size(rows: int, columns: int) -> None:

@@ -9,13 +9,13 @@ from math import isfinite
 from typing import NamedTuple
 
 import numpy as np
-from problems.spaces.layout import explained
 
 from eda.sheets.cells import Reading, RunsLike, read_cells
 from eda.sheets.columns import with_columns
 from eda.sheets.numbers import decimal_mark, quantity
 from eda.sheets.settings import folded
 from problems.spaces.base import MAX_STATES
+from problems.spaces.layout import explained
 from problems.spaces.named import Space
 from problems.spaces.variables import Choice, Int, Levels, Real, Variable
 

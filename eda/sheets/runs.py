@@ -11,14 +11,14 @@ from reprlib import repr as short_repr
 
 import numpy as np
 import pandas as pd
-from problems.spaces.items import ItemSpace
-from problems.spaces.layout import explained
 
 from eda.sheets.cells import Reading, RunsLike, read_cells
 from eda.sheets.columns import with_columns
 from eda.sheets.numbers import AmbiguousNumberError, decimal_mark, quantity, unit_notes
 from eda.sheets.settings import SettingReader, folded
 from problems.spaces.base import SearchSpace
+from problems.spaces.items import ItemSpace
+from problems.spaces.layout import explained
 from problems.spaces.named import Space
 from problems.spaces.types import Mask, Rows
 from problems.spaces.variables import Int, Real, Variable

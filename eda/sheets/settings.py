@@ -11,9 +11,9 @@ from difflib import get_close_matches
 from reprlib import repr as short_repr
 
 import numpy as np
-from problems.spaces.items import ItemSpace
 
 from eda.sheets.numbers import Quantity, quantity
+from problems.spaces.items import ItemSpace
 from problems.spaces.types import Row
 from problems.spaces.variables import Choice, Int, Real, Variable
 
@@ -83,8 +83,8 @@ class SettingReader:
         if cell is None and (code := self._labelled("none")) is not None:
             return code, True
         if cell is None or quantity(cell, self._decimal) is None:
-            close = get_close_matches(text, self._labels[:1000], n=1)
-            hint = f" (is it {close[0]!r}?)" if close else ""
+            close = get_close_matches(word, list(self._folded)[:1000], n=1)
+            hint = f" (is it {self._labels[self._folded[close[0]][0]]!r}?)" if close else ""
             raise ValueError(f"{text!r} is none of its values{hint}" if text else "it is blank")
         return self._by_number(variable, cell)
 

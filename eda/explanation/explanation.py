@@ -1,0 +1,256 @@
+"""What a set of evaluations says about an objective."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from depnet.gaussian import one_blas_thread
+from eda.explanation import wording
+from eda.explanation.curves import Curve, curve, improved
+from eda.explanation.findings import Findings, Links
+from eda.explanation.models.observations import Observations
+from eda.explanation.parts import Parts
+from eda.explanation.shares import Shares
+from problems.checks import unknown
+from problems.spaces.base import SearchSpace
+from problems.spaces.types import PointsLike, Row, Rows, is_frame
+from problems.terms import Terms
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from depnet.network.graph import DependencyNetwork
+
+_CONTENDERS = 50  # the best points by value, among which the model chooses under noise
+_FEW_FAILURES = 0.1
+
+
+class Explanation:
+    """Which variables matter, which interact, and what to expect at other points.
+
+    `eda.explain` and `Result.explanation` make one. Its model is fitted at the first question.
+
+    space:    the variables.
+    rows:     the points, as `space.encode` gives them.
+    values:   one for each row. Those that are not finite are left out.
+    name:     of the objective.
+    sense:    "max" or "min", if there is a better direction.
+    feasible: a mask of the rows that may be advised; by default all.
+    best:     the best row, if it is settled already.
+    terms:    the objective as a sum, with higher better, if it is known.
+
+    >>> import eda
+    >>> space = eda.Space({"a": bool, "b": bool, "c": eda.Real(0, 1)})
+    >>> run = eda.maximize(lambda x: 2 * (x["a"] != x["b"]) + x["c"], space, budget=40, seed=0)
+    >>> explanation = run.explanation()
+    >>> explanation.effects()["importance"].round(1).to_dict()  # doctest: +ELLIPSIS
+    {...'c': 0.1}
+    >>> explanation.interactions().loc[0, ["a", "b"]].tolist()
+    ['a', 'b']
+    >>> explanation.predict({"a": True, "b": False, "c": 0.5})["mean"].round(1).tolist()
+    [2.5]
+    """
+
+    def __init__(
+        self,
+        space: SearchSpace,
+        rows: Rows,
+        values: np.ndarray,
+        *,
+        name: str = "value",
+        sense: str | None = None,
+        feasible: np.ndarray | None = None,
+        best: Row | None = None,
+        terms: Terms | None = None,
+    ) -> None:
+        if sense not in ("max", "min", None):
+            raise ValueError(f"sense must be 'max', 'min' or None, not {sense!r}.")
+        values = np.asarray(values, dtype=float)
+        if values.shape != (len(rows),):
+            raise ValueError(f"there are {len(rows):,} rows, and values of shape {values.shape}.")
+        usable = np.isfinite(values)
+        self.space, self.name, self.sense = space, name, sense
+        #: How many evaluations it rests on, and how many were left out for lack of a value.
+        self.evaluations, self.failures = int(usable.sum()), int((~usable).sum())
+        self._rows, self._values = rows[usable], values[usable]
+        self._feasible = usable[usable] if feasible is None else feasible[usable]
+        self._best, self._terms = best, terms
+        self._sign = -1.0 if sense == "min" else 1.0
+        self._views: dict[bool, tuple[Parts, Shares, Links]] = {}
+
+    def effects(self, *, items: bool = False) -> pd.DataFrame:
+        """Returns a row for each variable, the most important first.
+
+        `importance` is the share of the objective's variance over the whole space that involves
+        the variable, alone or with others, so the shares can sum to more than 1. `low` and `high`
+        are its 90% interval. With `items`, each item of a subset or ordering has its own row.
+        """
+        import pandas as pd
+
+        parts, shares, _ = self._view(items)
+        columns = {"importance": shares.importance, "low": shares.low, "high": shares.high}
+        table = pd.DataFrame(columns, index=pd.Index(list(parts.names), name="variable"))
+        table.attrs = {"skill": self.skill, "verdict": self.verdict}
+        return table.sort_values("importance", ascending=False, kind="stable")
+
+    def interactions(self, *, items: bool = False) -> pd.DataFrame:
+        """Returns a row for each pair of variables `a` and `b` that may interact, surest first.
+
+        `strength` is the share of the variance that involves both. `confidence`, from 0 to 1, is
+        the chance that it is not negligible. `confirmed` says that evaluations which differ only
+        in these two show it. `items` is as for `effects`.
+        """
+        import pandas as pd
+
+        parts, _, links = self._view(items)
+        a, b = (pd.Index(list(parts.names))[end] for end in links.pairs.T)
+        rest = {name: getattr(links, name) for name in ("strength", "confidence", "confirmed")}
+        table = pd.DataFrame({"a": a, "b": b, **rest})
+        table.attrs = {"skill": self.skill, "verdict": self.interactions_verdict}
+        return table
+
+    def predict(self, X: PointsLike) -> pd.DataFrame:
+        """Returns the `mean`, `low` and `high` to expect of one evaluation of each point in `X`.
+
+        The interval is meant to hold 90% of them. `X` is a point, several, or a DataFrame.
+        """
+        import pandas as pd
+
+        columns = dict(zip(("mean", "low", "high"), self.at(self.space.encode(X)), strict=True))
+        return pd.DataFrame(columns, index=X.index if is_frame(X) else None)
+
+    def at(self, rows: Rows) -> np.ndarray:
+        """Returns what `predict` does, for coded `rows`, with shape (3, rows)."""
+        found = self.findings
+        if found.model and len(rows):
+            with one_blas_thread():
+                return self._in_units(np.array(found.model.predict(rows)))
+        reach = 0 if found.is_flat else np.inf
+        return np.tile(found.seen.centre + np.array([[0], [-reach], [reach]]), len(rows))
+
+    def advice(self, *, items: bool = False) -> pd.DataFrame:
+        """Returns `effects`, with each variable's `best` value so far and the one `advised`.
+
+        They differ where the model is sure that a change to the best point would improve it. With
+        no sense, best is highest. An inactive variable has None. `items` is as for `effects`.
+        """
+        import pandas as pd
+
+        table, parts = self.effects(items=items), self._view(items)[0]
+        for name, row in {"best": self.best_row, "advised": self.advised_row}.items():
+            values = [None] * len(parts) if row is None else parts.values(row, range(len(parts)))
+            table[name] = pd.Series(values, index=list(parts.names), dtype=object)
+        return table
+
+    def curve(self, variable: Hashable) -> pd.DataFrame:
+        """Returns the objective's `mean` over the others at each level of `variable` or item.
+
+        `low` and `high` are a 90% band for the differences between levels.
+        """
+        import pandas as pd
+
+        parts = Parts(self.space, items=True)
+        if variable not in parts.names:
+            raise unknown("variable", variable, [str(name) for name in parts.names[:1000]])
+        found = self._curve(parts, parts.names.index(variable))
+        if found is None:
+            raise ValueError(f"there is no curve of {variable!r}. {self.verdict}")
+        index = pd.Index(found.levels, name=variable, tupleize_cols=False)
+        return pd.DataFrame({"mean": found.mean, "low": found.low, "high": found.high}, index)
+
+    @property
+    def skill(self) -> float:
+        """The share of the variance of points left out that the model predicts (R squared)."""
+        return self.findings.skill
+
+    @property
+    def verdict(self) -> str:
+        """A sentence on how far all this can be believed."""
+        return wording.verdict(self.findings, self.evaluations, self.failures)
+
+    @property
+    def interactions_verdict(self) -> str:
+        """A sentence that says "too little data to tell" apart from "no interaction"."""
+        return wording.interactions_verdict(self.findings, *self._view(False)[1:])
+
+    def network(self) -> DependencyNetwork:
+        """Returns the variables, with links both ways where `confidence` is 0.9 or more."""
+        from eda.explanation.networks import network
+
+        return network(self, *self._view(False))
+
+    def to_dict(self, *, most: int = 30) -> dict[str, object]:
+        """Returns all this for JSON, with the `most` important variables and surest pairs."""
+        parts, shares, links = self._view(False)
+        ranking = np.argsort(-np.nan_to_num(shares.importance), kind="stable")[:most].tolist()
+        curves = {part: self._curve(parts, part) for part in ranking}
+        return {
+            "objective": self.name,
+            "sense": self.sense,
+            "evaluations": self.evaluations,
+            "failures": self.failures,
+            "variables": len(parts),
+            "skill": wording.number(self.skill),
+            "enough_data": self.findings.is_telling,
+            "verdict": self.verdict,
+            "effects": wording.effect_entries(self, parts, shares, curves),
+            "interactions": wording.link_entries(parts, links, most),
+            "interactions_verdict": self.interactions_verdict,
+        }
+
+    def summary(self) -> str:
+        """Returns a few lines: what matters, what to set it to, and what interacts."""
+        return "\n".join(wording.summary(self, *self._view(False)))
+
+    def __str__(self) -> str:
+        return self.summary()
+
+    def __repr__(self) -> str:
+        return f"<Explanation of {self.name} from {self.evaluations:,} evaluations>"
+
+    @cached_property
+    def findings(self) -> Findings:
+        seen = Observations.of(self._rows, self._values)
+        return Findings(self.space, seen, self._terms, self._sign)
+
+    @cached_property
+    def best_row(self) -> Row | None:
+        rows, gains = self._rows[self._feasible], self._sign * self._values[self._feasible]
+        if self._best is not None or not len(rows):
+            return self._best
+        rows = rows[np.argsort(-gains, kind="stable")[:_CONTENDERS]]
+        if self.findings.seen.scatter and self.findings.is_telling:
+            return rows[np.argmax(self._sign * self.at(rows)[0])]
+        return rows[0]
+
+    @cached_property
+    def advised_row(self) -> Row | None:
+        row, found = self.best_row, self.findings
+        # The model knows nothing of where points fail or break a constraint.
+        is_safe = self._feasible.all() and self.failures < _FEW_FAILURES * self.evaluations
+        if row is None or not found.model or not found.is_telling or not is_safe:
+            return row
+        with one_blas_thread():
+            return improved(found.model, row, self._sign)
+
+    def _view(self, items: bool) -> tuple[Parts, Shares, Links]:
+        parts = Parts(self.space, items=items)
+        if parts.by_column not in self._views:
+            shares = self.findings.shares(parts)
+            self._views[parts.by_column] = parts, shares, self.findings.links(parts, shares)
+        return self._views[parts.by_column]
+
+    def _curve(self, parts: Parts, part: int) -> Curve | None:
+        model = self.findings.model
+        if not model or self.space.sizes[parts.columns(part).start] < 2:
+            return None
+        found = curve(model, parts, part)
+        return found and Curve(*found[:2], *self._in_units(np.array(found[2:])))
+
+    def _in_units(self, standardised: np.ndarray) -> np.ndarray:
+        seen = self.findings.seen
+        return seen.centre + (seen.scale or 1) * standardised

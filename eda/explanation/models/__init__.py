@@ -1,0 +1,1 @@
+"""Regression models of an objective, whose variance splits among variables and pairs."""

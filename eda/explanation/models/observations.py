@@ -1,0 +1,91 @@
+"""Evaluations as a model takes them: distinct points, standardised values, measured noise."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from problems.spaces.base import SearchSpace
+from problems.spaces.types import Rows
+
+#: Reals that agree to this share of their range are one place, at the scale of an explanation.
+_GRAIN = 1 / 200
+
+
+@dataclass(frozen=True)
+class Observations:
+    """`values` are means of `counts` repeats, as (value - `centre`) / `scale`.
+
+    `scatter` sums the squared differences of repeats from their means, with `freedom` degrees.
+    """
+
+    rows: Rows
+    values: np.ndarray
+    counts: np.ndarray
+    centre: float
+    scale: float
+    scatter: float
+    freedom: int
+
+    @classmethod
+    def of(cls, rows: Rows, values: np.ndarray) -> Observations:
+        """From finite values, in the order in which each point was first seen."""
+        first, point = _distinct(rows)
+        reach = float(np.abs(values).max(initial=0)) or 1.0  # so that no square overflows
+        values, counts = values / reach, np.bincount(point)
+        offsets = np.bincount(point, values - values[first][point]) / np.maximum(counts, 1)
+        means = values[first] + offsets
+        centre = float(means.mean()) if len(means) else np.nan
+        scale = float(np.std(values - values[0])) if len(means) else 0.0
+        unit = scale or 1.0
+        scatter = float(np.sum(((values - means[point]) / unit) ** 2))
+        return cls(
+            rows[first],
+            (means - centre) / unit,
+            counts,
+            centre * reach,
+            scale * reach,
+            scatter,
+            len(values) - len(means),
+        )
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, chosen: np.ndarray) -> Observations:
+        return replace(
+            self, rows=self.rows[chosen], values=self.values[chosen], counts=self.counts[chosen]
+        )
+
+    def thinned(self, space: SearchSpace, most: int) -> Observations:
+        """At most `most` points, without the crowd that a search leaves round its best one."""
+        kept = np.arange(len(self))
+        if (is_fine := space.sizes > 1 / _GRAIN).any():
+            cells = np.floor(space.to_unit(self.rows) / _GRAIN)
+            kept = _distinct(np.where(is_fine & space.is_ordered, cells, self.rows))[0]
+        if len(kept) > most:
+            # Early points are spread most widely, so half are the first ones.
+            later = np.linspace(most // 2, len(kept) - 1, most - most // 2).astype(int)
+            kept = kept[np.r_[: most // 2, later]]
+        return self[kept]
+
+
+def _distinct(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each distinct row first stands, and for each row the number of its distinct one."""
+    numbers: dict[bytes, int] = {}
+    point = np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in rows + 0], int)
+    return np.unique(point, return_index=True)[1], point
+
+
+def spread_order(features: np.ndarray, count: int) -> np.ndarray:
+    """`count` rows, each the farthest from those before it."""
+    features = features.astype(np.float32)
+    squares, gaps = np.sum(features**2, axis=1), np.full(len(features), np.inf)
+    chosen = [0]
+    while len(chosen) < min(count, len(features)):
+        last = chosen[-1]
+        gaps = np.minimum(gaps, squares - 2 * (features @ features[last]) + squares[last])
+        gaps[last] = -np.inf
+        chosen.append(int(gaps.argmax()))
+    return np.array(chosen)

@@ -1,5 +1,6 @@
 from . import plots as plots
 from .adapters.optuna_sampler import OptunaSampler as OptunaSampler
+from .campaigns.explaining import explain as explain
 from .checkpoint.journal import copy_journal as copy_journal
 from .checkpoint.table import read_journal as read_journal
 from .classic.algorithm import EDA as EDA
@@ -43,6 +44,7 @@ from .core.spaces import Reals as Reals
 from .core.spaces import Space as Space
 from .core.spaces import Subset as Subset
 from .core.task import Task as Task
+from .explanation.explanation import Explanation as Explanation
 from .methods.encoding import Encoded as Encoded
 from .methods.gradients import Backpropagation as Backpropagation
 from .methods.hybrid import HillClimb as HillClimb

@@ -43,6 +43,12 @@ def of_search(
     return of_population(pyramid.codec.rows(members), space, **record)
 
 
+def exact_terms(probing: Probing | None) -> Terms | None:
+    """The probed model, if it has gone on predicting unseen points exactly."""
+    prober = probing.prober if probing else None
+    return prober.model.terms() if prober and prober.is_exact else None
+
+
 def of_terms(terms: Terms, space: SearchSpace, **about: Any) -> DependencyNetwork | None:
     """Variables that share a term are each other's parents; None if that is too many links.
 

@@ -56,6 +56,7 @@ def for_discrete(
     pyramid = PyramidMixing(archive, task) if mixing else None
     knapsack = Knapsack(archive, task, climb) if probing and Knapsack.suits(task) else None
     task.report.network = partial(networks.of_search, prober, pyramid, task.space)
+    task.report.terms = partial(networks.exact_terms, prober)
     return [each for each in (climb, knapsack, prober, TabuWalk(archive, task), pyramid) if each]
 
 
@@ -66,7 +67,6 @@ def for_reals(archive: Archive, task: Task) -> list[Strategy]:
 
 
 def for_mixed(archive: Archive, task: Task) -> list[Strategy]:
-    from eda.auto.interactions import network
     from eda.auto.strategies.continuous.subspaces import OtherChoices, Subspace
     from eda.auto.strategies.evolution import Evolution
     from eda.auto.strategies.items import for_items
@@ -74,7 +74,6 @@ def for_mixed(archive: Archive, task: Task) -> list[Strategy]:
     from eda.auto.strategies.surrogate.improvement import Surrogate
 
     space = task.space
-    task.report.network = partial(network, archive, space)
     if not len(space.free):
         return []
     items = for_items(archive, task) if task.objectives == 1 else []

@@ -17,6 +17,7 @@ from problems.spaces.base import SearchSpace
 
 if TYPE_CHECKING:
     from depnet.network.graph import DependencyNetwork
+    from problems.terms import Terms
 
 _Returned = TypeVar("_Returned")
 #: Yields rows, is sent their outcomes, and returns something.
@@ -43,6 +44,10 @@ class Report:
     #: Of the estimate's value, and how many evaluations it is the mean of.
     standard_error: float | None = None
     repeats: int = 1
+    #: The objective as a sum, with higher better, if the algorithm has found it out exactly.
+    terms: Callable[[], Terms | None] = lambda: None
+    #: Whether the run's network should follow its explanation, as the algorithm is no one model.
+    follows_explanation: bool = False
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -42,6 +42,7 @@ class Explanation:
     feasible: a mask of the rows that may be advised; by default all.
     best:     the best row, if it is settled already.
     terms:    the objective as a sum, with higher better, if it is known.
+    notes:    on how the evaluations were read, to be shown with the rest.
 
     >>> import eda
     >>> space = eda.Space({"a": bool, "b": bool, "c": eda.Real(0, 1)})
@@ -66,6 +67,7 @@ class Explanation:
         feasible: np.ndarray | None = None,
         best: Row | None = None,
         terms: Terms | None = None,
+        notes: Sequence[str] = (),
     ) -> None:
         if sense not in ("max", "min", None):
             raise ValueError(f"sense must be 'max', 'min' or None, not {sense!r}.")
@@ -73,7 +75,7 @@ class Explanation:
         if values.shape != (len(rows),):
             raise ValueError(f"there are {len(rows):,} rows, and values of shape {values.shape}.")
         usable = np.isfinite(values)
-        self.space, self.name, self.sense = space, name, sense
+        self.space, self.name, self.sense, self.notes = space, name, sense, list(notes)
         #: How many evaluations it rests on, and how many were left out for lack of a value.
         self.evaluations, self.failures = int(usable.sum()), int((~usable).sum())
         self._rows, self._values = rows[usable], values[usable]
@@ -200,6 +202,7 @@ class Explanation:
             "effects": wording.effect_entries(self, parts, shares, curves),
             "interactions": wording.link_entries(parts, links, most),
             "interactions_verdict": self.interactions_verdict,
+            "notes": self.notes,
         }
 
     def summary(self) -> str:

@@ -29,8 +29,8 @@ def percent(share: float) -> str:
     return "<0.1%" if 0 < share < 0.001 else f"{share:.{int(0 < share < 0.095)}%}"
 
 
-def shown(value: Value) -> str:
-    return f"{value:.6g}" if isinstance(value, float) else str(value)
+def shown(value: Value, digits: int = 4) -> str:
+    return f"{float(f'{value:.{digits}g}'):.12g}" if isinstance(value, float) else str(value)
 
 
 def number(value: float) -> float | None:
@@ -42,7 +42,7 @@ def verdict(found: Findings, evaluations: int, failures: int) -> str:
     if failures:
         basis += f" ({failures:,} more have no value, and are left out)"
     if found.is_exact:
-        return "Exact: the objective is a sum of known terms."
+        return "Exact: a sum of terms, stated or found by probing, gives the values."
     if found.is_flat:
         return f"The value is the same in all {basis}, so nothing was seen to matter."
     if not found.model:
@@ -103,7 +103,7 @@ def summary(explanation: Explanation, parts: Parts, shares: Shares, links: Links
     }
     if not explanation.findings.is_telling and not links.confirmed.any():
         sections = {"matters": [explanation.verdict]}
-    for title, lines in sections.items():
+    for title, lines in (sections | {"note": explanation.notes}).items():
         yield from (f"{'' if i else title:13}{line}" for i, line in enumerate(lines))
 
 

@@ -26,6 +26,7 @@ class Auto(ProposingAlgorithm):
         from eda.auto.portfolio import for_any_space
         from eda.auto.scheduler import Scheduler
 
+        task.report.follows_explanation = True
         return Scheduler(task, for_any_space)
 
     def search(self, task: Task) -> Search:

@@ -266,6 +266,9 @@ class Engine:
             first_error=self.first_error,
             stop_reason=self.stop_reason,
             optimum=settings.optimum,
+            algorithm=settings.algorithm_name,
+            problem=settings.problem_name,
+            terms=settings.problem and settings.problem.terms,
         )
         result.notes[:0] = self.notes
         result.timings["total"] = (self._ended or perf_counter()) - self._started

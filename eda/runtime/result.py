@@ -12,15 +12,18 @@ import numpy as np
 
 from eda.core.population import Population
 from eda.runtime.ledger import Evaluated, is_undominated
+from problems.checks import unknown
 from problems.spaces.base import SearchSpace
 from problems.spaces.reading import from_description
-from problems.spaces.types import Point
+from problems.spaces.types import Point, PointsLike, Row
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from depnet.network.graph import DependencyNetwork
     from eda.evaluation.outcomes import Json
+    from eda.explanation import Explanation
+    from problems.terms import Terms
 
 
 @dataclass(eq=False, repr=False)
@@ -42,6 +45,7 @@ class Result:
     objectives:  the sense of each by its name, which is "value" if it was given none.
     standard_error: of `value`; 0 with no noise, and NaN under noise that was not measured.
     repeats:     how many evaluations `value` is the mean of.
+    algorithm, problem: their names; None for an objective that is not a `Problem`.
 
     >>> import eda
     >>> result = eda.maximize(sum, eda.Bits(4), target=4, seed=1)
@@ -67,6 +71,12 @@ class Result:
     repeats: int = 1
     _space: SearchSpace = None  # type: ignore[assignment]
     _gather: Callable[[], Evaluated] = None  # type: ignore[assignment]
+    algorithm: str | None = None
+    problem: str | None = None
+    _row: Row | None = None
+    _find_terms: Callable[[], Terms | None] | None = None
+    _follows_explanation: bool = False
+    _explanations: dict[str, Explanation] = field(default_factory=dict, init=False)
 
     @property
     def feasible(self) -> bool:
@@ -119,10 +129,68 @@ class Result:
             is_best = (space.encode(space.decode(rows)) == space.encode([self.x])).all(axis=1)
         return dict(self._kept.outputs.get(self._kept.numbers[is_best].max(initial=-1), {}))
 
+    def explanation(self, objective: str | None = None) -> Explanation:
+        """Returns what the evaluations say of `objective`, which needs naming only among several."""
+        from eda.explanation import Explanation
+
+        names = list(self.objectives)
+        if objective is None and len(names) > 1:
+            raise ValueError(f"name one of the objectives ({', '.join(names)}), as objective=.")
+        if (name := names[0] if objective is None else objective) not in names:
+            raise unknown("objective", name, names)
+        if name not in self._explanations:
+            tried, is_alone = self._evaluations(), len(names) == 1
+            self._explanations[name] = Explanation(
+                self._space,
+                tried.rows,
+                self._in_own_senses(tried)[:, names.index(name)],
+                name=name,
+                sense=self.objectives[name],
+                feasible=tried.violations == 0,
+                best=self._row if is_alone and self.feasible else None,
+                terms=self._terms if is_alone else None,
+            )
+        return self._explanations[name]
+
+    def effects(self, objective: str | None = None, *, items: bool = False) -> pd.DataFrame:
+        """Returns each variable's `importance` for `objective`, with a 90% interval `low` to `high`.
+
+        That is its share of the variance, interactions included. With `items`, each item of a
+        subset or an ordering has its own row.
+        """
+        return self.explanation(objective).effects(items=items)
+
+    def interactions(self, objective: str | None = None, *, items: bool = False) -> pd.DataFrame:
+        """Returns pairs `a` and `b`, surest first, with `strength`, `confidence` and `confirmed`.
+
+        `objective` and `items` are as for `effects`.
+        """
+        return self.explanation(objective).interactions(items=items)
+
+    def predict(self, X: PointsLike, objective: str | None = None) -> pd.DataFrame:
+        """Returns the `mean` of `objective` at each point of `X`, in a 90% interval `low` to `high`."""
+        return self.explanation(objective).predict(X)
+
     @cached_property
     def network(self) -> DependencyNetwork | None:
-        """Which variables interact, by the algorithm's latest model; None if it has none."""
+        """Which variables interact: for `auto` by `interactions`, else by the algorithm's model.
+
+        None if the algorithm has no model.
+        """
+        if not self._follows_explanation:
+            return self._search_network
+        from eda.explanation.networks import of_run
+
+        explanations = [self.explanation(name) for name in self.objectives]
+        return of_run(explanations, lambda: self._search_network, has_terms=self._terms is not None)
+
+    @cached_property
+    def _search_network(self) -> DependencyNetwork | None:
         return self._build_network() if self._build_network else None
+
+    @cached_property
+    def _terms(self) -> Terms | None:
+        return self._find_terms() if self._find_terms else None
 
     def _evaluations(self) -> Population:
         """In order, with repeats and failures, and oriented so that higher is better."""
@@ -155,8 +223,9 @@ class Result:
         return outcomes.table * signs + 0.0
 
     def __getstate__(self) -> dict[str, object]:
-        state = {"network": self.network, "_kept": self._kept, "_space": _portable(self._space)}
-        return {**self.__dict__, **state, "_build_network": None, "_gather": None}
+        made = {name: getattr(self, name) for name in ("_search_network", "_terms", "_kept")}
+        makers = dict.fromkeys(("_build_network", "_find_terms", "_gather"))
+        return vars(self) | made | makers | {"_space": _portable(self._space), "_explanations": {}}
 
     def _repr_html_(self) -> str:
         from eda.reports.page import inline_html

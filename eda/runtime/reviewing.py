@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
 from math import nan
 from os import PathLike
 
@@ -11,6 +13,7 @@ from eda.runtime.ledger import Evaluated, Keeper, Ledger
 from eda.runtime.outstanding import Outstanding
 from eda.runtime.result import Result, TradeOffs
 from problems.spaces.base import SearchSpace
+from problems.terms import Terms
 
 
 def read_result(path: str | PathLike[str]) -> Result:
@@ -32,7 +35,7 @@ def read_result(path: str | PathLike[str]) -> Result:
     objectives = dict(header["objectives"]) or {"value": header["sense"]}
     points = Outstanding(stored.rows[:0], signs_of(objectives))
     points.receive(points.enter(stored.rows), stored.outcomes(range(count)))
-    arrivals, report = points.arrivals(), Report()
+    arrivals, report = points.arrivals(), Report(follows_explanation=True)
     if is_noisy := header.get("noisy", False):
         report.notes.append("The objective is noisy, so its best single value is partly luck.")
     return make_result(
@@ -44,6 +47,8 @@ def read_result(path: str | PathLike[str]) -> Result:
         seed=header["seed"],
         is_noisy=is_noisy,
         first_error=next(filter(None, stored.errors), None),
+        algorithm=header.get("algorithm"),
+        problem=header.get("problem"),
     )
 
 
@@ -59,8 +64,11 @@ def make_result(
     first_error: str | None,
     stop_reason: str | None = None,
     optimum: float = nan,
+    algorithm: str | None = None,
+    problem: str | None = None,
+    terms: Terms | None = None,
 ) -> Result:
-    """`optimum` is oriented, as the ledger's values are."""
+    """`optimum` is oriented, as the ledger's values are. The problem's own `terms` are not."""
     notes, sign, is_several = list(report.notes), signs_of(objectives)[0], len(objectives) > 1
     if ledger.failures:
         notes.append(failure_report(ledger, first_error))
@@ -92,7 +100,16 @@ def make_result(
         _build_network=report.network,
         _space=space,
         _gather=gather,
+        algorithm=algorithm,
+        problem=problem,
+        _row=row,
+        _find_terms=partial(_oriented, terms, sign) if terms else report.terms,
+        _follows_explanation=report.follows_explanation,
     )
+
+
+def _oriented(terms: Terms, sign: float) -> Terms:
+    return replace(terms, weights=sign * terms.weights, constant=sign * terms.constant)
 
 
 def failure_report(ledger: Ledger, first_error: str | None) -> str:

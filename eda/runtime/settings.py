@@ -92,13 +92,15 @@ class Settings:
         if checkpoint is not None and not isinstance(checkpoint, str | PathLike):
             raise TypeError(f"checkpoint must be the path of a file, not {checkpoint!r}.")
         self.checkpoint = checkpoint
+        self.algorithm_name = algorithm if isinstance(algorithm, str) else type(algorithm).__name__
+        self.problem_name = problem.name if problem else None
         #: What a journal keeps of them, beside the space, seed and batch.
         self.journalled: dict[str, Json] = {
             "sense": self.sense,
             "objectives": [[name, self.senses[name]] for name in self.objectives],
-            "problem": problem and problem.name,
+            "problem": self.problem_name,
             "constraints": len(self.rules.constraints),
-            "algorithm": algorithm if isinstance(algorithm, str) else type(algorithm).__name__,
+            "algorithm": self.algorithm_name,
             "noisy": self.noisy,
             "asynchronous": self.asynchronous,
         }

@@ -1,0 +1,1 @@
+"""A campaign of experiments whose only state is a table of runs."""

@@ -1,0 +1,74 @@
+"""Explain a journal, or a table of runs."""
+
+from __future__ import annotations
+
+from os import PathLike
+from reprlib import repr as short_repr
+from typing import TYPE_CHECKING
+
+from eda.explanation import Explanation
+from eda.runtime.result import Result
+from eda.runtime.reviewing import read_result
+from problems.spaces.base import SearchSpace
+
+if TYPE_CHECKING:
+    from eda.sheets.runs import RunsLike
+
+
+def explain(
+    source: SearchSpace | Result | str | PathLike[str],
+    runs: RunsLike = None,
+    objective: str | None = None,
+    *,
+    sense: str | None = None,
+    decimal: str | None = None,
+) -> Explanation:
+    """Say which variables matter and which interact, whatever chose the points.
+
+    source:    the space of `runs`; or, without them, a `Result` or the path of a journal.
+    runs:      a DataFrame, or a CSV or Excel file, with a column for each variable. Rows that
+               failed or have no result yet are left out.
+    objective: the column to explain; of a run, the objective, if it has several.
+    sense:     "max" or "min", for a table. With it, the summary says what to set each variable to.
+    decimal:   "." or ",", for a table whose numbers could be read either way.
+
+    Returns an `Explanation`, which prints as a summary.
+
+    >>> import eda, numpy as np
+    >>> space = eda.Space({"heat": eda.Real(20, 80), "stirred": bool, "time": eda.Int(1, 9)})
+    >>> runs = space.frame(space.design(30, np.random.default_rng(0)))
+    >>> runs["yield"] = runs["heat"] + 10 * runs["stirred"]
+    >>> explain(space, runs, "yield").effects()["importance"].round(1).to_dict()
+    {'heat': 0.9, 'stirred': 0.1, 'time': 0.0}
+    """
+    if isinstance(source, SearchSpace):
+        return _of_table(source, runs, objective, sense, decimal)
+    if not isinstance(source, Result | str | PathLike):
+        raise TypeError(f"explain takes a space, a Result or a journal, not {short_repr(source)}.")
+    if runs is not None:
+        raise TypeError(
+            "a table of runs needs its space first, as eda.Space({...}) or eda.Space.read(path); "
+            "to choose among a run's objectives, pass objective=."
+        )
+    result = source if isinstance(source, Result) else read_result(source)
+    explanation = result.explanation(objective)
+    if sense not in (None, explanation.sense):
+        raise ValueError(f"the run's sense is {explanation.sense!r}, not {sense!r}.")
+    return explanation
+
+
+def _of_table(
+    space: SearchSpace,
+    runs: RunsLike,
+    objective: str | None,
+    sense: str | None,
+    decimal: str | None,
+) -> Explanation:
+    from eda.sheets.runs import read_runs
+
+    if runs is None or not isinstance(objective, str):
+        raise TypeError('give the runs and the column to explain: explain(space, runs, "yield").')
+    read = read_runs(space, runs, [objective], decimal)
+    done = ~read.pending
+    rows, values = read.rows[done], read.values[done, 0]
+    return Explanation(space, rows, values, name=objective, sense=sense, notes=read.notes)

@@ -14,6 +14,7 @@ from eda.explanation.findings import SURE, Links
 from eda.explanation.parts import Parts
 from eda.explanation.shares import Shares
 from problems.spaces.base import MAX_STATES
+from problems.spaces.variables import Variable
 from problems.terms import Terms
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ def network(
     if graph is None:
         graph = DependencyNetwork.from_links(parts.names, None, [], **about)
         for name, variable in zip(space.names, getattr(space, "variables", ()), strict=False):
-            if name in graph and getattr(variable, "labels", None) and variable.size <= MAX_STATES:
+            if name in graph and isinstance(variable, Variable) and variable.size <= MAX_STATES:
                 graph.nodes[name]["states"] = tuple(variable.labels)
     for name, importance in zip(parts.names, shares.importance.tolist(), strict=True):
         if np.isfinite(importance):

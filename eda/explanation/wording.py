@@ -143,9 +143,10 @@ def _link_lines(parts: Parts, links: Links) -> Iterator[str]:
     for at in notable[:_SHOWN_LINKS]:
         a, b = map(parts.label, links.pairs[at])
         tested = ", not seen in a direct test" if links.tests[at] else ""
+        tested = ", confirmed" if links.confirmed[at] else tested
         yield (
             f"{a} with {b}: {percent(links.strength[at])} of the variance, "
-            f"confidence {links.confidence[at]:.2f}{', confirmed' if links.confirmed[at] else tested}"
+            f"confidence {links.confidence[at]:.2f}{tested}"
         )
 
 

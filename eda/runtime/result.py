@@ -130,7 +130,7 @@ class Result:
         return dict(self._kept.outputs.get(self._kept.numbers[is_best].max(initial=-1), {}))
 
     def explanation(self, objective: str | None = None) -> Explanation:
-        """Returns what the evaluations say of `objective`, which needs naming only among several."""
+        """Returns what the evaluations say of `objective`; name it if there are several."""
         from eda.explanation import Explanation
 
         names = list(self.objectives)
@@ -153,7 +153,7 @@ class Result:
         return self._explanations[name]
 
     def effects(self, objective: str | None = None, *, items: bool = False) -> pd.DataFrame:
-        """Returns each variable's `importance` for `objective`, with a 90% interval `low` to `high`.
+        """Returns each variable's `importance` for `objective`, in a 90% interval `low`, `high`.
 
         That is its share of the variance, interactions included. With `items`, each item of a
         subset or an ordering has its own row.
@@ -168,7 +168,7 @@ class Result:
         return self.explanation(objective).interactions(items=items)
 
     def predict(self, X: PointsLike, objective: str | None = None) -> pd.DataFrame:
-        """Returns the `mean` of `objective` at each point of `X`, in a 90% interval `low` to `high`."""
+        """Returns the `mean` of `objective` at each of `X`, in a 90% interval `low`, `high`."""
         return self.explanation(objective).predict(X)
 
     @cached_property

@@ -95,7 +95,7 @@ class AveragedProcess:
     def _split(
         self, squared: np.ndarray, variances: Variances, solved: Solved
     ) -> Iterator[ArrayLike]:
-        """Learned and uncertain variance: in all, by column, by pair; then main and pair terms' doubt.
+        """Learned and uncertain variance in all, by column and by pair; then the terms' doubt.
 
         A coefficient of prior variance v on the feature f has mean v f'a and variance
         v - v^2 f'K^-1 f. Summed over terms, both are products of the `squared` kernels.

@@ -21,12 +21,21 @@ _FOR_PROBLEMS = ("format", "instance", "scramble", "black_box")
 _FOR_OWN = ("bits", "categories", "reals", "space", "vectorized")
 
 
+class _Aim(argparse.Action):
+    """Keeps each use of --maximize and --minimize, in order, as its sense and its names."""
+
+    def __call__(
+        self, parser: object, args: argparse.Namespace, names: object, flag: str | None = None
+    ) -> None:
+        args.aims = [*args.aims, (self.const, names)]
+
+
 def add_objective_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "problem", nargs="?", help="a test problem, an instance file, or FILE.py:FUNCTION"
     )
     add = parser.add_argument_group("problems and files").add_argument
-    add("--format", help="cnf, wcnf, maxcut, qubo or knapsack, if the file does not tell")
+    add("--format", help="a format from `depnet list`, if the file does not tell")
     add("--instance", type=int, metavar="N", help="which instance of a file with several, from 1")
     add("--scramble", type=int, metavar="SEED", help="shuffle and mask the variables")
     add("--black-box", action="store_true", help="use only the problem's values, not its terms")
@@ -38,9 +47,17 @@ def add_objective_arguments(parser: argparse.ArgumentParser) -> None:
     add("--categories", metavar="K,K,...", help="it takes choices, with this many states each")
     add("--reals", type=float, nargs=3, metavar=("N", "LOW", "HIGH"), help="it takes N reals")
     add("--space", metavar="FILE", help="it takes the named variables of this TOML file")
-    add = group.add_mutually_exclusive_group().add_argument
-    add("--maximize", dest="sense", action="store_const", const="max", help="higher is better")
-    add("--minimize", dest="sense", action="store_const", const="min", help="lower is better")
+    for sense, better in (("max", "higher"), ("min", "lower")):
+        group.add_argument(
+            f"--{sense}imize",
+            dest="aims",
+            action=_Aim,
+            const=sense,
+            default=(),
+            nargs="*",
+            metavar="NAME",
+            help=f"{better} is better: of its one value, or of these among several",
+        )
     group.add_argument("--vectorized", action="store_true", help="it takes many points at once")
     group.add_argument(
         "--constraint",
@@ -51,8 +68,27 @@ def add_objective_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def settle_aims(args: argparse.Namespace) -> None:
+    """Set `objectives` if they have names, and otherwise `sense` if it was given."""
+    lists = [names for _, names in args.aims if names]
+    if args.problem is None and args.command is None and lists:
+        # In `--minimize my.py:f`, argparse has taken what is to be solved for a name.
+        owner = next((names for names in lists if _is_function(names[-1])), lists[-1])
+        args.problem = owner.pop()
+    named = [(name, sense) for sense, names in args.aims for name in names]
+    bare = {sense for sense, names in args.aims if not names}
+    if len(bare) + bool(named) > 1:
+        raise ValueError(
+            "with several objectives, name each after its flag, as in "
+            "--maximize yield --minimize cost time."
+        )
+    args.objectives, args.sense = dict(named), next(iter(bare), None)
+    if len(args.objectives) < len(named):
+        raise ValueError("an objective is named twice after --maximize and --minimize.")
+
+
 def optimiser_for(args: argparse.Namespace) -> Callable[..., eda.Result]:
-    """`solve`, `maximize` or `minimize`, with its objective and constraints filled in."""
+    """`solve`, `optimize`, `maximize` or `minimize`, with its objective and constraints."""
     from eda.evaluation.file_function import FileFunction
 
     if (args.problem is None) == (args.command is None):
@@ -60,18 +96,29 @@ def optimiser_for(args: argparse.Namespace) -> Callable[..., eda.Result]:
             "name one thing to solve: a problem such as trap:5x9, an instance file, "
             "FILE.py:FUNCTION or --command."
         )
-    if args.command is None and not re.search(r"\.py(:[^/\\]*)?$", args.problem):
+    if args.command is None and not _is_function(args.problem):
         _refuse(args, _FOR_OWN, "your own function or program")
+        if args.objectives:
+            raise ValueError(
+                f"{args.problem} has one objective; names after --maximize or --minimize are "
+                "only for your own function or program."
+            )
         optimise = partial(eda.solve, _problem(args))
     else:
         _refuse(args, _FOR_PROBLEMS, "test problems and instance files")
         space = _space(args)
-        if args.sense is None:
+        if not args.aims:
             raise ValueError("say which is better: --maximize or --minimize.")
         objective = FileFunction(args.problem) if args.problem else _command(args, space)
-        runner = eda.maximize if args.sense == "max" else eda.minimize
+        runner: Callable[..., eda.Result] = eda.maximize if args.sense == "max" else eda.minimize
+        if args.objectives:
+            runner = partial(eda.optimize, objectives=args.objectives)
         optimise = partial(runner, objective, space, vectorized=args.vectorized)
     return partial(optimise, constraints=[FileFunction(name) for name in args.constraint])
+
+
+def _is_function(problem: str) -> bool:
+    return bool(re.search(r"\.py(:[^/\\]*)?$", problem))
 
 
 def _refuse(args: argparse.Namespace, names: tuple[str, ...], purpose: str) -> None:
@@ -116,7 +163,7 @@ def _command(args: argparse.Namespace, space: problems.SearchSpace) -> Command:
     from eda.evaluation.programs.template import Template
 
     _refuse(args, ("vectorized",), "a Python function")
-    template = Template(args.command, space.names if isinstance(space, eda.Space) else None)
+    template = Template.for_space(args.command, space)
     program = template.words[0]
     if args.scheduler is None and "{" not in program and not shutil.which(program):
         if not Path(program).is_file():
@@ -125,4 +172,4 @@ def _command(args: argparse.Namespace, space: problems.SearchSpace) -> Command:
             f"cannot run {program}: make it executable and give its path, as in ./simulate, "
             "or put its interpreter first."
         )
-    return Command(template)
+    return Command(template, list(args.objectives))

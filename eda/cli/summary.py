@@ -2,48 +2,92 @@
 
 import json
 import math
-from typing import Any
+from collections.abc import Iterator
+
+import numpy as np
 
 from eda.auto.describe import describe
 from eda.runtime.result import Result
+from problems.spaces.types import Point
+
+#: Of a longer front, this many points are printed, evenly along it.
+_SHOWN = 20
 
 
 def print_result(result: Result, *, as_json: bool) -> None:
-    x = result.x.tolist() if hasattr(result.x, "tolist") else result.x
     if as_json:
-        facts = {
-            "x": x,
-            "value": _finite(result.value),
-            "evaluations": result.evaluations,
-            "stop_reason": result.stop_reason,
-            "failures": result.failures,
-            "violation": _finite(result.violation),
-            "feasible": result.feasible,
-            "optimal": result.optimal,
-            "sense": result.sense,
-            "seed": result.seed,
-            "seconds": result.timings["total"],
-            "notes": result.notes,
-        }
-        print(json.dumps(facts, default=str))
+        print(json.dumps(_finite(_facts(result)), default=str))
         return
-    standing = " (optimal)" if result.optimal else "" if result.feasible else " (infeasible)"
-    print(f"value        {result.value:.12g}{standing}")
-    print(f"x            {_point(x)}")
-    print(f"evaluations  {result.evaluations:,} in {result.timings['total']:.2f} s")
-    print(f"stopped by   {result.stop_reason}")
-    print(f"seed         {result.seed}")
-    for note in result.notes:
-        print(f"note         {note}")
+    for label, lines in _sections(result):
+        for i, line in enumerate(lines):
+            print(f"{'' if i else label:13}{line}")
+
+
+def _facts(result: Result) -> dict[str, object]:
+    if len(result.objectives) > 1:
+        found: dict[str, object] = {
+            "front": [{"x": _plain(x), "values": values} for x, values in _members(result)]
+        }
+    else:
+        names = ("value", "standard_error", "repeats", "outputs", "optimal", "sense")
+        found = {"x": _plain(result.x)} | {name: getattr(result, name) for name in names}
+    names = ("objectives", "evaluations", "stop_reason", "failures", "violation", "feasible")
+    found |= {name: getattr(result, name) for name in names}
+    return found | {"seed": result.seed, "seconds": result.timings["total"], "notes": result.notes}
+
+
+def _sections(result: Result) -> Iterator[tuple[str, list[str]]]:
+    if len(result.objectives) > 1:
+        yield "front", _front_lines(result)
+    else:
+        standing = " (optimal)" if result.optimal else "" if result.feasible else " (infeasible)"
+        if result.standard_error > 0:
+            standing = f" ± {result.standard_error:.2g}, the mean of {result.repeats}{standing}"
+        yield "value", [f"{result.value:.12g}{standing}"]
+        yield "x", [_text(result.x)]
+        yield "outputs", [_text(result.outputs)] if result.outputs else []
+    yield "evaluations", [f"{result.evaluations:,} in {result.timings['total']:.2f} s"]
+    yield "stopped by", [str(result.stop_reason)]
+    yield "seed", [str(result.seed)]
+    yield from (("note", [note]) for note in result.notes)
     if result.network is not None:
-        for i, line in enumerate(describe(result.network)):
-            print(f"{'' if i else 'network':13}{line}")
+        yield "network", describe(result.network)
 
 
-def _finite(value: float) -> float | None:
-    return value if math.isfinite(value) else None
+def _front_lines(result: Result) -> list[str]:
+    if not (members := _members(result)):
+        return ["empty: no point was feasible"]
+    places = np.linspace(0, len(members) - 1, min(len(members), _SHOWN)).round().astype(int)
+    rows = [[*result.objectives, "x"]]
+    for x, values in (members[place] for place in places):
+        rows.append([*(f"{value:.8g}" for value in values.values()), _text(x)])
+    widths = [max(len(row[i]) for row in rows) for i in range(len(result.objectives))]
+    lines = ["  ".join([*map(str.rjust, row, widths), row[-1]]) for row in rows]
+    if len(places) < len(members):
+        lines.append(f"{len(places)} of {len(members):,} points; --front FILE or --json has all")
+    return lines
 
 
-def _point(x: Any) -> str:
-    is_bits = isinstance(x, list) and all(type(v) is int and v in (0, 1) for v in x)
-    return "".join(map(str, x)) if is_bits else json.dumps(x, ensure_ascii=False, default=str)
+def _members(result: Result) -> list[tuple[Point, dict[str, float]]]:
+    values = result.front[list(result.objectives)].to_dict("records")
+    return list(zip(result._space.decode(result._front.rows), values, strict=True))
+
+
+def _finite(value: object) -> object:
+    """JSON has no word for NaN or infinity."""
+    if isinstance(value, dict):
+        return {key: _finite(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return [_finite(part) for part in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _plain(x: object) -> object:
+    return x.tolist() if isinstance(x, np.ndarray) else x
+
+
+def _text(x: object) -> str:
+    x = _plain(x)
+    if isinstance(x, list) and all(type(v) is int and v in (0, 1) for v in x):
+        return "".join(map(str, x))
+    return json.dumps(x, ensure_ascii=False, default=str)

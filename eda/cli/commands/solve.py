@@ -4,6 +4,7 @@ depnet solve trap:5x9 --scramble 7
 depnet solve G11.txt --format maxcut --seconds 10
 depnet solve my.py:f --bits 100 --maximize --budget 5000
 depnet solve --space space.toml --command "./simulate {depth} {kind}" --minimize --workers 8
+depnet solve --space flags.toml --command "./build {*}" --minimize time size --front front.csv
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import eda
-from eda.cli.objectives import add_objective_arguments, optimiser_for
+from eda.cli.objectives import add_objective_arguments, optimiser_for, settle_aims
 from eda.cli.outputs import require_writable, stdout_kept_clear
 from eda.cli.worker_options import add_worker_options
 
@@ -69,6 +70,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print one JSON object")
+    add("--front", type=Path, metavar="FILE", help="save the best trade-offs as a table")
     add("--network", type=Path, metavar="FILE", help="save the network: .json, .graphml, .html ...")
     add("--report", type=Path, metavar="FILE", help="write an HTML report of the run")
     add("--progress", action=argparse.BooleanOptionalAction, help="default: on a terminal")
@@ -82,13 +84,14 @@ def count(text: str) -> int:
 
 
 def run(args: argparse.Namespace) -> None:
+    settle_aims(args)
     _check_outputs(args)
     try:
         with stdout_kept_clear():
             result = _optimise(args)
     except (Exception, KeyboardInterrupt) as error:
         so_far = getattr(error, "result", None)
-        if isinstance(so_far, eda.Result) and so_far.x is not None:
+        if isinstance(so_far, eda.Result) and so_far.evaluations > so_far.failures:
             _deliver(so_far, args)
         raise
     _deliver(result, args)
@@ -115,6 +118,11 @@ def _check_outputs(args: argparse.Namespace) -> None:
     inputs = (args.problem, args.space, args.initial, args.checkpoint)
     if args.report:
         require_writable(args.report, keep=inputs)
+    if args.front:
+        from depnet.io.tables.writing import table_suffix
+
+        table_suffix(args.front)
+        require_writable(args.front, keep=(*inputs, args.report, args.network))
     if args.network:
         from depnet.io.exporting import export_suffix
 
@@ -126,6 +134,10 @@ def _deliver(result: Result, args: argparse.Namespace) -> None:
     from eda.cli.summary import print_result
 
     print_result(result, as_json=args.json)
+    if args.front:
+        from depnet.io.tables.writing import write_table
+
+        write_table(result.front, args.front)
     if args.report:
         from eda.reports.page import write_report
 
@@ -141,7 +153,9 @@ def _points_in(path: Path) -> Json:
         points = json.loads(path.read_text("utf-8-sig"))
     except ValueError as error:
         raise ValueError(f"{path} is not JSON: {error}.") from None
-    return points["x"] if isinstance(points, dict) and "stop_reason" in points else points
+    if not (isinstance(points, dict) and "stop_reason" in points):
+        return points
+    return [member["x"] for member in points["front"]] if "front" in points else points["x"]
 
 
 def _option(text: str) -> tuple[str, object]:

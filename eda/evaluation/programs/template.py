@@ -14,6 +14,9 @@ from typing import TypeAlias
 import numpy as np
 
 from problems.checks import unknown
+from problems.spaces.base import SearchSpace
+from problems.spaces.items import ItemSpace
+from problems.spaces.named import Space
 from problems.spaces.types import NamedPoint, Point, Value
 
 #: The fields that stand for each variable in turn, and for all of them together.
@@ -74,6 +77,18 @@ class Template:
             warnings.warn(f"the command is not given {', '.join(self._others)}.", stacklevel=2)
         #: The places of flags such as the first word of `--depth {depth}`, and their variables.
         self._flags = dict(self._separate_flags(optional))
+
+    @classmethod
+    def for_space(cls, text: str, space: SearchSpace) -> Template:
+        if not isinstance(space, Space):
+            return cls(text, None)
+        variables = dict(zip(space.names, space.variables, strict=True))
+        return cls(
+            text,
+            space.names,
+            optional={name for name, variable in variables.items() if variable.when},
+            lists={name for name, variable in variables.items() if isinstance(variable, ItemSpace)},
+        )
 
     def arguments(self, point: Point) -> list[str]:
         if isinstance(point, np.ndarray):

@@ -92,6 +92,45 @@ def test_a_program_gets_each_value_as_one_argument(capsys):
     assert len(rows) == 9
 
 
+def test_a_program_that_prints_several_objectives_gives_a_front(capsys):
+    program("""echo "{\\"time\\": $1, \\"gain\\": $(($1 + ${#2})), \\"log\\": NaN}" """)
+    flags = "--space space.toml --minimize time --maximize gain --front front.csv --command"
+    facts = solve(capsys, flags, "./simulate {depth} {kind}")
+    longest = "a b; touch $HOME 'x' {depth}"
+    assert facts["objectives"] == {"time": "min", "gain": "max"} and "x" not in facts
+    assert facts["front"] == [
+        {"x": {"kind": longest, "depth": d}, "values": {"time": d, "gain": d + len(longest)}}
+        for d in (1, 2, 3)
+    ]
+    assert depnet.read_table("front.csv")["depth"].tolist() == [1, 2, 3]
+
+    Path("first.json").write_text(json.dumps(facts))
+    words = ["solve", "--initial", "first.json", "--budget", "3", *flags.split()]
+    assert main([*words, "./simulate {depth} {kind}"]) == 0
+    assert '   3    31  {"kind": "a b;' in capsys.readouterr().out
+
+    one = solve(capsys, "--space space.toml --maximize gain --command", "./simulate {depth} {kind}")
+    assert (one["value"], one["outputs"]) == (31, {"time": 3, "log": None})
+
+
+def test_conditions_and_lists_of_a_space_file_reach_the_program(capsys):
+    Path("space.toml").write_text(
+        'tuned = { type = "bool" }\n'
+        'depth = { type = "int", low = 1, high = 2, when = { tuned = [true] } }\n'
+        'order = { type = "permutation", items = ["a", "b"] }'
+    )
+    program('echo "$# $*" >> calls; echo 1')
+    solve(capsys, "--space space.toml --maximize --command", "./simulate {order} {*}")
+    options = [(2, ""), (4, " --tuned --depth=1"), (4, " --tuned --depth=2")]
+    expected = [f"{count} {order}{rest}" for count, rest in options for order in ("a b", "b a")]
+    assert sorted(Path("calls").read_text().splitlines()) == sorted(expected)
+
+
+def test_what_is_solved_may_follow_the_sense(capsys):
+    assert solve(capsys, "--bits 2 --maximize my.py:f")["value"] == 2
+    assert solve(capsys, "--maximize trap:4x1")["optimal"]
+
+
 def test_a_hung_program_is_ended_with_its_children(capsys):
     program('if [ "$1" = 1 ]; then sleep 600 & echo $! > pid; wait; fi\necho 4')
     facts = solve(capsys, "--bits 1 --maximize --timeout 1.5 --command", "./simulate {x}")
@@ -120,6 +159,11 @@ def is_gone(pid):
         ("trap:4x4 --checkpoint no/run.db", "no folder"),
         ("trap:4x4 --checkpoint my.py", "not a journal"),
         ("trap:4x4 --checkpoint a.json --network a.json", "another use"),
+        ("trap:4x4 --maximize a b", "has one objective"),
+        ("my.py:f --bits 5 --maximize --minimize", "name each after its flag"),
+        ("my.py:f --bits 5 --maximize a --minimize a", "named twice"),
+        ("my.py:limit --bits 5 --minimize a b", "must return a dict with a, b"),
+        ("my.py:f --bits 5 --minimize a b --front front.json", "written as .csv"),
         ("my.py --bits 5 --maximize", "FILE.py:FUNCTION"),
         ("my.py:f --maximize", "--bits N"),
         ("my.py:f --bits 5", "--maximize or --minimize"),

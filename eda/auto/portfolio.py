@@ -10,6 +10,7 @@ from eda.auto import tuning
 from eda.auto.archive import Archive
 from eda.auto.scheduler import Scheduler
 from eda.auto.strategies.opening import LatinDesign, NoiseCheck
+from eda.auto.strategies.surrogate.strategy import Surrogate
 from eda.auto.strategy import Strategy
 from eda.core.task import DISCRETE, Task
 
@@ -21,12 +22,12 @@ def for_any_space(archive: Archive, task: Task) -> list[Strategy]:
     ):
         return [NoiseCheck(archive, task), *for_mixed(archive, task)]
     if task.space.kind == "reals":
-        return [NoiseCheck(archive, task), *for_reals(archive, task)]
+        return [NoiseCheck(archive, task), *for_reals(archive, task), Surrogate(archive, task)]
     if task.problem and task.problem.terms:
         from eda.auto.strategies.annealing.known_terms import KnownTerms
 
         return [KnownTerms(archive, task, task.problem.terms, task.problem.sense)]
-    return for_black_box(archive, task)
+    return [NoiseCheck(archive, task), Surrogate(archive, task), *for_discrete(archive, task)]
 
 
 def for_black_box(
@@ -71,7 +72,6 @@ def for_mixed(archive: Archive, task: Task) -> list[Strategy]:
     from eda.auto.strategies.evolution import Evolution
     from eda.auto.strategies.items import for_items
     from eda.auto.strategies.mutation import Mutation
-    from eda.auto.strategies.surrogate.improvement import Surrogate
 
     space = task.space
     if not len(space.free):
@@ -82,10 +82,9 @@ def for_mixed(archive: Archive, task: Task) -> list[Strategy]:
         is_single[span] = False
     if items and len(space.groups) == 1 and not is_single[space.free].any():
         return [LatinDesign(archive, task), Mutation(archive, task), *items]
-    early = Surrogate.early_evaluations(space)
+    surrogate = Surrogate(archive, task, is_lasting=True)
+    early = surrogate.leading_evaluations()
     others: list[Strategy] = [Mutation(archive, task), Evolution(archive, task, early)]
-    if early:
-        others += [Surrogate(archive, task, local=local) for local in (False, True)]
 
     def subspace(kind: type[Subspace], columns: np.ndarray, share: float, *, real: bool) -> None:
         start = partial(Scheduler, portfolio=for_reals if real else for_discrete)
@@ -104,4 +103,4 @@ def for_mixed(archive: Archive, task: Task) -> list[Strategy]:
         # Many small integers would slow CMA-ES down on the rest.
         if 0 < len(rest := np.setdiff1d(fine, coarse)) <= len(fine) - tuning.FEWEST_COARSE:
             subspace(Subspace, rest, tuning.FINEST_CLAIM, real=True)
-    return [LatinDesign(archive, task), *others, *items]
+    return [surrogate if early else LatinDesign(archive, task), *others, *items]

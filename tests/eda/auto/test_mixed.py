@@ -6,7 +6,6 @@ from small_runs import outcome
 
 import eda
 from eda import Choice, Int, Real, Space
-from eda.auto.strategies.surrogate.gaussian_process import GaussianProcess
 
 SPACE = Space(
     {"kind": Choice(list("abcd")), "depth": Int(1, 30), "rate": Real(1e-5, 1, log=True), "on": bool}
@@ -124,22 +123,3 @@ def test_the_network_links_the_variables_that_interact():
 
     network = eda.minimize(objective, space, budget=120, batch=4, seed=0).network
     assert {frozenset(edge) for edge in network.edges} == {frozenset("kx"), frozenset("ny")}
-
-
-def test_the_gaussian_process_agrees_with_scikit_learn():
-    from sklearn.gaussian_process import GaussianProcessRegressor
-    from sklearn.gaussian_process.kernels import Matern
-
-    rng = np.random.default_rng(0)
-    places, elsewhere = rng.random((40, 3)), rng.random((9, 3))
-    targets = np.sin(6 * places[:, 0]) + places[:, 1]
-    process = GaussianProcess(eda.Reals(3, 0, 1), noisy=True)
-    process.fit(places, targets, steps=30)
-    assert process.lengths[0] < process.lengths[1] < process.lengths[2]
-
-    kernel = Matern(process.lengths, "fixed", nu=2.5)
-    reference = GaussianProcessRegressor(kernel, alpha=process.noise).fit(places, targets)
-    means, deviations = reference.predict(elsewhere, return_std=True)
-    ours, explained = process.predict(elsewhere)
-    assert ours == pytest.approx(means)
-    assert 1 - (explained**2).sum(axis=1) == pytest.approx(deviations**2)

@@ -15,8 +15,14 @@ def require_writable(path: Path, *, keep: Iterable[str | Path | None] = ()) -> N
         raise IsADirectoryError(f"cannot write {path}: it is a folder.")
     if not os.access(path.parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
         raise PermissionError(f"cannot write {path}: permission denied.")
-    if any(other and Path(other).resolve() == path.resolve() for other in keep):
+    if any(other and _is_same(Path(other), path) for other in keep):
         raise ValueError(f"cannot write {path}: the command has another use for that file.")
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    """Two names can be one file by a link, or where letter case does not count."""
+    both_exist = one.exists() and other.exists()
+    return one.samefile(other) if both_exist else one.resolve() == other.resolve()
 
 
 @contextmanager

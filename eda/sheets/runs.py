@@ -170,7 +170,7 @@ def _settings(
     active = space.active(rows)
     for name, span in zip(variables, spans, strict=True):
         faults[name] = {i: reason for i, reason in faults[name].items() if active[i, span.start]}
-    return space.canonical(rows), ~(is_near & active).any(axis=1), faults
+    return space.canonical(rows) + 0, ~(is_near & active).any(axis=1), faults
 
 
 def _lists(

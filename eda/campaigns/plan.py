@@ -1,0 +1,216 @@
+"""The next round of a campaign, and what is known going into it."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from functools import cached_property
+from math import isfinite
+
+import numpy as np
+import pandas as pd
+
+from eda.campaigns.choosing import next_rows
+from eda.campaigns.leaders import Leader, leaders, records
+from eda.runtime.reviewing import signs_of
+from eda.runtime.settings import checked_objectives
+from eda.sheets.cells import Reading, RunsLike
+from eda.sheets.runs import Runs, about_rows, read_runs
+from problems.checks import whole_number
+from problems.spaces.base import SearchSpace
+from problems.spaces.types import Rows
+
+MAX_COUNT = 1000
+_PARTS = ("mean", "low", "high")
+
+Names = str | Sequence[str] | None
+
+
+class Plan:
+    """The next points, what to expect of them, and the best so far. `plan_round` makes one.
+
+    space, objectives: the variables, and the sense of each result by its name.
+    runs:   the table as it was read. `counts` has its rows that are done, failed, pending and
+            left out, and `notes` says which rows were taken to mean what.
+    rows:   the next points as the space codes them. `points` has them as a DataFrame.
+
+    >>> import eda
+    >>> runs = [{"heat": 60, "yield": 40}, {"heat": 60, "yield": 44}, {"heat": 80}]
+    >>> plan = plan_round(eda.Space({"heat": eda.Levels([60, 80, 110])}), runs, maximize="yield")
+    >>> plan.points["heat"].tolist(), plan.counts["pending"], plan.best[0].values
+    ([110], 1, {'yield': 42.0})
+    """
+
+    def __init__(
+        self, space: SearchSpace, objectives: dict[str, str], runs: Runs, rows: Rows
+    ) -> None:
+        self.space, self.objectives, self.runs, self.rows = space, objectives, runs, rows
+        self.points = space.frame(rows)
+        forbidden = runs.table.index[runs.places[runs.exact & ~space.allowed(runs.rows)]]
+        self.notes = runs.notes + about_rows(
+            forbidden, "not allowed in the space, but learned from"
+        )
+        tried = int(runs.table[list(self.points.columns)].notna().any(axis=1).sum())
+        self.counts = {
+            "done": int((~runs.failed & ~runs.pending).sum()),
+            "failed": int(runs.failed.sum()),
+            "pending": int(runs.pending.sum()),
+            "left_out": tried - len(runs.rows),
+        }
+
+    @cached_property
+    def best(self) -> list[Leader]:
+        """The best setting so far or, with several objectives, the front. Each has its `settings`,
+        the mean `values` and `standard_errors` of its replicates, and their `rows` in the table."""
+        signs = np.array(signs_of(self.objectives))
+        return leaders(self.space, self.runs, list(self.objectives), signs)
+
+    @cached_property
+    def expected(self) -> dict[str, pd.DataFrame]:
+        """For each objective, each point's `mean`, `low` and `high`: a 90% interval for one run.
+
+        They are NaN while there are too few results. `attrs["verdict"]` says how far to trust them.
+        """
+        from eda.explanation.explanation import Explanation
+
+        expected, runs = {}, self.runs
+        for values, (name, sense) in zip(runs.values.T, self.objectives.items(), strict=True):
+            ended = ~runs.pending
+            model = Explanation(self.space, runs.rows[ended], values[ended], name=name, sense=sense)
+            table = pd.DataFrame(model.at(self.rows).T, columns=list(_PARTS))
+            # Equal results so far are no promise that an untried point gives the same.
+            table[~np.isfinite(table["low"]) | (table["low"] == table["high"])] = np.nan
+            table.attrs = {"verdict": model.verdict}
+            expected[name] = table
+        return expected
+
+    def sheet(self) -> pd.DataFrame:
+        """Returns the points with a blank column for each result, as rows for the table of runs."""
+        cells = self.points.astype(object).map(_as_typed)
+        return cells.where(self.points.notna(), None).assign(**dict.fromkeys(self.objectives))
+
+    def to_dict(self) -> dict[str, object]:
+        """Returns all this for JSON. A number that is not known is None."""
+        expected = [
+            {name: _known(table.loc[i].to_dict()) for name, table in self.expected.items()}
+            for i in range(len(self.rows))
+        ]
+        best = [
+            each._asdict() | {"standard_errors": _known(each.standard_errors)} for each in self.best
+        ]
+        return {
+            "objectives": self.objectives,
+            "suggestions": records(self.space, self.rows),
+            "expected": expected,
+            "verdicts": {name: table.attrs["verdict"] for name, table in self.expected.items()},
+            "best": best,
+            "counts": self.counts,
+            "notes": self.notes,
+        }
+
+    def __repr__(self) -> str:
+        return f"<Plan: {len(self.rows):,} points after {len(self.runs.rows):,} runs>"
+
+
+def suggest(
+    space: SearchSpace,
+    runs: RunsLike = None,
+    count: int = 1,
+    *,
+    maximize: Names = None,
+    minimize: Names = None,
+    seed: int | None = 0,
+) -> pd.DataFrame:
+    """The next points to try, from a table of the runs so far.
+
+    space:    the variables.
+    runs:     a DataFrame or a CSV or Excel file, with a column for each variable and result. A row
+              with no result is pending. With no rows, the points are spread over the space.
+    count:    how many points to give.
+    maximize, minimize: the name of the result's column. Several names mean several objectives.
+    seed:     the same table and seed give the same points; None draws a seed.
+
+    Returns a DataFrame of points that are in no row of the table. A warning names each row that
+    was left out or changed. `plan_round` also gives expectations and the best so far.
+
+    >>> import eda
+    >>> space = eda.Space({"base": eda.Choice(["KOH", "NaH"]), "heat": eda.Levels([60, 80])})
+    >>> runs = pd.DataFrame({"base": ["koh", "KOH", "NaH"], "heat": [60, 80, 60],
+    ...                      "yield": ["45%", "failed", None], "notes": ["", "tar", "running"]})
+    >>> suggest(space, runs, count=1, maximize="yield")
+      base  heat
+    0  NaH    80
+    """
+    plan = plan_round(space, runs, count, maximize=maximize, minimize=minimize, seed=seed)
+    for note in plan.notes:
+        warnings.warn(note, stacklevel=2)
+    return plan.points
+
+
+def plan_round(
+    space: SearchSpace,
+    runs: RunsLike = None,
+    count: int = 1,
+    *,
+    maximize: Names = None,
+    minimize: Names = None,
+    seed: int | None = 0,
+    separator: str | None = None,
+    decimal: str | None = None,
+    sheet: str | int | None = None,
+    encoding: str = "utf-8",
+) -> Plan:
+    """As `suggest`, with the whole account.
+
+    space, runs, count, maximize, minimize, seed: as in `suggest`.
+    separator, decimal, sheet, encoding: of a file, as in `depnet.read_table`.
+
+    Returns a `Plan`.
+
+    >>> import eda
+    >>> runs = [{"load": x, "cost": (x - 6) ** 2} for x in (0, 1, 2, 3, 4, 5, 7, 8, 9, 10)]
+    >>> plan = plan_round(eda.Space({"load": eda.Int(0, 10)}), runs, minimize="cost")
+    >>> plan.points["load"].tolist(), list(plan.expected["cost"])
+    ([6], ['mean', 'low', 'high'])
+    """
+    count = whole_number("count", count, least=0, most=MAX_COUNT)
+    if seed is None:
+        seed = int(np.random.default_rng().integers(2**32))
+    seed, objectives = whole_number("seed", seed, least=0), _objectives(maximize, minimize)
+    if decimal not in (None, ".", ","):
+        raise ValueError(f"decimal must be '.' or ',', not {decimal!r}.")
+    table = read_runs(space, runs, list(objectives), Reading(separator, decimal, sheet, encoding))
+    signs = np.array(signs_of(checked_objectives(objectives, space)))
+    plan = Plan(space, objectives, table, next_rows(space, table, signs, count, seed))
+    if (found := len(plan.rows)) < count:
+        plan.notes.append(
+            f"Only {found:,} of the space's points could be found that the table lacks."
+            if found
+            else "The table holds every point of the space that could be found."
+        )
+    return plan
+
+
+def _objectives(maximize: Names, minimize: Names) -> dict[str, str]:
+    objectives: dict[str, str] = {}
+    for sense, given in {"max": maximize, "min": minimize}.items():
+        names = () if given is None else given if isinstance(given, list | tuple) else [given]
+        for name in names:
+            if not isinstance(name, str):
+                raise TypeError(f"{sense}imize takes the names of result columns, not {name!r}.")
+            if name in objectives:
+                raise ValueError(f"{name!r} is named twice among the results.")
+            objectives[name] = sense
+    if not objectives:
+        raise ValueError('name the result and its direction, as in maximize="yield".')
+    return objectives
+
+
+def _known(numbers: dict[str, float]) -> dict[str, float | None]:
+    return {name: number if isfinite(number) else None for name, number in numbers.items()}
+
+
+def _as_typed(cell: object) -> object:
+    """A list of plain items as a person would write it in a cell."""
+    is_plain = isinstance(cell, list) and all(str(item).isalnum() for item in cell)
+    return " ".join(map(str, cell)) if is_plain and cell else cell  # type: ignore[call-overload]

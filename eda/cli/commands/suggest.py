@@ -1,0 +1,82 @@
+"""Suggest the next experiments, from a space and a table of the runs so far.
+
+depnet suggest --space space.toml --data runs.csv --maximize yield -n 8
+depnet suggest --space space.toml --data runs.xlsx --maximize yield --minimize cost --out next.csv
+
+The table has a column for each variable and result; others are passed over. A row with no result
+is pending, and is not suggested again. The table is only read.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+from collections import Counter
+from math import isnan
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import eda
+from eda.cli.outputs import require_writable
+
+if TYPE_CHECKING:
+    from eda.campaigns.plan import Plan
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--space", type=Path, required=True, metavar="FILE", help="the variables, in TOML")
+    add("--data", type=Path, metavar="FILE", help="the runs so far, as CSV or a workbook")
+    for flag, better in (("--maximize", "higher"), ("--minimize", "lower")):
+        meaning = f"results for which {better} is better"
+        add(flag, nargs="+", action="extend", metavar="COLUMN", help=meaning)
+    add("-n", "--count", type=int, default=1, metavar="N", help="how many points (default: 1)")
+    add("--seed", type=int, default=0, metavar="N", help="for other points from the same table")
+    add("--out", type=Path, metavar="FILE", help="write them as rows to fill in: .csv or .xlsx")
+    add("--json", action="store_true", help="print one JSON object")
+    add = parser.add_argument_group("reading the table (worked out unless given)").add_argument
+    add("--separator", metavar="CHAR", help="one character, 'tab' or 'space'")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, '.' or ','")
+    add("--sheet", metavar="NAME", help="a workbook's sheet, by name or by position from 0")
+    add("--encoding", default="utf-8", metavar="NAME", help="of a text file (default: utf-8)")
+
+
+def run(args: argparse.Namespace) -> None:
+    from depnet.io.tables.writing import table_suffix, write_table
+    from eda.campaigns.wording import account
+
+    if not (args.maximize or args.minimize):
+        raise ValueError("name the result and its direction, as in --maximize yield.")
+    if args.out:
+        require_writable(args.out, keep=[args.data, args.space])
+        table_suffix(args.out)
+    names = ("maximize", "minimize", "seed", "separator", "decimal", "sheet", "encoding")
+    options = {name: getattr(args, name) for name in names}
+    plan = eda.plan_round(eda.Space.read(args.space), args.data, args.count, **options)
+    if args.out:
+        if args.out.is_file():
+            _require_nothing_lost(args.out, plan)
+        write_table(plan.sheet(), args.out)
+    print(json.dumps(plan.to_dict(), default=str) if args.json else "\n".join(account(plan)))
+
+
+def _require_nothing_lost(path: Path, plan: Plan) -> None:
+    """An earlier round's file may have had its results typed in, and not yet copied over."""
+    from eda.sheets.runs import Runs, read_runs
+
+    def results(runs: Runs) -> Counter[tuple[str, ...]]:
+        known = [values for values in runs.results.tolist() if not isnan(values[0])]
+        return Counter(tuple(f"{value:.3g}" for value in values) for values in known)
+
+    try:
+        earlier = read_runs(plan.space, path, list(plan.objectives))
+        others = earlier.table.drop(columns=[*plan.points.columns, *plan.objectives])
+        is_safe = results(earlier) <= results(plan.runs) and not others.notna().any(axis=None)
+        is_safe &= earlier.failed.sum() <= plan.runs.failed.sum()
+    except ValueError:
+        is_safe = False
+    if not is_safe:
+        raise FileExistsError(
+            f"{path} holds results or other data that are not in the table of runs. "
+            "Copy them there, or choose another name for --out."
+        )

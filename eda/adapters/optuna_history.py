@@ -41,6 +41,8 @@ class History:
         self.finished: list[TrialRecord] = []
         #: The latest range of each parameter, in the order in which they first appeared.
         self.distributions: dict[str, BaseDistribution] = {}
+        #: The least number of a trial that asked for each.
+        self.first_asked: dict[str, int] = {}
         self._uses: Counter[str] = Counter()
         self._changes: Counter[str] = Counter()
 
@@ -83,6 +85,7 @@ class History:
             given = record.given.get(name, setting)
             record.settings[name] = given if given == setting else setting
             record.distributions[name] = distribution = distributions[name]
+            self.first_asked[name] = min(self.first_asked.get(name, record.number), record.number)
             self._uses[name] += 1
             self._changes[name] += self.distributions.get(name, distribution) != distribution
             self.distributions[name] = distribution

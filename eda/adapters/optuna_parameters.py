@@ -103,6 +103,11 @@ def index_of(distribution: CategoricalDistribution, setting: Setting) -> int | N
     return next((i for i in alike if i == first or choices[i] == setting), first)
 
 
+def is_same(one: Setting, other: Setting) -> bool:
+    """As an objective sees them: 1 is not 1.0, and NaN is NaN."""
+    return type(one) is type(other) and (one == other or (one != one and other != other))
+
+
 def holds(distribution: BaseDistribution, setting: Setting) -> bool:
     if isinstance(distribution, CategoricalDistribution):
         return index_of(distribution, setting) is not None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
+from typing import Any
 from zlib import crc32
 
 import numpy as np
@@ -19,6 +20,7 @@ except ImportError:
 from eda.adapters.optuna_history import History
 from eda.adapters.optuna_parameters import Setting, holds, setting_at
 from eda.adapters.optuna_search import Layout, StudySearch, Values
+from eda.core import registry
 from eda.core.algorithm import Algorithm
 from problems.checks import whole_number
 
@@ -32,8 +34,9 @@ class OptunaSampler(BaseSampler):
     batch:     how many trials run at once, as a hint; any `n_jobs` works without it.
 
     The space is every parameter that a trial has suggested so far, and the search starts from the
-    study's past trials. A failed or pruned trial is a failed point. While a population algorithm
-    waits for the end of its generation, `auto` proposes for the free jobs.
+    study's past trials. It learns which parameters belong to which branch. A failed or pruned trial
+    is a failed point. A study may have several directions. While a population algorithm waits for
+    the end of its generation, `auto` proposes for the free jobs.
 
     >>> import eda, optuna
     >>> optuna.logging.set_verbosity(optuna.logging.WARNING)
@@ -60,6 +63,7 @@ class OptunaSampler(BaseSampler):
     def _forget(self) -> None:
         self._owner: tuple[str, object, int] | None = None
         self._history = History([])
+        self._layout = Layout({}, {})
         self._searches: dict[int, StudySearch] = {}
         self._lent: dict[int, tuple[Layout, Values]] = {}
 
@@ -85,7 +89,9 @@ class OptunaSampler(BaseSampler):
             }
             if not parameters:
                 return {}
-            layout = Layout(parameters, history.held(parameters))
+            held, layout = history.held(parameters), self._layout
+            if (parameters, held) != (layout.parameters, layout.held):
+                layout = self._layout = Layout(parameters, held)
             point = self._propose(history, layout, trial.number)
             self._lent = {n: lent for n, lent in self._lent.items() if n in history.running}
             self._lent[trial.number] = layout, point
@@ -119,14 +125,15 @@ class OptunaSampler(BaseSampler):
 
     def _propose(self, history: History, layout: Layout, number: int) -> Values:
         """Empty only when every point of the space has been tried."""
-        for place, algorithm in enumerate(self._algorithms):
+        for place, chosen in enumerate(self._algorithms):
             search = self._searches.get(place)
-            if search and search.layout == layout:
+            if search and search.suits(layout):
                 if point := search.lend(number):
                     return point
                 if not (search.done and search.has_lent):
                     continue
             rng = self._rng(number, str(place))
+            algorithm = registry.algorithm(chosen) if isinstance(chosen, str) else chosen
             search = self._searches[place] = StudySearch(
                 history, layout, rng, algorithm=algorithm, noisy=self._noisy, batch=self._batch
             )
@@ -144,8 +151,6 @@ class OptunaSampler(BaseSampler):
         return self._history
 
     def _follow(self, study: Study) -> None:
-        if len(study.directions) > 1:
-            raise ValueError("OptunaSampler optimises one objective, but the study has several.")
         # Names are unique only within a storage. A forked process must not replay its parent.
         owner = study.study_name, getattr(study, "_storage", None), os.getpid()
         if owner != self._owner:
@@ -156,6 +161,9 @@ class OptunaSampler(BaseSampler):
     def __getstate__(self) -> dict[str, object]:
         return {name: vars(self)[name] for name in ("_algorithms", "_noisy", "_batch", "_entropy")}
 
-    def __setstate__(self, state: dict[str, object]) -> None:
-        vars(self).update(state, _lock=threading.Lock())
-        self._forget()
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_options" in state:  # Pickled by the release.
+            OptunaSampler.__init__(self, seed=state["_rng"].integers(2**63), **state["_options"])
+        else:
+            vars(self).update(state, _lock=threading.Lock())
+            self._forget()

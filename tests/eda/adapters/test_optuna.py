@@ -1,7 +1,9 @@
 import pickle
 
+import numpy as np
 import optuna
 import pytest
+from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
 import eda
 from eda import OptunaSampler
@@ -43,6 +45,17 @@ def test_the_sampler_starts_from_past_trials_and_survives_pickling():
     assert study.best_value == 30
 
 
+def test_a_sampler_that_the_release_pickled_goes_on():
+    from eda.optuna_sampler import OptunaSampler as Released
+
+    options = {"algorithm": "auto", "noisy": False, "batch": 1}
+    sampler = Released.__new__(Released)
+    sampler.__setstate__({"_options": options, "_rng": np.random.default_rng(0), "_search": None})
+    study = optuna.create_study(sampler=sampler)
+    study.optimize(lambda trial: trial.suggest_int("x", 0, 5), n_trials=6)
+    assert sorted(trial.value for trial in study.trials) == [0, 1, 2, 3, 4, 5]
+
+
 def test_failed_pruned_enqueued_and_parallel_trials_are_all_taken():
     def objective(trial):
         x = trial.suggest_float("x", -5, 5)
@@ -59,10 +72,122 @@ def test_failed_pruned_enqueued_and_parallel_trials_are_all_taken():
     assert study.best_value < 1e-6
 
 
-def test_a_study_with_several_objectives_is_refused():
-    study = optuna.create_study(directions=["minimize"] * 2, sampler=OptunaSampler())
-    with pytest.raises(ValueError, match="one objective"):
-        study.optimize(lambda trial: (trial.suggest_int("a", 0, 3), 1), n_trials=1)
+@pytest.mark.parametrize("algorithm", ["auto", eda.algorithm("umda", population=8)])
+def test_a_study_with_several_directions_gets_its_front(algorithm):
+    def objective(trial):
+        level = trial.suggest_int("level", 0, 3)
+        waste = sum(trial.suggest_int(f"b{i}", 0, 1) for i in range(6))
+        return level + waste, level - waste
+
+    sampler = OptunaSampler(seed=0, algorithm=algorithm)
+    study = optuna.create_study(directions=["minimize", "maximize"], sampler=sampler)
+    study.optimize(objective, n_trials=90)
+    # At random, one study in 150 would have all four.
+    assert {tuple(trial.values) for trial in study.best_trials} == {(i, i) for i in range(4)}
+
+
+def repeats(study):
+    return len(study.trials) - len({repr(trial.params) for trial in study.trials})
+
+
+def test_a_branch_without_parameters_is_tried_once_even_if_it_is_the_best():
+    def objective(trial):
+        model = trial.suggest_categorical("model", ["plain", "tree", "net"])
+        if model == "tree":
+            return trial.suggest_float("depth", 1, 9)
+        layers = trial.suggest_int("layers", 0, 2) if model == "net" else 0
+        return sum(trial.suggest_float(f"units{i}", 1, 9) for i in range(layers))
+
+    study = optuna.create_study(sampler=OptunaSampler(seed=0))
+    study.optimize(objective, n_trials=40)
+    assert study.best_value == 0 and repeats(study) == 0
+
+
+@pytest.mark.parametrize("algorithm", ["auto", eda.algorithm("umda", population=8)])
+def test_a_branch_that_no_simple_condition_describes_is_not_repeated(algorithm):
+    def objective(trial):
+        a, b = trial.suggest_int("a", 0, 2), trial.suggest_int("b", 0, 2)
+        return trial.suggest_int("c", 1, 40) if a == b else 0
+
+    study = optuna.create_study(sampler=OptunaSampler(seed=0, algorithm=algorithm))
+    study.enqueue_trial({"a": 0, "b": 0})
+    study.optimize(objective, n_trials=25)
+    assert repeats(study) == 0
+
+
+def test_a_parameter_added_later_is_searched_under_every_old_setting():
+    def before(trial):
+        return trial.suggest_categorical("kind", [0, 1, 2])
+
+    study = optuna.create_study(sampler=OptunaSampler(seed=0))
+    study.optimize(before, n_trials=3)
+    study.optimize(lambda trial: before(trial) - trial.suggest_int("more", 0, 3), n_trials=14)
+    assert study.best_value == -3
+
+
+def test_a_widened_range_is_searched():
+    study = optuna.create_study(sampler=OptunaSampler(seed=0))
+    for high in (1, 10):
+        study.optimize(lambda t, high=high: (t.suggest_float("x", 0, high) - 7) ** 2, n_trials=25)
+    assert sum(trial.value < 0.01 for trial in study.trials) >= 5  # 2% of the range
+
+
+@pytest.mark.filterwarnings("ignore:PartialFixedSampler is experimental")
+def test_a_fixed_parameter_is_left_alone_and_the_rest_searched():
+    def objective(trial):
+        return (trial.suggest_float("x", -5, 5) - trial.suggest_float("y", -5, 5)) ** 2
+
+    study = optuna.create_study(sampler=OptunaSampler(seed=0))
+    study.optimize(objective, n_trials=10)
+    study.sampler = optuna.samplers.PartialFixedSampler({"y": 2.0}, study.sampler)
+    study.optimize(objective, n_trials=25)
+    assert {trial.params["y"] for trial in study.trials[10:]} == {2.0}
+    assert sum(trial.value < 0.01 for trial in study.trials[10:]) >= 5  # 2% of the range
+
+
+def test_choices_that_are_equal_but_differ_in_type_are_each_tried():
+    choices, given = [1, 1.0, True, "sqrt", None, float("nan")], []
+    study = optuna.create_study(sampler=OptunaSampler(seed=0))
+    study.optimize(lambda t: given.append(t.suggest_categorical("c", choices)) or 0, n_trials=6)
+    assert sorted(map(repr, given)) == sorted(map(repr, choices))
+
+
+@pytest.mark.parametrize(
+    "distribution",
+    [
+        FloatDistribution(-1e308, 1e308),
+        FloatDistribution(5e-324, 1e308, log=True),
+        FloatDistribution(1, 1 + 1e-15),
+        FloatDistribution(0, 1, step=1e-6),
+        IntDistribution(0, 2**62),
+        IntDistribution(1, 2**62, log=True),
+        CategoricalDistribution(range(1500)),
+        CategoricalDistribution(["a", "a"]),
+    ],
+    ids=range(8),
+)
+def test_every_distribution_is_taken(distribution):
+    study = optuna.create_study(sampler=OptunaSampler(seed=0))
+    for number in range(4):
+        trial = study.ask({"x": distribution})
+        assert distribution._contains(distribution.to_internal_repr(trial.params["x"]))
+        study.tell(trial, number)
+
+
+def test_copies_of_a_sampler_and_its_jobs_try_different_points():
+    def objective(trial):
+        return trial.suggest_float("x", 0, 1) + trial.suggest_int("n", 0, 9)
+
+    study = optuna.create_study(sampler=OptunaSampler(seed=0))
+    study.optimize(objective, n_trials=12, n_jobs=4)
+    copies = [pickle.loads(pickle.dumps(study.sampler)) for _ in range(3)]
+    for study.sampler in copies * 4:
+        study.optimize(objective, n_trials=1)
+    assert repeats(study) == 0
+
+    space = study.sampler.infer_relative_search_space(study, study.trials[0])
+    space.clear()
+    assert len(study.sampler.infer_relative_search_space(study, study.trials[0])) == 2
 
 
 @pytest.mark.parametrize("algorithm", ["auto", eda.algorithm("umda", population=10)])

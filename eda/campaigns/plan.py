@@ -12,6 +12,7 @@ import pandas as pd
 
 from eda.campaigns.choosing import next_rows
 from eda.campaigns.leaders import Leader, leaders, records
+from eda.explanation import Explanation
 from eda.runtime.reviewing import signs_of
 from eda.runtime.settings import checked_objectives
 from eda.sheets.cells import Reading, RunsLike
@@ -66,17 +67,22 @@ class Plan:
         return leaders(self.space, self.runs, list(self.objectives), signs)
 
     @cached_property
+    def explanations(self) -> dict[str, Explanation]:
+        """What the runs say of each objective."""
+        runs, ended = self.runs, ~self.runs.pending
+        return {
+            name: Explanation(self.space, runs.rows[ended], values[ended], name=name, sense=sense)
+            for values, (name, sense) in zip(runs.values.T, self.objectives.items(), strict=True)
+        }
+
+    @cached_property
     def expected(self) -> dict[str, pd.DataFrame]:
         """For each objective, each point's `mean`, `low` and `high`: a 90% interval for one run.
 
         They are NaN while there are too few results. `attrs["verdict"]` says how far to trust them.
         """
-        from eda.explanation.explanation import Explanation
-
-        expected, runs = {}, self.runs
-        for values, (name, sense) in zip(runs.values.T, self.objectives.items(), strict=True):
-            ended = ~runs.pending
-            model = Explanation(self.space, runs.rows[ended], values[ended], name=name, sense=sense)
+        expected = {}
+        for name, model in self.explanations.items():
             table = pd.DataFrame(model.at(self.rows).T, columns=list(_PARTS))
             # Equal results so far are no promise that an untried point gives the same.
             table[~np.isfinite(table["low"]) | (table["low"] == table["high"])] = np.nan

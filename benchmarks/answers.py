@@ -1,0 +1,203 @@
+"""How near a learned network's answers come to the truth, and how long they take.
+
+python benchmarks/answers.py {accuracy,impute,samples,cost} [--seeds FIRST COUNT] [--gate GATE]
+
+DEPNET_DATA names the folder with bif/alarm.bif, tables/mushrooms.csv and density/. `cost` uses
+only what every release has, so that it can be run on an older one for comparison.
+"""
+
+import argparse
+import os
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn import datasets
+from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+from sklearn.impute import IterativeImputer, KNNImputer
+
+import depnet
+
+QUESTIONS = 25  # for each table and each amount of evidence
+HIDDEN = 0.2
+
+
+def public(name: str) -> Path:
+    return Path(os.environ["DEPNET_DATA"]) / name
+
+
+def mushrooms() -> pd.DataFrame:
+    return depnet.read_table(public("tables/mushrooms.csv"))
+
+
+def questions(cases: pd.DataFrame, given: int, seed: int) -> Iterator[dict]:
+    """Evidence on random columns of random rows."""
+    rng = np.random.default_rng([seed, given])
+    for _ in range(QUESTIONS if given else 1):
+        case = cases.iloc[rng.integers(len(cases))].dropna()
+        yield case.iloc[rng.choice(len(case), given, replace=False)].to_dict()
+
+
+def counted(table: pd.DataFrame, evidence: dict) -> pd.Series:
+    """Each state's share of the rows that match; of all rows, if none does."""
+    rows = table[(table[list(evidence)] == pd.Series(evidence, dtype=object)).all(axis=1)]
+    shares = {
+        c: (rows if rows[c].count() else table)[c].value_counts(normalize=True) for c in table
+    }
+    return pd.Series({(c, state): p for c, own in shares.items() for state, p in own.items()})
+
+
+def judged(answer: pd.DataFrame, counts: pd.Series, truth: pd.Series, given: dict) -> pd.DataFrame:
+    """For each variable asked about, the worst error over its states, and the share covered."""
+    both = answer.set_index(["variable", "state"]).reindex(truth.index).drop(list(given), level=0)
+    truth = truth[both.index]
+    errors = {
+        "network": (both.probability.fillna(0) - truth).abs(),
+        "counting": (counts.reindex(both.index, fill_value=0) - truth).abs(),
+    }
+    is_covered = truth.between(both.low - 1e-9, both.high + 1e-9)
+    worst = pd.DataFrame(errors).groupby(level=0).max()
+    return worst.assign(covered=is_covered.groupby(level=0).mean())
+
+
+def accuracy(args: argparse.Namespace) -> None:
+    found, table = {}, mushrooms()
+    net = depnet.learn(table, args.gate)
+    for given in (0, 1, 3):
+        for seed in args.seeds:
+            for at, evidence in enumerate(questions(table, given, seed)):
+                counts, answer = counted(table, evidence), net.marginals(evidence)
+                found["mushrooms", given, seed, at] = judged(answer, counts, counts, evidence)
+    alarm = depnet.load(public("bif/alarm.bif"))
+    for rows in (500, 5000):
+        for seed in args.seeds:
+            table, cases = alarm.sample(rows, seed=seed), alarm.sample(1000, seed=seed + 10**6)
+            net = depnet.learn(table, args.gate)
+            for given in (0, 1, 3, 8):
+                for at, evidence in enumerate(questions(cases, given, seed)):
+                    if all(state in net.nodes[name]["states"] for name, state in evidence.items()):
+                        truth = alarm.marginals(evidence).set_index(["variable", "state"])
+                        found[f"alarm {rows}", given, seed, at] = judged(
+                            net.marginals(evidence),
+                            counted(table, evidence),
+                            truth.probability,
+                            evidence,
+                        )
+    groups = pd.concat(found).groupby(level=[0, 1], sort=False)
+    print(groups.mean().assign(largest=groups.network.max()).round(4).to_string())
+
+
+def curved(seed: int, rows: int = 1000) -> pd.DataFrame:
+    rng = np.random.default_rng(seed)
+    x, y, turn = rng.uniform(-2, 2, rows), rng.normal(size=rows), rng.uniform(0, 2 * np.pi, rows)
+    exact = [x, x**2, np.sin(2 * x), y, x * y, np.exp(y / 2), np.cos(turn), np.sin(turn)]
+    noisy = np.transpose(exact) + rng.normal(0, 0.1, (rows, len(exact)))
+    return pd.DataFrame(noisy).assign(
+        side=np.where(abs(x) + rng.normal(0, 0.1, rows) > 1, "o", "i")
+    )
+
+
+def numeric_tables() -> dict[str, pd.DataFrame]:
+    """Columns of text are the labels."""
+    return {
+        "wine": datasets.load_wine(as_frame=True).frame.astype({"target": str}),
+        "diabetes": datasets.load_diabetes(as_frame=True, scaled=False).frame.astype({"sex": str}),
+        "breast cancer": datasets.load_breast_cancer(as_frame=True).frame.astype({"target": str}),
+        "curved": curved(0),
+    }
+
+
+def by_peer(imputer: IterativeImputer | KNNImputer, gappy: pd.DataFrame) -> pd.DataFrame:
+    """On standardised columns. A label is its rank, which serves IterativeImputer far better
+    than 0/1 columns, as those predict only each other."""
+    labels = {c: pd.Categorical(gappy[c]) for c in gappy.select_dtypes(exclude="number")}
+    coded = gappy.assign(**{c: own.codes for c, own in labels.items()}).mask(gappy.isna())
+    scaled = (coded - coded.mean()) / coded.std()
+    filled = (
+        imputer.set_output(transform="pandas").fit_transform(scaled) * coded.std() + coded.mean()
+    )
+    for name, own in labels.items():
+        filled[name] = own.categories[filled[name].round().clip(0, own.codes.max()).astype(int)]
+    return filled
+
+
+def impute(args: argparse.Namespace) -> None:
+    fillers = {
+        "depnet": lambda gappy: depnet.learn(gappy, args.gate).impute(gappy),
+        "IterativeImputer": lambda gappy: by_peer(IterativeImputer(random_state=0), gappy),
+        "KNNImputer": lambda gappy: by_peer(KNNImputer(), gappy),
+    }
+    found = {}
+    for name, table in numeric_tables().items():
+        numbers, labels = (table.select_dtypes(**{k: "number"}) for k in ("include", "exclude"))
+        for seed in args.seeds:
+            gappy = table.mask(np.random.default_rng(seed).random(table.shape) < HIDDEN)
+            for who, fill in fillers.items():
+                filled, hidden = fill(gappy), gappy.isna()
+                misses = (filled[numbers.columns] - numbers) / numbers.std()
+                found[name, who, seed] = {
+                    "RMSE": np.sqrt((misses**2).where(hidden).mean(axis=None)),
+                    "labels right": (filled[labels.columns] == labels)
+                    .where(hidden)
+                    .mean(axis=None),
+                }
+    means = pd.DataFrame(found).T.groupby(level=[0, 1], sort=False).mean()
+    print(means.round(3).to_string())
+    table = mushrooms()
+    hidden = (np.random.default_rng(0).random(table.shape) < 0.1) & table.notna().to_numpy()
+    gappy = table.mask(hidden)
+    fills = {"depnet": fillers["depnet"](gappy), "mode": gappy.fillna(gappy.mode().iloc[0])}
+    for who, filled in fills.items():
+        print(f"mushrooms, {who}: {(filled == table).to_numpy()[hidden].mean():.1%} right")
+
+
+def samples(args: argparse.Namespace) -> None:
+    for name, table in numeric_tables().items():
+        numbers = table.select_dtypes("number")
+        drawn = depnet.learn(table, args.gate).sample(5000, numbers=True, seed=args.seeds[0])
+        apart = (drawn[numbers.columns].corr() - numbers.corr()).abs().to_numpy()
+        pairs = apart[np.triu_indices_from(apart, 1)]
+        print(f"{name:14} correlations: mean error {pairs.mean():.3f}, largest {pairs.max():.3f}")
+
+
+def seconds(work: Callable[..., object], *args: object) -> float:
+    began = time.process_time()
+    work(*args)
+    return time.process_time() - began
+
+
+def cost(args: argparse.Namespace) -> None:
+    """CPU seconds. The first query also fits the table's distribution."""
+    alarm = depnet.load(public("bif/alarm.bif")).sample(50_000, seed=0)
+    tables = {
+        "mushrooms": mushrooms(),
+        "alarm 5,000": alarm[:5000],
+        "alarm 50,000": alarm,
+        "nltcs": pd.read_csv(public("density/nltcs.train.data"), header=None),
+        "breast cancer": numeric_tables()["breast cancer"],
+    }
+    depnet.learn(tables["mushrooms"][:300], args.gate).query("odor", seed=0)
+    for name, table in tables.items():
+        began = time.process_time()
+        net = depnet.learn(table, args.gate)
+        learning, first = time.process_time() - began, seconds(net.query, table.columns[0])
+        asked = [next(questions(table, 3, seed)) for seed in range(5)]
+        each = [seconds(net.query, *[c for c in net if c not in own][:1], own) for own in asked]
+        print(
+            f"{name:14} learn {learning:6.2f}  first query {first:6.2f}  later {np.mean(each):.3f}"
+        )
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (accuracy, impute, samples, cost)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("--seeds", type=int, nargs=2, default=(100, 5), metavar=("FIRST", "COUNT"))
+    parser.add_argument("--gate", default="logistic")
+    arguments = parser.parse_args()
+    arguments.seeds = range(arguments.seeds[0], sum(arguments.seeds))
+    warnings.simplefilter("ignore")
+    parts[arguments.part](arguments)

@@ -8,6 +8,7 @@ import logging
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -16,14 +17,18 @@ from numba import njit, types
 from numba.core import event
 from numba.extending import intrinsic
 
+from depnet.arrays.kernel_cache import KernelCache
+
+_FUNCTIONS: set[Callable[..., Any]] = set()  # ours, among all that the process compiles
+
 
 def kernel(function: Callable[..., Any], **extra: Any) -> Any:
     """Compile on first use, and keep the result on disk if anywhere is writable."""
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", **extra}
-    try:
-        return njit(cache=True, **options)(function)
-    except RuntimeError:
-        return njit(**options)(function)
+    compiled = njit(nogil=True, error_model="numpy", **extra)(function)
+    with suppress(RuntimeError):
+        compiled._cache = KernelCache(function)
+    _FUNCTIONS.add(function)
+    return compiled
 
 
 def inlined(function: Callable[..., Any]) -> Any:
@@ -40,8 +45,7 @@ class _CompileNotice(event.Listener):
     said = False
 
     def on_start(self, event: event.Event) -> None:
-        package = event.data["dispatcher"].py_func.__module__.partition(".")[0]
-        if not self.said and package in ("depnet", "eda", "problems"):
+        if not self.said and event.data["dispatcher"].py_func in _FUNCTIONS:
             self.said = True
             logging.getLogger("depnet").warning("depnet: compiling kernels for their first use...")
 

@@ -73,6 +73,8 @@ class Conditionals(NamedTuple):
 
 def probabilities(cpds: Conditionals, i: int, rows: np.ndarray) -> np.ndarray:
     """P(variable i | its parents) for each row, as (rows, states). No parent may be missing."""
+    if cpds.forms[i] == SOFTMAX:
+        return _softmax(cpds, i, rows)
     out = np.empty((len(rows), cpds.sizes[i]))
     _probabilities(cpds, i, np.ascontiguousarray(rows, dtype=np.int16), out)
     return out
@@ -85,6 +87,17 @@ def family_probabilities(cpd: Packed, sizes: Sequence[int], rows: np.ndarray) ->
     return probabilities(
         Conditionals.joined(np.array(sizes), structure, [*[unused] * k, cpd]), k, rows
     )
+
+
+def _softmax(cpds: Conditionals, i: int, rows: np.ndarray) -> np.ndarray:
+    """The default gate's form is read without a kernel, so that its first use compiles nothing."""
+    weights = cpds.of(i).numbers.reshape(-1, cpds.sizes[i])
+    logs, at = np.tile(weights[0], (len(rows), 1)), 1
+    for parent in cpds.structure.parents_of(i).tolist():
+        logs += weights[at:].take(rows[:, parent].astype(np.intp), axis=0)
+        at += cpds.sizes[parent]
+    shares = np.exp(logs - logs.max(axis=1, keepdims=True))
+    return shares / shares.sum(axis=1, keepdims=True)
 
 
 @uncounted

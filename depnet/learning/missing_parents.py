@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from depnet.arrays.cpds import Conditionals
+from depnet.arrays.cpds import Conditionals, probabilities
 from depnet.arrays.statistics import MISSING, Data, as_data
 from depnet.arrays.structure import Structure
 from depnet.gates import Gate, logistic
+from depnet.joint.junction import choose
 from depnet.sampling.chains import advance, blocks, scatter
+from depnet.sampling.forward import find_cycle
 
 _TOLERATED_SHARE = 0.05
 _SWEEPS = 10
@@ -35,9 +37,21 @@ def _lost(data: Data, structure: Structure, i: int) -> float:
 
 def _drawn(cpds: Conditionals, rows: np.ndarray) -> np.ndarray:
     rng = np.random.default_rng(0)
+    # In a Bayesian network a variable's children have a say too, which only the kernel reads.
+    move = _sweep if find_cycle(cpds.structure) else advance
     for block in blocks(np.flatnonzero((rows == MISSING).any(axis=1)), cpds.sizes.sum()):
         free = rows[block] == MISSING
         states = scatter(cpds, rows[block], free, rng)
-        advance(cpds, states, free, _SWEEPS, rng)
+        move(cpds, states, free, _SWEEPS, rng)
         rows[block] = states
     return rows
+
+
+def _sweep(
+    cpds: Conditionals, states: np.ndarray, free: np.ndarray, sweeps: int, rng: np.random.Generator
+) -> None:
+    """Gibbs sampling of all rows at once. It is a small part of learning, unlike compiling."""
+    gaps = {i: np.flatnonzero(free[:, i]) for i in np.flatnonzero(free.any(axis=0)).tolist()}
+    for _ in range(sweeps):
+        for i, at in gaps.items():
+            states[at, i] = choose(probabilities(cpds, i, states[at]).T, rng)

@@ -32,7 +32,7 @@ def logic_sample(
     n = len(cpds.sizes)
     order = _parents_first(*children_of(cpds.structure), cpds.parent_starts)
     if len(order) < n:
-        cycle = " -> ".join(str(names[i] if names else i) for i in _find_cycle(cpds.structure))
+        cycle = " -> ".join(str(names[i] if names else i) for i in find_cycle(cpds.structure))
         raise ValueError(
             f"logic sampling needs an acyclic network, but this one has the cycle {cycle}; "
             "use Gibbs sampling."
@@ -80,7 +80,8 @@ def is_acyclic(structure: Structure) -> bool:
     return len(placed) == len(structure.starts) - 1
 
 
-def _find_cycle(structure: Structure) -> list[int]:
+def find_cycle(structure: Structure) -> list[int]:
+    """Empty if there is none. Slower than `is_acyclic`, but with nothing to compile."""
     graph = {i: structure.parents_of(i).tolist() for i in range(len(structure.starts) - 1)}
     try:
         TopologicalSorter(graph).prepare()

@@ -10,12 +10,12 @@ import argparse
 from itertools import combinations
 from time import process_time
 
+import measured
 import numpy as np
 import pandas as pd
 from scipy.stats import spearmanr
 
 import eda
-import measured
 import problems
 
 SURE = 0.9
@@ -29,7 +29,9 @@ def true_shares(table: np.ndarray) -> tuple[np.ndarray, dict[tuple[int, int], fl
     """The variance that is left when the table is centred along a variable, or along two."""
     along = [centred(table, axis) / table.std() for axis in range(table.ndim)]
     pairs = combinations(range(table.ndim), 2)
-    return np.array([t.var() for t in along]), {(i, j): centred(along[i], j).var() for i, j in pairs}
+    return np.array([t.var() for t in along]), {
+        (i, j): centred(along[i], j).var() for i, j in pairs
+    }
 
 
 def marks(explanation: eda.Explanation, box: measured.BlackBox, seed: int) -> dict[str, float]:
@@ -121,11 +123,15 @@ def additive(seeds: range, _: int) -> None:
                 for seed in seeds:
                     rng = np.random.default_rng([seed, 1])
                     space, f = sum_of_effects(kind, rng)
-                    result = eda.maximize(with_noise(f, noise, rng), space, budget=budget, seed=seed)
+                    result = eda.maximize(
+                        with_noise(f, noise, rng), space, budget=budget, seed=seed
+                    )
                     links = result.interactions()
                     linked += (links["confidence"] >= SURE).any()
                     cleared += links.attrs["verdict"].startswith("No interaction")
-                print(f"{kind:8} budget {budget:3} noise {noise:3}: {linked}, {cleared} of {len(seeds)}")
+                print(
+                    f"{kind:8} budget {budget:3} noise {noise:3}: {linked}, {cleared} of {len(seeds)}"
+                )
 
 
 def with_noise(f, deviation: float, rng: np.random.Generator):
@@ -188,7 +194,9 @@ def cost(seeds: range, _: int) -> None:
         started = process_time()
         links = result.interactions()
         seconds = process_time() - started
-        sure = set(map(frozenset, links.query("confidence >= @SURE")[["a", "b"]].to_numpy().tolist()))
+        sure = set(
+            map(frozenset, links.query("confidence >= @SURE")[["a", "b"]].to_numpy().tolist())
+        )
         groups = problem.factors or [(i, i + 1) for i in range(problem.space.n - 1) if is_real]
         true = {frozenset(pair) for group in groups for pair in combinations(group, 2)}
         print(

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from os import PathLike
 from reprlib import repr as short_repr
-from typing import TYPE_CHECKING
 
 from eda.explanation import Explanation
 from eda.runtime.result import Result
 from eda.runtime.reviewing import read_result
+from eda.sheets.cells import Reading, RunsLike
+from eda.sheets.runs import read_runs
 from problems.spaces.base import SearchSpace
-
-if TYPE_CHECKING:
-    from eda.sheets.runs import RunsLike
 
 
 def explain(
@@ -21,7 +19,10 @@ def explain(
     objective: str | None = None,
     *,
     sense: str | None = None,
+    separator: str | None = None,
     decimal: str | None = None,
+    sheet: str | int | None = None,
+    encoding: str = "utf-8",
 ) -> Explanation:
     """Say which variables matter and which interact, whatever chose the points.
 
@@ -30,7 +31,7 @@ def explain(
                failed or have no result yet are left out.
     objective: the column to explain; of a run, the objective, if it has several.
     sense:     "max" or "min", for a table. With it, the summary says what to set each variable to.
-    decimal:   "." or ",", for a table whose numbers could be read either way.
+    separator, decimal, sheet, encoding: how to read a file, as in `depnet.read_table`.
 
     Returns an `Explanation`, which prints as a summary.
 
@@ -42,7 +43,9 @@ def explain(
     {'heat': 0.9, 'stirred': 0.1, 'time': 0.0}
     """
     if isinstance(source, SearchSpace):
-        return _of_table(source, runs, objective, sense, decimal)
+        return _of_table(
+            source, runs, objective, sense, Reading(separator, decimal, sheet, encoding)
+        )
     if not isinstance(source, Result | str | PathLike):
         raise TypeError(f"explain takes a space, a Result or a journal, not {short_repr(source)}.")
     if runs is not None:
@@ -62,13 +65,11 @@ def _of_table(
     runs: RunsLike,
     objective: str | None,
     sense: str | None,
-    decimal: str | None,
+    reading: Reading,
 ) -> Explanation:
-    from eda.sheets.runs import read_runs
-
     if runs is None or not isinstance(objective, str):
         raise TypeError('give the runs and the column to explain: explain(space, runs, "yield").')
-    read = read_runs(space, runs, [objective], decimal)
+    read = read_runs(space, runs, [objective], reading)
     done = ~read.pending
     rows, values = read.rows[done], read.values[done, 0]
     return Explanation(space, rows, values, name=objective, sense=sense, notes=read.notes)

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 _CONTENDERS = 50  # the best points by value, among which the model chooses under noise
 _FEW_FAILURES = 0.1
+_MOST_CURVES = 60
 
 
 class Explanation:
@@ -93,7 +94,7 @@ class Explanation:
         """
         import pandas as pd
 
-        parts, shares, _ = self._view(items)
+        parts, shares, _ = self._view(items=items)
         columns = {"importance": shares.importance, "low": shares.low, "high": shares.high}
         table = pd.DataFrame(columns, index=pd.Index(list(parts.names), name="variable"))
         table.attrs = {"skill": self.skill, "verdict": self.verdict}
@@ -108,7 +109,7 @@ class Explanation:
         """
         import pandas as pd
 
-        parts, _, links = self._view(items)
+        parts, _, links = self._view(items=items)
         a, b = (pd.Index(list(parts.names))[end] for end in links.pairs.T)
         rest = {name: getattr(links, name) for name in ("strength", "confidence", "confirmed")}
         table = pd.DataFrame({"a": a, "b": b, **rest})
@@ -142,7 +143,7 @@ class Explanation:
         """
         import pandas as pd
 
-        table, parts = self.effects(items=items), self._view(items)[0]
+        table, parts = self.effects(items=items), self._view(items=items)[0]
         for name, row in {"best": self.best_row, "advised": self.advised_row}.items():
             values = [None] * len(parts) if row is None else parts.values(row, range(len(parts)))
             table[name] = pd.Series(values, index=list(parts.names), dtype=object)
@@ -177,19 +178,19 @@ class Explanation:
     @property
     def interactions_verdict(self) -> str:
         """A sentence that says "too little data to tell" apart from "no interaction"."""
-        return wording.interactions_verdict(self.findings, *self._view(False)[1:])
+        return wording.interactions_verdict(self.findings, *self._view(items=False)[1:])
 
     def network(self) -> DependencyNetwork:
         """Returns the variables, with links both ways where `confidence` is 0.9 or more."""
         from eda.explanation.networks import network
 
-        return network(self, *self._view(False))
+        return network(self, *self._view(items=False))
 
-    def to_dict(self, *, most: int = 30) -> dict[str, object]:
-        """Returns all this for JSON, with the `most` important variables and surest pairs."""
-        parts, shares, links = self._view(False)
+    def to_dict(self, *, most: int | None = 30) -> dict[str, object]:
+        """Returns data for JSON, with the `most` important variables and surest pairs, or all."""
+        parts, shares, links = self._view(items=False)
         ranking = np.argsort(-np.nan_to_num(shares.importance), kind="stable")[:most].tolist()
-        curves = {part: self._curve(parts, part) for part in ranking}
+        curves = dict.fromkeys(ranking) | {p: self._curve(parts, p) for p in ranking[:_MOST_CURVES]}
         return {
             "objective": self.name,
             "sense": self.sense,
@@ -207,7 +208,7 @@ class Explanation:
 
     def summary(self) -> str:
         """Returns a few lines: what matters, what to set it to, and what interacts."""
-        return "\n".join(wording.summary(self, *self._view(False)))
+        return "\n".join(wording.summary(self, *self._view(items=False)))
 
     def __str__(self) -> str:
         return self.summary()
@@ -240,7 +241,7 @@ class Explanation:
         with one_blas_thread():
             return improved(found.model, row, self._sign)
 
-    def _view(self, items: bool) -> tuple[Parts, Shares, Links]:
+    def _view(self, *, items: bool) -> tuple[Parts, Shares, Links]:
         parts = Parts(self.space, items=items)
         if parts.by_column not in self._views:
             shares = self.findings.shares(parts)

@@ -86,9 +86,11 @@ class Findings:
             possible = len(parts) * (len(parts) - 1) / 2
             for link in np.argsort(-confidence * found.strength, kind="stable")[:_TESTED]:
                 corners = self.rectangles.corners(*map(parts.columns, found.pairs[link]))
-                doubt = possible * self.rectangles.doubt(corners, found.least, noise)
-                tests[link], confirmed[link] = len(corners), doubt < (1 - SURE) / 2
-                confidence[link] = max(confidence[link], confirmed[link] * (1 - doubt))
+                doubt = self.rectangles.doubt(corners, found.least, noise)
+                if possible * doubt < (1 - SURE) / 2:  # enough by itself, among all the pairs
+                    confidence[link] = max(confidence[link], 1 - possible * doubt)
+                confirmed[link] = doubt < (1 - SURE) / 2 and confidence[link] >= SURE
+                tests[link] = len(corners)
         confidence = np.where(self.is_exact, 1.0, confidence.round(2))
         order = np.lexsort((-found.strength, -confidence))
         return Links(

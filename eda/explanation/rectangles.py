@@ -49,13 +49,22 @@ class Rectangles:
         contrasts = self._seen.values[corners] @ CORNER_SIGNS
         if not np.any(contrasts**2 / 16 > max(least, 1e-18)):
             return 1.0
-        variances = noise * np.sum(1 / self._seen.counts[corners], axis=1)
-        return float(chdtrc(len(corners), np.sum(contrasts**2 / variances))) if noise else 0.0
+        if not noise:
+            return 0.0
+        weights = 1 / (noise * np.sum(1 / self._seen.counts[corners], axis=1))
+        # Those on the same levels of the two are pooled, which a steady link gains by.
+        diagonals = self._whole[corners[:, 3]] - self._whole[corners[:, 0]]
+        sides = self._whole[corners[:, 1]] - self._whole[corners[:, 0]]
+        pool = np.unique([diagonals, sides], axis=1, return_inverse=True)[1].ravel()
+        pooled = np.bincount(pool, contrasts * weights) ** 2 / np.bincount(pool, weights)
+        apart = chdtrc(len(corners), contrasts**2 @ weights)
+        return float(min(1, 2 * apart, 2 * chdtrc(len(pooled), pooled.sum())))
 
 
 def _apart(points: list[int], a: np.ndarray, b: np.ndarray) -> Iterator[tuple[int, ...]]:
     free = {(a[point], b[point]): point for point in points}
     for (a1, b1), (a2, b2) in combinations(list(free), 2):
+        (a1, a2), (b1, b2) = sorted([a1, a2]), sorted([b1, b2])
         cells = [(a1, b1), (a2, b1), (a1, b2), (a2, b2)]
         if a1 != a2 and b1 != b2 and all(cell in free for cell in cells):
             yield tuple(free.pop(cell) for cell in cells)

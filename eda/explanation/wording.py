@@ -178,7 +178,7 @@ def _curve_entry(curve: Curve) -> dict[str, object]:
     }
 
 
-def link_entries(parts: Parts, links: Links, most: int) -> list[dict[str, object]]:
+def link_entries(parts: Parts, links: Links, most: int | None) -> list[dict[str, object]]:
     return [
         {
             "a": parts.label(a),

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from eda.checkpoint.layout import UNHEARD, Step
+from eda.core.algorithm import Proposer
 from eda.core.population import Population
 from eda.core.task import Task
 from eda.evaluation.outcomes import Outcomes
@@ -64,7 +65,10 @@ class Engine:
         task = Task(settings.space.coded, rng, rng, nothing, 1, settings.noisy, settings.problem)
         task.objectives, task.out_of_time = len(settings.signs), self._is_out_of_time
         self.timings = task.report.timings
-        self._search = Opening(settings.algorithm, task, seed, settings.initial, self._waiting_rows)
+        wrap = self._confirming if settings.confirm else None
+        self._search = Opening(
+            settings.algorithm, task, seed, settings.initial, self._waiting_rows, wrap
+        )
         self.hint(width, settings.budget_hint)
 
     def propose(self, count: int | None = None) -> tuple[Sequence[int], Rows]:
@@ -311,6 +315,15 @@ class Engine:
     def _is_out_of_time(self) -> bool:
         # A run makes at least one evaluation, and a caller who was told to go on gets points.
         return perf_counter() > self.deadline and self.paid > 0 and not self._lends
+
+    def _confirming(self, start: Callable[[Task], Proposer], task: Task) -> Proposer:
+        from eda.explanation.confirming import Books, Confirming
+
+        books = Books(
+            evaluated=lambda: self._keeper.so_far(self.ledger.evaluations, None)().outcomes,
+            committed=lambda: self.ledger.evaluations + len(self.points.waiting),
+        )
+        return Confirming(start, task, self.settings.confirm, books)
 
     def _waiting_rows(self) -> Rows:
         return self.points.rows(list(self.points.waiting))

@@ -16,7 +16,8 @@ from problems.spaces.types import Rows
 class Opening(Proposer):
     """Starts the algorithm late, so that all that comes before is among its initial points.
 
-    Until then `task` is only the pattern of the algorithm's own.
+    Until then `task` is only the pattern of the algorithm's own. `wrap` takes a way to start
+    the algorithm and its task, and gives the proposer that stands for it.
     """
 
     def __init__(
@@ -26,11 +27,13 @@ class Opening(Proposer):
         seed: int | list[int],
         initial: Rows,
         waiting: Callable[[], Rows],
+        wrap: Callable[[Callable[[Task], Proposer], Task], Proposer] | None = None,
     ) -> None:
         self.task = task
         self._algorithm, self._seed, self._queue, self._waiting = algorithm, seed, initial, waiting
         self._start: Callable[[Task], Proposer] | None = getattr(algorithm, "start", None)
         self._proposer: Proposer | None = None
+        self._wrap = wrap
         self._has_proposed = False
 
     @property
@@ -104,8 +107,6 @@ class Opening(Proposer):
             pending=pending if len(pending) else None,
             report=Report(timings=self.task.report.timings),
         )
-        if self._start:
-            self._proposer = self._start(task)
-        else:
-            self._proposer = GeneratorProposer(self._algorithm.search(task), task)
+        start = self._start or (lambda own: GeneratorProposer(self._algorithm.search(own), own))
+        self._proposer = self._wrap(start, task) if self._wrap else start(task)
         return self._proposer

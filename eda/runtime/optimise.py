@@ -45,6 +45,7 @@ callback:    called with the Result so far after each batch; return True to stop
 progress:    show a progress bar on standard error.
 constraints: functions of a point that are at most 0 when satisfied.
 noisy:       the objective may give different values for one point.
+confirm:     this many of the `budget`, at its end, test the likeliest links directly.
 batch:       how many points a sequential algorithm asks for at once; one per worker by default.
 workers:     evaluate in this many processes.
 executor:    evaluate on this concurrent.futures.Executor or Dask Client.
@@ -71,6 +72,7 @@ class Options(TypedDict, total=False):
     progress: bool
     constraints: Constraint | Sequence[Constraint] | None
     noisy: bool
+    confirm: int
     batch: int | None
     workers: int | None
     executor: Executor | Client | None

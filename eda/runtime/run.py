@@ -43,6 +43,7 @@ class Run:
     callback:    called with the Result so far after each batch; return True to stop.
     constraints: functions of a point that are at most 0 when satisfied.
     noisy:       one point may give different values.
+    confirm:     this many of the `budget`, at its end, test the likeliest links directly.
     batch:       how many points `ask()` gives, unless the algorithm has generations.
     checkpoint:  keep the run in this file, and go on from what it holds. The run holds it until
                  it is done or closed; `with Run(...) as run:` closes it.
@@ -73,6 +74,7 @@ class Run:
         callback: Callable[[Result], object] | None = None,
         constraints: Constraint | Sequence[Constraint] | None = None,
         noisy: bool = False,
+        confirm: int = 0,
         batch: int | None = None,
         checkpoint: str | PathLike[str] | None = None,
     ) -> None:
@@ -89,6 +91,7 @@ class Run:
             callback=callback,
             constraints=constraints,
             noisy=noisy,
+            confirm=confirm,
             batch=batch,
             checkpoint=checkpoint,
         )

@@ -47,6 +47,7 @@ class Settings:
         batch: int | None = None,
         checkpoint: str | PathLike[str] | None = None,
         asynchronous: bool = False,
+        confirm: int = 0,
     ) -> None:
         problem = space if isinstance(space, Problem) else None
         self.space = space.space if isinstance(space, Problem) else space
@@ -77,6 +78,7 @@ class Settings:
             has_terms = self.problem is not None and self.problem.terms is not None
             budget = DEFAULT_BUDGET_WITH_TERMS if has_terms else DEFAULT_BUDGET
         self.budget = None if budget is None else whole_number("budget", budget)
+        self.confirm = _checked_confirm(confirm, self.budget_hint)
         self.seconds = None if seconds is None else real_number("seconds", seconds, above=0)
         self.optimum = _optimum_of(problem, self.sign)
         self.goal = self.optimum if target is None else self.sign * real_number("target", target)
@@ -124,6 +126,16 @@ def checked_objectives(objectives: Mapping[str, str], space: SearchSpace) -> dic
         if name in space.names:
             raise ValueError(f"{name!r} is a variable, so it cannot be an objective too.")
     return dict(objectives)
+
+
+def _checked_confirm(confirm: int | None, budget: int | None) -> int:
+    if confirm is None or not (count := whole_number("confirm", confirm, least=0)):
+        return 0
+    from eda.explanation.confirming import LEAST_TO_CONFIRM
+
+    if budget is None or count >= budget:
+        raise ValueError(f"confirm={count} is part of the budget, so give a budget above that.")
+    return whole_number("confirm", count, least=LEAST_TO_CONFIRM)
 
 
 def _sense(sense: str | None, problem: Problem | None) -> str:

@@ -7,6 +7,7 @@ cost        CPU seconds of an explanation, against those of Optuna's fANOVA
 """
 
 import argparse
+from collections.abc import Callable
 from itertools import combinations
 from time import process_time
 
@@ -95,7 +96,7 @@ def landscapes(seeds: range, peer_seeds: int) -> None:
     print(table.round(2).to_string())
 
 
-def sum_of_effects(kind: str, rng: np.random.Generator):
+def sum_of_effects(kind: str, rng: np.random.Generator) -> tuple[eda.Space, Callable]:
     """A space, and a sum of one random effect for each variable, with a variance of about 1."""
     variables = {
         "bits": [bool] * 20,
@@ -129,16 +130,14 @@ def additive(seeds: range, _: int) -> None:
                     links = result.interactions()
                     linked += (links["confidence"] >= SURE).any()
                     cleared += links.attrs["verdict"].startswith("No interaction")
-                print(
-                    f"{kind:8} budget {budget:3} noise {noise:3}: {linked}, {cleared} of {len(seeds)}"
-                )
+                print(f"{kind:8} {budget:3}, noise {noise:3}: {linked}, {cleared} of {len(seeds)}")
 
 
-def with_noise(f, deviation: float, rng: np.random.Generator):
+def with_noise(f: Callable, deviation: float, rng: np.random.Generator) -> Callable:
     return lambda x: f(x) + deviation * rng.standard_normal()
 
 
-def planted_bits(rng: np.random.Generator):
+def planted_bits(rng: np.random.Generator) -> tuple[eda.Bits, Callable, set]:
     """Each bit adds or takes 1, as does the product of two of them; the noise is half of that."""
     signs, pair = rng.choice([-1, 1], 21), rng.choice(20, 2, replace=False)
     mask = rng.integers(2, size=20)
@@ -150,7 +149,7 @@ def planted_bits(rng: np.random.Generator):
     return eda.Bits(20), with_noise(f, 0.5, rng), set(pair.tolist())
 
 
-def planted_reals(rng: np.random.Generator):
+def planted_reals(rng: np.random.Generator) -> tuple[eda.Space, Callable, set]:
     names = rng.permutation(list("abcdefg")).tolist()
     space = eda.Space({name: eda.Real(0, 1) for name in names})
     return space, lambda x: 10 * (x["a"] - 0.5) * (x["b"] - 0.5), {"a", "b"}

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 
 def headline(network: nx.DiGraph) -> str:
-    parts = [counted(len(network), "variable"), counted(network.number_of_edges(), "link")]
+    links = len(set(map(frozenset, network.edges)))  # a pair is one link, whatever its arrows
+    parts = [counted(len(network), "variable"), counted(links, "link")]
     lacking = sum("cpd" not in attributes for attributes in network.nodes.values())
     if lacking:
         parts.append("no CPDs" if lacking == len(network) else f"{lacking:,} without a CPD")

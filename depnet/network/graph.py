@@ -455,7 +455,7 @@ class DependencyNetwork(nx.DiGraph):
         >>> import depnet
         >>> net = depnet.learn({"sky": ["sun", "rain"] * 20, "coat": ["off", "on"] * 20})
         >>> net.summary().splitlines()[0]
-        'Dependency network: 2 variables, 2 links, logistic gate'
+        'Dependency network: 2 variables, 1 link, logistic gate'
         """
         return describing.summary(self, top)
 

@@ -46,12 +46,19 @@ def _sections(result: Result) -> Iterator[tuple[str, list[str]]]:
         yield "value", [f"{result.value:.12g}{standing}"]
         yield "x", [_text(result.x)]
         yield "outputs", [_text(result.outputs)] if result.outputs else []
+    # A test problem's or an instance's numbered variables say more as a network.
+    is_explained = result.problem is None and result.evaluations > result.failures
+    if is_explained:
+        for name in result.objectives:
+            yield "objective", [name] * (len(result.objectives) > 1)
+            yield from result.explanation(name).sections().items()
     yield "evaluations", [f"{result.evaluations:,} in {result.timings['total']:.2f} s"]
     yield "stopped by", [str(result.stop_reason)]
     yield "seed", [str(result.seed)]
     yield from (("note", [note]) for note in result.notes)
-    if result.network is not None:
-        yield "network", describe(result.network)
+    network = result._search_network if is_explained else result.network
+    if network is not None and not (is_explained and result.network is not network):
+        yield "network", describe(network)
 
 
 def _front_lines(result: Result) -> list[str]:

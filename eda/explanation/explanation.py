@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -163,7 +163,9 @@ class Explanation:
         if found is None:
             raise ValueError(f"there is no curve of {variable!r}. {self.verdict}")
         index = pd.Index(found.levels, name=variable, tupleize_cols=False)
-        return pd.DataFrame({"mean": found.mean, "low": found.low, "high": found.high}, index)
+        table = pd.DataFrame({"mean": found.mean, "low": found.low, "high": found.high}, index)
+        table.attrs = {"ordered": found.is_ordered}
+        return table
 
     @property
     def skill(self) -> float:
@@ -186,7 +188,7 @@ class Explanation:
 
         return network(self, *self._view(items=False))
 
-    def to_dict(self, *, most: int | None = 30) -> dict[str, object]:
+    def to_dict(self, *, most: int | None = 30) -> dict[str, Any]:
         """Returns data for JSON, with the `most` important variables and surest pairs, or all."""
         parts, shares, links = self._view(items=False)
         ranking = np.argsort(-np.nan_to_num(shares.importance), kind="stable")[:most].tolist()
@@ -208,7 +210,15 @@ class Explanation:
 
     def summary(self) -> str:
         """Returns a few lines: what matters, what to set it to, and what interacts."""
-        return "\n".join(wording.summary(self, *self._view(items=False)))
+        return "\n".join(
+            f"{'' if i else title:13}{line}"
+            for title, lines in self.sections().items()
+            for i, line in enumerate(lines)
+        )
+
+    def sections(self) -> dict[str, list[str]]:
+        """Returns the lines of `summary`, under their headings."""
+        return wording.sections(self, *self._view(items=False))
 
     def __str__(self) -> str:
         return self.summary()

@@ -95,16 +95,17 @@ def _advice(explanation: Explanation, parts: Parts, shares: Shares, chosen: list
     return texts
 
 
-def summary(explanation: Explanation, parts: Parts, shares: Shares, links: Links) -> Iterator[str]:
-    sections = {
+def sections(
+    explanation: Explanation, parts: Parts, shares: Shares, links: Links
+) -> dict[str, list[str]]:
+    lines = {
         "matters": _effect_lines(explanation, parts, shares),
         "interacts": [explanation.interactions_verdict, *_link_lines(parts, links)],
         "evidence": [explanation.verdict],
     }
     if not explanation.findings.is_telling and not links.confirmed.any():
-        sections = {"matters": [explanation.verdict]}
-    for title, lines in (sections | {"note": explanation.notes}).items():
-        yield from (f"{'' if i else title:13}{line}" for i, line in enumerate(lines))
+        lines = {"matters": [explanation.verdict]}
+    return lines | {"note": explanation.notes}
 
 
 def _effect_lines(explanation: Explanation, parts: Parts, shares: Shares) -> list[str]:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from eda.explanation import Explanation
 
 _MOST_EFFECTS, _MOST_SETTINGS = 200, 2000
+_LEAST_CONFIDENCE = 0.25
 _MOST_FRONT, _MOST_OTHERS = 500, 2000
 _MOST_FRONT_CELLS = 100_000  # of settings, over all the points of a front
 
@@ -24,6 +25,9 @@ _MOST_FRONT_CELLS = 100_000  # of settings, over all the points of a front
 def explanation_card(explanation: Explanation) -> dict[str, object]:
     """What `explanationCard` draws."""
     about = explanation.to_dict(most=_MOST_EFFECTS)
+    about["interactions"] = [
+        link for link in about["interactions"] if link["confidence"] >= _LEAST_CONFIDENCE
+    ]
     about["interactionsVerdict"] = about.pop("interactions_verdict")
     return about | {"objective": None if explanation.name == "value" else explanation.name}
 

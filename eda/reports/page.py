@@ -6,70 +6,66 @@ from collections.abc import Mapping
 from importlib.resources import files
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, runtime_checkable
+from reprlib import repr as short_repr
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from depnet.drawing import pages
 from depnet.io.files import write_text
+from eda.explanation import Explanation
+from eda.reports import cards
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-    from depnet.network.graph import DependencyNetwork
+    from eda.runtime.result import Result
 
 #: What the report shares with the explorer.
 CHARTS = [
     files("eda.reports") / "static" / name for name in ("charts.css", "charts.js", "explanation.js")
 ]
 _MOST_STEPS = 2000
-_MOST_VARIABLES = 10_000
-
-
-@runtime_checkable
-class Reported(Protocol):
-    """What a report reads of a `Result`, which displays itself through this module."""
-
-    value: float
-    evaluations: int
-    stop_reason: str | None
-    optimal: bool
-    sense: str
-    seed: int
-    timings: dict[str, float]
-    notes: list[str]
-
-    @property
-    def x(self) -> Mapping[str, object] | np.ndarray | None: ...
-    @property
-    def feasible(self) -> bool: ...
-    @property
-    def history(self) -> pd.DataFrame: ...
-    @property
-    def network(self) -> DependencyNetwork | None: ...
+#: An array that is longer than this reads better as one line than as a table of its entries.
+_LONGEST_TABLED, _MOST_ENTRIES = 30, 10_000
 
 
 def write_report(
-    result: Reported, path: str | PathLike[str], *, title: str = "Optimisation run"
+    result: Result | Explanation, path: str | PathLike[str], *, title: str = "Optimisation run"
 ) -> None:
-    """Write the outcome, convergence, time split, best point and network as one HTML file.
+    """Write what matters, the best point or the front, convergence and network as one HTML file.
 
-    result: what `minimize`, `maximize`, `solve` or `Run.result` returned.
+    result: a run's `Result`, or what `explain` returned.
     path:   the file, which opens in a browser and needs no connection.
     title:  the page's heading.
 
     >>> import eda
     >>> write_report(eda.maximize(sum, eda.Bits(8), budget=30, seed=0), "run.html")
     """
-    if not isinstance(result, Reported):
-        raise TypeError(f"a report is of a Result, not {result!r}.")
+    if not isinstance(result, Explanation) and not hasattr(result, "explanation"):
+        raise TypeError(f"a report is of a Result or an Explanation, not {short_repr(result)}.")
     write_text(Path(path).expanduser(), _page(result, str(title)))
 
 
-def inline_html(result: Reported) -> str:
+def inline_html(result: Result) -> str:
     """The report, framed for a notebook."""
-    height = 1130 if result.network else 500
-    return pages.framed(_page(result, None), repr(result).strip("<>"), height)
+    return pages.framed(_page(result, None), repr(result).strip("<>"), 1130)
+
+
+def run_data(result: Result) -> dict[str, object]:
+    """What `runCards` draws: all of a report but the network."""
+    data = {
+        "facts": _facts(result),
+        "notes": result.notes,
+        "explanations": [cards.explanation_card(result.explanation(n)) for n in result.objectives],
+        "phases": phases(result.timings) if "total" in result.timings else None,
+    }
+    if len(result.objectives) > 1:
+        tried = result._evaluations()
+        front = cards.front_card(result._space, result.objectives, result._front, tried)
+        return data | {"front": front}
+    progress = progress_data(result.history.to_numpy(dtype=float), result.evaluations)
+    if result.repeats > 1 and progress["name"] == "best value":
+        progress["name"] = "best single draw"  # which is luckier than the best point's mean
+    return data | {"progress": progress, "point": _point(result)}
 
 
 def phases(timings: Mapping[str, float]) -> dict[str, float]:
@@ -97,35 +93,58 @@ def progress_data(steps: np.ndarray, evaluations: int) -> dict[str, object]:
     return {"points": points, "name": name, "log": spans_decades(points[:, 1])}
 
 
-def _page(result: Reported, title: str | None) -> str:
-    standing = ", optimal" if result.optimal else "" if result.feasible else ", infeasible"
-    network = result.network
-    data = {
-        "title": title,
-        "facts": {
-            f"best value ({result.sense}imum{standing})": f"{result.value:.10g}",
-            "evaluations": f"{result.evaluations:,}",
-            "seconds": f"{result.timings['total']:,.2f}",
-            "stopped by": result.stop_reason or "still running",
-            "seed": str(result.seed),
-        },
-        "notes": result.notes,
-        "progress": progress_data(result.history.to_numpy(dtype=float), result.evaluations),
-        "phases": phases(result.timings),
-        "point": _point_text(result.x),
-        "network": pages.network_data(network, with_cpds=True) if network else None,
+def _page(subject: Result | Explanation, title: str | None) -> str:
+    if isinstance(subject, Explanation):
+        data, network = _table_data(subject), subject.network()
+    else:
+        data, network = run_data(subject), subject.network
+    # Without a link, a network would only repeat the explanation's verdict.
+    if network and (network.number_of_edges() or network.graph.get("source") != "explanation"):
+        data["network"] = pages.network_data(network, with_cpds=True)
+    assets = [*CHARTS, files("eda.reports") / "static" / "report.js"]
+    return pages.page(title or "Result", data | {"title": title}, assets)
+
+
+def _table_data(explanation: Explanation) -> dict[str, object]:
+    row = explanation.best_row if explanation.sense else None
+    return {
+        "facts": {"objective": explanation.name, "evaluations": f"{explanation.evaluations:,}"},
+        "notes": explanation.notes,
+        "explanations": [cards.explanation_card(explanation)],
+        "point": None if row is None else cards.settings(explanation.space, row),
     }
-    return pages.page(
-        title or "Result", data, [*CHARTS, files("eda.reports") / "static" / "report.js"]
-    )
 
 
-def _point_text(x: Mapping[str, object] | np.ndarray | None) -> str:
-    if x is None:
+def _facts(result: Result) -> dict[str, str]:
+    if len(result.objectives) > 1:
+        outcome = {"points on the front": f"{len(result._front):,}"}
+    else:
+        standing = ", optimal" if result.optimal else "" if result.feasible else ", infeasible"
+        value = f"{result.value:.10g}"
+        if result.standard_error > 0:
+            value = f"{result.value:.5g} ± {result.standard_error:.2g}"
+            standing += f", mean of {result.repeats:,}" * (result.repeats > 1)
+        outcome = {f"best {next(iter(result.objectives))} ({result.sense}imum{standing})": value}
+    problem, _, scramble = (result.problem or "").partition(" scrambled with ")
+    is_live = "total" in result.timings  # and not read from a journal
+    facts = outcome | {
+        "evaluations": f"{result.evaluations:,}",
+        "failed": f"{result.failures:,}" if result.failures else None,
+        "problem": problem,
+        "scramble": scramble,
+        "algorithm": result.algorithm,
+        "seed": str(result.seed),
+        "seconds": f"{result.timings['total']:,.2f}" if is_live else None,
+        "stopped by": result.stop_reason or "still running" * is_live,
+    }
+    return {name: text for name, text in facts.items() if text}
+
+
+def _point(result: Result) -> str | list[tuple[str, str]]:
+    if result._row is None:
         return "No evaluation succeeded."
-    if isinstance(x, Mapping):
-        return "\n".join(f"{name} = {value!r}" for name, value in x.items())
-    shown = np.asarray(x)[:_MOST_VARIABLES].tolist()
-    is_bits = all(type(value) is int and value in (0, 1) for value in shown)
+    if not isinstance(x := result.x, np.ndarray) or len(x) <= _LONGEST_TABLED:
+        return cards.settings(result._space, result._row)
+    shown = x[:_MOST_ENTRIES].tolist()
     more = f" and {len(x) - len(shown):,} more" if len(x) > len(shown) else ""
-    return ("" if is_bits else ", ").join(map(str, shown)) + more
+    return ("" if result._space.kind == "bits" else ", ").join(map(str, shown)) + more

@@ -1,7 +1,26 @@
 // What a run says about its variables, and its front.
 
 const FIRST_SHOWN = 12;
-const share = (value) => (value === null ? "–" : `${Math.round(100 * value)}%`);
+const share = (value) => (value === null ? "–" : `${(100 * value).toFixed(value > 0.0005 && value < 0.095 ? 1 : 0)}%`);
+
+/** A run, or a table of runs, from `run_data`. What matters comes before how the search went. */
+function runCards({facts, notes: texts, explanations, front, point, progress, phases}) {
+  const columns = [
+    progress && html("section.card", html("h2", "Convergence"), progressChart(progress)),
+    phases && html("section.card", html("h2", "Where the time went"), phaseList(phases))].filter(Boolean);
+  return [
+    html("section.card", factList(facts), point && [html("h2.after", "Best point"),
+      Array.isArray(point) ? settingsTable(point) : html("pre.point", point)]),
+    notes(texts), front && frontCard(front), explanations.map(explanationCard),
+    columns.length > 1 ? html("div.columns", columns) : columns];
+}
+
+function phaseList(phases) {
+  const total = Object.values(phases).reduce((a, b) => a + b) || 1;
+  return html("div.phases", Object.entries(phases).map(([name, seconds]) => [
+    html("span", name), bar(seconds / total), html("span.number", `${Math.round((100 * seconds) / total)}%`),
+    html("span.number.hint", `${seconds.toFixed(3)} s`)]));
+}
 
 /** A table of the first `items`, with a button for the rest. `row(item)` gives a line. */
 function growingTable(tag, headings, firstNumber, items, row) {
@@ -36,14 +55,14 @@ function explanationCard({objective, verdict, effects, interactions, interaction
   };
   const interactionRow = ({a, b, strength, confidence, confirmed}) => html("tr",
     html("td", `${a} × ${b}`, confirmed === true && html("span.hint", " confirmed by direct evaluations")),
-    html("td.number", significant(strength, 2)), html("td.number", {style: `background: ${ramp(confidence / 2)}`}, confidence.toFixed(2)));
+    html("td.number", share(strength)), html("td.number", {style: `background: ${ramp(confidence / 2)}`}, confidence.toFixed(2)));
   pick(picked);
   return html("section.card.explanation", {"aria-label": `What matters for ${objective ?? "the value"}`},
     html("h2", objective ? `What matters for ${objective}` : "What matters"), html("p", verdict),
     html("div.columns",
-      html("div", effects.length > 0 && growingTable("table.effects", ["variable", "best at", "", "share of variance"], 2, effects, effectRow)),
+      html("div", effects.length > 0 && growingTable("table.effects", ["variable", "advice", "", "share of variance"], 2, effects, effectRow)),
       html("div", curve, html("h3", "Interactions"), html("p.hint", interactionsVerdict), interactions.length > 0 &&
-        growingTable("table.interactions", ["pair", "strength", "confidence"], 1, interactions, interactionRow))));
+        growingTable("table.interactions", ["pair", "share of variance", "confidence"], 1, interactions, interactionRow))));
 }
 
 /** The predicted mean at each level of a variable, with its interval. */
@@ -68,7 +87,7 @@ function curveChart({name, curve: {levels, numeric, mean, low, high}}, objective
 }
 
 /** Any two objectives against each other. Picking a point of the front shows its settings. */
-function frontCard({objectives, front, others}) {
+function frontCard({objectives, front, others, count = front.length}) {
   if (!front.length) return html("section.card", html("h2", "The front"), html("p.hint", "No feasible point has been evaluated yet."));
   const chart = new Chart("The front", front.length + others.length);
   const axes = [0, 1];
@@ -96,7 +115,8 @@ function frontCard({objectives, front, others}) {
   }}, objectives.map(({name}, i) => html("option", {selected: i === axis}, name))));
   draw();
   return html("section.card.front", html("h2", "The front"),
-    html("p.hint", `Nothing evaluated beats ${front.length > 1 ? `these ${whole(front.length)} points` : "this point"} on every objective. Pick one to see its settings.`),
+    html("p.hint", `Nothing evaluated beats ${count > 1 ? `these ${whole(count)} points` : "this point"} on every objective. `,
+      count > front.length && `${whole(front.length)} of them are shown, evenly along it. `, "Pick one to see its settings."),
     html("div.columns",
       html("div", objectives.length > 2 && html("div.row", ["Across", "Up"].map(axisMenu)), chart.element),
       html("div", list, details)));

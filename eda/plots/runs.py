@@ -1,93 +1,32 @@
-"""matplotlib plots. Each draws on `ax`, or on a new figure if none is given, and returns the Axes.
-
-They need the `plot` extra.
-"""
+"""How runs and studies went."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from depnet.drawing import figures
 from depnet.drawing.figures import name_ticks
-from depnet.drawing.lettering import drawable, text_style
+from depnet.drawing.lettering import drawable
 from depnet.drawing.palette import CATEGORIES, FAINT, INK, MUTED
-from depnet.gates import GATES
+from eda.plots.axes import axes, legend, set_title, tidy
 from eda.reports.page import phases, spans_decades
 from eda.runtime.result import Result
 from eda.studies.results import StudyResults
 from problems.checks import unknown
 
 if TYPE_CHECKING:
-    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
-    from matplotlib.container import Container
 
-    from depnet.network.graph import DependencyNetwork
-
-__all__ = [
-    "convergence",
-    "gate_comparison",
-    "learning_curve",
-    "matrix",
-    "network",
-    "success_grid",
-    "time_split",
-]
 
 _Name = TypeVar("_Name", bound=Hashable)
 #: One run, runs that differ in seed, either of those under each of several names, or a study.
 Runs = Result | Iterable[Result] | Mapping[_Name, Result | Iterable[Result]] | StudyResults
 
 _DASHES = ("-", "--", "-.", ":")
-_MARKERS = "osD^vPX*"
-_MEASURES = {
-    "pseudo_log_likelihood": "held-out pseudo-log-likelihood per row",
-    "accuracy": "held-out accuracy",
-}
-
-
-def network(net: DependencyNetwork, *, threshold: float = 0.0, ax: Axes | None = None) -> Axes:
-    """The graph of `net`, with the links whose strength is at least `threshold`.
-
-    Thicker is stronger, a link with no arrow goes both ways, and colours mark linked groups.
-    Returns the Axes: `ax`, or that of a new figure.
-
-    >>> import depnet, problems
-    >>> net = depnet.learn(problems.table("ecoli"))
-    >>> network(net, threshold=0.05).figure.savefig("network.png")
-    """
-    ax = _axes(ax, 8, 5.8)
-    figures.draw_graph(net, ax, threshold)
-    return ax
-
-
-def matrix(
-    net: DependencyNetwork,
-    *,
-    threshold: float = 0.0,
-    clustered: bool = True,
-    ax: Axes | None = None,
-) -> Axes:
-    """The interaction matrix: each link's strength, with linked variables side by side.
-
-    net:       a network, from `depnet.learn` or a result.
-    threshold: weaker links are left out.
-    clustered: if false, the variables keep their own order.
-    ax:        where to draw; by default a new figure.
-
-    Returns the Axes.
-
-    >>> import depnet, problems
-    >>> net = depnet.learn(problems.table("ecoli"))
-    >>> matrix(net).figure.savefig("matrix.png")
-    """
-    ax = _axes(ax, 7.4, 6.6)
-    figures.draw_matrix(net, ax, threshold, clustered)
-    return ax
 
 
 def convergence(
@@ -119,7 +58,7 @@ def convergence(
     else:
         named = _named(runs)
         histories = {name: [(r.history, r.evaluations) for r in own] for name, own in named.items()}
-    ax = _axes(ax, 7, 4.2)
+    ax = axes(ax, 7, 4.2)
     lines, seen = {}, [np.empty(0)]
     for i, (name, own) in enumerate(zip(drawable(histories), histories.values(), strict=True)):
         evaluations, low, median, high = _quartiles(own)
@@ -135,10 +74,10 @@ def convergence(
     ax.set(xlabel="evaluations", ylabel=what)
     ax.xaxis.set_major_formatter("{x:,.10g}")
     if isinstance(runs, StudyResults):
-        _title(ax, _cell_name(*cell[["problem", "population"]].iloc[0]))
+        set_title(ax, _cell_name(*cell[["problem", "population"]].iloc[0]))
     if len(lines) > 1 or is_banded:
-        _legend(ax, lines)
-    return _tidy(ax, "y")
+        legend(ax, lines)
+    return tidy(ax, "y")
 
 
 def time_split(
@@ -169,7 +108,7 @@ def time_split(
     split = pd.DataFrame([phases(row) for row in means.to_dict("records")]).fillna(0)
     split = split[sorted(split, key=lambda phase: phase == "other")]
     shares = 100 * split.div(split.sum(axis=1), axis=0).fillna(0)
-    ax, rows = _axes(ax, 7.5, 1.5 + 0.42 * len(means)), np.arange(len(means))
+    ax, rows = axes(ax, 7.5, 1.5 + 0.42 * len(means)), np.arange(len(means))
     bars = {}
     for i, (phase, share) in enumerate(shares.items()):
         colour = FAINT if phase == "other" else CATEGORIES[(i + 1) % len(CATEGORIES)]
@@ -181,78 +120,8 @@ def time_split(
         ax.text(101.5, row, f"{total:.3g} s", va="center", size=9, color=MUTED)
     name_ticks(ax.yaxis, rows, drawable(means.index))
     ax.set(xlim=(0, 100), ylim=(len(rows) - 0.5, -0.5), xlabel="share of the time (%)")
-    _legend(ax, bars, columns_above=5)
-    return _tidy(ax, None)
-
-
-def gate_comparison(
-    comparison: pd.DataFrame, *, measure: str = "pseudo_log_likelihood", ax: Axes | None = None
-) -> Axes:
-    """One column of what `depnet.compare_gates` returns, highest first.
-
-    comparison: that table.
-    measure:    the column.
-    ax:         where to draw; by default a new figure.
-
-    Returns the Axes.
-
-    >>> import depnet, problems
-    >>> comparison = depnet.compare_gates(problems.table("ecoli"), gates=["mean", "log-odds"])
-    >>> gate_comparison(comparison, measure="accuracy").get_xlabel()
-    'held-out accuracy'
-    """
-    values = _measured(comparison, measure, ["gate"], "compare_gates").sort_values(ascending=False)
-    ax, rows = _axes(ax, 7, 1.4 + 0.42 * len(values)), np.arange(len(values))
-    dots = {"held-out rows": ax.scatter(values, rows, s=55, color=CATEGORIES[0], zorder=3)}
-    if f"train_{measure}" in comparison:
-        trained = comparison.loc[values.index, f"train_{measure}"]
-        dots["training rows"] = ax.scatter(trained, rows, s=110, marker="|", color=CATEGORIES[1])
-        _legend(ax, dots, columns_above=2)
-    for row, value in enumerate(values):
-        ax.annotate(
-            f"{value:.4g}",
-            (value, row),
-            (0, 7),
-            textcoords="offset points",
-            ha="center",
-            size=8,
-            color=INK,
-        )
-    name_ticks(ax.yaxis, rows, drawable(values.index))
-    ax.set(ylim=(len(rows) - 0.6, -0.8), xlabel=_MEASURES.get(measure, measure))
-    ax.margins(x=0.08)
-    return _tidy(ax, "y")
-
-
-def learning_curve(
-    curve: pd.DataFrame, *, measure: str = "pseudo_log_likelihood", ax: Axes | None = None
-) -> Axes:
-    """One column of what `depnet.learning_curve` returns, against the rows learned from.
-
-    curve:   that table.
-    measure: the column.
-    ax:      where to draw; by default a new figure.
-
-    Returns the Axes.
-
-    >>> import depnet, problems
-    >>> curve = depnet.learning_curve(problems.table("ecoli"), gates=["mean"], sizes=[50, 200])
-    >>> learning_curve(curve).get_xlabel()
-    'rows learned from'
-    """
-    values = _measured(curve, measure, ["gate", "rows"], "learning_curve")
-    ax, lines = _axes(ax, 7, 4.4), {}
-    gates = list(dict.fromkeys([*GATES, *values.index.unique("gate")]))
-    for gate, own in values.groupby(level="gate", sort=False):
-        i = gates.index(gate)  # a gate looks the same in every plot, and in the explorer
-        colour, marker = CATEGORIES[i % len(CATEGORIES)], _MARKERS[i % len(_MARKERS)]
-        lines[str(gate)] = ax.plot(own.droplevel("gate"), color=colour, marker=marker, ms=5)[0]
-    sizes = values.index.unique("rows")
-    ax.set(xscale="log", xlabel="rows learned from", ylabel=_MEASURES.get(measure, measure))
-    ax.set_xticks(sizes, [f"{size:,}" for size in sizes])
-    ax.minorticks_off()
-    _legend(ax, lines)
-    return _tidy(ax, "y")
+    legend(ax, bars, columns_above=5)
+    return tidy(ax, None)
 
 
 def success_grid(results: StudyResults, *, ax: Axes | None = None) -> Axes:
@@ -278,7 +147,7 @@ def success_grid(results: StudyResults, *, ax: Axes | None = None) -> Axes:
     columns, algorithms = pd.factorize(cells["algorithm"])
     shares = np.full((len(row_names), len(algorithms)), np.nan)
     shares[rows, columns] = cells["successes"] / cells["runs"]
-    ax = _axes(ax, 3.2 + 0.75 * len(algorithms), 1.6 + 0.3 * len(row_names))
+    ax = axes(ax, 3.2 + 0.75 * len(algorithms), 1.6 + 0.3 * len(row_names))
     ax.pcolormesh(shares, cmap=figures.ramp(), vmin=0, vmax=1, ec="white", lw=1)
     for row, column, cell in zip(rows, columns, cells.itertuples(), strict=True):
         colour = "white" if shares[row, column] > 0.55 else INK
@@ -288,45 +157,10 @@ def success_grid(results: StudyResults, *, ax: Axes | None = None) -> Axes:
     name_ticks(ax.xaxis, ticks, titles, rotation=30, ha="right", rotation_mode="anchor")
     name_ticks(ax.yaxis, np.arange(len(row_names)) + 0.5, list(row_names))
     ax.set_ylim(len(row_names), 0)
-    _title(ax, f"{drawable([results.name])[0]}: runs that succeed")
+    set_title(ax, f"{drawable([results.name])[0]}: runs that succeed")
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0)
     return ax
-
-
-def _axes(ax: Axes | None, width: float, height: float) -> Axes:
-    if ax is not None:
-        return ax
-    figures.require_matplotlib()
-    from matplotlib import pyplot
-
-    return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
-
-
-def _tidy(ax: Axes, grid: Literal["x", "y"] | None) -> Axes:
-    ax.spines[["top", "right"]].set_visible(False)
-    if grid:
-        ax.grid(axis=grid, color=FAINT, lw=0.6)
-        ax.set_axisbelow(True)
-    return ax
-
-
-def _legend(ax: Axes, handles: Mapping[str, Artist | Container], columns_above: int = 0) -> None:
-    """In the emptiest corner, or above the plot in that many columns."""
-    # Names go in afterwards: matplotlib would drop one that starts with an underscore.
-    legend = ax.legend(
-        list(handles.values()),
-        [" "] * len(handles),
-        frameon=False,
-        handlelength=1.8,
-        columnspacing=1.2,
-        loc="lower left" if columns_above else "best",
-        bbox_to_anchor=(0, 1) if columns_above else None,
-        borderaxespad=0.2 if columns_above else None,
-        ncols=columns_above or 1,
-    )
-    for text, name in zip(legend.get_texts(), handles, strict=True):
-        text.set(text=name, size=9, **text_style([name]))
 
 
 def _named(
@@ -361,10 +195,6 @@ def _cell_name(problem: str, population: int | None) -> str:
     return name if pd.isna(population) else f"{name}, population {population}"
 
 
-def _title(ax: Axes, title: str) -> None:
-    ax.set_title(title, size=10, **text_style([title]))
-
-
 def _quartiles(runs: Sequence[tuple[pd.DataFrame, int]]) -> tuple[np.ndarray, ...]:
     """From histories and their runs' lengths. NaN until every run has a feasible point."""
     feasible = [history[history["violation"] == 0] for history, _ in runs]
@@ -379,11 +209,3 @@ def _quartiles(runs: Sequence[tuple[pd.DataFrame, int]]) -> tuple[np.ndarray, ..
     )
     best[np.isinf(best)] = np.nan
     return evaluations, *np.quantile(best, [0.25, 0.5, 0.75], axis=0)
-
-
-def _measured(table: pd.DataFrame, measure: str, index: list[str], source: str) -> pd.Series:
-    if not isinstance(table, pd.DataFrame) or list(table.index.names) != index:
-        raise TypeError(f"expected the table that depnet.{source} returns.")
-    if measure not in table:
-        raise unknown("measure", measure, table.columns)
-    return table[measure]

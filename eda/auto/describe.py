@@ -22,6 +22,8 @@ def describe(network: DependencyNetwork) -> list[str]:
         return ["not examined: the run ended during its first climb"]
     source = f" (from {about['source']})" if "source" in about else ""
     lines = [f"{counted(links, 'link')} among {counted(len(network), 'variable')}{source}"]
+    if about.get("source") == "explanation":
+        lines += about["notes"]
     if about.get("unseen_points"):
         lines.append(
             f"the probed model predicted {about['predicted_exactly']} of the last "

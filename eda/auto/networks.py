@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from eda.auto.strategies.discrete.pyramid import PyramidMixing
     from eda.auto.strategies.probing.prober import Probing
 
+_LEAST_CHECKS = 10
 _MAX_LINKS = 1_000_000
 _MAX_CPD_CELLS = 1_000_000
 
@@ -44,9 +45,11 @@ def of_search(
 
 
 def exact_terms(probing: Probing | None) -> Terms | None:
-    """The probed model, if it has gone on predicting unseen points exactly."""
-    prober = probing.prober if probing else None
-    return prober.model.terms() if prober and prober.is_exact else None
+    """The probed model, if it has predicted enough unseen far-off points exactly."""
+    if not probing or not (prober := probing.prober):
+        return None
+    is_tried = sum(prober.checks) >= max(_LEAST_CHECKS, len(prober.checks) / 2)
+    return prober.model.terms() if prober.is_exact or is_tried else None
 
 
 def of_terms(terms: Terms, space: SearchSpace, **about: Any) -> DependencyNetwork | None:

@@ -56,8 +56,8 @@ def _sections(result: Result) -> Iterator[tuple[str, list[str]]]:
     yield "stopped by", [str(result.stop_reason)]
     yield "seed", [str(result.seed)]
     yield from (("note", [note]) for note in result.notes)
-    network = result._search_network if is_explained else result.network
-    if network is not None and not (is_explained and result.network is not network):
+    network = result.network
+    if network is not None and not (is_explained and network.graph.get("source") == "explanation"):
         yield "network", describe(network)
 
 

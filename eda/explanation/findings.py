@@ -24,6 +24,7 @@ SURE = 0.9
 #: If no pair can have this share, there is no interaction to speak of.
 SMALL_SHARE = 0.05
 _TESTED = 40  # the likeliest links, for which direct evidence is sought
+_NEARLY_ALL = 0.995
 _EXACT = 1e-9  # the variance that a known sum may leave unexplained
 
 
@@ -68,6 +69,11 @@ class Findings:
     def is_telling(self) -> bool:
         """Whether the model predicts better than luck would let it, with so many points."""
         return bool(self.skill > np.clip(2.5 / np.sqrt(len(self.seen) + 1), 0.1, 0.8))
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether the model leaves next to nothing unexplained, noise aside."""
+        return bool(self.skill + self.seen.scatter / max(self.seen.freedom, 1) > _NEARLY_ALL)
 
     def shares(self, parts: Parts) -> Shares:
         if not self.model or not self.split:

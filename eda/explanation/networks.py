@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import product
 from typing import TYPE_CHECKING
 
@@ -21,31 +21,16 @@ if TYPE_CHECKING:
     from eda.explanation.explanation import Explanation
 
 _MOST_CELLS = 5_000_000  # of the rows that are predicted for the CPDs
-#: After this many evaluations, a search's own model of the good points is worth showing, unless
-#: the explanation leaves next to nothing unexplained.
-_LONG_RUN, _NEARLY_EXACT = 1000, 0.99
 
 
-def of_run(
-    explanations: Sequence[Explanation],
-    own: Callable[[], DependencyNetwork | None],
-    *,
-    has_terms: bool,
-) -> DependencyNetwork:
-    """With several objectives, a link is one in any of them. `own` builds the search's network."""
-    first, *others = explanations
-    if not others and (
-        has_terms or (first.evaluations > _LONG_RUN and not first.skill > _NEARLY_EXACT)
-    ):
-        graph = own()
-        if graph is not None and graph.graph.get("source") != "first climb":
-            return graph
-    if not others:
-        return first.network()
+def joined(explanations: Sequence[Explanation]) -> DependencyNetwork:
+    """The links of any of several objectives, each as strong as it is in any."""
     graphs = {each.name: each.network() for each in explanations}
+    first, *others = graphs.values()
+    if not others:
+        return first
     notes = [f"{name}: {note}" for name, graph in graphs.items() for note in graph.graph["notes"]]
-    nodes = list(graphs[first.name])
-    union = DependencyNetwork.from_links(nodes, None, [], source="explanation", notes=notes)
+    union = DependencyNetwork.from_links(list(first), None, [], source="explanation", notes=notes)
     edges = [edge for graph in graphs.values() for edge in graph.edges(data=True)]
     union.add_edges_from(sorted(edges, key=lambda edge: edge[2]["strength"]))
     return union

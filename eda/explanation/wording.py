@@ -30,6 +30,8 @@ def percent(share: float) -> str:
 
 
 def shown(value: Value, digits: int = 4) -> str:
+    if isinstance(value, list):
+        return ", ".join(shown(item, digits) for item in value) or "none"
     return f"{float(f'{value:.{digits}g}'):.12g}" if isinstance(value, float) else str(value)
 
 

@@ -22,7 +22,7 @@ from problems.checks import unknown, whole_number
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_VERDICT_WIDTH = 80
+_VERDICT_WIDTH = 60
 
 
 def effects(
@@ -139,8 +139,9 @@ def interactions(
         for link in links.itertuples()
     ]
     ax.bar_label(bars, texts, padding=6, size=9, color=MUTED)
-    pairs = zip(*(drawable(links[end].tolist()) for end in "ab"), strict=True)
-    name_ticks(ax.yaxis, rows, [f"{a} with {b}" for a, b in pairs])
+    names = list(dict.fromkeys([*links["a"], *links["b"]]))
+    text = dict(zip(names, drawable(names), strict=True))
+    name_ticks(ax.yaxis, rows, [f"{text[a]} with {text[b]}" for a, b, *_ in links.to_numpy()])
     longest = links["strength"].to_numpy().max(initial=0.01)
     ax.set(xlim=(0, 150 * longest), ylim=(max(len(rows), 1) - 0.5, -0.5))
     _label(ax, "x", f"share of the variance of {drawable([explanation.name])[0]} (%)")

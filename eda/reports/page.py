@@ -98,9 +98,10 @@ def _page(subject: Result | Explanation, title: str | None) -> str:
         data, network = _table_data(subject), subject.network()
     else:
         data, network = run_data(subject), subject.network
-    # Without a link, a network would only repeat the explanation's verdict.
-    if network and (network.number_of_edges() or network.graph.get("source") != "explanation"):
+    if network and network.graph.get("source") != "explanation":
         data["network"] = pages.network_data(network, with_cpds=True)
+    elif network and network.number_of_edges():  # its notes are the verdicts that stand above it
+        data["network"] = pages.network_data(network, with_cpds=True) | {"notes": []}
     assets = [*CHARTS, files("eda.reports") / "static" / "report.js"]
     return pages.page(title or "Result", data | {"title": title}, assets)
 

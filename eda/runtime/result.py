@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from eda.explanation import Explanation
     from problems.terms import Terms
 
+_LONG_RUN = 1000
+
 
 @dataclass(eq=False, repr=False)
 class Result:
@@ -173,16 +175,25 @@ class Result:
 
     @cached_property
     def network(self) -> DependencyNetwork | None:
-        """Which variables interact: for `auto` by `interactions`, else by the algorithm's model.
+        """Which variables interact: for `auto`, the sure `interactions` or the terms it probed.
 
-        None if the algorithm has no model.
+        For another algorithm it is the latest model, or None; `explanation().network()` has the
+        sure interactions of any run.
         """
-        if not self._follows_explanation:
+        if not self._follows_explanation or self._search_knows_better():
             return self._search_network
-        from eda.explanation.networks import of_run
+        from eda.explanation.networks import joined
 
-        explanations = [self.explanation(name) for name in self.objectives]
-        return of_run(explanations, lambda: self._search_network, has_terms=self._terms is not None)
+        return joined([self.explanation(name) for name in self.objectives])
+
+    def _search_knows_better(self) -> bool:
+        """Probed or stated terms need no model, and a long search has one of the good points."""
+        if len(self.objectives) > 1 or (own := self._search_network) is None:
+            return False
+        if (source := own.graph.get("source")) in ("probing", "stated terms"):
+            return self.standard_error == 0 and bool(own.number_of_edges() or self._terms)
+        is_long = self.evaluations > _LONG_RUN and source != "first climb"
+        return is_long and not self.explanation().findings.is_complete
 
     @cached_property
     def _search_network(self) -> DependencyNetwork | None:

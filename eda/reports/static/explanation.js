@@ -51,10 +51,10 @@ function explanationCard({objective, verdict, effects, interactions, interaction
     const track = bar((importance ?? 0) / top);
     if (low !== null) track.append(html("span.whisker", {style: `left: ${percent(low / top)}; right: ${percent(1 - high / top)}`}));
     return pickableRow(name, effect === picked, () => pick(effect), html("td", advice ?? ""), html("td.track", track),
-      html("td.number", share(importance), low !== null && html("span.hint", ` ${share(low)} to ${share(high)}`)));
+      html("td.number", share(importance), low !== null && html("span.hint", ` (${share(low)} to ${share(high)})`)));
   };
   const interactionRow = ({a, b, strength, confidence, confirmed}) => html("tr",
-    html("td", `${a} × ${b}`, confirmed === true && html("span.hint", " confirmed by direct evaluations")),
+    html("td", `${a} × ${b}`, confirmed === true && html("span.hint", ", confirmed")),
     html("td.number", share(strength)), html("td.number", {style: `background: ${ramp(confidence / 2)}`}, confidence.toFixed(2)));
   pick(picked);
   return html("section.card.explanation", {"aria-label": `What matters for ${objective ?? "the value"}`},
@@ -62,7 +62,7 @@ function explanationCard({objective, verdict, effects, interactions, interaction
     html("div.columns",
       html("div", effects.length > 0 && growingTable("table.effects", ["variable", "advice", "", "share of variance"], 2, effects, effectRow)),
       html("div", curve, html("h3", "Interactions"), html("p.hint", interactionsVerdict), interactions.length > 0 &&
-        growingTable("table.interactions", ["pair", "share of variance", "confidence"], 1, interactions, interactionRow))));
+        growingTable("table.interactions", ["pair", "share", "confidence"], 1, interactions, interactionRow))));
 }
 
 /** The predicted mean at each level of a variable, with its interval. */
@@ -83,7 +83,7 @@ function curveChart({name, curve: {levels, numeric, mean, low, high}}, objective
     series: [
       {type: numeric ? "line" : "scatter", color: category(0), symbol: "circle", symbolSize: 7, data: mean.map((y, i) => [at(i), y])},
       {type: "custom", renderItem, encode: {x: 0, y: [1, 2]}, data: mean.map((_, i) => [at(i), low[i], high[i]])}]}));
-  return html("div.curve", html("h3", `The effect of ${name}`), chart.element);
+  return html("div.curve", html("h3", `The effect of ${name}, averaged over the others`), chart.element);
 }
 
 /** Any two objectives against each other. Picking a point of the front shows its settings. */

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from problems.checks import unknown
+from problems.checks import unknown, whole_number
 from problems.spaces.arrays import Bits, Categories, Reals
 from problems.spaces.base import SearchSpace
 from problems.spaces.candidates import Candidates
@@ -24,6 +24,8 @@ from problems.spaces.types import Description, Value, When
 from problems.spaces.variables import Choice, Int, Levels, Real
 from problems.spaces.variables.choices import LongChoice
 
+#: Of the space file. Version 1 has four types of variable, with no steps, conditions or rules.
+VERSION = 2
 MAX_FILE_BYTES = 8 * 2**20
 MAX_DEPTH = 32
 
@@ -75,8 +77,17 @@ def from_tables(tables: Mapping[str, Value], folder: Path = Path()) -> Space:
     """A variable is a table and a rule is not, so a variable may be called "limits" too."""
     rules: dict[str, Any] = {}
     variables = {}
-    for name, table in tables.items():
-        if name.lower() in _RULES and not _has_type(table):
+    # The version first: a later one may hold anything.
+    for name, table in sorted(tables.items(), key=lambda item: isinstance(item[1], dict)):
+        if name.lower() == "version" and not isinstance(table, dict):
+            if whole_number("version", table) > VERSION:
+                raise ValueError(
+                    f"this is a space file of version {table}, and this depnet reads up to "
+                    f"{VERSION}. Upgrade depnet."
+                )
+        elif name.lower() in _RULES and not _has_type(table):
+            if _RULES[name.lower()] in rules:
+                raise ValueError(f"{name} is spelt in two ways; keep to one.")
             rules[_RULES[name.lower()]] = table
         elif name.lower() == "allowed" and not _has_type(table):
             raise ValueError("in a file, rules are data: write [[forbidden]] or [[limit]] tables.")

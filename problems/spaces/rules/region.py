@@ -15,7 +15,7 @@ from problems.spaces import moves
 from problems.spaces.layout import MOST_COUNTED
 from problems.spaces.product import Product
 from problems.spaces.rules.combinations import Combinations
-from problems.spaces.rules.limits import LinearLimit
+from problems.spaces.rules.limits import LinearLimit, require_consistent
 from problems.spaces.types import Mask, NamedPoint, Rows
 
 #: Where allowed points are rare, a space of up to this many is gone through whole.
@@ -200,6 +200,8 @@ class Region:
         rows = space.sample(size, rng)
         passes = self._passes(rows)
         found, draws = [rows[passes]], size
+        if self._limits and not passes.any():
+            require_consistent(self._limits, space.n)
         if passes.mean() < _RARE:
             rows = self._descend(rows[:_ANCHORS], rng)
             found.append(rows[self._passes(rows)])

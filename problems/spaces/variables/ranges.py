@@ -13,6 +13,7 @@ from problems.spaces.types import Description, Value, When
 from problems.spaces.variables.variable import Variable
 
 MAX_INTEGER = 10**15  # codes are held as floats, which must stay exact
+MAX_REAL = 1e150  # squares must stay finite
 MAX_REAL_STEPS = 10**9  # finer steps could not be told from rounding
 #: A value this share of a step from the grid is on it: 0.1 + 0.2 is 0.3, and so is a float32's.
 _ROUNDING = 1e-4
@@ -143,7 +144,9 @@ class Real(_Range):
         step: float | None = None,
         when: When | None = None,
     ) -> None:
-        low, high = real_number("low", low, above=-1e150), real_number("high", high, most=1e150)
+        low, high = real_number("low", low), real_number("high", high, most=MAX_REAL)
+        if low < -MAX_REAL:
+            raise ValueError(f"low must be at least {-MAX_REAL:g}, not {low:g}.")
         if high < low:
             raise ValueError(f"high must be at least {low:g}, which is low, not {high:g}.")
         step = None if step is None else real_number("step", step, above=0)

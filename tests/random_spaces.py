@@ -1,6 +1,7 @@
 """Seeded random spaces, each with a plain statement of its rules to check points against."""
 
 import math
+import zlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -76,6 +77,14 @@ def random_case(seed):
         table = pd.concat([space.frame(space.sample(30, rng)), free.frame(free.sample(9, rng))])
         space = Candidates(table, variables, **options)
     return Case(space, values, conditions, rules)
+
+
+def smooth(x):
+    """An exact objective with no ties, so that nothing but a promise keeps a repeat away."""
+    return sum(
+        math.sin(v + len(x)) if type(v) is float else zlib.crc32(f"{name}{v}".encode()) / 2**32
+        for name, v in x.items()
+    )
 
 
 def _digest(x):

@@ -58,12 +58,19 @@ class NoiseCheck(Strategy):
                 change = abs(archive.score(archive.codec.pack(twin), score) - score)
                 is_suspect = change > tuning.SUSPICIOUS_CHANGE * (score - np.median(usable))
             else:
-                # Ties show that a named space's objective is exact, or as good as exact.
-                is_named = hasattr(self.task.space, "variables")
-                is_suspect = not is_named or len(np.unique(usable)) == len(usable)
+                is_suspect = self._is_worth_a_blind_repeat(usable)
             if is_suspect:
                 archive.nominate(row)
         self._checks.pop()
+
+    def _is_worth_a_blind_repeat(self, scores: np.ndarray) -> bool:
+        """Conditions, rules and items promise no repeat, as does a grid in a short run."""
+        space = self.task.space
+        is_short = self.archive.paid < tuning.NOISE_CHECKS[1]
+        if not space.is_plain or (is_short and space.is_ordered.any()):
+            return False
+        # Ties show that a named space's objective is exact, or as good as exact.
+        return not hasattr(space, "variables") or len(np.unique(scores)) == len(scores)
 
     def _twin(self, row: Row) -> Row | None:
         """The row with its reals nudged towards the middle; None if it has none."""

@@ -21,6 +21,11 @@ class Structure(NamedTuple):
     def from_lists(lists: Sequence[Sequence[int] | np.ndarray]) -> Structure:
         return Structure(*join(lists, np.int64))
 
+    @property
+    def children(self) -> np.ndarray:
+        """The child of each entry of `parents`."""
+        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+
     def parents_of(self, child: int) -> np.ndarray:
         return self.parents[self.starts[child] : self.starts[child + 1]]
 

@@ -15,6 +15,7 @@ from scipy import sparse
 
 from depnet.drawing.clustering import Clusters, cluster, undirected
 from depnet.drawing.layout import positions
+from depnet.network.checking import add_confidences
 
 MAX_NODES = 10_000
 MAX_LINKS = 100_000
@@ -41,6 +42,7 @@ class Scene:
         """Past the limits it keeps the strongest links, and says so in `note`."""
         if not isinstance(network, nx.DiGraph):
             raise TypeError(f"expected a DependencyNetwork, not {network!r}.")
+        add_confidences(network)
         links = [(_size(s), p, c) for p, c, s in network.edges(data="strength") if p != c]
         whole = len(network) <= MAX_NODES and len(links) <= MAX_LINKS
         links = nlargest(MAX_LINKS, links, key=lambda link: link[0])

@@ -5,6 +5,7 @@ files need no Python object. With few configurations of the parents that is thei
 it is a softmax or a tree that imitates the classifier, whichever does so better.
 """
 
+import warnings
 from collections.abc import Callable
 from typing import Protocol, Self
 
@@ -31,10 +32,16 @@ class Classifier(Protocol):
 
 
 def fit(classifier: Classifier, data: Data, structure: Structure) -> Conditionals:
+    from sklearn.exceptions import ConvergenceWarning
+    from threadpoolctl import threadpool_limits
+
     def fit_one(i: int) -> Packed:
         return _fit_one(classifier, data, i, structure.parents_of(i))
 
-    return Conditionals.joined(data.sizes, structure, for_each_variable(fit_one, data))
+    with threadpool_limits(1), warnings.catch_warnings():
+        # A fit that stops at its iteration limit is already closer than the data can tell.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        return Conditionals.joined(data.sizes, structure, for_each_variable(fit_one, data))
 
 
 def _fit_one(classifier: Classifier, data: Data, i: int, parents: np.ndarray) -> Packed:

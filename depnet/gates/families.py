@@ -1,15 +1,14 @@
 """One variable and its parents as a regression problem, for the gates that fit them jointly."""
 
-import warnings
 from collections.abc import Callable
-from functools import cache
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
-from depnet.arrays.kernels import in_threads, kernel
+from depnet.arrays.indicators import distinct_rows
+from depnet.arrays.kernels import in_threads
 from depnet.arrays.statistics import MISSING, Data
+from depnet.gaussian import one_blas_thread
 
 T = TypeVar("T")
 
@@ -23,6 +22,14 @@ class SearchLimits(NamedTuple):
 
     max_parents: int
     significance: float
+
+    def level(self, kept: int, offered: int) -> float:
+        """The p-value that the weakest of `kept` parents, out of `offered`, must reach.
+
+        It holds false discoveries near a share `significance` (Benjamini and Gavrilov 2009):
+        strict in a sparse network, mild in a dense one.
+        """
+        return kept * self.significance / (offered + 1 - kept * (1 - self.significance))
 
 
 # Given a variable and its candidate parents, returns the chosen ones.
@@ -54,51 +61,21 @@ def family(data: Data, child: int, parents: np.ndarray, max_cells: int) -> Famil
     most = max_cells // (len(owners) + data.sizes[child])
     if len(rows) > most and np.log(data.sizes[members]).sum() > np.log(most):
         rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
-    first, weights = _distinct(data.columns, members, rows)
-    cells = data.columns[np.ix_(members, first)]
+    cells = np.array([data.columns[member].take(rows) for member in members])
+    first, weights = distinct_rows(cells.T)
+    cells = cells.take(first, axis=1)
     return Family(cells[-1], cells[:-1], weights, owners, tested)
 
 
-@kernel
-def _distinct(
-    columns: np.ndarray, members: np.ndarray, rows: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The first row of each distinct combination, and its count. Groups split column by column."""
-    groups, count = np.zeros(len(rows), dtype=np.int64), 1
-    for member in members:
-        column, radix = columns[member], columns[member].max() + 2
-        renamed, count = np.full(count * radix, -1, dtype=np.int32), 0
-        for r in range(len(rows)):
-            cell = groups[r] * radix + column[rows[r]] + 1
-            if renamed[cell] < 0:
-                renamed[cell] = count
-                count += 1
-            groups[r] = renamed[cell]
-    first, weights = np.zeros(count, dtype=np.int64), np.zeros(count)
-    for r in range(len(rows) - 1, -1, -1):
-        first[groups[r]] = rows[r]
-        weights[groups[r]] += 1
-    return first, weights
-
-
-@cache
-def _native_pools() -> ThreadpoolController:
-    """Found once, after scikit-learn has loaded its libraries, since looking takes 8 ms."""
-    return ThreadpoolController()
-
-
-def for_each_variable(work: Callable[[int], T], data: Data) -> list[T]:
-    """`work(i)` for every variable, in threads. Each has one BLAS thread, so results repeat."""
-    from sklearn.exceptions import ConvergenceWarning
-
-    n, results = len(data.sizes), {}
+def for_each_variable(work: Callable[[int], T], data: Data, count: int | None = None) -> list[T]:
+    """`work(i)` for every variable, or the first `count`, in threads. Each has one BLAS thread, so
+    results repeat."""
+    n, results = count or len(data.sizes), {}
 
     def share(part: int, parts: int) -> None:
         for i in range(part, n, parts):
             results[i] = work(i)
 
-    with _native_pools().limit(limits=1), warnings.catch_warnings():
-        # A fit that stops at its iteration limit is already closer than the data can tell.
-        warnings.simplefilter("ignore", ConvergenceWarning)
+    with one_blas_thread():
         in_threads(share, steps=n * data.columns.size / 10)
     return [results[i] for i in range(n)]

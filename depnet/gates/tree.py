@@ -31,6 +31,7 @@ class _Node(NamedTuple):
     parent: int = -1
     state: int = 0
     branches: tuple = ()  # if equal, and if not
+    statistic: float = 0.0  # of the G-test of this split
 
 
 def fit(data: Data, structure: Structure) -> Conditionals:
@@ -41,14 +42,33 @@ def fit(data: Data, structure: Structure) -> Conditionals:
 
 
 def search(data: Data, i: int, candidates: np.ndarray, rules: SearchLimits) -> np.ndarray:
-    """The candidates that a tree over all of them tests, nearest the root first."""
-    nodes = _breadth_first(_grow(family(data, i, candidates, SEARCH_CELLS), data.sizes[i]))
-    tested = dict.fromkeys(node.parent for node in nodes if node.branches)
-    return candidates[list(tested)[: rules.max_parents]]
+    """The candidates that a tree over all of them tests, nearest the root first.
+
+    Each must pass a G-test on its best split, or on its best few together. A split after the first
+    pays for having been picked: the fewer parents are kept, the more it was picked from.
+    """
+    from scipy.special import chdtrc
+
+    size, others = data.sizes[i], len(data.sizes) - 1
+    splits: dict[int, list[float]] = {}
+    nodes = _breadth_first(_grow(family(data, i, candidates, SEARCH_CELLS), size))
+    for node in nodes:
+        if node.branches:
+            splits.setdefault(int(candidates[node.parent]), []).append(node.statistic)
+
+    def chance(parent: int) -> float:
+        tests = 1 if data.sizes[parent] == 2 else data.sizes[parent]
+        totals, earlier = np.cumsum(sorted(splits[parent])[::-1]), np.arange(len(splits[parent]))
+        totals -= 2 * earlier * np.log(tests * others / len(splits))
+        return tests * len(nodes) / 2 * chdtrc((size - 1) * (earlier + 1), totals.clip(0)).min()
+
+    while splits and chance(worst := max(splits, key=chance)) > rules.level(len(splits), others):
+        del splits[worst]
+    return np.array(list(splits)[: rules.max_parents], dtype=np.int64)
 
 
 def _grow(rows: Family, size: int) -> _Node:
-    from scipy.special import gammaln
+    from scipy.special import gammaln, xlogy
     from sklearn.tree import DecisionTreeClassifier
 
     def count(at: np.ndarray) -> np.ndarray:
@@ -74,6 +94,9 @@ def _grow(rows: Family, size: int) -> _Node:
         total = gammaln(_SHRINKAGE) - gammaln(_SHRINKAGE + counts.sum())
         return total + (gammaln(strength + counts) - gammaln(strength)).sum()
 
+    def fitness(counts: np.ndarray) -> float:
+        return xlogy(counts, counts / max(counts.sum(), 1)).sum()
+
     def prune(node: int, at: np.ndarray, chances: np.ndarray) -> _Node:
         """A row whose tested parent is missing goes no further down."""
         if if_equal[node] < 0:
@@ -88,7 +111,10 @@ def _grow(rows: Family, size: int) -> _Node:
         )
         gain = sum(evidence(seen, chances) for seen in counts) - least_gain / 2
         gain += sum(b.gain for b in branches) - evidence(counts[0] + counts[1], chances)
-        return _Node(chances, gain, parent, state, branches) if gain > 0 else _Node(chances)
+        if gain <= 0:
+            return _Node(chances)
+        statistic = 2 * (fitness(counts[0]) + fitness(counts[1]) - fitness(counts[0] + counts[1]))
+        return _Node(chances, gain, parent, state, branches, statistic)
 
     return prune(0, everything, marginal)
 

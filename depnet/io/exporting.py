@@ -13,6 +13,7 @@ import networkx as nx
 from depnet.data.labels import as_texts, distinct_texts, plain
 from depnet.io.files import loadable, write_text
 from depnet.io.network_json import save
+from depnet.network.checking import add_confidences
 from depnet.network.describing import links
 
 _DRAWINGS = (".html", ".png", ".svg", ".pdf")
@@ -81,6 +82,7 @@ def _of_one_type(elements: Iterable[dict[str, float | str]]) -> None:
 
 def _flat_graph(network: nx.DiGraph, reserved: Collection[str]) -> nx.DiGraph:
     """Each strength is also the `weight` that layouts look for."""
+    add_confidences(network)
     names = dict(zip(network, as_texts(network), strict=True))
     graph = nx.DiGraph()
     graph.graph.update(_flat(network.graph, reserved))

@@ -17,7 +17,7 @@ from depnet.data.labels import Label
 from depnet.io.files import write_text
 from depnet.io.json_values import from_json, to_json
 from depnet.io.versioned_json import open_document
-from depnet.network.checking import origin_of
+from depnet.network.checking import add_confidences, origin_of
 from depnet.network.cpd import CPD
 
 FORMAT, VERSION = "depnet-network", 2
@@ -30,6 +30,7 @@ def save(network: nx.DiGraph, path: str | PathLike[str]) -> None:
     path = Path(path).expanduser()
     if path.suffix.lower() in (*BAYESIAN_SUFFIXES, *EXPORTED_SUFFIXES):
         raise ValueError(f"save writes JSON; for a {path.suffix} file, use export.")
+    add_confidences(network)
     document = {
         "format": FORMAT,
         "version": VERSION,

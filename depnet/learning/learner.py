@@ -1,30 +1,32 @@
 """Learn a dependency network from a table."""
 
-from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from numbers import Real
 from typing import NamedTuple, TypeAlias
 
-import networkx as nx
 import numpy as np
 
 from depnet.arrays.cpds import TABLE, Conditionals, Packed
-from depnet.arrays.statistics import as_data, associations
-from depnet.arrays.structure import Structure, merit_structure
+from depnet.arrays.indicators import table_associations
+from depnet.arrays.statistics import as_data
+from depnet.arrays.structure import Structure
 from depnet.checks import whole_number
-from depnet.data.labels import find_variable, listed
+from depnet.data.labels import listed
 from depnet.data.tables import DEFAULT_BINS, Bins, EncodedTable, encode
 from depnet.data.variables import TableLike
 from depnet.gates import GateLike, find_gate, gate_name
 from depnet.gates.families import SearchLimits
+from depnet.learning.links.given import Constraints, Pairs, as_structure, numbered
+from depnet.learning.links.screening import Screen
+from depnet.learning.links.search import by_merit, by_score, table_search
+from depnet.learning.links.small_effects import widened
 from depnet.learning.missing_parents import fit_with_missing_parents
-from depnet.learning.parent_search import MAX_CANDIDATES, score_structure, table_search
 from depnet.network.flat_network import warn
 from depnet.network.graph import DependencyNetwork
 from depnet.network.origin import Origin
 
 # "merit", "score", or the links themselves: a graph, (parent, child) pairs or {child: parents}.
-Links: TypeAlias = str | nx.DiGraph | Mapping[Hashable, Iterable[Hashable]] | Iterable[tuple] | None
+Links: TypeAlias = str | Pairs | None
 
 _COUNTED_PARENTS = 8
 
@@ -34,6 +36,8 @@ def learn(
     gate: GateLike = "logistic",
     *,
     structure: Links = None,
+    required: Pairs | None = None,
+    forbidden: Pairs | None = None,
     max_parents: int | None = None,
     significance: float = 0.05,
     bins: Bins = DEFAULT_BINS,
@@ -46,8 +50,12 @@ def learn(
     structure:    "merit" (EDNA's rule), "score" (a search for each variable), or the links: a
                   graph, (parent, child) pairs or {child: parents}. By default, logistic and tree
                   search by their own score, and the other gates use merit.
-    max_parents:  by default 8; or 100 where logistic and tree search by score.
-    significance: the level of the tests that a parent must pass. Lower gives fewer links.
+    required:     pairs of variables that must be linked, both ways.
+    forbidden:    pairs that must not be, either way. For one way only, require (parent, child)
+                  and forbid its reverse.
+    max_parents:  by default 8; logistic and tree, searching by score, take as many as help.
+    significance: about the share of a variable's parents that may be there by chance. Lower gives
+                  fewer links.
     bins:         how many bins a numeric column with more than 12 values gets; or a dict that
                   gives a column a count, its cut points, or None to keep its values as states.
 
@@ -60,7 +68,9 @@ def learn(
     """
     fitter = find_gate(gate)
     encoded = encode(table, bins)
-    cpds, strengths, method = fit(encoded, gate, structure, max_parents, significance)
+    cpds, strengths, method = fit(
+        encoded, gate, structure, max_parents, significance, required, forbidden
+    )
     if encoded.notes:
         warn(" ".join(encoded.notes))
     about = {
@@ -78,6 +88,7 @@ def learn(
         np.array([cpd.parameter_count if cpd.parents else np.inf for cpd in held]) / about["rows"]
     )
     origin = Origin(tuple(names), encoded, (cpds, optimism if fitter.joint else optimism + np.inf))
+    origin.links = np.column_stack([cpds.parents, cpds.structure.children])
     for variable, cpd in zip(encoded.variables, held, strict=True):
         network.nodes[variable.name].update(variable.attributes(), cpd=replace(cpd, origin=origin))
     return network
@@ -95,6 +106,8 @@ def fit(
     links: Links,
     max_parents: int | None,
     significance: float,
+    required: Pairs | None = None,
+    forbidden: Pairs | None = None,
 ) -> FittedGate:
     """The gate sees only the variables with more than one state."""
     fitter, sizes = find_gate(gate), encoded.sizes
@@ -111,52 +124,36 @@ def fit(
     if isinstance(links, str) and links not in ("merit", "score"):
         raise ValueError(f"structure must be 'merit', 'score' or the links, not {links!r}.")
     if max_parents is None:
-        max_parents = MAX_CANDIDATES if method == "score" and fitter.search else _COUNTED_PARENTS
+        is_open = method == "given" or (method == "score" and fitter.search)
+        max_parents = len(sizes) if is_open else _COUNTED_PARENTS
     rules = SearchLimits(whole_number("max_parents", max_parents, least=0), float(significance))
 
-    varying = np.flatnonzero(sizes > 1)
+    names, varying = [v.name for v in encoded.variables], np.flatnonzero(sizes > 1)
+    constraints = Constraints.of(required, forbidden, names, varying)
     if not len(varying):
         return FittedGate(_with_constants(None, varying, sizes), np.empty(0), method)
     columns = encoded.columns if len(varying) == len(sizes) else encoded.columns[varying]
     data = as_data(columns.T, sizes[varying])
-    found = associations(data)
-    if method == "merit":
-        structure = merit_structure(
-            found, data.sizes, max_parents=rules.max_parents, significance=rules.significance
-        )
-    elif method == "score":
-        structure = score_structure(data, found, fitter.search or table_search, rules)
-    else:
-        structure = _given(links, [v.name for v in encoded.variables], varying)
-    cpds = fit_with_missing_parents(fitter, data, structure)
+    found = table_associations(data.columns, data.sizes)
+    screen = Screen(constraints.allowed(found), data.sizes, rules.significance)
     if method == "given":
-        for i in varying[np.diff(cpds.parent_starts) != np.diff(structure.starts)][:1]:
-            name = encoded.variables[i].name
-            raise ValueError(f"{name!r} has too many parents for the {gate} gate; give it fewer.")
-    children = np.repeat(np.arange(len(varying)), np.diff(cpds.parent_starts))
-    strengths = found.information[cpds.parents, children]
+        pairs = numbered(links, names, varying, "structure")
+        structure = constraints.applied(as_structure(pairs, len(varying)), None)
+    else:
+        constraints.require_room(rules.max_parents, [names[i] for i in varying])
+        if method == "merit":
+            structure = by_merit(screen, rules)
+        else:
+            structure = by_score(data, screen, fitter.search or table_search, rules)
+        structure = constraints.applied(structure, rules.max_parents)
+    cpds, seen = fit_with_missing_parents(fitter, data, structure)
+    wanted = structure if method == "given" else constraints.required
+    for i in varying[np.diff(cpds.parent_starts) < np.diff(wanted.starts)][:1]:
+        raise ValueError(f"{names[i]!r} has too many parents for the {gate} gate; give it fewer.")
+    if method == "score" and gate == "logistic":
+        cpds = widened(seen, cpds, screen, rules)
+    strengths = found.information[cpds.parents, cpds.structure.children]
     return FittedGate(_with_constants(cpds, varying, sizes), strengths, method)
-
-
-def _given(links: Iterable, names: list[Hashable], varying: np.ndarray) -> Structure:
-    if isinstance(links, nx.Graph):
-        links = [(parent, child) for parent in links for child in links.adj[parent]]
-    elif isinstance(links, Mapping):
-        groups = {child: [p] if np.isscalar(p) else p for child, p in links.items()}
-        links = [(parent, child) for child, parents in groups.items() for parent in parents]
-    numbers = {names[i]: at for at, i in enumerate(varying)}
-    parents: list[list[int]] = [[] for _ in varying]
-    for link in links:
-        if isinstance(link, str) or not hasattr(link, "__len__") or len(link) != 2:
-            raise ValueError(f"a link is a (parent, child) pair, not {link!r}.")
-        parent, child = (numbers.get(find_variable(name, names)) for name in link)
-        if parent is None or child is None:  # a constant
-            continue
-        if parent == child:
-            raise ValueError(f"{link[0]!r} cannot be its own parent.")
-        if parent not in parents[child]:
-            parents[child].append(parent)
-    return Structure.from_lists(parents)
 
 
 def _with_constants(

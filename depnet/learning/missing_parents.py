@@ -14,19 +14,22 @@ _TOLERATED_SHARE = 0.05
 _SWEEPS = 10
 
 
-def fit_with_missing_parents(gate: Gate, data: Data, structure: Structure) -> Conditionals:
+def fit_with_missing_parents(
+    gate: Gate, data: Data, structure: Structure
+) -> tuple[Conditionals, Data]:
     """One step of stochastic EM: each missing parent is drawn given the rest of its row.
 
     A missing child is never filled, so only what was observed counts as an outcome. The gate
-    sees each variable twice: as it is, to be a child, and filled in, to be a parent.
+    sees each variable twice: as it is, to be a child, and filled in, to be a parent. Returns
+    the CPDs, and the data that the gate saw.
     """
     n = len(data.sizes)
     if not gate.joint or all(_lost(data, structure, i) <= _TOLERATED_SHARE for i in range(n)):
-        return gate(data, structure)
+        return gate(data, structure), data
     filled = _drawn(logistic.fit(data, structure), data.columns.T.copy())
     twice = as_data(np.vstack([data.columns, filled.T]).T, np.tile(data.sizes, 2))
     cpds = gate(twice, Structure(np.pad(structure.starts, (0, n), "edge"), structure.parents + n))
-    return Conditionals.joined(data.sizes, structure, [cpds.of(i) for i in range(n)])
+    return Conditionals.joined(data.sizes, structure, [cpds.of(i) for i in range(n)]), twice
 
 
 def _lost(data: Data, structure: Structure, i: int) -> float:

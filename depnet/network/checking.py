@@ -30,6 +30,15 @@ def check(network: nx.DiGraph, names: Iterable[Hashable] | None = None) -> None:
         raise ValueError("the network is incomplete:\n  " + "\n  ".join(shown))
 
 
+def add_confidences(network: nx.DiGraph) -> None:
+    """Give each learned link its `confidence`, which is worked out only when first shown."""
+    held = (cpd for _, cpd in network.nodes(data="cpd") if isinstance(cpd, CPD))
+    for origin in {cpd.origin: None for cpd in held if cpd.origin and cpd.origin.table}:
+        for parent, child, confidence in origin.confidences():
+            if network.has_edge(parent, child):
+                network[parent][child].setdefault("confidence", confidence)
+
+
 def origin_of(network: nx.DiGraph) -> "Origin | None":
     """The table that a network was learned from, unless a CPD or a variable has changed since."""
     origins = {getattr(cpd, "origin", None) for _, cpd in network.nodes(data="cpd")}

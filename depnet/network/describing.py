@@ -9,6 +9,7 @@ import networkx as nx
 
 from depnet.checks import whole_number
 from depnet.data.labels import counted, listed
+from depnet.network.checking import add_confidences
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,6 +35,7 @@ def links(network: nx.DiGraph) -> pd.DataFrame:
 
     from depnet.data.variables import label_index
 
+    add_confidences(network)
     edges = _strongest_first(network)
     ends = {
         "parent": label_index([parent for parent, _, _ in edges]),

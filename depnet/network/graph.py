@@ -436,12 +436,14 @@ class DependencyNetwork(nx.DiGraph):
     def links(self) -> pd.DataFrame:
         """The edges as a table.
 
-        Returns a row for each, strongest first: `parent`, `child`, `strength`, and any more.
+        Returns a row for each, strongest first: `parent`, `child`, `strength`, and any more. A
+        learned link also has a `confidence`, from 0 to 1, that its ends depend on each other given
+        all other columns. The edges keep it as an attribute from then on.
 
         >>> import depnet
         >>> net = depnet.learn({"sky": ["sun", "rain"] * 20, "coat": ["off", "on"] * 20})
-        >>> net.links().strength.round(2).tolist()
-        [0.69, 0.69]
+        >>> net.links()[["strength", "confidence"]].round(2).values.tolist()
+        [[0.69, 1.0], [0.69, 1.0]]
         """
         return describing.links(self)
 

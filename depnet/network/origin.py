@@ -22,6 +22,20 @@ class Origin:
     table: EncodedTable | None
     # The distribution; or until it is first needed, the CPDs and their optimism; see `fit_joint`.
     _joint: JointDistribution | tuple[Conditionals, np.ndarray]
+    links: np.ndarray | None = None  # (links, 2): the positions of each parent and child learned
+    _confidences: np.ndarray | None = None
+
+    def confidences(self) -> list[tuple[Hashable, Hashable, float]]:
+        """Each learned link's parent, child and confidence."""
+        from depnet.confidence import confidences
+
+        if not self.table or self.links is None or not len(self.links):
+            return []
+        if self._confidences is None:
+            with one_blas_thread():
+                self._confidences = confidences(self.table, self.links)
+        found = zip(self.links.tolist(), self._confidences.tolist(), strict=True)
+        return [(self.names[p], self.names[c], sure) for (p, c), sure in found]
 
     def joint(self) -> JointDistribution:
         if isinstance(waiting := self._joint, JointDistribution):

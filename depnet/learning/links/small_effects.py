@@ -1,0 +1,103 @@
+"""Give a logistic CPD all other variables as parents, where many matter a little.
+
+Tests drop effects that are each too small to show, though together they predict well. So the chosen
+parents are weighed against a model with every parent, in which the plain effects keep the usual
+prior and the rest share a narrow one. Its width is the one with the highest marginal likelihood, by
+the Laplace approximation at the fit of the chosen parents.
+"""
+
+import numpy as np
+
+from depnet.arrays.cpds import Conditionals, Packed
+from depnet.arrays.statistics import Data
+from depnet.arrays.structure import Structure
+from depnet.gates import logistic
+from depnet.gates.families import (
+    FIT_CELLS,
+    SEARCH_CELLS,
+    Family,
+    SearchLimits,
+    family,
+    for_each_variable,
+)
+from depnet.gates.regression import Design, regress
+from depnet.learning.links.screening import Screen
+
+MAX_PARENTS = 500  # counting a parent of three or more states once for each
+_PLAIN = 1e-6  # the p-value of an effect that needs no narrow prior
+_VARIANCES = 2.0 ** -np.arange(20)
+_HINT = 0.1  # a pair's p-value that hints at an effect
+
+
+def widened(data: Data, cpds: Conditionals, screen: Screen, rules: SearchLimits) -> Conditionals:
+    """`data` has each variable as a child, and may have it again, without gaps, as a parent."""
+    n, sizes = len(cpds.sizes), cpds.sizes
+    widths, shift = np.where(sizes == 2, 1, sizes), len(data.sizes) - n
+    passed = screen.passed() if widths.sum() > MAX_PARENTS else None
+
+    def family_of(i: int) -> tuple[np.ndarray, Packed]:
+        chosen, ranked = cpds.structure.parents_of(i), screen.ranked(i)
+        rest = ranked[~np.isin(ranked, chosen)]
+        hints, expected = np.count_nonzero(screen.chances(i)[rest] < _HINT), _HINT * len(rest)
+        # Picking the best of too many would make chance look like an effect.
+        pool = np.append(chosen, rest if passed is None else rest[passed[i, rest]])
+        pool = pool[widths[pool].cumsum() <= MAX_PARENTS]
+        if hints > expected + 2 * expected**0.5 and len(chosen) < len(pool) <= rules.max_parents:
+            margin = -np.log(rules.level(len(chosen) + 1, n - 1))
+            if wide := _wide_fit(data, i, pool + shift, len(chosen), cpds.of(i), margin):
+                return pool, wide
+        return chosen, cpds.of(i)
+
+    parents, packed = zip(*for_each_variable(family_of, data, n), strict=True)
+    return Conditionals.joined(sizes, Structure.from_lists(parents), packed)
+
+
+def _wide_fit(
+    data: Data, i: int, pool: np.ndarray, chosen: int, narrow: Packed, margin: float
+) -> Packed | None:
+    """The CPD with all of `pool`, if it beats that of the first few by `margin` nats."""
+    size, sizes = data.sizes[i], data.sizes[pool]
+    design = Design.of(rows := family(data, i, pool, SEARCH_CELLS), size)
+    start = logistic.unpacked(rows, design, narrow, sizes)
+    variances, gain = _best_prior(rows, design, start, chosen)
+    if gain <= margin:
+        return None
+    if rows.weights.sum() < np.bitwise_count(data.known[i]).sum():
+        design = Design.of(rows := family(data, i, pool, FIT_CELLS), size)
+    return logistic.packed(rows, design, regress(design, variances, start), sizes)
+
+
+def _best_prior(
+    rows: Family, design: Design, start: np.ndarray, chosen: int
+) -> tuple[np.ndarray, float]:
+    """Each indicator's prior variance, and the log Bayes factor over the chosen parents alone."""
+    from scipy.special import betaln
+
+    chances, overlap = design.judge(start)[1], logistic.overlap(start)
+    curvatures = np.array([design.curvature(p * (1 - p)) for p in chances])
+    # The log-likelihood of an output is about: pull . weights - weights . curvature . weights / 2.
+    pulls = design.slopes(chances)[..., None] + curvatures @ start[..., None]
+    prior = np.diag(np.append(1e-8, np.ones(len(rows.owners))))
+    covariances = np.linalg.inv(curvatures + prior)
+    _, starts, widths = np.unique(rows.owners, return_index=True, return_counts=True)
+    _, tests = logistic.wald_tests((covariances @ pulls)[..., 0], covariances, starts + 1, widths)
+    is_plain = tests < _PLAIN
+    plain, rest = np.append(True, is_plain[rows.owners]), np.append(False, ~is_plain[rows.owners])
+    across = curvatures[:, rest][:, :, plain]
+    share = across @ np.linalg.inv((curvatures + prior)[:, plain][:, :, plain])
+    curvatures = curvatures[:, rest][:, :, rest] - share @ across.transpose(0, 2, 1)
+    pulls = pulls[:, rest] - share @ pulls[:, plain]
+    of_all, own = _evidence(curvatures, pulls), rows.owners[rest[1:]] < chosen
+    of_chosen = _evidence(curvatures[:, own][:, :, own], pulls[:, own]).max()
+    kept, left = np.count_nonzero(~is_plain[:chosen]), np.count_nonzero(~is_plain[chosen:])
+    rival = max(overlap * of_chosen + betaln(kept + 1, left + 1), 0)  # a choice costs its odds
+    gain = overlap * of_all.max() - rival
+    return np.where(plain[1:], 1, _VARIANCES[of_all.argmax()]), gain
+
+
+def _evidence(curvatures: np.ndarray, pulls: np.ndarray) -> np.ndarray:
+    """The log marginal likelihood at each of _VARIANCES, above that with these weights at zero."""
+    values, vectors = np.linalg.eigh(curvatures)
+    squares = ((vectors * pulls).sum(axis=1) ** 2).reshape(-1, 1)
+    spreads = 1 + values.clip(0).reshape(-1, 1) * _VARIANCES
+    return (squares * _VARIANCES / spreads - np.log(spreads)).sum(axis=0) / 2

@@ -1,4 +1,4 @@
-"""The cost per evaluation outside the objective: the EDNA presets beside GOMEA (C++).
+"""The CPU time per evaluation outside the objective: the EDNA presets beside GOMEA (C++).
 
 python benchmarks/overhead.py
 """
@@ -6,7 +6,7 @@ python benchmarks/overhead.py
 import argparse
 import resource
 from statistics import median
-from time import perf_counter
+from time import process_time
 
 import numpy as np
 from peers import run_gomea
@@ -24,15 +24,15 @@ def ours(preset: str, bits: int, seed: int) -> float:
 
     def timed(X: np.ndarray) -> np.ndarray:
         nonlocal inside
-        started = perf_counter()
+        started = process_time()
         values = problem.function(X)
-        inside += perf_counter() - started
+        inside += process_time() - started
         return values
 
-    started = perf_counter()
+    started = process_time()
     options = {"algorithm": preset, "budget": 1024 * GENERATIONS, "seed": seed}
     result = eda.maximize(timed, problem.space, vectorized=True, **options)
-    return (perf_counter() - started - inside) / result.evaluations
+    return (process_time() - started - inside) / result.evaluations
 
 
 def theirs(bits: int, seed: int) -> float:
@@ -41,8 +41,9 @@ def theirs(bits: int, seed: int) -> float:
     limits = {"goal": np.inf, "budget": 1024 * GENERATIONS, "seed": seed}
     run_gomea(lambda x: record.append(objective(x)) or record[-1], bits, **limits)
     answer = iter(record).__next__
-    _, seconds = run_gomea(lambda x: answer(), bits, **limits)
-    return (seconds - _cost_of_answering(len(record))) / len(record)
+    started = process_time()
+    run_gomea(lambda x: answer(), bits, **limits)
+    return (process_time() - started - _cost_of_answering(len(record))) / len(record)
 
 
 def _cost_of_answering(count: int) -> float:
@@ -56,10 +57,10 @@ def _cost_of_answering(count: int) -> float:
         value = reply(x)
         return value if value < np.inf else 0.0
 
-    started = perf_counter()
+    started = process_time()
     for _ in range(count):
         objective_function(0, None)
-    return perf_counter() - started
+    return process_time() - started
 
 
 def main() -> None:

@@ -7,6 +7,8 @@ import numpy as np
 from depnet.arrays.kernels import in_threads, inlined, kernel, pack, popcount, uncounted
 
 MISSING = -1
+#: Rows of a matrix that are mirrored together, so that the writes fill whole cache lines.
+_STRIP = 16
 
 
 class Data(NamedTuple):
@@ -23,7 +25,8 @@ class Data(NamedTuple):
 def as_data(rows: np.ndarray, sizes: np.ndarray) -> Data:
     """Prepare (rows, variables) state numbers for counting."""
     columns = np.ascontiguousarray(rows.T, dtype=np.int16)
-    blocks = np.array_split(columns, 1 + columns.size // 2**20)  # small temporaries stay in cache
+    step = 1 + 2**20 // max(len(rows), 1)  # small temporaries stay in cache
+    blocks = [columns[start : start + step] for start in range(0, max(len(columns), 1), step)]
     ones = np.concatenate([pack(block == 1) for block in blocks])
     known = np.concatenate([pack(block != MISSING) for block in blocks])
     one_counts = np.bitwise_count(ones).sum(axis=1, dtype=np.int64)
@@ -48,6 +51,8 @@ def associations(data: Data) -> Associations:
     n, rows = data.columns.shape
     counts = np.arange(rows + 1)
     x_log_x = counts * np.log(np.maximum(counts, 1))
+    if data.complete.all() and (data.sizes == 2).all():
+        return _bit_associations(data, x_log_x)
     found = Associations(np.zeros((n, n)), np.zeros((n, n), dtype=np.int32))
     most = data.sizes.max()
     steps = n * n * (10 + data.ones.shape[1] if most <= 2 else rows) / 2
@@ -57,6 +62,62 @@ def associations(data: Data) -> Associations:
 
     in_threads(fill, steps)
     return found
+
+
+def _bit_associations(data: Data, x_log_x: np.ndarray) -> Associations:
+    """The same numbers for bits with none missing, by loops that vectorise."""
+    n, rows = data.columns.shape
+    found = Associations(np.empty((n, n)), np.full((n, n), rows, dtype=np.int32))
+    found.support.ravel()[:: n + 1] = 0
+    job = np.ascontiguousarray(data.ones.T), data.one_counts, x_log_x, found.information
+    in_threads(lambda *part: _bit_information(*job, *part), n * n * (4 + len(job[0])) / 4)
+    return found
+
+
+@kernel
+def _bit_information(
+    planes: np.ndarray,
+    counts: np.ndarray,
+    x_log_x: np.ndarray,
+    information: np.ndarray,
+    part: int,
+    parts: int,
+) -> None:
+    n, total = len(counts), len(x_log_x) - 1
+    together, margins = np.empty(n, dtype=np.int64), np.empty(n)
+    for i in range(n):
+        margins[i] = x_log_x[counts[i]] + x_log_x[total - counts[i]]
+    for top in range(part * _STRIP, n, parts * _STRIP):
+        bottom = min(top + _STRIP, n)
+        for i in range(top, bottom):
+            first, margin, row = counts[i], margins[i], information[i]
+            for j in range(i):
+                together[j] = 0
+            for w in range(len(planes)):
+                word, others = planes[w, i], planes[w]
+                for j in range(i):
+                    together[j] += popcount(word & others[j])
+            for j in range(i):
+                both, second = together[j], counts[j]
+                # Unsigned, which spares the check for a negative index.
+                scaled = (
+                    x_log_x[np.uint64(both)] + x_log_x[np.uint64(total - first - second + both)]
+                )
+                scaled += x_log_x[np.uint64(first - both)] + x_log_x[np.uint64(second - both)]
+                row[j] = scaled - margin - margins[j]
+            whole = x_log_x[total]
+            for j in range(i):
+                row[j] = _nats(row[j] + whole, total)
+            row[i] = 0.0
+        for j in range(bottom):
+            for i in range(max(top, j + 1), bottom):
+                information[np.uint64(j), np.uint64(i)] = information[np.uint64(i), np.uint64(j)]
+
+
+@inlined
+def _nats(scaled: float, total: int) -> float:
+    """Rounded, so that equal tables tie exactly whichever way their states are labelled."""
+    return max(np.rint(scaled / max(total, 1) * 2.0**40) * 2.0**-40, 0.0)
 
 
 @kernel
@@ -164,9 +225,7 @@ def _associations(
             else:
                 count_pair(data, i, j, table)
                 total, scaled = _sum_table(table, sizes[i], sizes[j], x_log_x)
-            # Rounded, so that equal tables tie exactly whichever way their states are labelled.
-            nats = np.rint((scaled + x_log_x[total]) / max(total, 1) * 2.0**40) * 2.0**-40
-            information[i, j] = information[j, i] = max(nats, 0.0)
+            information[i, j] = information[j, i] = _nats(scaled + x_log_x[total], total)
             support[i, j] = support[j, i] = total
 
 

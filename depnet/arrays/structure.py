@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -54,12 +55,8 @@ def merit_structure(
     Ties go to the variable that comes first in `order`. The parents in `start` are considered
     before any other, and stay if they still qualify.
     """
-    from scipy.special import chdtri
-
     n = len(sizes)
-    distinct, size_class = np.unique(sizes, return_inverse=True)
-    freedom = np.maximum(np.outer(distinct - 1, distinct - 1), 1)
-    critical = chdtri(freedom, significance)
+    critical, size_class = _critical_values(tuple(sizes.tolist()), significance)
     order = np.arange(n) if order is None else order
     start = start or Structure(np.zeros(n + 1, dtype=np.int64), np.empty(0, dtype=np.int64))
     chosen = np.full((n, min(max_parents, n - 1)), -1)
@@ -69,7 +66,18 @@ def merit_structure(
         ),
         steps=n * n * 4,
     )
-    return Structure(np.append(0, (chosen >= 0).sum(axis=1).cumsum()), chosen[chosen >= 0])
+    is_parent, starts = chosen >= 0, np.zeros(n + 1, dtype=np.int64)
+    is_parent.sum(axis=1).cumsum(out=starts[1:])
+    return Structure(starts, chosen[is_parent])
+
+
+@lru_cache(maxsize=1)
+def _critical_values(sizes: tuple[int, ...], significance: float) -> tuple[np.ndarray, np.ndarray]:
+    """Of the G-test, for each pair of distinct sizes; and which of those each variable has."""
+    from scipy.special import chdtri
+
+    distinct, size_class = np.unique(sizes, return_inverse=True)
+    return chdtri(np.maximum(np.outer(distinct - 1, distinct - 1), 1), significance), size_class
 
 
 @kernel
@@ -86,27 +94,33 @@ def _choose(
     parts: int,
 ) -> None:
     n = len(order)
-    candidates, redundancy = np.empty(n, dtype=np.int64), np.empty(n)
+    candidates, passes = np.empty(n + 1, dtype=np.uint32), np.empty(n, dtype=np.bool_)
+    relevance, redundancy = np.empty(n), np.empty(n)
     for i in range(part, n, parts):
-        count = 0
+        # Read in sequence and kept without a branch, which few would pass.
+        limits, count = critical[size_class[i]], 0
+        for j in range(n):
+            passes[j] = 2 * support[i, j] * information[i, j] > limits[np.uint64(size_class[j])]
         for j in order:
-            if 2 * support[i, j] * information[i, j] > critical[size_class[i], size_class[j]]:
-                candidates[count], redundancy[count] = j, 0.0
-                count += 1
+            candidates[count] = j
+            count += passes[np.uint64(j)]
+        for c in range(count):
+            relevance[c], redundancy[c] = information[i, candidates[c]], 0.0
         taken, earlier = 0, earlier_starts[i]
         while taken < chosen.shape[1]:
             only = earlier_parents[earlier] if earlier < earlier_starts[i + 1] else -1
             earlier += 1
             best, best_merit, share = -1, 0.0, 1 / (taken + 1)
             for c in range(count):
-                merit = information[i, candidates[c]] - redundancy[c] * share
+                merit = relevance[c] - redundancy[c] * share
                 if merit > best_merit and (only < 0 or candidates[c] == only):
                     best, best_merit = c, merit
             if best >= 0:
                 chosen[i, taken] = candidates[best]
                 taken += 1
-                for c in range(count):
-                    redundancy[c] += information[candidates[best], candidates[c]]
+                shared = information[candidates[best]]
+                for c in range(count if taken < chosen.shape[1] else 0):
+                    redundancy[c] += shared[candidates[c]]
                 redundancy[best] = np.inf
             elif only < 0:
                 break

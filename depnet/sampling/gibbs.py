@@ -7,6 +7,7 @@ from depnet.arrays.kernels import RANDOM_RANGE, in_threads, kernel, random_at, r
 
 # With binary variables and this many parents, a configuration is one byte and a CPD one lookup.
 _LOOKUP_PARENTS = 8
+_TOP_SHIFT = RANDOM_RANGE.bit_length() - 9  # leaves the top byte of a uniform
 _LANES = 256  # chains that move in step, few enough for their states to stay in cache
 
 
@@ -127,6 +128,14 @@ def _one_binary_chain(
     for i in range(n):
         state[i] = starts[0, i]
     visits, uniforms = order.astype(np.uint32), np.empty(len(order), dtype=np.uint32)
+    # A threshold's top byte nearly always decides, and those stay in cache at 2,000 variables.
+    tops = np.empty((len(visits), thresholds.shape[1]), dtype=np.uint8)
+    sources = np.empty((len(visits), _LOOKUP_PARENTS), dtype=np.uint32)
+    for t in range(len(visits)):
+        for cell in range(tops.shape[1]):
+            tops[t, cell] = min(thresholds[visits[t], cell] >> _TOP_SHIFT, 255)
+        for k in range(_LOOKUP_PARENTS):
+            sources[t, k] = parents[visits[t], k]
     position = 0
     for taken in range(len(sweeps)):
         for _ in range(sweeps[taken]):
@@ -136,8 +145,11 @@ def _one_binary_chain(
             for t in range(len(visits)):
                 i, cell = visits[t], 0
                 for k in range(_LOOKUP_PARENTS):
-                    cell |= state[parents[i, k]] << k
-                state[i] = uniforms[t] >= thresholds[i, np.uint8(cell)]
+                    cell |= state[sources[t, k]] << k
+                top, limit = uniforms[t] >> _TOP_SHIFT, tops[t, np.uint8(cell)]
+                state[i] = top > limit
+                if top == limit:
+                    state[i] = uniforms[t] >= thresholds[i, np.uint8(cell)]
         for i in range(n):
             out[0, taken, i] = state[i]
 
@@ -162,9 +174,9 @@ def _many_binary_chains(
     end = chains * (part + 1) // parts
     for first in range(chains * part // parts, end, _LANES):
         lanes, position = min(_LANES, end - first), first
-        for lane in range(lanes):
-            for i in range(n):
-                states[i, lane] = starts[first + lane, i]
+        for i in range(n):
+            for lane in range(lanes):
+                states[i, lane] = starts[np.uint64(first + lane), i]
         for taken in range(len(sweeps)):
             for _ in range(sweeps[taken]):
                 for i in order:
@@ -180,5 +192,6 @@ def _many_binary_chains(
                         states[row, lane] = random_at(key, position + lane) >= limits[lane]
                     position += chains
             for lane in range(lanes):
+                point = out[first + lane, taken]
                 for i in range(n):
-                    out[first + lane, taken, i] = states[i, lane]
+                    point[i] = states[i, lane]

@@ -92,7 +92,7 @@ class RestrictedTournament:
 
 @inlined
 def _random_slot(key: int, position: int, size: int) -> np.uint32:
-    return np.uint32(random_at(key, position) * size // RANDOM_RANGE)
+    return np.uint32(np.uint64(random_at(key, position) * size) // np.uint64(RANDOM_RANGE))
 
 
 @kernel
@@ -101,19 +101,29 @@ def _compete_bits(
 ) -> np.ndarray:
     """Which row ends up in each of the first `size` slots. Overwrites `words`."""
     holders, slots = np.arange(size), np.empty(window, dtype=np.uint32)
+    width = words.shape[1]
     for entrant in range(size, len(words)):
         for t in range(window):
             slots[t] = _random_slot(key, entrant * window + t, size)
-        nearest = 1 << 62
-        for t in range(window):
-            distance = 0
-            for w in range(words.shape[1]):
-                distance += popcount(words[slots[t], w] ^ words[entrant, w])
-            nearest = min(nearest, distance << 32 | t)  # no branch; the earliest wins a tie
+        # The earliest wins a tie, with no branch. Short rows do not repay an inner loop.
+        nearest, low, high = 1 << 62, words[entrant, 0], words[entrant, width - 1]
+        if width == 1:
+            for t in range(window):
+                nearest = min(nearest, popcount(words[slots[t], 0] ^ low) << 32 | t)
+        elif width == 2:
+            for t in range(window):
+                distance = popcount(words[slots[t], 0] ^ low) + popcount(words[slots[t], 1] ^ high)
+                nearest = min(nearest, distance << 32 | t)
+        else:
+            for t in range(window):
+                distance = 0
+                for w in range(width):
+                    distance += popcount(words[slots[t], w] ^ words[entrant, w])
+                nearest = min(nearest, distance << 32 | t)
         slot = slots[nearest & 0xFFFFFFFF]
         if fitness[entrant] > fitness[holders[slot]]:
             holders[slot] = entrant
-            for w in range(words.shape[1]):
+            for w in range(width):
                 words[slot, w] = words[entrant, w]
     return holders
 

@@ -7,7 +7,7 @@ inf, as in a `Population`.
 from __future__ import annotations
 
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from math import inf
@@ -23,6 +23,8 @@ from problems.spaces.types import Row, Rows
 KEPT_BYTES = 64 * 2**20
 #: Beyond that, with several objectives, the dominated are weeded out each time this many are new.
 _WEEDED_EVERY = 4096
+#: Up to this many outcomes are quicker to go through without NumPy.
+_FEW = 64
 
 
 @dataclass(slots=True)
@@ -40,8 +42,12 @@ class Ledger:
         if not (self.violation or any(violations)) and max(values) <= self.value:
             self.evaluations += len(values)
             return
-        for i, violation in enumerate(violations):
-            if violation == inf:
+        places: Iterable[int] = range(len(values))
+        if len(values) > _FEW and not outcomes.violations.any():
+            highest = np.maximum.accumulate(outcomes.values)
+            places = [0, *(1 + np.flatnonzero(highest[1:] > highest[:-1])).tolist()]
+        for i in places:
+            if (violation := violations[i]) == inf:
                 failures += 1
             elif violation < self.violation or (
                 violation == self.violation and values[i] > self.value
@@ -103,6 +109,10 @@ def is_undominated(values: np.ndarray) -> np.ndarray:
     return is_nondominated(np.nan_to_num(values), maximise=True, keep_weakly=True)
 
 
+def _doubles(numbers: np.ndarray) -> array[float]:
+    return array("d", numbers.astype(float, copy=False).tobytes())
+
+
 class Keeper:
     """Holds evaluations as flat bytes, which cost a run next to nothing to add to."""
 
@@ -119,14 +129,12 @@ class Keeper:
 
     def add(self, arrivals: Arrivals, first: int) -> None:
         """`first` is how many evaluations came before, so adding them again changes nothing."""
-        outcomes, values, violations, outputs, errors = arrivals
+        outcomes, _, _, outputs, errors = arrivals
         if first < self.most:
-            if outcomes.objectives is not None:
-                values = outcomes.objectives.ravel().tolist()
             rows = outcomes.rows.astype(self._no_rows.dtype, copy=False)
             self._rows[first * self._row_bytes :] = rows.tobytes()
-            self._values[first * self._objectives :] = array("d", values)
-            self._violations[first:] = array("d", violations)
+            self._values[first * self._objectives :] = _doubles(outcomes.table)
+            self._violations[first:] = _doubles(outcomes.violations)
             if outputs or errors:
                 numbered = Evaluated.of(arrivals, first)
                 self._outputs |= numbered.outputs

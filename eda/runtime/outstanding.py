@@ -50,7 +50,11 @@ class Outstanding:
     def enter(self, rows: Rows) -> range:
         self.latest = numbers = range(self.next_number, self.next_number + len(rows))
         self.next_number = numbers.stop
-        self.waiting.update(dict.fromkeys(numbers, Lot(numbers.start, rows)))
+        entered = dict.fromkeys(numbers, Lot(numbers.start, rows))
+        if self.waiting:
+            self.waiting.update(entered)
+        else:
+            self.waiting = entered
         return numbers
 
     def first_waiting(self, below: float, most: int | None) -> list[int]:
@@ -104,7 +108,8 @@ class Outstanding:
             ordered = sorted(zip(numbers, lots, values, violations, strict=False))
             numbers, lots, values, violations = map(list, zip(*ordered, strict=True))
             rows = self._gathered(numbers, lots)
-        outcomes = Population(rows, np.array(values), np.array(violations))
+        excesses = np.array(violations) if any(violations) else np.zeros(len(numbers))
+        outcomes = Population(rows, np.fromiter(values, float, len(numbers)), excesses)
         if len(self._signs) > 1:
             outcomes.objectives = np.array([self._several[number] for number in numbers])
             outcomes.objectives[outcomes.failed] = -inf

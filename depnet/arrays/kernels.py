@@ -89,9 +89,11 @@ popcount: Any = _popcount
 
 def pack(flags: np.ndarray) -> np.ndarray:
     """Each row of a boolean matrix as 64-bit words."""
-    packed = np.zeros((len(flags), -(-flags.shape[1] // 64) * 8), dtype=np.uint8)
-    packed[:, : -(-flags.shape[1] // 8)] = np.packbits(flags, axis=1, bitorder="little")
-    return packed.view(np.uint64)
+    # Padded first, since one flat array packs several times quicker than short rows.
+    words = -(-flags.shape[1] // 64)
+    padded = np.zeros((len(flags), words * 64), dtype=bool)
+    padded[:, : flags.shape[1]] = flags
+    return np.packbits(padded, bitorder="little").view(np.uint64).reshape(len(flags), words)
 
 
 RANDOM_RANGE = 2**31

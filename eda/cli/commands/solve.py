@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 #: Flags that are keywords of `eda.solve` as they stand.
 _KEYWORDS = (
-    *("budget", "seconds", "target", "seed", "noisy", "batch"),
+    *("budget", "seconds", "target", "seed", "noisy", "confirm", "batch"),
     *("workers", "asynchronous", "checkpoint", "on_error", "timeout"),
 )
 
@@ -51,6 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, help="repeat a run")
     add("--initial", type=Path, metavar="FILE", help="start from JSON points, or --json's output")
     add("--noisy", action="store_true", help="the objective's values are noisy")
+    add("--confirm", type=count, metavar="N", help="N of the budget test the likeliest links")
     add("--batch", type=int, metavar="N", help="points asked at once (default: one per worker)")
 
     add = parser.add_argument_group("failures").add_argument

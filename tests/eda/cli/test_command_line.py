@@ -126,6 +126,13 @@ def test_conditions_and_lists_of_a_space_file_reach_the_program(capsys):
     assert sorted(Path("calls").read_text().splitlines()) == sorted(expected)
 
 
+def test_links_are_confirmed_out_of_the_budget(capsys):
+    Path("linked.py").write_text("def f(x):\n    return x.sum() + 5 * (x[0] != x[3])")
+    words = "solve linked.py:f --bits 7 --maximize --budget 48 --confirm 16 --seed 1"
+    assert main(words.split()) == 0
+    assert "confirmed" in capsys.readouterr().out
+
+
 def test_what_is_solved_may_follow_the_sense(capsys):
     assert solve(capsys, "--bits 2 --maximize my.py:f")["value"] == 2
     assert solve(capsys, "--maximize trap:4x1")["optimal"]

@@ -68,6 +68,42 @@ DESIGN_POINTS, MOST_DESIGN_POINTS = 8, 24
 #: A climb tries every single change, and past this many it would never get to anything else.
 MOST_CHANGES = 100_000
 
+#: The tabu walk's least claim; what it adds while it drifts along a wide plateau; and, times its
+#: lead, while it finds better points. They fade over so many sweeps: tries of every change.
+WALK_CLAIM, PLATEAU_CLAIM, STREAK_CLAIM = 0.5, 40.0, 30.0
+PLATEAU_SWEEPS, STREAK_SWEEPS = 2, 1 / 3
+#: It starts as if it had last drifted this many sweeps ago: enough of a claim to find a plateau.
+FIRST_DRIFT_AGE = 5
+#: A gait is the shares of moves tried in a pass for looking best and for having waited longest,
+#: the most passes for which a step down stands, and the passes before going back to the best.
+#: The walk roams once it has gone this many sweeps without matching the best.
+NEARBY_GAIT, ROAMING_GAIT, STUCK_SWEEPS = (0.13, 0.07, 4, 40), (0.3, 0.12, 6, 600), 20
+
+#: The pyramid's least claim, and what it adds if mixing always pays. The power keeps that small
+#: where mixing pays only half the time, as it does on any rugged landscape.
+PYRAMID_CLAIM, MIXING_CLAIM, MIXING_POWER = 1.0, 30.0, 4
+#: How often mixing is taken to pay before it is tried, and over how many tries that is averaged.
+FIRST_MIXING_RATE, MIXING_MEMORY = 0.3, 5
+#: A climb goes on after its first pass if that lately gained on this share of the changes, and
+#: otherwise with this chance, to keep the estimate fresh.
+LATE_GAINS, THOROUGH_CHANCE = 0.02, 0.1
+#: A level keeps this many points, so that a long run does not slow down. It is clustered again
+#: when this share of them is new.
+LEVEL_SIZE, RECLUSTER_SHARE = 1_024, 1 / 16
+#: Whether a group of bits in which no donor differs is inverted, and at last the whole point.
+INVERTS_GROUPS = INVERTS_POINTS = True
+#: Donors looked at for one that differs from the point; past that the level has nothing to offer.
+DONOR_TRIES = 24
+#: Clustering takes time and memory quadratic in the variables.
+MOST_CLUSTERED = 2_500
+#: Mixing is judged on this many of the lowest levels, where it can still gain.
+JUDGED_LEVELS = 2
+#: How many of the best initial points, besides the very best, the pyramid starts from.
+PYRAMID_SEEDS = 31
+
+#: Nodes of branch and bound in the knapsack shortcut: a count and not a time, so that runs repeat.
+MOST_NODES = 2_000
+
 # Mixed spaces
 
 #: A strategy whose every point is a record claims this many times its share, and once more.
@@ -90,6 +126,36 @@ MOST_FOR_FULL_COVARIANCE = 100
 
 # Probing
 
+#: Probing's claim while its model looks sparse; when it does not; and then once the search stalls,
+#: which is after twice the points that the best took, and this many for each single change.
+PROBING_CLAIM, DENSE_CLAIM, STALLED_CLAIM, STALL_SWEEPS = 28.0, 0.2, 10.0, 50
+#: Its claim once it has this many terms, and at most this share of them have four or more
+#: variables. Such a model is all but sure to be finished, and then leaves the others nothing to do.
+PLAIN_CLAIM, PLAIN_TERMS, PLAIN_SHARE = 1_000.0, 70, 0.02
+#: Its claim if the budget has no room for the rest of the model, as judged from this many terms on.
+UNFINISHABLE_CLAIM, TELLING_TERMS = 2.0, 30
+#: Probing ends at this many terms, or this many of four or more variables for each single change:
+#: such a model is not sparse, and only gets slow.
+MOST_TERMS, MOST_LARGE_TERMS = 200_000, 70
+#: Far-off points in a row that the model must predict to count as exact, and to be left in peace.
+CONVINCING_STREAK, SETTLED_STREAK = 6, 200
+#: Probing looks promising while it has credit, in units of the evaluations that locate a variable.
+#: It starts with one for each single change and this many for each lane; a term with new links
+#: earns this many for each of its variables; and a large, dense term leaves this share of that
+#: and of all later earnings. Large is this many variables: more than a usual building block.
+LANE_CREDIT, LINK_CREDIT, DENSE_TERM_LEAVES, LARGE_TERM = 6, 1.5, 0.3, 6
+#: A random set shrinks by this factor after a hit and grows by that after a miss, so that about
+#: half are hits, which makes each test worth a whole bit.
+SET_SHRINKAGE, SET_GROWTH = 0.9, 1.12
+#: One random set in this many is far from the anchor, to keep a record of the model's accuracy.
+AUDIT_EVERY = 64
+#: Guesses are tried while a term costs less than this or than at random, and with this chance
+#: otherwise, so that a kind of guess can recover. Their cost fades by this factor per evaluation.
+CHEAP_GUESS, GUESS_CHANCE, GUESS_FADING = 4, 0.03, 0.99
+#: A variable with more links than this is not in a mesh: too many others are three links away.
+MOST_MESH_LINKS = 8
+#: Sets that the model is known to get wrong, kept for later. The smallest are the most use.
+OPEN_LEADS = 64
 #: Groups of linked variables with at most this many joint states are solved by enumeration.
 MOST_ENUMERATED = 4_096
 #: Machine steps of annealing that each evaluation earns, some tens of microseconds; and the most

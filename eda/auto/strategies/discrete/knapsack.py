@@ -7,14 +7,13 @@ price is two evaluations for each bit.
 
 import numpy as np
 
+from eda.auto import tuning
 from eda.auto.archive import Archive
 from eda.auto.strategies.discrete.climbing import Climb
 from eda.auto.strategy import FIRST, Strategy
 from eda.core.population import Population
 from eda.core.task import Steps, Task
 from problems.spaces.types import Row
-
-_MAX_NODES = 2_000  # of branch and bound; a count and not a time, so that runs repeat
 
 _ROWS_AT_ONCE = 256
 
@@ -84,6 +83,6 @@ def _best_purchase(gains: np.ndarray, costs: np.ndarray, allowance: float) -> np
         constraints=LinearConstraint(costs / unit, ub=allowance / unit),
         integrality=1,
         bounds=(0, gains > 0),
-        options={"node_limit": _MAX_NODES, "mip_rel_gap": 1e-9},
+        options={"node_limit": tuning.MOST_NODES, "mip_rel_gap": 1e-9},
     )
     return np.zeros(len(gains), dtype=bool) if solved.x is None else solved.x > 0.5

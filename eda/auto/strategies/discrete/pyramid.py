@@ -4,13 +4,10 @@ from itertools import cycle
 
 import numpy as np
 
+from eda.auto import tuning
 from eda.auto.archive import Archive
 from eda.auto.strategy import DiscreteStrategy, Moves
 from eda.core.task import Task
-
-_LEVEL_SIZE = 1024  # a level keeps its newest points, so that a long run does not slow down
-_DONOR_TRIES = 24
-_MAX_CLUSTERED = 2_500  # clustering takes time and memory quadratic in the variables
 
 
 class PyramidMixing(DiscreteStrategy):
@@ -24,13 +21,15 @@ class PyramidMixing(DiscreteStrategy):
         super().__init__(archive, task)
         self.levels: list[_Level] = []
         self._members: set[int] = set()
-        given = archive.kept[archive.population().best_first()[1:32]]
+        given = archive.kept[archive.population().best_first()[1 : 1 + tuning.PYRAMID_SEEDS]]
         archive.promising.extend(self.codec.points(archive.rows(given)))
-        self._mixing_pays = 0.3  # how often, lately, mixing with a level has improved a point
-        self._second_pass_pays = 0.03 * len(self.codec.changes)  # gains after the first pass
+        self._mixing_pays = tuning.FIRST_MIXING_RATE
+        #: The gains that a climb has lately made after its first pass.
+        self._second_pass_pays = 1.5 * tuning.LATE_GAINS * len(self.codec.changes)
 
     def claim(self) -> float:
-        return 0.3 + self.lead + 30 * self._mixing_pays**4
+        for_mixing = tuning.MIXING_CLAIM * self._mixing_pays**tuning.MIXING_POWER
+        return tuning.PYRAMID_CLAIM + self.lead + for_mixing
 
     def lane(self) -> Moves[None]:
         while True:
@@ -45,9 +44,9 @@ class PyramidMixing(DiscreteStrategy):
                 gained = score > before + self.archive.slack
                 if gained:
                     self._admit(point, height + 1)
-                if height < 2 and len(level.points) > 2:
-                    self._mixing_pays += (gained - self._mixing_pays) / 5
-            if self.codec.is_binary and len(self.levels) > 2:
+                if height < tuning.JUDGED_LEVELS and len(level.points) > 2:
+                    self._mixing_pays += (gained - self._mixing_pays) / tuning.MIXING_MEMORY
+            if tuning.INVERTS_POINTS and self.codec.is_binary and len(self.levels) > 2:
                 opposite = point ^ ((1 << self.codec.n) - 1)
                 if (yield opposite) > score + self.archive.slack:
                     self.archive.promising.append(opposite)
@@ -56,7 +55,10 @@ class PyramidMixing(DiscreteStrategy):
         """Take improving moves until none is left, or for one pass if more passes seldom pay."""
         score = yield point
         moves, shifted, failures, late_gains = self.shuffled_changes(), self.codec.shifted, 0, 0
-        is_thorough = self._second_pass_pays > 0.02 * len(moves) or self.random.random() < 0.1
+        is_thorough = (
+            self._second_pass_pays > tuning.LATE_GAINS * len(moves)
+            or self.random.random() < tuning.THOROUGH_CHANCE
+        )
         for tried, move in enumerate(cycle(moves) if is_thorough else moves):
             if failures == len(moves):
                 break
@@ -82,10 +84,10 @@ class PyramidMixing(DiscreteStrategy):
     def _mix(self, point: int, score: float, level: "_Level") -> Moves[tuple[int, float]]:
         donors, uniform = level.points, self.random.random
         slack = self.archive.slack
-        may_invert = self.codec.is_binary and len(donors) > 2
+        may_invert = tuning.INVERTS_GROUPS and self.codec.is_binary and len(donors) > 2
         for mask in level.masks():
             first, change = int(uniform() * len(donors)), 0
-            for back in range(min(len(donors), _DONOR_TRIES)):
+            for back in range(min(len(donors), tuning.DONOR_TRIES)):
                 if change := (point ^ donors[first - back]) & mask:
                     break
             if not change and may_invert:
@@ -105,15 +107,15 @@ class _Level:
         self._added = 0
 
     def add(self, point: int) -> None:
-        if len(self.points) < _LEVEL_SIZE:
+        if len(self.points) < tuning.LEVEL_SIZE:
             self.points.append(point)
         else:
-            self.points[self._owner.random.randrange(_LEVEL_SIZE)] = point
+            self.points[self._owner.random.randrange(tuning.LEVEL_SIZE)] = point
         self._added += 1
 
     def masks(self) -> list[int]:
         """Groups of variables to copy together, smallest first."""
-        if len(self.points) > 1 and self._added > len(self.points) // 16:
+        if len(self.points) > 1 and self._added > int(tuning.RECLUSTER_SHARE * len(self.points)):
             self._masks, self._added = _linkage_tree(self._owner, self.points), 0
         return self._masks
 
@@ -127,7 +129,7 @@ def _linkage_tree(owner: DiscreteStrategy, points: list[int]) -> list[int]:
 
     codec = owner.codec
     # A random order breaks ties fairly, and picks the variables to use if there are too many.
-    order = owner.rng.permutation(codec.n)[:_MAX_CLUSTERED]
+    order = owner.rng.permutation(codec.n)[: tuning.MOST_CLUSTERED]
     if len(order) < 2:
         return []
     data = as_data(codec.rows(points)[:, order], owner.task.space.sizes[order])

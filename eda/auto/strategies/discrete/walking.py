@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eda.auto import tuning
 from eda.auto.archive import Archive
 from eda.auto.strategy import DiscreteStrategy, Moves
 from eda.core.task import Task
@@ -15,9 +16,6 @@ class _Gait(NamedTuple):
     refreshed: float  # and the share tried for having waited longest
     tenure: int  # the most passes for which a step downhill may not be undone
     patience: int  # passes spent below the best score before going back to it
-
-
-_NEARBY, _ROAMING = _Gait(0.13, 0.07, 4, 40), _Gait(0.3, 0.12, 6, 600)
 
 
 @dataclass
@@ -40,16 +38,20 @@ class TabuWalk(DiscreteStrategy):
         super().__init__(archive, task)
         # A success is a new point as good as the best, and a gain is a better one.
         self._spent_at_last_success = self._spent_at_last_gain = 0
+        # A drift is a tie that moves a variable which no tie has moved: the plateau goes on.
+        self._spent_at_last_drift, self._drifted = (
+            -tuning.FIRST_DRIFT_AGE * len(self.codec.changes),
+            0,
+        )
 
     def _sweeps_since(self, spent: int) -> float:
         return (self.spent - spent) / (1 + len(self.codec.changes))
 
     def claim(self) -> float:
-        on_plateaus = (1.5 + 5 * self.lead) / (
-            1 + self._sweeps_since(self._spent_at_last_success) / 10
-        ) ** 2
-        on_a_run = 30 * self.lead / (1 + 3 * self._sweeps_since(self._spent_at_last_gain)) ** 2
-        return 0.5 + on_plateaus + on_a_run
+        flat = 1 + self._sweeps_since(self._spent_at_last_drift) / tuning.PLATEAU_SWEEPS
+        idle = 1 + self._sweeps_since(self._spent_at_last_gain) / tuning.STREAK_SWEEPS
+        on_plateaus = tuning.PLATEAU_CLAIM / flat**2
+        return tuning.WALK_CLAIM + on_plateaus + tuning.STREAK_CLAIM * self.lead / idle**2
 
     def lane(self) -> Moves[None]:
         while True:
@@ -66,8 +68,8 @@ class TabuWalk(DiscreteStrategy):
         codec, score = self.codec, self.archive.best_score
         neighbours = (codec.shifted(self.archive.best_point, *move) for move in self.codec.changes)
         gains = np.array([self.archive.score(x, score) for x in neighbours]) - score
-        is_stuck = self._sweeps_since(self._spent_at_last_success) > 20
-        gait = _ROAMING if is_stuck else _NEARBY
+        is_stuck = self._sweeps_since(self._spent_at_last_success) > tuning.STUCK_SWEEPS
+        gait = _Gait(*(tuning.ROAMING_GAIT if is_stuck else tuning.NEARBY_GAIT))
         return _Walker(
             gait, self.archive.best_point, score, score, gains, np.zeros(len(gains)), [0] * codec.n
         )
@@ -96,16 +98,24 @@ class TabuWalk(DiscreteStrategy):
             if gain > 0 or (gain == 0 and is_new):
                 self._step(walker, move, neighbour, found)
                 if is_new and found >= walker.record:
-                    if found > walker.record + self.archive.slack:
-                        self._spent_at_last_gain = self.spent
+                    self._note_success(
+                        neighbour, is_gain=found > walker.record + self.archive.slack
+                    )
                     walker.record, walker.last_at_record = found, walker.passes
-                    self._spent_at_last_success = self.spent
             elif least_bad is None or found > least_bad[2]:
                 least_bad = move, neighbour, found
         if walker.point == start and least_bad:
             self._step(walker, *least_bad)
             variable = self.codec.changes[least_bad[0]][0]
             walker.free_at[variable] = walker.passes + self.random.randint(2, walker.gait.tenure)
+
+    def _note_success(self, point: int, *, is_gain: bool) -> None:
+        self._spent_at_last_success = self.spent
+        moved = point ^ self.archive.best_point
+        if is_gain:
+            self._spent_at_last_gain, self._drifted = self.spent, 0
+        elif moved & ~self._drifted:
+            self._spent_at_last_drift, self._drifted = self.spent, self._drifted | moved
 
     def _step(self, walker: _Walker, move: int, point: int, score: float) -> None:
         variable, step = self.codec.changes[move]

@@ -6,11 +6,10 @@ from math import nan
 
 import numpy as np
 
+from eda.auto import tuning
 from eda.auto.points import UNUSABLE
 from eda.auto.strategies.probing.polynomial import STATES, Polynomial, Term
 from eda.auto.strategy import DiscreteStrategy, Moves
-
-_OPEN_LEADS = 64
 
 
 class Experiments:
@@ -53,9 +52,16 @@ class Experiments:
             return False
         self._leads[literals] = gain
         self._disagreeing.add(literals)
-        if len(self._leads) > _OPEN_LEADS:
+        if len(self._leads) > tuning.OPEN_LEADS:
             del self._leads[max(self._leads, key=len)]
         return True
+
+    def is_mirrored(self) -> Moves[bool]:
+        """Whether flipping every bit of the anchor leaves its score as it is."""
+        if not self.codec.is_binary or len(self.model.singles) < self.codec.n:
+            return False
+        score = yield self.point(Term(self.model.singles))
+        return abs(score - self._anchor_score) <= self.model.precision
 
     def smallest_lead(self, largest: float) -> Term:
         """A known disagreement of at most that size, or an empty term."""
@@ -67,9 +73,12 @@ class Experiments:
                 return lead
         return Term()
 
-    def isolate(self, suspect: Term) -> Moves[Term]:
-        """Shrink a disagreeing set as far as it will go; empty if it no longer disagrees."""
-        claimed: set[int] = set()
+    def isolate(self, suspect: Term, centre: int | None = None) -> Moves[Term]:
+        """Shrink a disagreeing set as far as it will go; empty if it no longer disagrees.
+
+        `centre` is a literal that the term is expected to hold.
+        """
+        claimed = set() if centre is None else {centre}
         self.claims.append(claimed)
         term = yield from self._bisect(suspect, claimed)
         self.claims = [other for other in self.claims if other is not claimed]
@@ -86,7 +95,7 @@ class Experiments:
 
         Gives up, with an empty term, if another lane is on the same trail or has explained it.
         """
-        rest = sorted(suspect)
+        rest = sorted(suspect - term)
         self.random.shuffle(rest)
         while rest:
             # Find the shortest run of `rest` that disagrees together with `term`.

@@ -1,10 +1,12 @@
 """Sets that are likely to be terms, given the known ones, and what trying them has cost."""
 
 from bisect import insort
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from operator import itemgetter
+from random import Random
 
+from eda.auto import tuning
 from eda.auto.strategies.probing.polynomial import STATES, Polynomial, Term
 
 
@@ -15,12 +17,15 @@ class GuessQueue:
         self.queue: list[tuple[int, Iterator[Term]]] = []
         self._evaluations, self._terms = 2.0, 1.0
 
+    def __bool__(self) -> bool:
+        return bool(self.queue)
+
     @property
     def cost(self) -> float:
         return self._evaluations / max(self._terms, 1e-9)
 
     def record(self, evaluations: int, terms: int) -> None:
-        fading = 0.99**evaluations
+        fading = tuning.GUESS_FADING**evaluations
         self._evaluations = self._evaluations * fading + evaluations
         self._terms = self._terms * fading + terms
 
@@ -50,3 +55,42 @@ def closures(model: Polynomial, a: int, b: int) -> Iterator[Term]:
     for near, far in ((a, b), (b, a)):
         for literal in sorted(model.neighbours[far] - model.neighbours[near] - {near}):
             yield Term((near, literal))
+
+
+class Squares(GuessQueue):
+    """Sets of one literal and some that are three links from it, as in any grid or mesh."""
+
+    def __init__(self, random: Random) -> None:
+        super().__init__()
+        self._random = random
+        self._centres: deque[int] = deque()
+        self._tried: dict[int, set[int]] = defaultdict(set)
+        #: The literal that the latest set was made for.
+        self.centre = 0
+
+    def __bool__(self) -> bool:
+        return bool(self._centres)
+
+    def watch(self, link: Term) -> None:
+        self._centres.extend(sorted(link))
+
+    def take(self, model: Polynomial) -> Term:
+        links = model.neighbours
+        while self._centres:
+            centre = self.centre = self._centres.popleft()
+            near = links[centre] | {centre}
+            if len(links[centre]) > tuning.MOST_MESH_LINKS:
+                continue
+            second = {b for a in near for b in links[a]} | near
+            third = {b for a in second for b in links[a]} - second - self._tried[centre]
+            chosen = {literal // STATES: literal for literal in sorted(third)}
+            chosen.pop(centre // STATES, None)
+            if len(chosen) > 1:
+                return Term([centre, *chosen.values()])
+        return Term()
+
+    def clear(self, centre: int, others: Term) -> None:
+        """Hear that no term links these."""
+        self._tried[centre] |= others
+        for other in others:
+            self._tried[other].add(centre)

@@ -66,9 +66,17 @@ class Polynomial:
     def new_links(self, term: Term) -> int:
         return sum(b not in self.neighbours[a] for a, b in combinations(term, 2))
 
-    def terms(self) -> Terms:
+    def terms(self, *, mirrored: bool = False) -> Terms:
+        """`mirrored` is for pairs of bits that score the same when all are flipped, as a cut does.
+
+        A single change then gains only through its pairs, so the unknown ones can be left out.
+        """
+        singles = dict.fromkeys(self.singles, 0.0) if mirrored else self.singles
+        for term, coefficient in self.coefficients.items() if mirrored else ():
+            for literal in term:
+                singles[literal] -= coefficient / 2
         sizes = [1] * len(self.singles) + [len(term) for term in self.coefficients]
         literals = np.fromiter(chain(self.singles, *self.coefficients), dtype=np.int64)
-        weights = np.array([*self.singles.values(), *self.coefficients.values()])
+        weights = np.array([*singles.values(), *self.coefficients.values()])
         starts = np.cumsum([0, *sizes])
         return Terms(starts, *np.divmod(literals, STATES), weights, np.zeros(len(sizes), bool))

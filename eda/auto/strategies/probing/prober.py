@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable
-from math import inf, log2
+from math import inf, log, log2
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,7 +15,7 @@ from eda.auto.points import UNUSABLE
 from eda.auto.strategies.discrete.climbing import Climb
 from eda.auto.strategies.probing.enumeration import Groups
 from eda.auto.strategies.probing.experiments import Experiments
-from eda.auto.strategies.probing.guessing import GuessQueue, closures, extensions
+from eda.auto.strategies.probing.guessing import GuessQueue, Squares, closures, extensions
 from eda.auto.strategies.probing.polynomial import STATES, Term
 from eda.auto.strategy import DiscreteStrategy, Moves
 from eda.core.task import Task
@@ -23,11 +23,6 @@ from problems.spaces.types import Row
 
 if TYPE_CHECKING:
     from eda.auto.strategies.annealing.annealer import Annealer
-
-_MAX_TERMS = 200_000
-_MAX_HIGH_ORDER_TERMS = 70  # per literal; past this, the model is not sparse and only gets slow
-_CONVINCING_STREAK = 6  # far-off points in a row that the model must predict to count as exact
-_SETTLED_STREAK = 200
 
 
 class Probing(DiscreteStrategy):
@@ -66,19 +61,23 @@ class Prober:
         self._literals = np.array(list(self.model.singles), dtype=np.int64)
         self._movable = len(np.unique(self._literals // STATES))
         self._parts: list[Term] = []  # of new terms, still to be checked
-        self._at_random, self._closing, self._extending = GuessQueue(), GuessQueue(), GuessQueue()
+        self._at_random, self._closing = GuessQueue(), GuessQueue()
+        #: For terms of two, three, and more literals: an objective may have one order and no next.
+        self._extending = GuessQueue(), GuessQueue(), GuessQueue()
+        self._squares = Squares(self.random)
         self._size, self._draws, self._streak = 3.0, 0, 0
+        self._usual_size = self._size
         self._bits = log2(len(self._literals) + 2)  # the evaluations that locate one literal
-        self._credit = len(self._literals) * self._bits
+        self._credit, self._trust = len(self._literals) * self._bits, 1.0
         self._groups = Groups(self.model, self._experiments.anchor, self.codec.sizes)
         self._annealer: Annealer | None = None
-        self._annealed = 0.0
+        self._annealed, self._is_mirrored = 0.0, False
         self._next_proposal = 1.5 * len(self.archive)
-        self._streak_to_propose = _CONVINCING_STREAK
+        self._streak_to_propose = tuning.CONVINCING_STREAK
 
     @property
     def is_exact(self) -> bool:
-        return self._streak >= _CONVINCING_STREAK
+        return self._streak >= tuning.CONVINCING_STREAK
 
     @property
     def is_promising(self) -> bool:
@@ -87,19 +86,33 @@ class Prober:
     def claim(self) -> float:
         terms, literals = len(self.model.coefficients), len(self._literals)
         high_order = terms - self.model.orders[2] - self.model.orders[3]
-        is_hopeless = terms > _MAX_TERMS or high_order > _MAX_HIGH_ORDER_TERMS * literals
+        is_hopeless = terms > tuning.MOST_TERMS or high_order > tuning.MOST_LARGE_TERMS * literals
         if is_hopeless or self._movable < 2:
             return 0.0
-        if self._streak > _SETTLED_STREAK:
+        if self._streak > tuning.SETTLED_STREAK:
             return max(0.01, 100 / self._streak)
         if self.is_promising:
-            return 28.0
+            if not self._can_finish():
+                return tuning.UNFINISHABLE_CLAIM
+            is_plain = terms > tuning.PLAIN_TERMS and high_order <= tuning.PLAIN_SHARE * terms
+            return tuning.PLAIN_CLAIM if is_plain else tuning.PROBING_CLAIM
         # A model that looked too dense gets another chance once nothing else is paying.
-        has_stalled = len(self.archive) > 2 * self.archive.improved_at + 50 * literals
-        return 10.0 if has_stalled else 0.2
+        has_stalled = (
+            len(self.archive) > 2 * self.archive.improved_at + tuning.STALL_SWEEPS * literals
+        )
+        return tuning.STALLED_CLAIM if has_stalled else tuning.DENSE_CLAIM
+
+    def _can_finish(self) -> bool:
+        """Whether the budget has room for the terms still unknown, at their cost so far."""
+        budget, terms = self._owner.task.budget, len(self.model.coefficients)
+        if budget is None or terms < tuning.TELLING_TERMS:
+            return True
+        # Half of the random sets hold an unknown pair, which says how many pairs there are.
+        unknown = log(2) * (len(self._literals) / self._usual_size) ** 2
+        return unknown * self._owner.spent / terms < budget - self.archive.paid
 
     def lane(self) -> Moves[None]:
-        self._credit += 6 * self._bits  # each lane has a bisection under way that has yet to pay
+        self._credit += tuning.LANE_CREDIT * self._bits  # for a bisection that has yet to pay
         while True:
             yield self.archive.best_point  # free, but hands back control if all is known
             is_due = len(self.archive) >= self._next_proposal
@@ -118,14 +131,17 @@ class Prober:
             suspect = suspect or (yield from self._random_lead())
         else:
             suspect = source.take(self.model)
-        found = yield from self._follow(suspect)
+        centre = self._squares.centre if source is self._squares else None
+        found = yield from self._follow(suspect, centre)
+        if centre is not None and not found:
+            self._squares.clear(centre, suspect)
         source.record(experiments.asked - asked_before, found)
 
     def _cheapest_source(self) -> GuessQueue:
-        for source in (self._extending, self._closing):
+        for source in (*self._extending[::-1], self._closing, self._squares):
             # An occasional try lets a source that has stopped paying recover.
-            lucky = self.random.random() < 0.03
-            if source.queue and (lucky or source.cost < max(4, self._at_random.cost)):
+            lucky = self.random.random() < tuning.GUESS_CHANCE
+            if source and (lucky or source.cost < max(tuning.CHEAP_GUESS, self._at_random.cost)):
                 return source
         return self._at_random
 
@@ -133,7 +149,7 @@ class Prober:
         experiments = self._experiments
         self._draws += 1
         size, half = self._size, self._movable / 2
-        is_audit = self._draws % 64 == 0
+        is_audit = self._draws % tuning.AUDIT_EVERY == 0
         if is_audit or size >= half:
             size = self.random.uniform(0.7 * half, max(size, 1.3 * half))
         shuffled = self.rng.permutation(self._literals)
@@ -151,33 +167,41 @@ class Prober:
                 self.checks.append(not wrong)
         if is_audit:
             return Term()
-        grown = self._size * (0.9 if wrong or not experiments.is_usable(literals) else 1.12)
+        grown = self._size * (
+            tuning.SET_SHRINKAGE
+            if wrong or not experiments.is_usable(literals)
+            else tuning.SET_GROWTH
+        )
         self._size = min(max(grown, 2.0), self._movable)
+        self._usual_size += (self._size - self._usual_size) / min(1 + self._draws / 4, 20)
         return literals if wrong else Term()
 
-    def _follow(self, suspect: Term) -> Moves[bool]:
+    def _follow(self, suspect: Term, centre: int | None = None) -> Moves[bool]:
         """Learn a term from a set, if the model is wrong about it."""
         if not (yield from self._experiments.disagrees(suspect)):
             return False
-        term = yield from self._experiments.isolate(suspect)
+        term = yield from self._experiments.isolate(suspect, centre)
         if term:
             self._learn(term)
         return bool(term)
 
     def _learn(self, term: Term) -> None:
         # New links and small terms are the signs of a sparse model; large dense ones, of none.
-        links = self.model.new_links(term)
+        links, earning = self.model.new_links(term), self._bits * self._trust
+        overlaps = any(len(self.model.neighbours[literal]) >= len(term) for literal in term)
         if links and (len(term) <= 3 or links > len(term)):
-            self._credit += 1.5 * len(term) * self._bits
-        elif len(term) > 5 and len(self.model.neighbours[min(term)]) >= len(term):
-            self._credit *= 0.6
+            self._credit += tuning.LINK_CREDIT * len(term) * earning
+        elif len(term) >= tuning.LARGE_TERM and overlaps:
+            self._trust *= tuning.DENSE_TERM_LEAVES
+            self._credit *= tuning.DENSE_TERM_LEAVES
         elif len(term) <= 4:
-            self._credit += self._bits
+            self._credit += earning
         self._experiments.add(term)
         self._groups.join(term)
-        self._annealer, self._streak, self._streak_to_propose = None, 0, _CONVINCING_STREAK
-        self._extending.offer(len(term), extensions(self.model, term))
+        self._annealer, self._streak, self._streak_to_propose = None, 0, tuning.CONVINCING_STREAK
+        self._extending[min(len(term), 4) - 2].offer(len(term), extensions(self.model, term))
         if len(term) == 2:
+            self._squares.watch(term)
             self._closing.offer(2, closures(self.model, *sorted(term)))
         else:  # terms that cancel each other can hide a smaller one from the bisection
             self._parts += [term - {literal} for literal in sorted(term)]
@@ -188,13 +212,17 @@ class Prober:
         from eda.auto.strategies.annealing.annealer import Annealer
 
         task = self._owner.task
-        self._annealer = self._annealer or Annealer(self.model.terms(), task.space.sizes, self.rng)
+        if not self._annealer:
+            only_pairs = self.model.orders[2] == len(self.model.coefficients)
+            terms = self.model.terms(mirrored=self._is_mirrored and only_pairs)
+            self._annealer = Annealer(terms, task.space.sizes, self.rng)
         # The longer the model has been right, the more it is worth annealing; but the work
         # grows no faster than the evaluations, so it never dominates a run.
         n, work = self.codec.n, 0.0
-        if self.is_exact:
+        if self.is_exact or self._is_mirrored:
+            streak = max(self._streak, tuning.CONVINCING_STREAK)
             earned = tuning.ANNEALING_PER_EVALUATION * self._owner.spent - self._annealed
-            work = min(300 * n * self._streak**2, 20_000 * n**2, earned / 2, tuning.MOST_ANNEALING)
+            work = min(300 * n * streak**2, 20_000 * n**2, earned / 2, tuning.MOST_ANNEALING)
         self._annealed += work
         return self._annealer.improvements(best, work, task.out_of_time)
 
@@ -202,7 +230,9 @@ class Prober:
         """Evaluate each point that the model takes to be better than the best."""
         codec, was_exact, paid = self.codec, self.is_exact, len(self.archive)
         self._next_proposal = paid + max(self._movable // 2, paid // 8)
-        self._streak_to_propose = max(_CONVINCING_STREAK, 2 * self._streak)
+        self._streak_to_propose = max(tuning.CONVINCING_STREAK, 2 * self._streak)
+        if not self._groups.are_small:
+            self._is_mirrored = yield from self._experiments.is_mirrored()
         for row in self._improvements(self.archive.best_row):
             changed = np.flatnonzero(row != self._experiments.anchor)
             literals = Term((changed * STATES + row[changed]).tolist())

@@ -13,9 +13,10 @@ from threading import RLock
 from time import perf_counter
 
 from eda.checkpoint import layout
+from eda.checkpoint.fingerprints import object_fingerprints
 from eda.checkpoint.layout import Header, Record, Step
-from eda.checkpoint.matching import require_same_run
-from eda.checkpoint.reading import Stored, explained, held_here, read_contents, read_header, reading
+from eda.checkpoint.matching import contents_for, doubts
+from eda.checkpoint.reading import Stored, explained, held_here, missing_log, read_header, reading
 from eda.checkpoint.writer import Change, Writer
 from eda.evaluation.outcomes import Outcomes
 from problems.spaces.base import SearchSpace
@@ -31,15 +32,17 @@ _ADD_STEPS = "INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?)"
 class Journal:
     """A journal held for writing: other processes can read it, but not take it.
 
-    `header` is stored if the journal is new, and otherwise must be that of the same run.
-    Any thread may write.
+    `header` is stored if the journal is new, and otherwise must be that of the same run, in the
+    same space or a wider one. Any thread may write.
     """
 
     def __init__(self, path: str | PathLike[str], space: SearchSpace, header: Header) -> None:
         self.path, self._space = Path(path), space
-        header = {"space": space.describe(), **header}
+        header = {"space": space.describe(), "objects": object_fingerprints(space), **header}
         if not self.path.parent.is_dir():
             raise FileNotFoundError(f"cannot write {path}: there is no folder {self.path.parent}.")
+        #: What the user should hear about the file.
+        self.warnings = missing_log(self.path)
         if self.path.exists():
             # Taking the file writes to it, so a wrong one is refused first.
             self._read(header)
@@ -49,7 +52,8 @@ class Journal:
         self._waited_at, self._turn = 0.0, RLock()
         #: What goes with the next write.
         self._unsent: list[Change] = []
-        self._is_outdated = False
+        #: Whether evaluations were added since it was opened.
+        self._is_outdated = self.has_grown = False
         with explained(self.path, "write"):
             self._writer = Writer(self.path)
         self._release = weakref.finalize(self, self._writer.close)
@@ -58,7 +62,9 @@ class Journal:
         except BaseException:
             self._release()
             raise
-        self._is_outdated = self.stored.version < layout.VERSION
+        self._is_outdated = self.stored.version < layout.VERSION or self.stored.is_carried
+        self.warnings += doubts(self.stored, header)
+        self.stored.settings["objects"] = header["objects"]
         held_here[self.path.resolve()] = self
 
     def note(self, index: int, step: Step) -> None:
@@ -74,6 +80,7 @@ class Journal:
             statement = _ADD_NEW_EVALUATIONS if step == layout.UNHEARD else _ADD_EVALUATIONS
             wait = perf_counter() - self._waited_at >= WAIT_INTERVAL
             self._write([(statement, records)], wait=wait)
+            self.has_grown = True
 
     def change(self, changed: Header, *, forget_steps: bool = False) -> None:
         """Store other settings, with the next evaluation or commit."""
@@ -116,8 +123,7 @@ class Journal:
         with reading(self.path) as connection:
             if (found := read_header(connection, self.path)) is None:
                 return None
-            require_same_run(self.path, found, header)
-            return read_contents(connection, found, self._space)
+            return contents_for(connection, self.path, found, header, self._space)
 
     def _create(self, header: Header) -> Stored:
         marks: list[Change] = [
@@ -130,7 +136,7 @@ class Journal:
         return stored
 
     def _rewritten(self) -> list[Change]:
-        """The changes that store what was read in today's version. They are made all or none."""
+        """The changes that store what was read in today's version and space, all or none."""
         stored = self.stored
         records: list[Record] = layout.evaluation_records(
             stored.numbers.tolist(),

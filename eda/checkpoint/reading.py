@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
+import re
 import sqlite3
 import struct
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import nan
 from os import PathLike
 from pathlib import Path
@@ -26,6 +27,7 @@ from problems.spaces.types import Rows
 
 _REQUIRED = ("space", "sense", "problem", "constraints", "seed", "batch", "restart")
 _SMALLEST_PAGE = 512
+_USES_A_LOG = re.compile(rb"(?s)SQLite format 3\x00..\x02\x02")
 
 
 class HeldJournal(Protocol):
@@ -56,6 +58,9 @@ class Stored:
     outputs: dict[int, dict[str, Json]] = field(default_factory=dict)
     #: By their index. One that is left out asked for a whole batch, with nothing outstanding.
     steps: dict[int, Step] = field(default_factory=dict)
+    #: Whether the file has the points in another space, so that its search cannot be replayed.
+    is_carried: bool = False
+    warnings: list[str] = field(default_factory=list)
 
     def outcomes(self, places: Sequence[int]) -> Outcomes:
         values = self.values.take(places, axis=0).tolist()
@@ -80,11 +85,26 @@ class Stored:
 
 def load(path: str | PathLike[str]) -> Stored:
     """Read a journal without changing it. A run may be writing to it meanwhile."""
+    warnings = missing_log(Path(path))
     with reading(Path(path)) as connection:
         header = read_header(connection, path)
         if header is None:
-            raise ValueError(f"{path} is empty, so it is not a journal.")
-        return read_contents(connection, header, from_description(header["space"]))
+            raise ValueError(" ".join(warnings) or f"{path} is empty, so it is not a journal.")
+        stored = read_contents(connection, header, from_description(header["space"]))
+    return replace(stored, warnings=warnings)
+
+
+def missing_log(path: Path) -> list[str]:
+    """A warning if the file was in use by a run, and the log that it wrote to is not beside it."""
+    if not path.is_file() or Path(f"{path.resolve()}-wal").exists():
+        return []
+    with path.open("rb") as file:
+        if not _USES_A_LOG.match(file.read(20)):
+            return []
+    return [
+        f"{path} is from a run that was killed or is still going, which keeps its latest "
+        f"evaluations in {path.name}-wal. If this is a copy, bring that file along too."
+    ]
 
 
 @contextmanager

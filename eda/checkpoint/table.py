@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Collection, Mapping, Sequence
 from os import PathLike
 from typing import TYPE_CHECKING
@@ -33,6 +34,8 @@ def read_journal(path: str | PathLike[str]) -> pd.DataFrame:
     (3, ['x0', 'x1', 'value', 'violation', 'error'], 'max')
     """
     stored = load(path)
+    for warning in stored.warnings:
+        warnings.warn(warning, stacklevel=2)
     names = [name for name, _ in stored.settings["objectives"]] or ["value"]
     table = evaluation_table(
         stored.space.frame(stored.rows),

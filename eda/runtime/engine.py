@@ -18,8 +18,9 @@ import numpy as np
 from eda.checkpoint.layout import UNHEARD, Step
 from eda.core.algorithm import Proposer
 from eda.core.population import Population
-from eda.core.task import Task
+from eda.core.task import Report, Task
 from eda.evaluation.outcomes import Outcomes
+from eda.runtime.estimating import as_setting
 from eda.runtime.ledger import Keeper, Ledger
 from eda.runtime.opening import Opening
 from eda.runtime.outstanding import Outstanding
@@ -254,8 +255,13 @@ class Engine:
         self._search.end()
 
     def close(self) -> None:
-        if self.journal:
-            self.journal.close()
+        if not (journal := self.journal):
+            return
+        # A run that met its target answers with the value that met it.
+        report = Report() if self.stop_reason == "target" else self._search.task.report
+        if journal.has_grown and (estimate := as_setting(report, self.paid)):
+            journal.change({"estimate": estimate})
+        journal.close()
 
     def result(self) -> Result:
         settings, arrivals = self.settings, self.points.arrivals()

@@ -64,9 +64,9 @@ def _resume(journal: Journal, settings: Settings, make: Callable[[int, int], Eng
 
     engine = make(seed, width)
     engine.hint(header["start"]["batch"], header["start"]["budget"])
-    _begin(engine, stored, header["restart"], most)
+    _begin(engine, stored, 0 if stored.is_carried else header["restart"], most)
     replay = Replay(engine, stored, most)
-    if replay.run():
+    if not stored.is_carried and replay.run():
         if replay.is_cut_short:
             engine.points.waiting.clear()  # the journal knows more of them than this run does
         engine.journal = journal
@@ -78,19 +78,23 @@ def _resume(journal: Journal, settings: Settings, make: Callable[[int, int], Eng
             if any(header.get(name) != value for name, value in changed.items()):
                 journal.change(changed)
     else:
-        note = (
-            f"The run departed from its journal after {engine.paid:,} evaluations "
-            "(other settings, another version or another machine). The search starts anew from "
-            f"all {total:,} stored evaluations."
-        )
-        warnings.warn(note, stacklevel=4)
+        note = f"The search starts anew from all {total:,} stored evaluations."
+        if stored.is_carried:
+            note = f"The space has changed, and holds every point of the journal. {note}"
+        else:
+            note = (
+                f"The run departed from its journal after {engine.paid:,} evaluations "
+                f"(other settings, another version or another machine). {note}"
+            )
+            warnings.warn(note, stacklevel=4)
         engine = make(seed, width)
         engine.notes.append(note)
         restart = int(stored.numbers[-1]) + 1 if total else 0
         _begin(engine, stored, restart, most)
         engine.journal = journal
         if engine.stop_reason is None:
-            journal.change(changed | {"restart": restart, "start": sizes}, forget_steps=True)
+            afresh = {"restart": restart, "start": sizes, "estimate": None}
+            journal.change(changed | afresh, forget_steps=True)
             if len(outstanding := stored.outstanding()):
                 engine.enter(outstanding)
     if engine.paid < total and engine.stop_reason == "budget":
@@ -98,6 +102,9 @@ def _resume(journal: Journal, settings: Settings, make: Callable[[int, int], Eng
             f"The journal holds {total:,} evaluations, more than the budget; "
             "the later ones are left out of this result."
         )
+    for note in journal.warnings:
+        warnings.warn(note, stacklevel=4)
+        engine.notes.append(note)
     journal.commit()
     engine.settle()
     return engine

@@ -9,6 +9,7 @@ from math import nan
 from os import PathLike
 
 from eda.core.task import Report
+from eda.runtime.estimating import estimate
 from eda.runtime.ledger import Evaluated, Keeper, Ledger
 from eda.runtime.outstanding import Outstanding
 from eda.runtime.result import Result, TradeOffs
@@ -36,7 +37,10 @@ def read_result(path: str | PathLike[str]) -> Result:
     points = Outstanding(stored.rows[:0], signs_of(objectives))
     points.receive(points.enter(stored.rows), stored.outcomes(range(count)))
     arrivals, report = points.arrivals(), Report(follows_explanation=True)
-    if is_noisy := header.get("noisy", False):
+    if arrivals and len(objectives) == 1:
+        estimate(report, arrivals.outcomes, header.get("estimate"))
+    report.notes += stored.warnings
+    if (is_noisy := header.get("noisy", False)) and not report.estimate:
         report.notes.append("The objective is noisy, so its best single value is partly luck.")
     return make_result(
         stored.space,

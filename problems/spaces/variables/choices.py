@@ -35,6 +35,8 @@ class Choice(Variable):
 
     ordered = False
     size: int
+    #: What a journal knows the choices by, once one has asked.
+    fingerprints: list[str] | None = None
     _most = MAX_STATES
 
     def __init__(self, choices: Iterable[Value], *, when: When | None = None) -> None:

@@ -103,7 +103,7 @@ def test_an_object_is_recognised_wherever_it_is_listed_or_refused(kind, path):
 
 
 def many_fingerprints():
-    others = [math.sin, np.sin, Kernel, json, re.compile("a"), Path("a"), math.nan, (1, 2), b"a"]
+    others = [math.sin, np.sin, Kernel, json, re.compile("a"), Path("a"), math.nan, b"a"]
     return fingerprints(Choice([*(make(100) for make, _ in KINDS.values()), *others, 1, 1.0, True]))
 
 

@@ -17,6 +17,8 @@ _EXTENSIONS = {
     ".knapsack": "knapsack",
     ".tsp": "tsplib",
     ".atsp": "tsplib",
+    ".sop": "tsplib",
+    ".hcp": "tsplib",
     ".qap": "qaplib",
 }
 

@@ -89,6 +89,48 @@ def test_an_asymmetric_tour_has_a_direction_and_keeps_its_fixed_edges(tmp_path):
     assert problem.violation(tours).tolist() == [0, 1]
 
 
+@pytest.mark.parametrize(
+    ("rule", "places", "length"),
+    [
+        ("XRAY1", ["350 0 0", "10 18 19.5"], 2000),
+        ("XRAY2", ["350 0 0", "10 18 19.5"], round(1950 / 1.15)),
+        ("GEOM", ["0 10", "0 11"], math.ceil(6378388 * math.pi / 180)),
+        ("GEOM", ["60 -90", "60 90"], math.ceil(6378388 * math.pi / 3)),
+    ],
+)
+def test_angles_go_the_short_way_round(rule, places, length, tmp_path):
+    head = f"DIMENSION: 2\nEDGE_WEIGHT_TYPE: {rule}\nNODE_COORD_SECTION\n"
+    assert read(tmp_path, head + "1 {}\n2 {}\n".format(*places))([0, 1]) == 2 * length
+
+
+@pytest.mark.parametrize(
+    "edges",
+    [
+        "EDGE_DATA_FORMAT: EDGE_LIST\nEDGE_DATA_SECTION\n1 2\n3 2\n3 4\n1 4\n1 3\n-1\n",
+        "EDGE_DATA_FORMAT: ADJ_LIST\nEDGE_DATA_SECTION\n1 2 4 3 -1\n2 -1\n3 2 4 -1\n-1\n",
+    ],
+)
+def test_a_tour_keeps_to_the_edges_of_its_graph(edges, tmp_path):
+    cycle = read(tmp_path, f"TYPE: HCP\nDIMENSION: 4\n{edges}FIXED_EDGES :\n4 3\n-1\nEOF\n")
+    assert (cycle(TOURS).tolist(), cycle.ideal) == ([0, 2, 1], 0)
+    tour = read(tmp_path, CITIES.replace("N: 3", "N: 4") + "4 3 4\n" + edges)
+    assert tour(TOURS).tolist() == [16, 18, 14]
+    assert tour.violation(np.array(TOURS)).tolist() == [0, 1, 1]
+
+
+@pytest.mark.parametrize("size", ["", "4\n"])
+def test_a_sequence_is_an_open_path_that_keeps_its_precedences(size, tmp_path):
+    text = (
+        "TYPE: SOP\nDIMENSION: 4\nEDGE_WEIGHT_TYPE: EXPLICIT\nEDGE_WEIGHT_FORMAT: FULL_MATRIX\n"
+        f"EDGE_WEIGHT_SECTION\n{size}0 1 2 99\n-1 0 4 8\n-1 16 0 32\n-1 -1 -1 0\n"
+    )
+    problem = read(tmp_path, text)
+    every = problem.space.every_row(24)
+    values, is_kept = problem(every), problem.violation(every) == 0
+    assert every[is_kept].tolist() == [[0, 1, 2, 3], [0, 2, 1, 3]]
+    assert values[is_kept].tolist() == [37, 26] and values[~is_kept].min() > 37
+
+
 @pytest.mark.parametrize("head", ["3\n\n", "3 41\n", "3 "])
 def test_an_assignment_is_known_by_its_count(head, tmp_path):
     text = head + "0 1 2 3\n4 5 6 7 8\n\n1 0 0 0\n2 5 0 0 0\n"
@@ -109,7 +151,11 @@ def test_scrambling_renumbers_the_items(tmp_path):
         (CITIES.replace("3 0 4\n", ""), "promises 9 numbers in NODE_COORD_SECTION, but 6 follow"),
         (CITIES.replace("3 0 4", "2 0 4"), "line 7: the cities must be numbered"),
         (CITIES.replace("0 4", "0 4,5"), "line 7: expected a number"),
-        (CITIES.replace("EUC_2D", "XRAY1"), "line 3: cannot measure XRAY1"),
+        (CITIES.replace("EUC_2D", "SPECIAL"), "line 3: cannot measure SPECIAL"),
+        ("TYPE: TOUR\nDIMENSION: 3\nTOUR_SECTION\n1 2 3 -1\n", "a solution"),
+        (CITIES + "FIXED_EDGES_SECTION\n1 2\n", "does not end with -1"),
+        (CITIES + "FIXED_EDGES_SECTION\n1 4\n-1\n", "line 9: there is no city 4"),
+        ("TYPE: HCP\n" + CITIES, "needs EDGE_DATA_SECTION"),
         (CITIES.replace("N: 3", "N: 3000000000"), "above the limit of 30,000"),
         (CITIES.replace("DIMENSION: 3\n", ""), "needs DIMENSION"),
         ("TYPE: CVRP\n" + CITIES, "the type is CVRP"),

@@ -69,8 +69,20 @@ def read_space(path: str | PathLike[str]) -> Space:
             tables = tomllib.loads(text)
         except RecursionError:
             raise ValueError(_TOO_DEEP) from None
+        except tomllib.TOMLDecodeError as error:
+            raise _with_its_line(error, text) from None
         _require_shallow(tables)
         return from_tables(tables, Path(path).parent)
+
+
+def _with_its_line(error: Exception, text: str) -> ValueError:
+    """As a repr, which shows a no-break space."""
+    place = re.search(r"at line (\d+)", str(error))
+    line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
+    return ValueError(
+        f"this is not TOML: {error}, in {line[:120]!r}. Text takes straight quotes, a key is "
+        "followed by =, numbers are written as 0.5, and true and false in lower case."
+    )
 
 
 def from_tables(tables: Mapping[str, Value], folder: Path = Path()) -> Space:
@@ -94,6 +106,8 @@ def from_tables(tables: Mapping[str, Value], folder: Path = Path()) -> Space:
         else:
             variables[name] = _variable(name, table, _TYPES)
     if "candidates" not in rules:
+        if not variables:
+            raise ValueError('there is no variable. Write one as in: on = { type = "bool" }')
         return Space(variables, **rules)
     listed = rules.pop("candidates")
     if isinstance(listed, str):

@@ -1,24 +1,10 @@
+from pathlib import Path
+
 import pytest
 
 from eda import Candidates, Choice, Int, Levels, Permutation, Real, Space, Subset
 
-EVERYTHING = """
-solver = { type = "choice", choices = ["sgd", "adam"] }
-width = { type = "int", low = 8, high = 64, step = 8 }
-limits = { type = "levels", levels = [60, 80, 110] }
-momentum = { type = "real", low = 0, high = 1, step = 0.05, when = { solver = ["sgd"] } }
-nesterov = { type = "bool", when = { momentum = { low = 0.5 } } }
-inputs = { type = "subset", items = 9, size = [1, 3] }
-order = { type = "permutation", items = ["a", "b"] }
-
-[[forbidden]]
-solver = "adam"
-inputs = [0]
-
-[[limit]]
-sum = { width = 1, limits = 0.5 }
-at_most = 90
-"""
+FIXTURES = Path(__file__).parents[2] / "fixtures"
 
 
 def read(tmp_path, text):
@@ -26,7 +12,17 @@ def read(tmp_path, text):
     return Space.read(tmp_path / "space.toml")
 
 
-def test_a_file_says_all_that_python_says_as_data(tmp_path):
+def test_version_1_opens_though_its_names_are_words_of_version_2():
+    variables = {
+        "kind": Choice(["a", "b", 3]),
+        "limit": Int(1, 900, log=True),
+        "rate": Real(1e-4, 1, log=True),
+        "version": bool,
+    }
+    assert Space.read(FIXTURES / "space-v1.toml") == Space(variables)
+
+
+def test_a_file_says_all_that_python_says_as_data():
     variables = {
         "solver": Choice(["sgd", "adam"]),
         "width": Int(8, 64, step=8),
@@ -37,7 +33,7 @@ def test_a_file_says_all_that_python_says_as_data(tmp_path):
         "order": Permutation(["a", "b"]),
     }
     limits = [{"sum": {"width": 1, "limits": 0.5}, "at_most": 90}]
-    space = read(tmp_path, EVERYTHING)
+    space = Space.read(FIXTURES / "space-v2.toml")
     assert space == Space(variables, forbidden=[{"solver": "adam", "inputs": 0}], limits=limits)
     assert space != Space(variables, limits=limits)
 
@@ -61,10 +57,14 @@ def test_candidates_stand_in_the_file_or_in_a_table_beside_it(listed, tmp_path):
         ("#" * (9 << 20), "limit is 8 MiB"),
         ('a = {type = "bool"}\nforbidden = "a == 1"', "give variables with their values"),
         ('a = {type = "bool"}\nallowed = "a == 1"', "rules are data"),
+        ('a = {type = "graph"}\nversion = 3', "version 3, and this depnet reads up to 2"),
+        ('# one\na =\xa0{type = "bool"}', r"line 2.*in 'a =\\xa0"),
+        ('a = {type = "bool"}\nb = [', r"in 'b = \['"),
+        ("# nothing", "there is no variable"),
     ],
-    ids=range(8),
+    ids=range(12),
 )
-def test_a_file_past_a_limit_or_with_code_is_refused(text, message, tmp_path):
+def test_a_file_that_cannot_be_taken_is_refused_with_the_cause(text, message, tmp_path):
     with pytest.raises(ValueError, match=message):
         read(tmp_path, text)
 

@@ -26,7 +26,7 @@ class Outline(NamedTuple):
     def of(numbers: np.ndarray, cuts: tuple[float, ...]) -> Outline:
         distinct, counts = np.unique(numbers, return_counts=True)
         above = counts.cumsum() / len(numbers)
-        below, is_whole = above - counts / len(numbers), bool((distinct % 1 == 0).all())
+        below, is_whole = np.append(0, above[:-1]), bool((distinct % 1 == 0).all())
         count = int(np.clip(len(numbers) // _COMMON, 2, _KNOTS))
         wanted = np.sin(np.linspace(0, np.pi / 2, count + 1)) ** 2  # denser in the tails
         at_cuts = np.searchsorted(distinct, cuts)

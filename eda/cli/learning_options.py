@@ -1,18 +1,30 @@
-"""What `depnet learn` and `depnet gates` share: the table, and the options of `depnet.learn`."""
+"""What the commands that learn a network share: the table, and the options of `depnet.learn`."""
+
+from __future__ import annotations
 
 import argparse
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from eda.cli.table_options import add_table_options
 
+if TYPE_CHECKING:
+    import pandas as pd
 
-def add_learning_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("table", type=Path, metavar="TABLE", help="a text, Excel or Parquet file")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    from depnet.network.graph import DependencyNetwork
+
+
+def add_learning_options(parser: argparse.ArgumentParser, *, one_gate: bool = False) -> None:
+    parser.add_argument("table", type=Path, metavar="TABLE", help="text, a workbook or Parquet")
     add = parser.add_argument_group("learning").add_argument
+    if one_gate:
+        gates = "mean, noisy-or, log-odds, table, logistic or tree (default: logistic)"
+        add("--gate", default="logistic", help=gates)
+        pairs: dict[str, Any] = {"action": "append", "nargs": 2, "metavar": ("A", "B")}
+        add("--require", **pairs, help="two columns that must be linked; may be repeated")
+        add("--forbid", **pairs, help="two columns that must not be; may be repeated")
     add("--structure", choices=["merit", "score"], help="how to choose parents (default: by gate)")
-    add("--max-parents", type=int, metavar="N", help="default: 8, or 100 for logistic and tree")
+    add("--max-parents", type=int, metavar="N", help="default: 8; any for logistic and tree")
     add("--significance", type=float, default=0.05, help="lower gives fewer links (default: 0.05)")
     add("--bins", type=int, default=5, metavar="N", help="for numeric columns (default: 5)")
     add_table_options(parser)
@@ -20,3 +32,10 @@ def add_learning_options(parser: argparse.ArgumentParser) -> None:
 
 def learning_options(args: argparse.Namespace) -> dict[str, Any]:
     return {name: vars(args)[name] for name in ("structure", "max_parents", "significance", "bins")}
+
+
+def learned(table: pd.DataFrame, args: argparse.Namespace) -> DependencyNetwork:
+    from depnet.learning.learner import learn
+
+    pairs = {"required": args.require, "forbidden": args.forbid}
+    return learn(table, args.gate, **pairs, **learning_options(args))

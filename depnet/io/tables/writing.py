@@ -54,11 +54,18 @@ def csv_text(frame: pd.DataFrame, separator: str = ",") -> str:
     '=1+1,-1.5
     "a,b",
     """
-    blocks, step = [separator.join(map(_cell, frame.columns))], _BLOCK_CELLS // (frame.shape[1] + 1)
+    blocks = [separator.join(map(_cell, names)) for names in _header(frame)]
+    step = _BLOCK_CELLS // (frame.shape[1] + 1)
     for start in range(0, len(frame), step + 1):
         columns = [_cells(column) for _, column in frame.iloc[start : start + step + 1].items()]
         blocks.append("\n".join(separator.join(row) or '""' for row in zip(*columns, strict=True)))
     return "\n".join(blocks) + "\n"
+
+
+def _header(frame: pd.DataFrame) -> list[list]:
+    """No row if the columns are only numbered, since those numbers would be read back as data."""
+    names = list(frame.columns)
+    return [] if names and names == list(range(len(names))) else [names]
 
 
 def _cells(column: pd.Series) -> list[str]:
@@ -100,7 +107,7 @@ def _workbook(frame: pd.DataFrame) -> bytes:
         return cell
 
     rows = frame.itertuples(index=False, name=None)
-    for row in chain([map(str, frame.columns)], rows):
+    for row in chain([map(str, names) for names in _header(frame)], rows):
         sheet.append([stored(value) for value in row])
     book.save(buffer := io.BytesIO())
     return buffer.getvalue()

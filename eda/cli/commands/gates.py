@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--curve", action="store_true", help="repeat for several sizes of training set")
     add("--sizes", type=int, nargs="+", metavar="N", help="the sizes of training set for --curve")
     add("--seed", type=int, default=0, help="chooses the held-out rows (default: 0)")
+    add("--json", action="store_true", help="print one JSON object")
     add_learning_options(parser)
 
 

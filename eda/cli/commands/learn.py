@@ -8,17 +8,12 @@ import argparse
 import json
 from pathlib import Path
 
-from eda.cli.learning_options import add_learning_options, learning_options
+from eda.cli.learning_options import add_learning_options, learned
 from eda.cli.outputs import require_writable
 from eda.cli.table_options import table_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--gate",
-        default="logistic",
-        help="mean, noisy-or, log-odds, table, logistic or tree (default: logistic)",
-    )
     parser.add_argument(
         "--out",
         action="append",
@@ -28,19 +23,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=".json to save; .graphml, .gexf, .dot, .csv, .html, .png, .svg or .pdf to export; "
         "may be repeated",
     )
-    add_learning_options(parser)
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add_learning_options(parser, one_gate=True)
 
 
 def run(args: argparse.Namespace) -> None:
     from depnet.io.exporting import export_suffix
-    from depnet.learning.learner import learn
 
     for path in args.out:
         export_suffix(path)
         require_writable(path, keep=[args.table])
-    network = learn(
-        table_from(args, args.table, to_learn=True), args.gate, **learning_options(args)
-    )
+    network = learned(table_from(args, args.table, to_learn=True), args)
     for path in args.out:
         network.export(path)
     if args.json:

@@ -5,8 +5,9 @@ Variables and states travel to and from the page as positions, so any label surv
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,13 @@ class GateTable:
     ) -> None:
         self.frame, self.bins, self.structure, self.remark = frame, bins, structure, remark
         self.encoded = encode(frame, bins)
+        if len(frame) < 2:
+            raise ValueError("the table has one row, so there is nothing to learn from it.")
+        if (varying := int((self.encoded.sizes > 1).sum())) < 2:
+            found = "only one of its columns varies" if varying else "every column is constant"
+            found = "the table has one column" if frame.shape[1] == 1 else found
+            remarks = " ".join(self.encoded.notes)
+            raise ValueError(f"{found}, so nothing can depend on anything. {remarks}".strip())
         self.cpds = lru_cache(32)(self._cpds)
 
     @property
@@ -56,8 +64,6 @@ class GateTable:
     def outline(self) -> dict[str, Any]:
         """`first` is a variable worth opening on: few states, and much to do with the others."""
         sizes = self.encoded.sizes
-        if sizes.max() < 2:
-            raise ValueError("every column is constant, so there is nothing to predict.")
         simplest = np.flatnonzero(sizes == sizes[sizes > 1].min())
         return {
             "variables": [
@@ -71,21 +77,25 @@ class GateTable:
         }
 
     def predictions(
-        self, variable: int, state: int, parents: Sequence[int] | None, given: Sequence[int] | None
+        self,
+        variable: int,
+        state: int,
+        parents: Sequence[int] | None,
+        given: Sequence[int | None] | None,
     ) -> dict[str, Any]:
         """P(variable = state) for the `given` states of the parents, and for the commonest ones.
 
         By default the parents are the most informative, and their states are those among the
-        commonest that leave most doubt.
+        commonest that leave most doubt. A state of None is the commonest beside the others.
         """
-        parents = self._likely_parents(variable) if parents is None else list(parents)
-        if len(parents) > MAX_PARENTS:
+        wanted = self._likely_parents(variable) if parents is None else list(parents)
+        if len(wanted) > MAX_PARENTS:
             raise ValueError(f"the page shows at most {MAX_PARENTS} parents at once.")
+        parents = list(self._seen_together(variable, wanted))
+        refusals = [self._refusal(p, [variable, *parents]) for p in wanted if p not in parents]
         family = self.encoded.columns[[variable, *parents]]
         sizes = self.encoded.sizes[parents]
         complete = family[:, (family != MISSING).all(axis=0)]
-        if not complete.size:
-            raise ValueError("no row has the variable and all these parents; remove a parent.")
         strides = np.cumprod([1, *sizes])[:-1]
         keys = strides @ complete[1:]
         seen, counts = np.unique(keys, return_counts=True)
@@ -112,9 +122,11 @@ class GateTable:
         if given is None:
             chosen = max(common, key=_doubt)
         else:
-            chosen = case(np.clip(np.array(given, dtype=int), 0, sizes - 1))
+            kept = [given[wanted.index(parent)] for parent in parents]
+            chosen = case(np.clip(_completed(kept, complete[1:]), 0, sizes - 1))
         return {
             "parents": parents,
+            "refusals": refusals,
             "chosen": chosen,
             "common": common,
             "simplified": [gate for gate in GATES if gate not in cpds],
@@ -134,8 +146,33 @@ class GateTable:
     def _likely_parents(self, variable: int) -> list[int]:
         """Two, or three if the rows can fill their configurations."""
         sizes, ranked = self.encoded.sizes, np.argsort(-self._information[variable], kind="stable")
-        best = [int(i) for i in ranked if i != variable and sizes[i] > 1][:3]
+        others = (int(i) for i in ranked if i != variable and sizes[i] > 1)
+        best = list(islice(self._seen_together(variable, others), 3))
         return best if 4 * sizes[best].prod() <= len(self.frame) else best[:2]
+
+    def _seen_together(self, variable: int, parents: Iterable[int]) -> Iterator[int]:
+        """Each parent that some row has along with the variable and the parents before it."""
+        rows = self.encoded.columns[variable] != MISSING
+        for parent in parents:
+            if (fewer := rows & (self.encoded.columns[parent] != MISSING)).any():
+                rows = fewer
+                yield parent
+
+    def _refusal(self, parent: int, family: Sequence[int]) -> str:
+        name, *others = (str(self.encoded.variables[i].name) for i in (parent, *family))
+        return (
+            f"“{name}” was not added: it is empty in every row that has "
+            f"{' and '.join(f'“{other}”' for other in others)}."
+        )
+
+
+def _completed(given: Sequence[int | None], columns: np.ndarray) -> np.ndarray:
+    """With each None as its column's commonest state in the rows that best match the rest."""
+    codes = np.array([MISSING if state is None else state for state in given], dtype=int)
+    for at in np.flatnonzero(codes == MISSING):
+        matches = (columns == codes[:, None]).sum(axis=0)
+        codes[at] = np.bincount(columns[at, matches == matches.max()]).argmax()
+    return codes
 
 
 def _doubt(case: dict[str, Any]) -> float:

@@ -21,6 +21,27 @@ RULES: dict[str, _Rule] = {
     "all causes are needed": lambda base, s, x: base + (1 - base) * (1 - s * (1 - x)).prod(axis=1),
     "causes cancel in pairs": lambda base, s, x: 0.5 - (0.5 - base) * (1 - 2 * s * x).prod(axis=1),
 }
+#: What to notice under each rule.
+LESSONS = {
+    "any cause is enough": "This is the noisy-OR gate's own rule, so it needs the fewest rows.",
+    "causes add log-odds": (
+        "This is the logistic gate's own rule. The log-odds gate adds up what each cause says "
+        "alone, so it counts evidence twice as the causes overlap."
+    ),
+    "causes are averaged": (
+        "This is not the mean gate's rule. That gate averages the chances given each cause alone, "
+        "and each of those is already an average over the other causes. So with three independent "
+        "causes it moves a third as far from the overall rate as the truth does. Raise the overlap, "
+        "so that each cause speaks for the others, and it catches up."
+    ),
+    "all causes are needed": (
+        "No gate has this rule built in. The table and the tree can learn any rule, given the rows."
+    ),
+    "causes cancel in pairs": (
+        "A cause alone says little here, so the gates that take the causes one at a time miss the "
+        "rule. The table and the tree see them together."
+    ),
+}
 
 
 class MadeUp(NamedTuple):

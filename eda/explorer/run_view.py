@@ -18,9 +18,9 @@ from depnet.drawing.scene import Scene
 from depnet.gates import GATES
 from eda.classic.algorithm import EDA
 from eda.core import registry
+from eda.explorer.fields import optional_box, whole_box
 from eda.runtime.run import Run
 from problems.catalog import names as problem_forms
-from problems.checks import whole_number
 
 MAX_VARIABLES, MAX_GENERATIONS, MAX_POPULATION = 1000, 500, 20_000
 _MODEL_OPTIONS = ("gate", "max_parents")
@@ -65,11 +65,14 @@ class Configuration:
         A frame's `code` repeats the run up to there. Now and then a frame has a new `order` for
         the matrix, from all links so far, so that blocks hold still while they come and go.
         """
-        problem = problems.get(self.problem, scramble=self.scramble)
-        whole_number("the number of variables on this page", problem.space.n, most=MAX_VARIABLES)
-        population = whole_number("population", self.population, 2, MAX_POPULATION)
-        generations = whole_number("generations", self.generations, most=MAX_GENERATIONS)
-        seed = whole_number("seed", self.seed, least=0)
+        if not self.problem.strip():
+            raise ValueError("“Problem” is empty; choose a kind of problem to fill it.")
+        problem = problems.get(self.problem, scramble=optional_box("Scramble", self.scramble, 0))
+        if (size := problem.space.n) > MAX_VARIABLES:
+            raise ValueError(f"this page runs at most {MAX_VARIABLES:,} variables, not {size:,}.")
+        population = whole_box("Population", self.population, 2, MAX_POPULATION)
+        generations = whole_box("Generations", self.generations, 1, MAX_GENERATIONS)
+        seed = whole_box("Seed", self.seed, 0)
         model = registry.make("model", self.model, **self._model_options)
         algorithm = EDA(model, self.sampler, replacement=self.replacement, population=population)
         run = Run(problem, algorithm=algorithm, budget=population * (generations + 1), seed=seed)
@@ -100,8 +103,9 @@ class Configuration:
 
     @property
     def _model_options(self) -> dict[str, Any]:
-        known = self.model in registry.makers("model")
-        return {name: getattr(self, name) for name in (_options_of(self.model) if known else [])}
+        if self.model not in registry.makers("model") or not _options_of(self.model):
+            return {}
+        return {"gate": self.gate, "max_parents": whole_box("Most parents", self.max_parents, 0)}
 
     def _code(self, budget: int) -> str:
         model = json.dumps(self.model)

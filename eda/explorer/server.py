@@ -6,6 +6,7 @@ ordinary answer with an `error`, which the page shows.
 
 from __future__ import annotations
 
+import json
 import logging
 import os
 import socket
@@ -13,6 +14,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from importlib.resources import files
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -36,13 +38,23 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from depnet.drawing import pages
 from eda.explorer.run_view import Configuration
-from eda.explorer.session import Session
-from eda.explorer.sources import open_source
+from eda.explorer.session import ClosedFileError, Session
+from eda.explorer.sources import open_together
 from eda.reports.page import CHARTS
 
 HOST = "127.0.0.1"
 MAX_UPLOAD_BYTES = 256 * 2**20
-_ASSETS = ("explorer.css", "controls.js", "gates.js", "evidence.js", "run.js", "explorer.js")
+_ASSETS = (
+    "explorer.css",
+    "controls.js",
+    "gate_answers.js",
+    "gates.js",
+    "evidence.js",
+    "network_view.js",
+    "campaign.js",
+    "run.js",
+    "explorer.js",
+)
 _MISTAKES = (ValueError, TypeError, OSError, ImportError)
 _notes: ContextVar[list[str]] = ContextVar("notes")
 
@@ -88,8 +100,8 @@ def _application(session: Session) -> Starlette:
     async def upload(request: Request) -> Response:
         if int(request.headers["content-length"]) > MAX_UPLOAD_BYTES:
             return _json({"error": "the file is too large to upload; name it in the command."})
-        name, content = request.query_params["name"], await request.body()
-        return await _answer(lambda: _open_upload(session, name, content))
+        sizes, content = json.loads(request.query_params["files"]), await request.body()
+        return await _answer(lambda: _open_upload(session, sizes, content))
 
     routes = [
         Route("/", index),
@@ -138,12 +150,15 @@ def _frames(query: dict[str, Any]) -> Iterator[str]:
         yield pages.as_json(_failure(error)) + "\n"
 
 
-def _open_upload(session: Session, name: str, content: bytes) -> dict[str, Any]:
+def _open_upload(session: Session, sizes: list[tuple[str, int]], content: bytes) -> dict[str, Any]:
+    """`content` is the files one after another, and `sizes` has the name and length of each."""
     with TemporaryDirectory() as folder:
-        path, prefix = Path(folder, Path(name).name), folder + os.sep
+        paths, prefix = [Path(folder, Path(name).name) for name, _ in sizes], folder + os.sep
+        stream = BytesIO(content)
         try:
-            path.write_bytes(content)
-            source = open_source(path)
+            for path, (_, size) in zip(paths, sizes, strict=True):
+                path.write_bytes(stream.read(size))
+            source = open_together(paths)
         except _MISTAKES as mistake:
             raise ValueError(str(mistake).replace(prefix, "")) from None
     source.notes += [note.replace(prefix, "") for note in _notes.get()]
@@ -151,6 +166,8 @@ def _open_upload(session: Session, name: str, content: bytes) -> dict[str, Any]:
 
 
 def _failure(error: Exception) -> dict[str, str]:
+    if isinstance(error, ClosedFileError):
+        return {"error": str(error), "closed": error.key}
     if isinstance(error, _MISTAKES):
         return {"error": str(error)}
     logging.getLogger("depnet").error("depnet: the explorer failed", exc_info=error)

@@ -4,36 +4,42 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from concurrent.futures import Executor
-from itertools import count
 from typing import Any
 
 from depnet.gates import GATES
 from depnet.network.graph import DependencyNetwork
 from eda.explorer import gate_view, network_view, run_view
+from eda.explorer.fields import optional_box
 from eda.explorer.learner import Learner
-from eda.explorer.made_up import RULES, MadeUp
+from eda.explorer.made_up import LESSONS, RULES, MadeUp
 from eda.explorer.sources import OpenedFile
 
 Query = dict[str, Any]
-_MOST_SOURCES = 4
+_MOST_UPLOADS = 6
+
+
+class ClosedFileError(ValueError):
+    def __init__(self, key: str) -> None:
+        super().__init__("The explorer no longer has that file open; open it again.")
+        self.key = key
 
 
 class Session:
-    """Sources are numbered, so that each browser tab can have its own. The first is always kept."""
+    """Each question names its file by key, so each tab can have its own. The first is kept."""
 
     def __init__(self, first: OpenedFile, mistake: str | None, workers: Executor) -> None:
         self._learner = Learner(workers)
-        self._sources: dict[int, OpenedFile] = {}
-        self._numbers = count()
+        self._sources: dict[str, OpenedFile] = {}
         self.start = {
             "source": self.add(first),
             "mistake": mistake,
             "gates": list(GATES),
             "maxParents": gate_view.MAX_PARENTS,
-            "rules": list(RULES),
+            "rules": {rule: LESSONS[rule] for rule in RULES},
             "run": run_view.choices(),
         }
         self.questions: dict[str, Callable[[Query], Any]] = {
+            "source": lambda query: self._source(query).outline(),
             "table": lambda query: self._table(query).outline(),
             "predictions": self._predictions,
             "curve": lambda query: self._learner.curve(self._table(query), query["gate"]),
@@ -44,29 +50,21 @@ class Session:
         }
 
     def add(self, source: OpenedFile) -> dict[str, Any]:
-        number = next(self._numbers)
-        self._sources[number] = source
-        for stale in list(self._sources)[1:-_MOST_SOURCES]:
-            del self._sources[stale]
-        table = source.rows
-        return {
-            "number": number,
-            "name": source.name,
-            "description": source.description,
-            "notes": source.notes,
-            "journal": source.journal,
-            "learning": table and {"gates": table.gates, "quick": table.is_quick},
-        }
+        self._sources.setdefault(source.key, source)
+        for stale in list(self._sources)[1:-_MOST_UPLOADS]:
+            if stale != source.key:
+                del self._sources[stale]
+        return source.outline()
 
     def _network(self, query: Query) -> DependencyNetwork:
         source = self._source(query)
         if source.network is not None:
             return source.network
-        return self._learner.network(source.table, query["gate"], query["max_parents"])
+        return self._learner.network(source.table, query["gate"], optional_box("Most parents", query["max_parents"], 0))
 
     def _source(self, query: Query) -> OpenedFile:
         if query["source"] not in self._sources:
-            raise ValueError("that file is no longer open; open it again.")
+            raise ClosedFileError(query["source"])
         return self._sources[query["source"]]
 
     def _table(self, query: Query) -> gate_view.GateTable:

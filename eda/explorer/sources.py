@@ -36,6 +36,13 @@ class OpenedFile:
     journal: dict[str, Any] | None = None
     notes: list[str] = field(default_factory=list)
 
+    key: str = "built-in"
+
+    def outline(self):
+        table = self.rows
+        return {"key": self.key, "name": self.name, "stem": Path(self.name).stem, "description": self.description, "notes": self.notes,
+          "tab": "Gates" if table else "Network", "learning": table and {"gates": table.gates, "gate": "logistic"}}
+
     @cached_property
     def table(self) -> GateTable:
         if self.rows is not None:
@@ -68,6 +75,12 @@ def open_source(
     with path.open("rb") as file:
         is_journal = file.read(16) == b"SQLite format 3\0"
     return _of_journal(path, bins) if is_journal else _of_table(path.name, read(path), bins)
+
+
+def open_together(paths):
+    source = open_source(paths[0])
+    source.key = paths[0].name
+    return source
 
 
 def _of_table(name: str, frame: pd.DataFrame, bins: int) -> OpenedFile:

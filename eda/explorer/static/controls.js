@@ -1,13 +1,15 @@
 // Asking the server, and the form controls that the views share.
 
+const LOST = "The explorer has stopped. Run “depnet explore” again, then reload this page.";
+
+/** Whatever the browser calls a broken connection, the server is gone. */
+function lost() {
+  throw new Error(LOST);
+}
+
 async function post(question, body, signal) {
-  let response;
-  try {
-    const content = body instanceof File ? body : JSON.stringify(body);
-    response = await fetch(`api/${question}`, {method: "POST", body: content, signal});
-  } catch (error) {
-    throw signal?.aborted ? error : new Error("The explorer has stopped. Run `depnet explore` again.");
-  }
+  const content = body instanceof Blob ? body : JSON.stringify(body);
+  const response = await fetch(`api/${question}`, {method: "POST", body: content, signal}).catch(lost);
   if (!response.ok) throw new Error(`The explorer refused: ${await response.text()}`);
   return response;
 }
@@ -18,10 +20,23 @@ async function ask(question, body) {
 }
 
 async function answerIn(response) {
-  const reply = await response.json();
+  const reply = await response.json().catch(lost);
+  if (reply.closed) dispatchEvent(new CustomEvent("sourceclosed", {detail: reply.closed}));
   if (reply.error) throw new Error(reply.error);
   return reply;
 }
+
+/** Save the answer to a question as the file `name`. */
+async function download(name, question, body) {
+  const response = await post(question, body);
+  if (response.headers.get("content-type") === "application/json") return answerIn(response);
+  const href = URL.createObjectURL(await response.blob().catch(lost));
+  html("a", {href, download: name}).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60000);
+}
+
+/** Give `choices` the `defaults` that it lacks. */
+const withDefaults = (choices, defaults) => Object.assign(choices, {...defaults, ...choices});
 
 /**
  * Wraps `work(isStale)` so that only one call runs at a time, and the calls made meanwhile become
@@ -45,7 +60,7 @@ const failure = (error) => html("p.error", {role: "alert"}, error.message);
 const busy = (text) => html("p.busy", {role: "status"}, text);
 const field = (name, control) => {
   control.setAttribute("aria-label", name);
-  return html("label.field", html("span", html("span.clip", name)), control);
+  return html("label.field", html("span", html("span.clip", {title: name}, name)), control);
 };
 
 /** `options` is [value, text] pairs, or texts that are their own values. */

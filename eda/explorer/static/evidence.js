@@ -1,121 +1,112 @@
-// The explorer's Network view: the shared picture, with learning, evidence and downloads.
+// A card for each variable, with the chance of each state under the evidence. Cards are made once
+// and changed in place, and whatever else changes is below them, so nothing moves under the hand.
 
-const MOST_MARGINALS = 30;
-
-class ExploredNetwork {
-  constructor(source) {
-    const {learning} = source;
-    const gate = learning && (learning.quick ? "logistic" : "log-odds");
-    this.asked = {source: source.number, gate, max_parents: null};
-    this.body = html("div.stack.explored");
-    this.downloads = html("div.row.push", {style: "gap: 4px"});
-    this.message = html("div.stack");
-    const load = latest(this.body, () => this.load());
-    this.element = html("div.stack",
-      html("div.row.fields",
-        learning && [
-          field("Gate", menu(learning.gates, gate, (chosen) => { this.asked.gate = chosen; load(); })),
-          field("Most parents", numberBox(this.asked, "max_parents", {placeholder: "default", onchange: load}))],
-        this.downloads),
-      this.message, this.body);
-    load();
-  }
-
-  async load() {
-    const query = {...this.asked};
-    fill(this.body, html("section.card", busy(query.gate ? `Learning with the ${query.gate} gate…` : "Drawing…")));
-    fill(this.downloads);
-    fill(this.message);
-    const {answer: {network, states, formats}} = await ask("network", query);
-    const cpdOf = (node) => ask("cpd", {...query, node}).then(({answer}) => answer, (error) => this.fail(error));
-    const view = new NetworkView(network, {cpdOf, onChange: () => evidence?.draw()});
-    const evidence = states && new Evidence(view, states, query);
-    fill(this.body, view.element, evidence?.element ?? html("p.hint", "This network has no CPDs, so it takes no evidence."));
-    fill(this.downloads, html("span.hint", "Download "), Object.entries(formats).map(([format, isPossible]) =>
-      html("button", {disabled: !isPossible, title: !isPossible && "Only for a network with CPDs and no cycle",
-        onclick: () => this.download({...query, format}).catch((error) => this.fail(error))}, format)));
-  }
-
-  fail(error) {
-    fill(this.message, failure(error));
-  }
-
-  async download(query) {
-    fill(this.message);
-    const response = await post("export", query);
-    if (response.headers.get("content-type") === "application/json") return answerIn(response);
-    const href = URL.createObjectURL(await response.blob());
-    html("a", {href, download: `network.${query.format}`}).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60000);
-  }
-}
+const FIRST_CARDS = 60;
+const MOST_MOVERS = 5;
 
 class Evidence {
-  constructor(view, states, query) {
-    Object.assign(this, {view, states, query, given: new Map(), names: view.network.names});
-    this.chips = html("div.row", {style: "gap: 6px"});
+  /** `choices.given` is [variable, state] pairs. */
+  constructor(view, states, query, choices, remember) {
+    Object.assign(this, {view, states, query, choices, remember, names: view.network.names, cards: new Map()});
+    this.grid = html("div.marginals");
+    this.chips = html("div.row.chips");
     this.status = html("div");
-    this.cards = html("div.marginals");
-    this.element = html("section.card", html("div.row", html("h2", "Evidence"), this.chips), this.status, this.cards);
+    this.key = html("p.hint", "Click a state to give it as evidence.");
+    this.element = html("section.card", html("h2", "Evidence"), this.key, this.grid,
+      html("div.evidence-bar", this.chips, this.status));
+    const first = view.network.order.slice(0, FIRST_CARDS).sort((a, b) => states[a].length - states[b].length); // rows of even height
+    for (const node of [...first, ...this.given.keys()]) this.card(node);
+    this.markPicked();
     this.update = latest(this.status, (isStale) => this.fetch(isStale));
     this.update();
   }
 
+  get given() {
+    return new Map(this.choices.given);
+  }
+
   toggle(node, state) {
-    if (this.given.get(node) === state) this.given.delete(node);
-    else this.given.set(node, state);
+    const others = this.choices.given.filter(([other]) => other !== node);
+    this.choices.given = this.given.get(node) === state ? others : [...others, [node, state]];
+    this.remember();
     this.update();
+  }
+
+  /** A variable with no card yet gets one at the end. */
+  card(node) {
+    if (!this.cards.has(node)) {
+      const card = new MarginalCard(this.names[node], this.states[node], (state) => this.toggle(node, state));
+      this.cards.set(node, card);
+      this.grid.append(card.element);
+      if (this.answers) card.show(this.answers[node], this.before[node]);
+    }
+    return this.cards.get(node);
+  }
+
+  markPicked() {
+    const {picked} = this.view.state;
+    if (picked !== null) this.card(picked);
+    for (const [node, {element}] of this.cards) element.classList.toggle("picked", node === picked);
   }
 
   async fetch(isStale) {
     const {given, names, states} = this;
-    fill(this.chips, [...given].map(([node, state]) =>
-      html("button.clip", {title: "Remove", onclick: () => this.toggle(node, state)}, `${names[node]} = ${states[node][state]} ×`)));
-    fill(this.status, html("div.hint.busy", {role: "status"}, "Sampling…"));
-    this.cards.style.opacity = 0.55; // and so they stay if the evidence is impossible
+    for (const [node, card] of this.cards) card.give(given.get(node));
+    refill(this.chips, [...given].map(([node, state]) => html("button.clip", {title: "Remove", onclick: () => {
+      this.card(node).buttons[state].focus({preventScroll: true});
+      this.toggle(node, state);
+    }}, `${names[node]} = ${states[node][state]} ×`)));
+    fill(this.status, html("div.hint.busy", {role: "status"}, "Working…"));
+    this.grid.classList.add("stale"); // and so they stay if the evidence is impossible
     const marginals = (pairs) => ask("marginals", {...this.query, given: pairs});
-    this.before ??= await marginals([]);
-    const {answer, notes: doubts} = given.size ? await marginals([...given]) : this.before;
+    this.unconditioned ??= await marginals([]);
+    const {answer, notes: doubts} = given.size ? await marginals([...given]) : this.unconditioned;
     if (isStale()) return;
-    this.chances = answer.chances;
-    this.moved = this.chances.map((own, node) => (given.has(node) ? 0
-      : own.reduce((sum, chance, s) => sum + Math.abs(chance - this.before.answer.chances[node][s]) / 2, 0)));
-    this.view.mark(names.map((_, node) => given.has(node)), this.moved);
-    fill(this.status, html("div.hint",
-      given.size ? "A tick marks each chance without the evidence. In the graph, a halo shows how far a variable moved. "
-        : "Click a state to give it as evidence. ",
-      answer.error ? `Standard errors are at most ${significant(answer.error, 1)}. ` : "",
-      names.length > MOST_MARGINALS && `These are ${MOST_MARGINALS} of the variables; pick any other to see it here.`),
-      notes(doubts));
-    this.cards.style.opacity = "";
-    this.draw();
+    Object.assign(this, {answers: answer.variables, before: this.unconditioned.answer.variables});
+    const moved = this.answers.map(({chances}, node) => (given.has(node) ? 0
+      : chances.reduce((sum, chance, s) => sum + Math.abs(chance - this.before[node].chances[s]) / 2, 0)));
+    this.view.mark(names.map((_, node) => given.has(node)), moved);
+    for (const [node, card] of this.cards) card.show(this.answers[node], this.before[node]);
+    this.grid.classList.remove("stale");
+    fill(this.key, "Click a state to give it as evidence. ", answer.key,
+      " A tick marks the chance without the evidence; in the graph, a halo shows how far a variable moved.",
+      names.length > FIRST_CARDS && ` Pick any of the other ${whole(names.length - FIRST_CARDS)} variables to add its card.`);
+    const movers = range(names.length).filter((node) => moved[node] > 0.02).sort((a, b) => moved[b] - moved[a]).slice(0, MOST_MOVERS);
+    fill(this.status, !given.size && html("div.hint", "No evidence is given."), movers.length > 0 && html("div.row.chips", html("span.hint", "Moved most:"), movers.map((node) =>
+      html("button.clip", {onclick: () => this.card(node).buttons[0].focus()}, names[node]))), notes(doubts));
+  }
+}
+
+class MarginalCard {
+  constructor(name, labels, onToggle) {
+    this.labels = labels;
+    this.buttons = labels.map((label, state) => html("button", {onclick: () => onToggle(state)}, html("span.clip", label)));
+    this.rows = html("span.hint.rows");
+    const style = `--label: ${1.5 + largest(labels.map((label) => label.length))}ch`;
+    this.element = html("div.marginal", {role: "group", "aria-label": name, style},
+      html("div.heading", html("h3.clip", {title: name}, name), this.rows), this.buttons);
   }
 
-  /** Every variable in its place or, of many, the picked, the given and those that moved most. */
-  draw() {
-    if (!this.chances) return;
-    const {picked} = this.view.state;
-    const nodes = [...this.view.network.order];
-    const urgency = (node) => (node === picked ? 3 : this.given.has(node) ? 2 : this.moved[node]);
-    if (nodes.length > MOST_MARGINALS) nodes.sort((a, b) => urgency(b) - urgency(a));
-    else nodes.sort((a, b) => this.states[a].length - this.states[b].length); // rows of even height
-    fill(this.cards, nodes.slice(0, MOST_MARGINALS).map((node) => this.card(node, node === picked)));
+  give(given) {
+    this.element.classList.toggle("given", given !== undefined);
+    this.buttons.forEach((button, state) => button.setAttribute("aria-pressed", state === given));
   }
 
-  card(node, isPicked) {
-    const name = this.names[node];
-    const style = `--label: ${1.5 + largest(this.states[node].map((label) => label.length))}ch`;
-    const card = html("div.marginal", {role: "group", "aria-label": name, style}, html("h3.clip", {title: name}, name),
-      this.states[node].map((label, state) => {
-        const chance = this.chances[node][state];
-        const track = bar(chance);
-        const before = this.before.answer.chances[node][state];
-        if (this.given.size) track.append(html("span.before", {style: `left: ${100 * before}%`}));
-        return html("button", {title: label, "aria-pressed": String(this.given.get(node) === state),
-          onclick: () => this.toggle(node, state)}, html("span.clip", label), track, html("span.number", chance.toFixed(3)));
-      }));
-    card.classList.toggle("picked", isPicked);
-    card.classList.toggle("given", this.given.has(node));
-    return card;
+  /** `observed` is the table's own frequency among its `rows` with that evidence. Both are null without a table. */
+  show({chances, low, high, observed, rows}, before) {
+    const fixed = (chance) => chance?.toFixed(3) ?? "–";
+    this.rows.textContent = rows === null ? "" : `table: ${counted(rows, "row")}`;
+    this.element.classList.toggle("counted", rows !== null);
+    this.buttons.forEach((button, s) => {
+      const track = bar(chances[s]);
+      const mark = (tag, from, to = from) => track.append(html(tag, {style: `left: ${percent(from)}; right: ${percent(1 - to)}`}));
+      if (high[s] > low[s]) mark("span.whisker", low[s], high[s]);
+      if (before.chances[s] !== chances[s]) mark("span.before", before.chances[s]);
+      if (rows) mark("span.observed", observed[s]);
+      button.title = this.labels[s];
+      fill(button, html("span.clip", this.labels[s]), track, html("span.number.chance", fixed(chances[s])),
+        html("span.number.hint.interval", high[s] > low[s] && `${low[s].toFixed(2)}–${high[s].toFixed(2)}`),
+        rows !== null && html("span.number.frequency", fixed(observed[s])));
+    });
   }
 }

@@ -1,60 +1,139 @@
-// The explorer's frame: the tabs, the open file, and what there is to say about it.
+// The explorer's frame: the tabs, the open file, and what there is to say about it. The address
+// holds the `place`: the file's key, the tab and each view's choices. So Reload and Back keep them.
 
-const VIEWS = {Gates: GatesView, Network: ExploredNetwork, Run: RunView};
+const VIEWS = {Gates: GatesView, Network: ExploredNetwork, Campaign: CampaignView, Run: RunView};
+// Browsers refuse a page that rewrites its address more often than this.
+const ADDRESS_PAUSE_MS = 60;
 
 class Explorer {
   constructor() {
-    this.tabs = Object.keys(VIEWS).map((name) => html("button", {role: "tab", onclick: () => this.show(name)}, name));
+    const names = Object.keys(VIEWS);
+    const onkeydown = ({key}) => {
+      const step = {ArrowLeft: -1, ArrowRight: 1}[key];
+      if (step) this.tabs.at((this.tabs.indexOf(document.activeElement) + step) % names.length).focus();
+    };
+    this.views = {};
+    this.tabs = names.map((name) => html("button", {role: "tab", onkeydown, onclick: () => this.show(name, true)}, name));
     this.title = html("span.source.clip");
-    this.message = html("div.stack");
+    this.message = html("div.stack.message");
     this.notes = html("div.stack");
     this.panel = html("div", {role: "tabpanel"});
-    const chooser = html("input", {type: "file", hidden: true, onchange: () => {
-      this.upload(chooser.files[0]);
+    const chooser = html("input", {type: "file", multiple: true, hidden: true, onchange: () => {
+      this.upload([...chooser.files]);
       chooser.value = ""; // so that the same file can be chosen again once it is mended
     }});
+    const about = "A table, a saved network, a journal (with its -wal file), or a table of runs (with its space file)";
     document.body.append(
       html("header.top", html("div.row", html("h1", "depnet"), html("nav", {role: "tablist"}, this.tabs), this.title,
-        html("button", {title: "A table, a saved network or a journal", onclick: () => chooser.click()}, "Open a file…"), chooser)),
-      html("main", this.message, this.panel, this.notes));
+        html("button", {title: about, onclick: () => chooser.click()}, "Open a file…"), chooser)),
+      html("main", this.message, this.notes, this.panel));
     document.ondragover = (event) => event.preventDefault();
     document.ondrop = (event) => {
       event.preventDefault();
-      this.upload(event.dataTransfer.files[0]);
+      this.upload([...event.dataTransfer.files]);
     };
-    this.open(DATA.source);
-    if (DATA.mistake) this.refuse(DATA.mistake);
+    addEventListener("popstate", () => this.restore());
+    addEventListener("sourceclosed", ({detail}) => detail === this.source?.key && this.abandon());
+    this.restore();
   }
 
-  open(source) {
-    Object.assign(this, {source, views: {}});
+  /** Go to the place in the address. */
+  async restore() {
+    clearTimeout(this.pendingWrite);
+    const place = placeInAddress() ?? {source: DATA.source.key, views: {}};
+    if (place.source === this.source?.key) {
+      const tab = place.tab ?? this.source.tab;
+      if (JSON.stringify(place.views[tab]) !== JSON.stringify(this.place.views[tab])) {
+        this.close([tab]);
+        this.place.views[tab] = place.views[tab];
+      }
+      return this.show(tab);
+    }
+    try {
+      const isFirst = place.source === DATA.source.key;
+      this.open(isFirst ? DATA.source : (await ask("source", {source: place.source})).answer, place);
+      if (isFirst && DATA.mistake) this.refuse(DATA.mistake);
+    } catch (error) {
+      this.open(DATA.source, {views: {}});
+      this.tell("The file that this page showed could not be opened again. ", error.message);
+    }
+  }
+
+  /** Write the place into the address: as a `step` that Back undoes, or over the last. */
+  remember({step = false} = {}) {
+    const address = `#${encodeURIComponent(JSON.stringify(this.place))}`;
+    clearTimeout(this.pendingWrite);
+    if (address === location.hash) return;
+    const wait = this.writtenAt + ADDRESS_PAUSE_MS - performance.now();
+    if (wait > 0 && !step) return (this.pendingWrite = setTimeout(() => this.remember(), wait));
+    history[step ? "pushState" : "replaceState"](null, "", address);
+    this.writtenAt = performance.now();
+  }
+
+  open(source, place, step = false) {
+    this.close(Object.keys(this.views));
+    Object.assign(this, {source, place: {...place, source: source.key}});
     document.title = `${source.name} · depnet`;
-    fill(this.title, html("b", source.name), html("span.hint", ` ${source.description}`));
+    fill(this.title, html("b", {title: source.name}, source.name), html("span.hint", ` ${source.description}`));
     fill(this.message);
     fill(this.notes, notes(source.notes));
-    this.show(source.journal ? "Run" : source.learning ? "Gates" : "Network");
+    this.show(place.tab ?? source.tab, step);
   }
 
-  /** A view is built when it is first shown, and keeps its state until another file is opened. */
-  show(name) {
+  close(names) {
+    for (const name of names) {
+      this.views[name]?.close?.();
+      delete this.views[name];
+    }
+  }
+
+  /** A view is built when it is first shown. It keeps its `choices` in the place, and says when they change. */
+  show(name, step = false) {
     for (const tab of this.tabs) tab.setAttribute("aria-selected", tab.textContent === name);
-    this.views[name] ??= new VIEWS[name](this.source);
+    this.place.tab = name;
+    const choices = (this.place.views[name] ??= {});
+    this.remember({step});
+    this.views[name] ??= new VIEWS[name](this.source, choices, (how) => this.remember(how));
     fill(this.panel, this.views[name].element);
+    this.remember();
   }
 
-  async upload(file) {
-    if (!file) return;
-    fill(this.message, busy(`Reading ${file.name}…`));
+  async upload(files) {
+    if (!files.length) return;
+    fill(this.message, busy(`Reading ${files.map(({name}) => name).join(" and ")}…`));
+    const parts = JSON.stringify(files.map(({name, size}) => [name, size]));
     try {
-      this.open((await ask(`open?name=${encodeURIComponent(file.name)}`, file)).answer);
+      this.open((await ask(`open?files=${encodeURIComponent(parts)}`, new Blob(files))).answer, {views: {}}, true);
     } catch (error) {
       this.refuse(error.message);
     }
   }
 
   refuse(reason) {
-    fill(this.message, html("p.error", {role: "alert"}, html("b", "That file could not be opened. "), reason,
-      html("br"), `What you see is ${this.source.name}.`));
+    this.tell("That file could not be opened. ", reason);
+  }
+
+  tell(headline, reason) {
+    fill(this.message, html("p.error", {role: "alert"},
+      html("button.dismiss", {"aria-label": "Dismiss", onclick: () => fill(this.message)}, "×"),
+      html("b", headline), reason, html("br"), `What you see is ${this.source.name}.`));
+  }
+
+  /** The server no longer has this file, so nothing more that it says would be about it. */
+  abandon() {
+    this.close(Object.keys(this.views));
+    fill(this.panel, html("section.card", html("p.error", {role: "alert"},
+      `${this.source.name} is no longer open: the explorer was restarted, or has opened many files since. Open it again to go on.`),
+      html("button", {onclick: () => location.assign(location.pathname)}, "Show what the explorer has open")));
+  }
+}
+
+function placeInAddress() {
+  try {
+    const place = JSON.parse(decodeURIComponent(location.hash.slice(1)));
+    return place.source && place.views && Object.hasOwn(VIEWS, place.tab) ? place : null;
+  } catch {
+    return null;
   }
 }
 

@@ -1,125 +1,140 @@
 // The Gates view. A subject is a variable of the table, or a made-up one; either has `controls()`,
-// `query()`, and the `variables` with the positions of the `variable`, its `state` and `parents`.
-
-const gateStyle = (gate) => DATA.gates.indexOf(gate);
+// `query()`, its `variables`, and `choices`: the positions of the `variable`, its `state`, its
+// `parents` and their `given` states.
 
 class TableSubject {
-  constructor(source, outline, view) {
-    Object.assign(this, outline, {view, table: {source: source.number}});
-    this.choose(outline.first);
+  constructor(source, outline, choices, view) {
+    Object.assign(this, outline, {view, choices, table: {source: source.key}});
+    if (!(choices.variable in this.variables)) this.choose(outline.first);
   }
 
   choose(variable) {
-    Object.assign(this, {variable, state: this.variables[variable].states.length - 1, parents: null, given: null});
+    Object.assign(this.choices, {variable, state: this.variables[variable].states.length - 1, parents: null, given: null});
   }
 
   query() {
-    const {variable, state, parents, given} = this;
-    return {...this.table, variable, state, parents, given};
+    return {...this.table, ...this.choices};
   }
 
   controls() {
-    const {variables, view} = this;
+    const {variables, view, choices} = this;
+    const {variable, parents, given} = choices;
     const varying = variables.flatMap(({name, states}, i) => (states.length > 1 ? [[i, name]] : []));
     const states = (i) => [...variables[i].states.entries()];
-    const others = varying.filter(([i]) => i !== this.variable && !this.parents?.includes(i));
-    const setParents = (parents, given) => { Object.assign(this, {parents, given}); view.update({controls: true}); };
+    const others = varying.filter(([i]) => i !== variable && !parents?.includes(i));
+    // A new parent has no state yet: the server gives it the commonest that goes with the others'.
+    const change = (edit) => {
+      Object.assign(choices, edit(choices.parents, choices.given));
+      view.update({controls: true});
+    };
+    const add = (i) => change((own, at) => (own.includes(i) ? {} : {parents: [...own, i], given: [...at, null]}));
+    const remove = (i) => change((own, at) => ({parents: own.filter((p) => p !== i), given: at.filter((_, k) => own[k] !== i)}));
+    let next = others[0]?.[0];
     return [
-      field("Variable", menu(varying, this.variable, (i) => { this.choose(i); view.update({controls: true}); })),
-      field("Its state", menu(states(this.variable), this.state, (state) => { this.state = state; view.update(); })),
+      field("Variable", menu(varying, variable, (i) => { this.choose(i); view.update({controls: true, step: true}); })),
+      field("Its state", menu(states(variable), choices.state, (state) => { choices.state = state; view.update(); })),
       html("h3", "Given its parents"),
-      this.parents?.map((parent, at) => html("div.parent",
-        field(variables[parent].name, menu(states(parent), this.given?.[at], (state) => view.setGiven(at, state))),
-        html("button", {"aria-label": `Remove ${variables[parent].name}`,
-          onclick: () => setParents(this.parents.toSpliced(at, 1), this.given?.toSpliced(at, 1) ?? null)}, "×"))),
-      this.parents?.length < DATA.maxParents && others.length > 0 &&
-        field("Add a parent", menu([[null, "choose…"], ...others], null, (i) => setParents([...this.parents, i], null))),
+      parents?.map((parent, at) => html("div.parent",
+        field(variables[parent].name, menu(states(parent), given[at], (state) => view.setGiven(parent, state))),
+        html("button", {"aria-label": `Remove ${variables[parent].name}`, onclick: () => remove(parent)}, "×"))),
+      parents?.length < DATA.maxParents && others.length > 0 && html("div.parent",
+        field("Another parent", menu(others, next, (i) => { next = i; })), html("button", {onclick: () => add(next)}, "Add")),
       this.remark && html("p.hint", this.remark)];
   }
 }
 
 class MadeUpSubject {
-  constructor(view) {
-    const recipe = {rule: DATA.rules[0], base: 0.05, strengths: [0.8, 0.6, 0.4], overlap: 0, rows: 500};
-    Object.assign(this, {view, recipe, table: {recipe}, state: 1, gates: DATA.gates, quick: true});
-    this.setCount(3);
+  constructor(choices, view) {
+    const recipe = {rule: Object.keys(DATA.rules)[0], base: 0.05, strengths: [0.8, 0.6, 0.4], overlap: 0, rows: 500};
+    withDefaults(choices, {recipe, state: 1});
+    Object.assign(this, {view, choices, table: {recipe: choices.recipe}, gates: DATA.gates, quick: true});
+    this.setCount(choices.recipe.strengths.length);
+  }
+
+  get lesson() {
+    return DATA.rules[this.choices.recipe.rule];
   }
 
   setCount(count) {
-    this.recipe.strengths = range(count).map((i) => this.recipe.strengths[i] ?? 0.5);
-    this.given = range(count).map((i) => this.given?.[i] ?? Number(i < 2));
+    const {recipe, given} = this.choices;
+    recipe.strengths = range(count).map((i) => recipe.strengths[i] ?? 0.5);
     this.variables = [...range(count).map((i) => `cause ${i + 1}`), "effect"].map((name) => ({name, states: ["no", "yes"]}));
-    Object.assign(this, {variable: count, parents: range(count)});
+    Object.assign(this.choices, {variable: count, parents: range(count), given: range(count).map((i) => given?.[i] ?? Number(i < 2))});
   }
 
   query() {
-    return {...this.table, given: this.given};
+    return {...this.table, given: this.choices.given};
   }
 
   controls() {
-    const {recipe, view} = this;
+    const {choices: {recipe, given}, view} = this;
     const set = (target, name) => (value) => { target[name] = value; view.update({comparison: true}); };
     const sizes = [20, 50, 100, 200, 500, 1000, 2000, 5000, 10000];
     const counts = range(DATA.maxParents).map((i) => [i + 1, String(i + 1)]);
     return [
-      field("The true rule", menu(DATA.rules, recipe.rule, set(recipe, "rule"))),
+      field("The true rule", menu(Object.keys(DATA.rules), recipe.rule, set(recipe, "rule"))),
       slider("Base rate", recipe.base, {min: 0.01, max: 0.5}, set(recipe, "base")),
       slider("Overlap of the causes", recipe.overlap, {max: 0.95}, set(recipe, "overlap")),
       slider("Rows", sizes.indexOf(recipe.rows), {max: sizes.length - 1, step: 1},
         (at) => set(recipe, "rows")(sizes[at]), (at) => whole(sizes[at])),
-      field("Causes", menu(counts, this.variable, (count) => {
+      field("Causes", menu(counts, given.length, (count) => {
         this.setCount(count);
         view.update({controls: true, comparison: true});
       })),
       recipe.strengths.map((strength, at) => html("div.parent",
         slider(`Strength of cause ${at + 1}`, strength, {}, set(recipe.strengths, at)),
-        segmented(`cause ${at + 1}`, ["no", "yes"], this.given[at], (state) => view.setGiven(at, state))))];
+        segmented(`cause ${at + 1}`, ["no", "yes"], given[at], (state) => view.setGiven(at, state))))];
   }
 }
 
 class GatesView {
-  constructor(source) {
+  constructor(source, choices, remember) {
+    Object.assign(this, {choices: withDefaults(choices, {subject: 0, table: {}, madeUp: {}}), remember});
     this.controls = html("div.stack");
-    this.answers = html("section.card", busy("Fitting the gates…"));
+    this.refusal = html("div.stack");
+    this.answers = html("div", busy("Fitting the gates…"));
     this.scores = html("div");
     this.chart = new LineChart({xName: "rows learned from", yName: "held-out score", logX: true, marked: true});
     this.predict = latest(this.answers, (isStale) => this.fetchPredictions(isStale));
     this.subjects = [
-      ask("table", {source: source.number}).then(({answer}) => new TableSubject(source, answer, this), (error) => error),
-      new MadeUpSubject(this)];
+      ask("table", {source: source.key}).then(({answer}) => new TableSubject(source, answer, choices.table, this), (error) => error),
+      new MadeUpSubject(choices.madeUp, this)];
     this.element = html("div.stack",
       html("div.gates",
-        html("aside.card", segmented("Subject", ["From the table", "Made up"], 0, (at) => this.open(at)), this.controls),
-        this.answers),
+        html("aside.card", segmented("Subject", ["From the table", "Made up"], choices.subject, (at) => this.open(at)), this.controls),
+        html("section.card.stack", this.refusal, this.answers)),
       html("div.columns",
         html("section.card", html("h2", "On rows that the gates never saw"), this.scores),
         html("section.card", html("h2", "Learning curve"),
           html("p.hint", "The held-out score when only some of the rows are learned from."), this.chart.element)));
-    this.open(0);
+    this.open(choices.subject);
   }
 
   async open(at) {
-    this.opened = at;
+    this.choices.subject = at;
     const subject = await this.subjects[at];
-    if (this.opened !== at) return;
+    if (this.choices.subject !== at) return;
     this.subject = subject instanceof Error ? null : subject;
     // One for each subject, so that a quick comparison does not wait behind a slow one.
     this.compare = latest(this.scores, (isStale) => this.fetchComparison(isStale));
     fill(this.controls, this.subject?.controls());
     fill(this.scores);
+    fill(this.refusal);
     this.chart.show([]);
     if (!this.subject) fill(this.answers, failure(subject), html("p", "You can still make a variable up."));
     await this.update({controls: true});
     this.compare();
   }
 
-  setGiven(at, state) {
-    this.subject.given = this.subject.parents?.map((_, i) => (i === at ? state : this.subject.given?.[i] ?? 0)) ?? null;
+  setGiven(parent, state) {
+    const {choices} = this.subject;
+    choices.given = choices.parents?.map((own, at) => (own === parent ? state : choices.given[at])) ?? null;
     this.update();
   }
 
-  update({controls = false, comparison = false} = {}) {
+  update({controls = false, comparison = false, step = false} = {}) {
     this.controlsAreStale ||= controls;
+    this.remember({step});
     if (comparison) {
       clearTimeout(this.pause);
       this.scores.style.opacity = 0.5;
@@ -131,33 +146,35 @@ class GatesView {
   async fetchPredictions(isStale) {
     const {subject} = this;
     if (!subject) return;
-    const {variables, variable, state} = subject;
+    const {variables, choices} = subject;
+    const {variable, state} = choices;
     const {answer} = await ask("predictions", subject.query()).catch((error) => {
       this.redrawControls();
       throw error;
     });
     if (subject !== this.subject) return;
     if (!isStale()) {
-      Object.assign(subject, {parents: answer.parents, given: answer.chosen.given});
+      Object.assign(choices, {parents: answer.parents, given: answer.chosen.given});
+      this.remember();
       if (this.controlsAreStale) this.redrawControls();
     }
     const parents = answer.parents.map((parent) => variables[parent]);
     const given = parents.map(({name, states}, at) => `${name} = ${states[answer.chosen.given[at]]}`).join(", ");
     const {name, states} = variables[variable];
     const star = (gate) => (answer.simplified.includes(gate) ? `${gate}*` : gate);
-    const pick = (one) => { subject.given = one.given; this.update({controls: true}); };
-    fill(this.answers,
+    const pick = (one) => { choices.given = one.given; this.update({controls: true}); };
+    fill(this.refusal, answer.refusals.map((message) => failure({message})));
+    refill(this.answers,
       html("h2.question", `P(${name} = ${states[state]}${given && ` | ${given}`})`),
       answerBars(answer.chosen, star), html("p.hint", support(answer.chosen)),
+      subject.lesson && html("p.lesson", subject.lesson),
       parents.length > 0 && [html("h3", "The commonest cases"), caseTable(answer, parents, star, pick)],
       answer.simplified.length > 0 && html("div.hint", {style: "margin-top: 6px"},
         "* Takes only yes/no variables, so it is fitted to whether each one is in the state shown, on the rows with no gap."));
   }
 
   redrawControls() {
-    const focused = document.activeElement.getAttribute("aria-label");
-    fill(this.controls, this.subject?.controls());
-    [...this.controls.querySelectorAll("[aria-label]")].find((one) => one.getAttribute("aria-label") === focused)?.focus();
+    refill(this.controls, this.subject?.controls());
     this.controlsAreStale = false;
   }
 
@@ -185,49 +202,4 @@ class GatesView {
       "The score is the pseudo-log-likelihood of a row: nearer to 0 is better.",
       absent.length > 0 && ` ${absent.join(", ")} is left out: it takes only yes/no variables.`));
   }
-}
-
-function support({rows, hits, interval}) {
-  if (!rows) return "No row has these states, so each gate can only extrapolate.";
-  return `Observed in ${whole(hits)} of the ${counted(rows, "row")} with these states (dashed). ` +
-    `The grey band is its 95% interval, ${interval.map((end) => end.toFixed(2)).join(" to ")}.`;
-}
-
-function answerBars({chances, rows, hits, interval, truth}, star) {
-  const observed = rows ? hits / rows : null;
-  const line = (label, name, chance, colour) => [
-    html("span", label),
-    html("span.track",
-      rows > 0 && html("span.band", {style: `left: ${percent(interval[0])}; right: ${percent(1 - interval[1])}`}),
-      html("span.fill", {style: `width: ${percent(chance)}; background: ${colour}`}),
-      rows > 0 && html("span.rule", {style: `left: ${percent(observed)}`})),
-    html("output.number", {name}, chance?.toFixed(3) ?? "–")];
-  return html("div.answers",
-    truth !== undefined && line(html("b", "true"), "true", truth, INK),
-    line([html("b", "observed"), html("span.hint", ` ${counted(rows, "row")}`)], "observed", observed, "#8b95a3"),
-    Object.entries(chances).map(([gate, chance]) => line(star(gate), gate, chance, category(gateStyle(gate)))),
-    html("span"), html("span.ends.hint", ["0", "0.5", "1"].map((end) => html("span", end))));
-}
-
-function caseTable({common, chosen}, parents, star, pick) {
-  const isKnown = chosen.truth !== undefined;
-  const headings = ["rows", ...(isKnown ? ["true"] : []), "observed", ...Object.keys(chosen.chances).map(star)];
-  return html("div.scroll.cases", html("table",
-    html("thead", html("tr", parents.map(({name}) => html("th", name)), headings.map((text) => html("th.number", text)))),
-    html("tbody", common.map((one) =>
-      html("tr", {"aria-current": String(String(one.given) === String(chosen.given)), onclick: () => pick(one)},
-        parents.map(({states}, at) => html("td", states[one.given[at]])), html("td.number", whole(one.rows)),
-        [...(isKnown ? [one.truth] : []), one.hits / one.rows, ...Object.values(one.chances)].map(probabilityCell))))));
-}
-
-function scoreTable(curves) {
-  const entries = curves.map((curve) => curve.at(-1)).sort((a, b) => b.pseudo_log_likelihood - a.pseudo_log_likelihood);
-  const fixed = (value, digits) => value?.toFixed(digits) ?? "–";
-  return html("div.scroll", html("table.comparison",
-    html("thead", html("tr", html("th", "gate"),
-      ["score", "in training", "accuracy", "parameters", "seconds"].map((text) => html("th.number", text)))),
-    html("tbody", entries.map((entry) => html("tr", html("td", key(gateStyle(entry.gate)), entry.gate),
-      [html("b", fixed(entry.pseudo_log_likelihood, 3)), fixed(entry.train_pseudo_log_likelihood, 3),
-        `${fixed(100 * entry.accuracy, 1)}%`, whole(entry.parameters), fixed(entry.seconds, 2),
-      ].map((content) => html("td.number", content)))))));
 }

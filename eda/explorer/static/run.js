@@ -3,9 +3,8 @@
 const STOPS = {budget: "ran all its generations", converged: "converged", "the optimum": "reached the optimum"};
 
 class Contender {
-  constructor(name, style, gate) {
-    Object.assign(this, {name, style, frames: [], parts: {model: "dependency", gate, max_parents: 5,
-      sampler: "gibbs-chains", replacement: "restricted-tournament", population: 1024}});
+  constructor(name, style, parts) {
+    Object.assign(this, {name, style, parts, frames: []});
     const title = (text) => html("h2", key(style, {dashed: style > 0}), text);
     this.controls = html("div.parts");
     this.form = html("section.card", {"aria-label": `Configuration ${name}`}, title(`Configuration ${name}`), this.controls);
@@ -30,24 +29,24 @@ class Contender {
     const gate = menu(DATA.run.gates, parts.gate, (chosen) => { parts.gate = chosen; });
     const parents = numberBox(parts, "max_parents");
     gate.disabled = parents.disabled = !DATA.run.options[parts.model].length;
-    fill(this.controls,
+    refill(this.controls,
       part("Model", "model", (model) => {
         parts.sampler = DATA.run.pairs[model] ?? parts.sampler;
         this.drawControls();
-        this.controls.querySelector("select").focus();
       }),
       field("Gate", gate), field("Most parents", parents), part("Sampler", "sampler"),
       part("Replacement", "replacement"), field("Population", numberBox(parts, "population", {min: 2})));
   }
 
   async run(shared, signal, onFrame) {
-    Object.assign(this, {frames: [], heading: null, error: null, order: null, strongest: 0});
+    Object.assign(this, {frames: [], heading: null, error: null, order: null, strongest: 0, signal});
     this.viewport.reset();
     try {
       const response = await post("run", {...shared, ...this.parts}, signal);
       const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
       let rest = "";
-      for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+      const read = () => reader.read().catch(lost);
+      for (let chunk = await read(); !chunk.done; chunk = await read()) {
         const lines = (rest + chunk.value).split("\n");
         rest = lines.pop();
         for (const line of lines) this.take(JSON.parse(line));
@@ -70,25 +69,28 @@ class Contender {
     const at = Math.min(generation, this.frames.length - 1);
     const [frame, last] = [this.frames[at], this.frames.at(-1)];
     const best = ({value, evaluations}) => `best value ${significant(value, 8)} after ${counted(evaluations, "evaluation")}`;
+    const arrows = frame?.links ? arrowsOf(frame.links) : [];
     this.code.textContent = last?.code ?? "";
     this.python.hidden = !last;
     fill(this.outcome, last && html("p.hint", `It ${STOPS[last.stop_reason] ?? "got this far"}: ${best(last)}.`));
     fill(this.status, this.error ? failure(this.error) : frame
-      ? `Generation ${at}: best ${significant(frame.value, 6)}, ${frame.links ? counted(frame.links.strengths.length, "link") : "no model yet"}`
-      : "Starting…");
+      ? `Generation ${at}: best ${significant(frame.value, 6)}, ${frame.links ? counted(linksOf(arrows).length, "link") : "no model yet"}`
+      : this.signal.aborted ? "Stopped before the first generation." : "Starting…");
     if (!frame) return this.viewport.show(null);
     const {names} = this.heading;
-    const links = frame.links ?? {parents: [], children: [], strengths: []};
     const order = (isClustered && this.order) || range(names.length);
-    this.viewport.show(new MatrixPicture({names, labels: names, order}, {arrows: arrowsOf(links), picked: null}, strongest));
+    this.viewport.show(new MatrixPicture({names, labels: names, order}, {arrows, picked: null}, strongest));
   }
 }
 
 class RunView {
-  constructor({journal}) {
-    const shared = {problem: "trap:5x9", scramble: 7, seed: 1, generations: 20};
+  constructor(source, choices, remember) {
+    const parts = (gate) => ({model: "dependency", gate, max_parents: 5, sampler: "gibbs-chains",
+      replacement: "restricted-tournament", population: 1024});
+    const {shared, A, B} = withDefaults(choices,
+      {shared: {problem: "trap:5x9", scramble: 7, seed: 1, generations: 20}, A: parts("log-odds"), B: parts("mean")});
     this.shared = shared;
-    this.contenders = [new Contender("A", 0, "log-odds"), new Contender("B", 1, "mean")];
+    this.contenders = [new Contender("A", 0, A), new Contender("B", 1, B)];
     this.chart = new LineChart({xName: "generation", yName: "best value", onPick: (at) => this.seek(at)});
     this.scrubber = html("input", {type: "range", min: 0, oninput: () => this.seek(this.scrubber.valueAsNumber)});
     this.clustered = html("input", {type: "checkbox", checked: true, onchange: () => this.draw()});
@@ -114,14 +116,13 @@ class RunView {
           html("label.scrubber", "Generation", this.scrubber),
           html("label", this.clustered, "Put linked variables side by side"), this.legend)),
       html("div.columns", this.contenders.map((c) => c.python)));
-    this.element = html("div.stack",
-      journal && html("section.card.stack", html("h2", "The journal's run"), factList(journal.facts), progressChart(journal.progress)),
+    this.element = html("div.stack", {onchange: () => remember()},
       html("section.card.row.fields", field("Kind of problem", families), field("Problem", name),
         field("Scramble", numberBox(shared, "scramble", {placeholder: "no"})), field("Seed", numberBox(shared, "seed")),
         field("Generations", numberBox(shared, "generations", {min: 1})), this.button, about),
       html("div.columns", this.contenders.map((c) => c.form)),
       this.results);
-    if (!journal) this.run();
+    this.run();
   }
 
   async run() {
@@ -135,6 +136,10 @@ class RunView {
     await Promise.all(runs.map((run) => run.then(() => this.draw())));
     this.stopper = null;
     this.button.textContent = "Run";
+  }
+
+  close() {
+    this.stopper?.abort();
   }
 
   replay(generation = 0) {

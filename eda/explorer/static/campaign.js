@@ -1,0 +1,1 @@
+class CampaignView { constructor() { this.element = html("div"); } }

@@ -32,8 +32,8 @@ command = ["depnet", "explore", "table.csv", "--no-browser"]
 with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as explorer:
     try:
         address = re.findall(r"http://\S+", explorer.stdout.readline())[0]
-        question = json.dumps({"source": 0, "gate": "mean", "max_parents": 2}).encode()
-        assert "table.csv" in urlopen(address).read().decode()
+        key = re.findall(r'"key":"(\w+)","name":"table.csv"', urlopen(address).read().decode())[0]
+        question = json.dumps({"source": key, "gate": "mean", "max_parents": 2}).encode()
         answer = urlopen(address + "api/network", question).read().decode()
         assert "wet" in answer, answer
     finally:

@@ -20,22 +20,23 @@ from playwright.sync_api import Page, expect, sync_playwright
 import depnet
 from depnet.learning.comparison import cpds_by_gate
 
-# Sets a menu to one of its other entries, and waits until the answer has been painted.
-CHANGE = """([select, turn]) => new Promise((resolve) => {
+# Presses a button or sets a menu to another entry, and waits until the answer has been painted.
+CHANGE = """([control, turn]) => new Promise((resolve) => {
   const began = performance.now();
   const watcher = new MutationObserver(() => {
     watcher.disconnect();
     requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - began)));
   });
   watcher.observe(document.querySelector(".gates > section"), {childList: true});
-  const others = [...select.options].filter((option) => !option.selected);
+  if (!control.options) return control.click();
+  const others = [...control.options].filter((option) => !option.selected);
   others[turn % others.length].selected = true;
-  select.dispatchEvent(new Event("change"));
+  control.dispatchEvent(new Event("change"));
 })"""
 CONTROLS = {
     "another variable": "[aria-label=Variable]",
     "a parent's state": ".parent select",
-    "one more parent": "[aria-label='Add a parent']",
+    "one more parent": "button:text-is('Add')",
 }
 
 
@@ -64,7 +65,7 @@ def main(path: str) -> None:
                 expect(page.locator(".comparison")).to_be_visible()
                 for turn in range(count):
                     time_controls(page, turn, phases["idle"])
-                    parents = page.locator(".parent .field > span").all_inner_texts()
+                    parents = page.locator(".parent .field > span").all_inner_texts()[:-1]
                     families.append((page.input_value(CONTROLS["another variable"]), parents))
         finally:
             server.send_signal(signal.SIGINT)

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -21,3 +22,35 @@ def shared():
     if not (folder := os.environ.get("DEPNET_DATA")):
         pytest.skip("needs DEPNET_DATA, a folder of public data; see docs/development.md")
     return Path(folder).resolve(strict=True)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api", reason="needs Playwright")
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("needs Chromium: apt-get install chromium")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test on a console error, a dialog, a request to any other place, or a page that
+    does not fit 1,024 pixels. A test that means to cause `complaints` takes them out."""
+    from browsing import PATIENCE, expect
+
+    expect.set_options(timeout=PATIENCE)
+    page = browser.new_page(viewport={"width": 1024, "height": 768})
+    page.set_default_timeout(PATIENCE)
+    page.complaints = complaints = []
+    requests = []
+    page.on("console", lambda message: message.type == "error" and complaints.append(message.text))
+    page.on("pageerror", lambda error: complaints.append(error.message))
+    page.on("dialog", lambda dialog: (complaints.append(dialog.message), dialog.dismiss()))
+    page.on("request", lambda request: requests.append(request.url))
+    yield page
+    own, width = page.url.partition("#")[0], page.evaluate("document.documentElement.scrollWidth")
+    page.close()
+    assert complaints == []
+    assert [url for url in requests if not url.removeprefix("blob:").startswith(own)] == []
+    assert width <= 1024

@@ -27,6 +27,11 @@ def main(page: Page) -> None:
     expect(page.locator(".comparison tbody tr")).to_have_count(5)
     photograph(page, page.locator(".gates"), "gates.png")
 
+    page.get_by_role("tab", name="Network").click()
+    page.get_by_role("group", name="class").get_by_title("malignant").click()
+    expect(page.get_by_text("Moved most")).to_be_visible()
+    photograph(page, page.locator(".marginal").nth(2), "network.png")
+
     page.get_by_role("tab", name="Run").click()
     expect(page.get_by_text(re.compile("^It (ran|reached|converged)"))).to_have_count(2)
     page.get_by_label("Generation", exact=True).fill("8")

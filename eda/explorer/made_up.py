@@ -31,8 +31,8 @@ LESSONS = {
     "causes are averaged": (
         "This is not the mean gate's rule. That gate averages the chances given each cause alone, "
         "and each of those is already an average over the other causes. So with three independent "
-        "causes it moves a third as far from the overall rate as the truth does. Raise the overlap, "
-        "so that each cause speaks for the others, and it catches up."
+        "causes it moves a third as far from the overall rate as the truth does. Raise the "
+        "overlap, so that each cause speaks for the others, and it catches up."
     ),
     "all causes are needed": (
         "No gate has this rule built in. The table and the tree can learn any rule, given the rows."

@@ -8,7 +8,8 @@ from typing import Any
 
 from depnet.gates import GATES
 from depnet.network.graph import DependencyNetwork
-from eda.explorer import gate_view, network_view, run_view
+from eda.explorer import campaign_view, gate_view, network_view, run_view
+from eda.explorer.campaign_view import Campaign, Roles
 from eda.explorer.fields import optional_box
 from eda.explorer.learner import Learner
 from eda.explorer.made_up import LESSONS, RULES, MadeUp
@@ -47,6 +48,10 @@ class Session:
             "cpd": lambda query: network_view.cpd(self._network(query), query["node"]),
             "marginals": lambda query: network_view.marginals(self._network(query), query["given"]),
             "export": lambda query: network_view.exported(self._network(query), query["format"]),
+            "roles": lambda query: self._source(query).campaign.roles(_roles(query)),
+            "account": lambda query: self._source(query).campaign.account(_roles(query)),
+            "suggestions": lambda query: campaign_view.suggestions(*self._round(query)),
+            "suggestions-file": lambda query: campaign_view.suggestions_file(*self._round(query)),
         }
 
     def add(self, source: OpenedFile) -> dict[str, Any]:
@@ -59,8 +64,12 @@ class Session:
     def _network(self, query: Query) -> DependencyNetwork:
         source = self._source(query)
         if source.network is not None:
-            return source.network
-        return self._learner.network(source.table, query["gate"], optional_box("Most parents", query["max_parents"], 0))
+            return source.network if query["blankets"] else source.bayesian or source.network
+        most_parents = optional_box("Most parents", query["max_parents"], 0)
+        return self._learner.network(source.table, query["gate"], most_parents)
+
+    def _round(self, query: Query) -> tuple[Campaign, Roles, float | None]:
+        return self._source(query).campaign, _roles(query), query["count"]
 
     def _source(self, query: Query) -> OpenedFile:
         if query["source"] not in self._sources:
@@ -81,3 +90,7 @@ class Session:
 
 def _recipe(query: Query) -> MadeUp:
     return MadeUp(**query["recipe"] | {"strengths": tuple(query["recipe"]["strengths"])})
+
+
+def _roles(query: Query) -> Roles:
+    return tuple(query["roles"])

@@ -48,7 +48,8 @@ class ExploredNetwork {
     };
     const view = new NetworkView(network, {cpdOf, choices: choices.picture, onChange});
     const evidence = states && new Evidence(view, states, query, choices, remember);
-    fill(this.body, source.bayesian && html("div.hint", ARROWS_MEANING[blankets ? "blankets" : "own"]), view.element,
+    const remark = source.bayesian ? ARROWS_MEANING[blankets ? "blankets" : "own"] : source.learning?.remark;
+    fill(this.body, remark ? html("div.hint", remark) : null, view.element,
       evidence?.element ?? html("p.hint", "This network has no CPDs, so it takes no evidence."));
     const save = (format) => {
       fill(this.message);

@@ -62,7 +62,7 @@ def test_the_built_in_data_opens_on_its_class():
 
 def test_observed_counts_leave_out_rows_with_a_gap(tmp_path):
     (tmp_path / "t.csv").write_text("a,b,k\n" + "x,u,1\nx,u,1\ny,u,1\n?,u,1\nx,?,1\ny,v,1\n")
-    table = sources.open_source(tmp_path / "t.csv").table
+    table = sources.open_together([tmp_path / "t.csv"]).table
     assert table.predictions(0, 0, None, None)["parents"] == [1]
     chosen = table.predictions(0, 0, [1], [0])["chosen"]
     assert (chosen["hits"], chosen["rows"]) == (2, 3)
@@ -79,7 +79,7 @@ def test_a_journal_gives_the_history_of_its_run(tmp_path):
         seed=2,
         checkpoint=tmp_path / "run",
     )
-    points = sources.open_source(tmp_path / "run").journal["progress"]["points"]
+    points = sources.open_together([tmp_path / "run"]).campaign.account(())["progress"]["points"]
     feasible = result.history.query("violation == 0")
     assert points[:-1].tolist() == feasible[["evaluations", "value"]].to_numpy().tolist()
 
@@ -93,7 +93,7 @@ def test_a_report_of_an_infeasible_run_charts_the_violation(tmp_path):
     data = data_in(tmp_path / "run.html")
     assert data["progress"]["name"] == "least violation"
     assert data["progress"]["points"][-1] == [50, 1]
-    assert data["point"].startswith("<b> = ")
+    assert data["point"] == [["<b>", result.x["<b>"]], ["n", "1"]]
 
 
 def test_a_missing_extra_gives_its_install_command(monkeypatch, capsys, tmp_path):

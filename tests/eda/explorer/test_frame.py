@@ -1,0 +1,93 @@
+"""What the views share: the open file, the place in the address, and the server."""
+
+import socket
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
+
+import psutil
+from browsing import MATH, SCRIPT, choose, expect, open_file, press, running_explorer, upload
+
+REFUSED = {
+    "cut.json": (b'{"format": "depnet-net', "cut.json: it is not a saved network"),
+    "column.csv": (b"a\n" + b"x\ny\n" * 9, "has one column"),
+    "row.csv": (b"a,b\n1,2\n", "has one row"),
+    "constant.csv": (b"a,b\n" + b"1,2\n" * 9, "every column is constant"),
+    "picture.png": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "PNG"),
+    "run.db-wal": (b"7\x7f\x06\x82", "only a part of a journal; open it with run.db"),
+}
+
+
+def test_a_refusal_is_in_sight_and_leaves_the_open_file(explorer, tmp_path):
+    expect(explorer.locator(".comparison tbody tr")).to_have_count(6)
+    explorer.keyboard.press("End")
+    for name, (content, reason) in REFUSED.items():
+        (tmp_path / name).write_bytes(content)
+        upload(explorer, tmp_path / name)
+        expect(explorer.get_by_role("alert")).to_contain_text(reason)
+        expect(explorer.get_by_role("alert")).to_be_in_viewport(ratio=1)
+        expect(explorer.locator(".source b")).to_have_text("odd names.csv")
+    expect(explorer.locator(".question")).to_contain_text(SCRIPT)
+
+
+def test_reload_and_back_keep_the_file_and_the_choices(explorer, tmp_path):
+    question = explorer.locator(".question")
+    choose(explorer, "Variable", MATH)
+    expect(question).to_contain_text(f"P({MATH} = 1 |")
+    rows = "".join(f"r{i},{sky},{sky == 'rain'}\n" for i, sky in enumerate(["sun", "rain"] * 40))
+    (tmp_path / "sky.csv").write_text("id,sky,coat\n" + rows)
+    open_file(explorer, tmp_path / "sky.csv")
+    expect(explorer.locator(".note", has_text="id")).to_be_in_viewport()
+    choose(explorer, "Variable", "coat")
+    choose(explorer, "sky", "rain")
+    expect(question).to_have_text("P(coat = True | sky = rain)")
+    press(explorer, "Network", "tab")
+    explorer.get_by_role("group", name="sky").get_by_title("sun").click()
+    explorer.wait_for_function("decodeURIComponent(location.hash).includes('\"given\":[[')")
+
+    explorer.reload()
+    expect(explorer.get_by_role("button", name="sky = sun")).to_be_visible()
+    explorer.go_back()
+    expect(question).to_have_text("P(coat = True | sky = rain)")
+    while explorer.locator(".source b").inner_text() == "sky.csv":
+        explorer.go_back()
+        explorer.wait_for_timeout(50)
+    expect(question).to_contain_text(f"P({MATH} = 1 |")
+
+
+def test_a_page_outlives_its_server_without_mixing_files(page, tmp_path):
+    path = tmp_path / "table.csv"
+    path.write_text("a,b\n" + "x,u\ny,v\n" * 9)
+    with running_explorer(path) as server:
+        page.goto(server.url)
+        expect(page.locator(".comparison tbody tr")).to_have_count(6)
+    choose(page, "b", "u")
+    expect(page.get_by_role("alert")).to_contain_text("The explorer has stopped.")
+    assert all("ERR_CONNECTION" in complaint for complaint in page.complaints)
+    page.complaints.clear()
+
+    path.write_text("a,b\n" + "x,v\ny,u\n" * 9)
+    with running_explorer(path, "--port", urlsplit(server.url).port):
+        choose(page, "b", "v")
+        expect(page.get_by_role("alert")).to_contain_text("table.csv is no longer open")
+        expect(page.locator("output")).to_have_count(0)
+
+
+def test_the_server_answers_only_its_own_page(server):
+    address = urlsplit(server.url)
+    listening = [c for c in psutil.Process(server.pid).net_connections() if c.status == "LISTEN"]
+    assert [(c.family, *c.laddr) for c in listening] == [
+        (socket.AF_INET, "127.0.0.1", address.port)
+    ]
+
+    def status(method, path, **headers):
+        connection = HTTPConnection(address.netloc)
+        connection.request(
+            method, path, '{"source": "none"}' if method == "POST" else None, headers
+        )
+        with connection.getresponse() as response:
+            return response.status
+
+    assert status("GET", "/") == status("POST", "/api/table", Origin=server.url[:-1]) == 200
+    assert status("GET", "/", Host="other.example") == 400
+    assert status("POST", "/api/table", Origin="http://other.example") == 403
+    assert status("GET", "/pyproject.toml") == 404

@@ -1,0 +1,140 @@
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from browsing import MATH, SCRIPT, choose, downloaded, expect, open_file, press, tab_to
+
+import depnet
+
+
+def card(page, variable):
+    return page.get_by_role("group", name=variable, exact=True)
+
+
+def fixed(numbers):
+    return [f"{number:.3f}" for number in numbers]
+
+
+def find(page, text):
+    page.get_by_label("Find a variable").fill(text)
+    page.keyboard.press("Enter")
+
+
+def test_answers_stand_beside_the_tables_own_count(explorer, table):
+    press(explorer, "Network", "tab")
+    expect(card(explorer, SCRIPT)).to_contain_text("table: 400 rows")
+    before = card(explorer, SCRIPT).evaluate("(card) => [card.offsetLeft, card.offsetTop]")
+    state = card(explorer, MATH).get_by_title("1")
+    tab_to(explorer, state)
+    explorer.keyboard.press("Enter")
+    rows = table[table[MATH] == 1]
+    observed = rows[SCRIPT].value_counts(normalize=True).sort_index()
+    for gate in ["logistic", "log-odds"]:  # the evidence outlives a change of gate
+        if gate != "logistic":
+            choose(explorer, "Gate", gate)
+        expect(explorer.get_by_role("img", name=f"{gate} gate")).to_be_visible()
+        found = depnet.learn(table, gate).marginals({MATH: 1}, seed=0).query("variable == @SCRIPT")
+        shown = card(explorer, SCRIPT)
+        expect(shown).to_contain_text(f"table: {len(rows)} rows")
+        expect(shown.locator(".frequency")).to_have_text(fixed(observed))
+        expect(shown.locator(".chance")).to_have_text(fixed(found["probability"]))
+        ends = zip(found["low"], found["high"], strict=True)
+        expect(shown.locator(".interval")).to_have_text([f"{a:.2f}\u2013{b:.2f}" for a, b in ends])
+        assert shown.evaluate("(card) => [card.offsetLeft, card.offsetTop]") == before
+        if gate == "logistic":
+            expect(state).to_be_focused()
+
+
+def test_mushrooms_agree_with_their_table_by_default(explorer, shared):
+    path = shared / "tables" / "mushrooms.csv"
+    table = pd.read_csv(path)
+    open_file(explorer, path)
+    press(explorer, "Network", "tab")
+
+    def chance(variable, state):
+        return float(card(explorer, variable).get_by_title(state).locator(".chance").inner_text())
+
+    assert chance("odor", "m") == pytest.approx((table["odor"] == "m").mean(), abs=0.005)
+    card(explorer, "odor").get_by_title("n").click()
+    rows = table[table["odor"] == "n"]
+    expect(card(explorer, "habitat")).to_contain_text(f"table: {len(rows):,} rows")
+    assert chance("habitat", "d") == pytest.approx((rows["habitat"] == "d").mean(), abs=0.02)
+
+
+def test_a_variables_cpd_and_the_downloads_are_the_librarys(explorer, table, tmp_path):
+    net = depnet.learn(table, "table")
+    press(explorer, "Network", "tab")
+    choose(explorer, "Gate", "table")
+    expect(explorer.get_by_role("img", name="table gate")).to_be_visible()
+    name = explorer.locator(".viewport text", has_text=MATH).bounding_box()
+    explorer.mouse.click(name["x"] + name["width"] / 2, name["y"] + name["height"] + 12)
+    expect(explorer.locator(".details h2")).to_have_text(MATH)
+    cells = fixed(net.cpd(MATH).table().to_numpy().ravel())
+    expect(explorer.locator(".cpd td.number")).to_have_text(cells)
+
+    for suffix in ["json", "graphml", "gexf", "dot", "csv", "html", "svg", "png"]:
+        path = downloaded(explorer, suffix, tmp_path)
+        assert path.name == f"odd names-table.{suffix}" and path.stat().st_size > 50
+    assert depnet.load(path.with_suffix(".json")).cpd(SCRIPT) == net.cpd(SCRIPT)
+    assert set(nx.read_graphml(path.with_suffix(".graphml")).edges) == set(net.edges)
+    expect(explorer.get_by_role("button", name="xmlbif")).to_be_disabled()  # it has cycles
+
+
+def test_a_bayesian_network_shows_its_own_arrows_and_tables(explorer, tmp_path):
+    net = depnet.DependencyNetwork()
+    net.add_nodes_from(["HRBP", "HR", "BP"], states=["low", "high"])
+    net.set_table("HR", [0.7, 0.3])
+    net.set_table("BP", [0.6, 0.4])
+    net.set_noisy_or("HRBP", {"HR": 0.9, "BP": 0.5}, leak=0.1)
+    net.export(tmp_path / "heart.bif")
+    open_file(explorer, tmp_path / "heart.bif")
+    expect(explorer.get_by_text("drawn with its own arrows")).to_be_visible()
+    expect(explorer.locator("output[name=links]")).to_have_text("2 of 2 links")
+    for text, name in [("bp", "BP"), ("hr ", "HR"), ("rb", "HRBP"), ("hr", "HR")]:
+        find(explorer, text)
+        expect(explorer.locator(".details h2")).to_have_text(name)
+    expect(explorer.locator(".cpd td.number")).to_have_text(["0.700", "0.300"])
+    card(explorer, "HRBP").get_by_title("low").click()
+    high = 0.3 * 0.1 / (0.3 * 0.1 + 0.7)
+    expect(card(explorer, "HR").locator(".chance")).to_have_text(fixed([1 - high, high]))
+
+    press(explorer, "Markov blankets")
+    expect(explorer.locator("output[name=links]")).to_have_text("3 of 3 links")
+    expect(card(explorer, "HR").locator(".chance")).to_have_text(fixed([1 - high, high]))
+    (folder := tmp_path / "downloads").mkdir()
+    again = depnet.load(downloaded(explorer, "bif", folder)).bayesian_form()
+    assert set(again.edges) == set(net.edges)
+    np.testing.assert_allclose(again.cpd("HRBP").table(), net.cpd("HRBP").table())
+
+
+def test_every_table_of_alarm_is_shown(explorer, shared):
+    open_file(explorer, shared / "bif" / "alarm.bif")
+    expect(explorer.locator("output[name=links]")).to_have_text("46 of 46 links")
+    for name in depnet.load(shared / "bif" / "alarm.bif"):
+        find(explorer, name.lower())
+        expect(explorer.locator(".details h2")).to_have_text(name)
+        expect(explorer.locator(".details")).to_contain_text("The probability of each state.")
+
+
+def test_links_are_filtered_by_confidence(explorer, tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers(0, 2, (200, 12)), columns=list("abcdefghijkl"))
+    frame["a"] = frame["b"] ^ (rng.random(200) < 0.1)
+    depnet.learn(frame, structure={"a": ["b", "c"], "d": ["e"]}).save(tmp_path / "noise.json")
+    open_file(explorer, tmp_path / "noise.json")
+    expect(explorer.locator("output[name=links]")).to_have_text("3 of 3 links")
+    explorer.get_by_label("Confidence").press("End")
+    expect(explorer.locator("output[name=links]")).to_have_text("1 of 3 links")
+    expect(explorer.locator(".details .link")).to_contain_text(["b → a"])
+
+
+def test_a_saved_network_gives_the_gates_its_samples(explorer, table, tmp_path):
+    depnet.learn(table, "mean").save(tmp_path / "net.json")
+    open_file(explorer, tmp_path / "net.json")
+    expect(explorer.locator(".marginal .chance")).to_have_count(6)
+    expect(explorer.locator(".frequency")).to_have_count(0)
+    press(explorer, "Gates", "tab")
+    expect(explorer.get_by_text("sampled from the network")).to_be_visible()
+    sample = depnet.load(tmp_path / "net.json").sample(5000, seed=0)
+    score = depnet.compare_gates(sample, gates=["mean"], seed=0)["pseudo_log_likelihood"].item()
+    expect(explorer.locator(".comparison tr", has_text="mean")).to_contain_text(f"{score:.3f}")

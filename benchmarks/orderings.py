@@ -3,7 +3,8 @@
     python benchmarks/orderings.py [--sizes 10 20 50] [--seeds 5] [--methods auto ga-100 ...]
 
 Each seed is a new instance. A figure is the mean cost as a percentage above the least that any
-method found on that instance. Every call of the objective counts.
+method found on that instance. Every call of the objective counts. The last column is for the first
+method. Settings were chosen on seeds below 100.
 """
 
 import argparse
@@ -103,21 +104,25 @@ def main() -> None:
     parser.add_argument("--budgets", type=int, nargs="+", default=[200, 5000])
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
     parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--first-seed", type=int, default=100)
     args = parser.parse_args()
+    seeds = range(args.first_seed, args.first_seed + args.seeds)
     seconds = dict.fromkeys(args.methods, 0.0)
-    print("| Problem | Budget |", " | ".join(args.methods), "|")
+    print("| Problem | Budget |", " | ".join(args.methods), "| Seeds not behind a GA |")
     for problem in PROBLEMS:
         for n in args.sizes:
             costs = []
             for method in args.methods:
                 started = process_time()
                 run = partial(least_costs, method, problem, n, args.budgets)
-                costs.append([run(seed) for seed in range(args.seeds)])
+                costs.append([run(seed) for seed in seeds])
                 seconds[method] += process_time() - started
             gaps = 100 * (costs / np.min(costs, axis=(0, 2), keepdims=True) - 1).mean(axis=1)
-            for budget, line in zip(args.budgets, gaps.T, strict=True):
+            peers = [c for m, c in zip(args.methods, costs, strict=True) if m.startswith("ga")]
+            leads = (np.round(costs[0] - np.min(peers or costs, axis=0), 9) <= 0).sum(axis=0)
+            for budget, line, lead in zip(args.budgets, gaps.T, leads, strict=True):
                 cells = " | ".join(f"{gap:.1f}" for gap in line)
-                print(f"| {problem}, {n} | {budget:,} | {cells} |", flush=True)
+                print(f"| {problem}, {n} | {budget:,} | {cells} | {lead} |", flush=True)
     print("CPU seconds:", {method: round(total) for method, total in seconds.items()})
 
 

@@ -122,7 +122,7 @@ def test_a_space_file_reads_as_people_save_it(text, tmp_path):
         ('a = { type = "int", low = 1, hihg = 2 }', "Did you mean 'high'"),
         ('a = { type = "real", low = 1, high = 2, log = "no" }', "true or false"),
         ("\na = = 1", "line 2"),
-        ("", "at least 1"),
+        ("", "there is no variable"),
     ],
 )
 def test_a_wrong_space_file_is_named_with_its_cause(text, message, tmp_path):

@@ -1,0 +1,153 @@
+"""Each limit of spaces and instance files, at its stated size and past it, in 4 GB of memory.
+
+    python benchmarks/space_limits.py [WORD ...]
+
+At the limit the space is made or read, and five points are evaluated. Each attempt has a process
+of its own, whose address space is capped. Writing a file is not timed. Linux only.
+"""
+
+import multiprocessing
+import resource
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import chdir
+from functools import partial
+from math import isqrt
+from pathlib import Path
+from time import process_time
+
+import numpy as np
+import pandas as pd
+
+import eda
+import problems
+
+CAP, BUDGET, MIB = 4 * 10**9, 5, 2**20
+#: Takes 0 for the limit or 1 for just past it, and returns what makes the space or problem.
+Case = Callable[[int], Callable[[], object]]
+
+
+def named(count: int, variable: object) -> Callable[[], object]:
+    return lambda: eda.Space({f"v{i}": variable for i in range(count)})
+
+
+def one(kind: type, *arguments: object, **options: object) -> Callable[[], object]:
+    return lambda: eda.Space({"v": kind(*arguments, **options)})
+
+
+def candidates(rows: int, columns: int) -> Callable[[], object]:
+    cells = np.random.default_rng(0).integers(2000, size=(rows, columns))
+    return partial(eda.Candidates, pd.DataFrame(cells))
+
+
+def file(name: str, head: str, line: str = "", times: int = 0, tail: str = "") -> Callable:
+    with Path(name).open("w") as text:
+        text.write(head)
+        for start in range(0, times, 1000):
+            text.write(line * min(1000, times - start))
+        text.write(tail)
+    return partial(eda.Space.read if name.endswith(".toml") else problems.read, name)
+
+
+def space_file(past: int) -> Callable[[], object]:
+    lines = "".join(f'v{i:06} = {{type = "real", low = 0, high = 1}}\n' for i in range(180_000))
+    return file("a.toml", lines.ljust(8 * MIB + past, "#"))
+
+
+def nested(depth: int) -> Callable[[], object]:
+    return file(
+        "a.toml", 'a = {type = "choice", choices = ', "[", depth - 2, "]" * (depth - 2) + "}"
+    )
+
+
+def rows(name: str, head: str, line: str, count: int) -> Callable[[], object]:
+    """With random variables from a million in place of each {}."""
+    variables = np.random.default_rng(0).integers(1, 10**6, (10_000, line.count("{}")))
+    block = [line.format(*each) for each in variables.tolist()]
+    return file(name, head, "".join(block), count // 10_000, "".join(block[: count % 10_000]))
+
+
+def matrix(n: int) -> Callable[[], object]:
+    head = f"DIMENSION: {n}\nEDGE_WEIGHT_FORMAT: UPPER_ROW\nEDGE_WEIGHT_SECTION\n"
+    return file("a.tsp", head, "7 ", n * (n - 1) // 2)
+
+
+def cities(n: int) -> Callable[[], object]:
+    head = f"DIMENSION: {n}\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n"
+    return file("a.tsp", head + "".join(f"{i} {i % 173} {i % 199}\n" for i in range(1, n + 1)))
+
+
+def assignment(n: int) -> Callable[[], object]:
+    return file("a.qap", f"{n}\n", "3 " * n + "\n", 2 * n)
+
+
+CASES: dict[str, Case] = {
+    "Space of 1,000,000 reals": lambda past: named(10**6 + past, eda.Real(0, 1)),
+    "Space of 1,000,000 integers": lambda past: named(10**6 + past, eda.Int(0, 9)),
+    "Choice of 1,000": lambda past: one(eda.Choice, range(1000 + past)),
+    "Levels of 1,000,000": lambda past: one(eda.Levels, range(10**6 + past)),
+    "Int to 1e15": lambda past: one(eda.Int, -(10**15), 10**15 + past),
+    "Real to 1e150": lambda past: one(eda.Real, -1e150, 1e150 * (1 + past)),
+    "Real of 1e9 steps": lambda past: one(eda.Real, 0, 10**9 + past, step=1),
+    "Subset of 30,000": lambda past: partial(eda.Subset, 30_000 + past, 15_000),
+    "Permutation of 30,000": lambda past: partial(eda.Permutation, 30_000 + past),
+    "Candidates, 1,000,000 rows of 33": lambda past: candidates(10**6 + past, 33),
+    "Candidates, 2^25 cells in 4,096 rows": lambda past: candidates(4096 + past, 8192),
+    "Space file of 8 MiB": space_file,
+    "Space file nested 32 deep; 5,000": lambda past: nested(5000 if past else 32),
+    "Instance text of 256 MiB": lambda past: file(
+        "a.cnf", "p cnf 1 1\n1 0\n".ljust(255, " ") + "\n", "c".ljust(255) + "\n", MIB - 1 + past
+    ),
+    "CNF of 30,000,000 numbers": lambda past: rows(
+        "a.cnf", f"p cnf 1000000 {7_500_000 + past}\n", "{} -{} {} 0\n", 7_500_000 + past
+    ),
+    "Max-Cut of 30,000,000 numbers": lambda past: rows(
+        "a.mc", f"1000000 {9_999_999 + past}\n", "{} {} 1\n", 9_999_999 + past
+    ),
+    "QUBO of 30,000,000 numbers": lambda past: rows(
+        "a.qubo", f"1000000 {9_999_999 + past}\n", "{} {} -3\n", 9_999_999 + past
+    ),
+    "Knapsack of 1,000,000 items": lambda past: rows(
+        "a.kp", f"{10**6 + past} 1e11\n", "{} {}\n", 10**6 + past
+    ),
+    "TSPLIB matrix of 30,000,000 numbers": lambda past: matrix(7746 + past),
+    "TSPLIB of 30,000 cities": lambda past: cities(30_000 + past),
+    "QAPLIB of 30,000,000 numbers": lambda past: assignment(isqrt(15 * 10**6) + past),
+    "A weight of 1e100": lambda past: file("a.mc", f"3 2\n1 2 {1 + past}e100\n2 3 -1e100\n"),
+}
+
+
+def attempt(name: str, past: int) -> str:
+    resource.setrlimit(resource.RLIMIT_AS, (CAP, CAP))
+    make, rng = CASES[name](past), np.random.default_rng(0)
+    started = process_time()
+    try:
+        made = make()
+        if isinstance(made, problems.Problem):
+            eda.solve(made, budget=BUDGET, seed=0)
+        else:
+            eda.minimize(lambda _: rng.random(), made, budget=BUDGET, seed=0)
+        outcome = "works"
+    except (ValueError, MemoryError) as error:
+        outcome = "refused" if past and isinstance(error, ValueError) else repr(error)[:200]
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
+    return f"{outcome}, {process_time() - started:.1f} s, {peak:,.0f} MB"
+
+
+def main() -> None:
+    print("| Limit | At it: CPU time, peak memory | Past it |")
+    fork = multiprocessing.get_context("fork")
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        chdir(folder),
+        fork.Pool(1, maxtasksperchild=1) as pool,
+    ):
+        for name in CASES:
+            if not sys.argv[1:] or any(word in name for word in sys.argv[1:]):
+                cells = " | ".join(pool.apply(attempt, (name, past)) for past in (0, 1))
+                print(f"| {name} | {cells} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -55,3 +55,20 @@ class BayesianModel(AcyclicModel):
             start=previous if self.warm_start else None,
             order=task.rng.permutation(task.space.n),
         )
+
+
+@register("model", "bayesian-stock")
+@dataclass(frozen=True, kw_only=True)
+class StockBayesianModel(BayesianModel):
+    """The same, by pgmpy's own score and search with nothing replaced; far slower."""
+
+    def structure(self, data: Data, previous: Structure | None, task: Task) -> Structure:
+        from depnet.bayesian.stock import stock_hill_climb
+
+        return stock_hill_climb(
+            data,
+            equivalent_sample_size=None if self.score == "bic" else self.equivalent_sample_size,
+            max_parents=int(self.max_parents),
+            start=previous if self.warm_start else None,
+            order=task.rng.permutation(task.space.n),
+        )

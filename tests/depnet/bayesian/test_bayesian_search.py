@@ -1,5 +1,6 @@
 """The fast scores and search against stock pgmpy, so that an upgrade cannot break them unseen."""
 
+from functools import partial
 from itertools import combinations
 
 import networkx as nx
@@ -16,6 +17,7 @@ from depnet.arrays.structure import Structure
 from depnet.bayesian import search
 from depnet.bayesian.scores import PackedBDeu, PackedBIC
 from depnet.bayesian.search import FamilyScore, hill_climb
+from depnet.bayesian.stock import stock_hill_climb
 
 SCORES = [(PackedBIC, BIC), (PackedBDeu, BDeu)]
 SIZES = [[2] * 7, [2, 3, 4, 2, 3, 2]]
@@ -84,19 +86,38 @@ def test_bdeu_of_a_constant_child_is_the_textbook_value():
     assert PackedBDeu(as_data(rows, [2, 2])).local_score(1, (0,)) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize(("sizes", "max_parents"), [(SIZES[0], 8), (SIZES[0], 1), (SIZES[1], 8)])
+def by_stock(data, kind, **settings):
+    prior = None if kind is PackedBIC else 10
+    return stock_hill_climb(data, equivalent_sample_size=prior, **settings)
+
+
 @pytest.mark.parametrize(("ours", "theirs"), SCORES)
-def test_stock_pgmpy_cannot_improve_the_result(ours, theirs, sizes, max_parents):
-    start = None
-    for seed in (2, 3):  # the second search starts from a graph that fits other data
-        rows = related_rows(sizes, seed)
-        start = hill_climb(ours(as_data(rows, sizes)), max_parents=max_parents, start=start)
-        dag, stock = as_dag(start), stock_score(theirs, rows, sizes)
+def test_both_searches_reach_the_same_score_where_there_is_one_summit(ours, theirs):
+    rng, sizes = np.random.default_rng(0), [2] * 7
+    blocks = [rng.choice(8, 400, p=[0.35, *[0.05] * 6, 0.35]) for _ in range(2)]
+    bits = [block >> i & 1 for block in blocks for i in range(3)]
+    rows = np.column_stack([*bits, np.zeros(400, dtype=int)])
+    data, stock = as_data(rows, sizes), stock_score(theirs, rows, sizes)
+    for _ in range(2):
+        settings = {"max_parents": 8, "start": None, "order": rng.permutation(7)}
+        quick = as_dag(hill_climb(ours(data), **settings))
+        slow = as_dag(by_stock(data, ours, **settings))
+        assert len(quick.edges) >= 6
+        assert stock.score(quick) == pytest.approx(stock.score(slow), abs=1e-8)
+
+
+@pytest.mark.parametrize(("sizes", "max_parents"), [(SIZES[0], 8), (SIZES[0], 1), (SIZES[1], 8)])
+@pytest.mark.parametrize("kind", [PackedBIC, PackedBDeu])
+def test_neither_search_can_improve_the_others_result(kind, sizes, max_parents):
+    """With several summits they may part, since pgmpy leaves a tie's direction to rounding."""
+    found, settings = None, {"max_parents": max_parents, "order": np.arange(len(sizes))[::-1]}
+    for seed, is_ours_first in (2, True), (3, False):  # the second starts from the other's data
+        data = as_data(related_rows(sizes, seed), sizes)
+        searches = [partial(hill_climb, kind(data)), partial(by_stock, data, kind)]
+        first, second = searches if is_ours_first else reversed(searches)
+        dag = as_dag(found := first(start=found, **settings))
         assert dag.edges and max(dict(dag.in_degree).values()) <= max_parents
-        again = HillClimbSearch(
-            stock, dag, max_indegree=max_parents, return_type="dag", show_progress=False
-        ).fit(stock.data)
-        assert set(again.causal_graph_.edges) == set(dag.edges)
+        assert set(as_dag(second(start=found, **settings)).edges) == set(dag.edges)
 
 
 def test_pgmpy_applies_each_move_and_each_is_the_stock_best(monkeypatch):

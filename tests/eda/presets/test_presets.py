@@ -112,6 +112,16 @@ def test_any_gate_goes_with_any_replacement_and_a_warm_start(gate, replacement):
     assert eda.solve(problems.get("onemax:20", scramble=1), algorithm=algorithm, seed=1).optimal
 
 
+@pytest.mark.parametrize(("name", "score"), [("ebna", "bic"), ("hboa", "bdeu")])
+def test_stock_pgmpy_can_do_the_whole_search(name, score, monkeypatch):
+    monkeypatch.setattr("depnet.bayesian.search.hill_climb", pytest.fail)
+    algorithm = eda.algorithm(name, population=300, score=score, stock=True)
+    problem = problems.get("trap:3x2", scramble=1)
+    result = eda.solve(problem, algorithm=algorithm, target=1e9, budget=900, seed=1)
+    links = nx.Graph(result.network.edges)
+    assert [links.subgraph(block).number_of_edges() for block in problem.factors] == [3, 3]
+
+
 def test_pbil_moves_by_its_learning_rate():
     from eda.classic.models.univariate import UnivariateModel
 

@@ -21,6 +21,8 @@ def problem_for(name):
     """With no known optimum, so that the run goes on to its budget."""
     if "bits" in eda.algorithm(name).spaces:
         return replace(problems.get("trap:4x5", scramble=3), optimum=None, terms=None)
+    if "permutation" in eda.algorithm(name).spaces:
+        return problems.Problem("sorting", eda.Permutation(8), "max", lambda X: X @ np.arange(8.0))
     if "bp" in name:
         return problems.get("ann-bc")
     return problems.Problem("quartic", eda.Reals(3, -2, 3), "min", _quartic, gradient=_slope)

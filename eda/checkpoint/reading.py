@@ -84,7 +84,7 @@ class Stored:
 
 
 def load(path: str | PathLike[str]) -> Stored:
-    """Read a journal without changing it. A run may be writing to it meanwhile."""
+    """Read a journal, leaving its contents as they are. A run may be writing to it meanwhile."""
     warnings = missing_log(Path(path))
     with reading(Path(path)) as connection:
         header = read_header(connection, path)
@@ -96,7 +96,7 @@ def load(path: str | PathLike[str]) -> Stored:
 
 def missing_log(path: Path) -> list[str]:
     """A warning if the file was in use by a run, and the log that it wrote to is not beside it."""
-    if not path.is_file() or Path(f"{path.resolve()}-wal").exists():
+    if not path.is_file() or _log_of(path).exists():
         return []
     with path.open("rb") as file:
         if not _USES_A_LOG.match(file.read(20)):
@@ -115,8 +115,9 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
     if writing := held_here.get(path.resolve()):
         with suppress(OSError):  # the run hears of it at its own next write
             writing.commit()
+    has_log = _log_of(path).exists()
     # SQLite would fill the last page up with zeros, and take one byte for an empty database.
-    if path.stat().st_size % _SMALLEST_PAGE and not Path(f"{path}-wal").exists():
+    if path.stat().st_size % _SMALLEST_PAGE and not has_log:
         raise ValueError(
             f"{path} is not a journal, or is damaged: it ends in the middle of a page."
         )
@@ -125,6 +126,21 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
     with explained(path, "read"), closing(sqlite3.connect(address, uri=True)) as connection:
         connection.execute("BEGIN")
         yield connection
+        if has_log:
+            _fold_log_in(connection)
+
+
+def _fold_log_in(connection: sqlite3.Connection) -> None:
+    """The last to leave a killed run's journal removes its log, which would then seem to be lost.
+
+    So it marks the file as a plain one. That fails, harmlessly, while anyone else is connected.
+    """
+    with suppress(sqlite3.Error):
+        connection.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE")
+
+
+def _log_of(path: Path) -> Path:
+    return Path(f"{path.resolve()}-wal")
 
 
 def file_address(path: str) -> str:

@@ -36,7 +36,9 @@ def test_a_copy_without_its_log_says_where_the_evaluations_are(tmp_path):
         shutil.copy(path, alone)
         for ending in ("", "-wal"):
             shutil.copy(f"{path}{ending}", f"{both}{ending}")
-    assert eda.read_result(both).value == 4
+    for _ in range(2):  # the first reading takes the log in, which is then not missed
+        whole = eda.read_result(both)
+        assert (whole.value, whole.notes) == (4, [])
     with pytest.raises(ValueError, match=r"alone\.db-wal"):
         eda.read_result(alone)
     with pytest.warns(UserWarning, match="bring that file along"):

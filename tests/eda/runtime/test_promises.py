@@ -47,7 +47,9 @@ def test_a_constant_problem_ends_cleanly(name):
     assert result.stop_reason in ("budget", "converged", "exhausted")
 
 
-@pytest.mark.parametrize("name", [name for name in eda.algorithms() if "bp" not in name])
+@pytest.mark.parametrize(
+    "name", [name for name in eda.algorithms() if "bp" not in name and "hbsa" not in name]
+)
 def test_a_problem_of_one_variable_ends_cleanly(name):
     space = eda.Bits(1) if "bits" in eda.algorithm(name).spaces else eda.Reals(1, 0, 1)
     gradient = np.ones_like if space.kind == "reals" else None
@@ -62,11 +64,12 @@ def test_a_problem_of_one_variable_ends_cleanly(name):
 @every_preset
 def test_failed_points_are_never_the_best(name):
     problem = problem_for(name)
-    threshold = 0.5 if problem.space.kind == "bits" else 0.0
+    kind, n = problem.space.kind, problem.space.n
+    threshold = {"bits": 0.5, "permutation": 3, "reals": 0.0}[kind]
     holed = replace(
         problem, function=lambda X: np.where(X[:, 0] > threshold, np.nan, problem.function(X))
     )
-    start = np.full(problem.space.n, 0 if threshold else -1)
+    start = np.arange(n) if kind == "permutation" else np.full(n, 0 if threshold else -1)
     result = eda.solve(holed, algorithm=small(name), budget=90, seed=1, initial=start)
     assert result.x[0] <= threshold
     assert result.value == pytest.approx(problem(result.x))

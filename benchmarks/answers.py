@@ -41,30 +41,36 @@ def questions(cases: pd.DataFrame, given: int, seed: int) -> Iterator[dict]:
         yield case.iloc[rng.choice(len(case), given, replace=False)].to_dict()
 
 
-def counted(table: pd.DataFrame, evidence: dict) -> pd.Series:
-    """Each state's share of the rows that match; of all rows, if none does."""
-    rows = table[(table[list(evidence)] == pd.Series(evidence, dtype=object)).all(axis=1)]
-    shares = {
-        c: (rows if rows[c].count() else table)[c].value_counts(normalize=True) for c in table
-    }
-    return pd.Series({(c, state): p for c, own in shares.items() for state, p in own.items()})
+def counted(table: pd.DataFrame, evidence: dict) -> dict[tuple, float]:
+    """Each state's share of the rows that match, for the columns that any of them has."""
+    rows = table[np.all([np.ones(len(table)), *(table[c] == v for c, v in evidence.items())], 0)]
+    shares = {c: rows[c].value_counts(normalize=True) for c in table if rows[c].count()}
+    return {(c, state): p for c, own in shares.items() for state, p in own.items()}
 
 
-def judged(answer: pd.DataFrame, counts: pd.Series, truth: pd.Series, given: dict) -> pd.DataFrame:
+def judged(answer: pd.DataFrame, counts: dict, truth: dict, given: dict) -> pd.DataFrame:
     """For each variable asked about, the worst error over its states, and the share covered."""
-    both = answer.set_index(["variable", "state"]).reindex(truth.index).drop(list(given), level=0)
-    truth = truth[both.index]
+    keys = [key for key in truth if key[0] not in given]
+    answers = by_state(answer, ["probability", "low", "high"])
+    found, low, high = np.transpose([answers.get(key, [0, np.nan, np.nan]) for key in keys])
+    true, names = np.array([truth[key] for key in keys]), np.array([name for name, _ in keys])
     errors = {
-        "network": (both.probability.fillna(0) - truth).abs(),
-        "counting": (counts.reindex(both.index, fill_value=0) - truth).abs(),
+        "network": abs(found - true),
+        "counting": abs([counts.get(k, 0) for k in keys] - true),
     }
-    is_covered = truth.between(both.low - 1e-9, both.high + 1e-9)
-    worst = pd.DataFrame(errors).groupby(level=0).max()
-    return worst.assign(covered=is_covered.groupby(level=0).mean())
+    is_covered = pd.Series((low - 1e-9 <= true) & (true <= high + 1e-9))
+    return (
+        pd.DataFrame(errors).groupby(names).max().assign(covered=is_covered.groupby(names).mean())
+    )
+
+
+def by_state(answer: pd.DataFrame, columns: str | list[str]) -> dict:
+    keys = zip(answer.variable, answer.state, strict=True)
+    return dict(zip(keys, answer[columns].to_numpy(), strict=True))
 
 
 def accuracy(args: argparse.Namespace) -> None:
-    found, table = {}, mushrooms()
+    found, table = {}, mushrooms().astype("category")
     net = depnet.learn(table, args.gate)
     for given in (0, 1, 3):
         for seed in args.seeds:
@@ -75,16 +81,14 @@ def accuracy(args: argparse.Namespace) -> None:
     for rows in (500, 5000):
         for seed in args.seeds:
             table, cases = alarm.sample(rows, seed=seed), alarm.sample(1000, seed=seed + 10**6)
-            net = depnet.learn(table, args.gate)
+            net, overall = depnet.learn(table, args.gate), counted(table, {})
             for given in (0, 1, 3, 8):
                 for at, evidence in enumerate(questions(cases, given, seed)):
                     if all(state in net.nodes[name]["states"] for name, state in evidence.items()):
-                        truth = alarm.marginals(evidence).set_index(["variable", "state"])
+                        truth = by_state(alarm.marginals(evidence), "probability")
+                        counts = counted(table, evidence) or overall
                         found[f"alarm {rows}", given, seed, at] = judged(
-                            net.marginals(evidence),
-                            counted(table, evidence),
-                            truth.probability,
-                            evidence,
+                            net.marginals(evidence), counts, truth, evidence
                         )
     groups = pd.concat(found).groupby(level=[0, 1], sort=False)
     print(groups.mean().assign(largest=groups.network.max()).round(4).to_string())

@@ -13,6 +13,7 @@ from depnet.joint.states.model import StateModel
 
 _SEARCH_CELLS, _SEARCH_ROWS = 1_500_000, 2000  # arcs and classes are sought in so much of a table
 _CANDIDATES = 16
+_EFFORT = 1000  # families scored in improving the order of the variables
 _CLIQUE_CELLS = 30_000  # for one answer, beside an allowance for each variable
 _MOST_CLASSES, _CLASS_CELLS = 128, 60_000
 _PROBES = 15
@@ -33,14 +34,15 @@ def fit_states(
     others = information - np.eye(n)
     candidates = np.argsort(-others, axis=1, kind="stable")[:, : min(_CANDIDATES, n - 1)]
     cells, one_class = _CLIQUE_CELLS + 50 * n, np.zeros(len(some.weights), dtype=np.intp)
-    parents = climb(some, candidates, one_class, cells, _parities(inner, information))
+    parities = _parities(inner, information)
+    order = _tree_order(information, [i for i in range(n) if parities[i]])
+    parents = climb(some, candidates, one_class, cells, order, _EFFORT, parities)
     members = [fit_tables(everything, parents, np.ones((len(everything.weights), 1), np.float32))]
     most = int(min(_MOST_CLASSES, _CLASS_CELLS // inner_sizes.sum()))
     belonging = find_classes(some, most, np.argsort(-others.sum(axis=0), kind="stable"))
     if (classes := belonging.shape[1]) > 1:
-        parents = climb(
-            some, candidates[:, : _CANDIDATES // 2], belonging.argmax(1), cells / classes
-        )
+        fewer = candidates[:, : _CANDIDATES // 2]
+        parents = climb(some, fewer, belonging.argmax(1), cells / classes, order, 0)
         members.append(refit(fit_tables(some, parents, belonging), everything))
     return _weighed(StateModel(sizes, members, np.ones(len(members)), len(rows)), rows, rng)
 
@@ -50,6 +52,16 @@ def recounted(model: StateModel, rows: np.ndarray) -> StateModel:
     inner = np.where((rows == MISSING) & (model.inner_sizes > model.sizes), model.sizes, rows)
     counted = WeightedRows.of(inner[: _SEARCH_CELLS // len(model.sizes)], model.inner_sizes)
     return replace(model, members=[refit(member, counted) for member in model.members])
+
+
+def _tree_order(information: np.ndarray, last: list[int]) -> list[int]:
+    """An order in which each variable can take its parent in the tree of most information."""
+    pull, order = information.sum(axis=0) * 1e-9, []
+    is_open = ~np.isin(np.arange(len(pull)), last)
+    while is_open.any():
+        order.append(best := int(np.where(is_open, pull, -1).argmax()))
+        pull, is_open[best] = np.maximum(pull, information[best]), False
+    return order + last
 
 
 def _telling_gaps(rows: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -113,7 +125,10 @@ def _weighed(model: StateModel, rows: np.ndarray, rng: np.random.Generator) -> S
         return model.alone(model.members[0])
     miss, variance, matching = np.hstack(misses), np.hstack(variances), np.hstack(precisions)
     mixes = np.linspace([1, 0], [0, 1], 11) if len(model.members) > 1 else np.ones((1, 1))
-    distances, own = ((mixes @ miss) ** 2).mean(axis=1), mixes @ variance.mean(axis=1)
+    # Classes are fitted too, so a member can follow the counts more closely than its tables'
+    # variance explains. What it follows of their noise is its own.
+    followed = np.maximum(variance.mean(axis=1), scale * (1 - (miss**2).mean(axis=1)))
+    distances, own = ((mixes @ miss) ** 2).mean(axis=1), mixes @ followed
     best = int(np.argmin(distances + 2 * own))
     excess = max(distances[best] - (1 - own[best]), 0)
     kept = np.flatnonzero(mixes[best] > 0)

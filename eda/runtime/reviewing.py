@@ -40,7 +40,8 @@ def read_result(path: str | PathLike[str]) -> Result:
     if arrivals and len(objectives) == 1:
         estimate(report, arrivals.outcomes, header.get("estimate"))
     report.notes += stored.warnings
-    if (is_noisy := header.get("noisy", False)) and not report.estimate:
+    is_noisy = header.get("noisy", False)
+    if is_noisy and not report.estimate and len(objectives) == 1:
         report.notes.append("The objective is noisy, so its best single value is partly luck.")
     return make_result(
         stored.space,
@@ -79,6 +80,11 @@ def make_result(
     if ledger.row is not None and ledger.violation > 0:
         so = "the front is empty" if is_several else "this one has the least violation"
         notes.append(f"No feasible point was found; {so}.")
+    if is_noisy and is_several:
+        notes.append(
+            "The objectives are noisy, so a point may be on the front by luck. "
+            "predict(result.front, objective) gives what to expect of each."
+        )
     row, value, error, repeats = ledger.row, ledger.value, nan if is_noisy else 0.0, 1
     if report.estimate and ledger.violation == 0:
         error = nan

@@ -238,6 +238,11 @@ class Run:
     def _outcomes(self, rows: Rows, values: Values, violations: ArrayLike | None) -> Outcomes:
         names = self._settings.objectives
         outcomes = read_points(values if names else np.atleast_1d(values), len(rows), names)  # type: ignore[arg-type]
+        if outcomes.outputs:  # one table may be given as both the points and their values
+            own = set(self._space.frame(rows[:0]).columns)
+            for outputs in outcomes.outputs.values():
+                for name in own & outputs.keys():
+                    del outputs[name]
         if violations is None:
             given = self._settings.rules.violations(rows)
         else:

@@ -144,3 +144,11 @@ def test_a_result_can_be_pickled_though_its_space_cannot():
 def test_mistakes_get_one_clear_error(options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         optimize(**options)
+
+
+def test_one_table_may_hold_the_points_their_values_and_other_outputs():
+    table = pd.DataFrame({"x": [1, 2], "a": [1.0, 2.0], "b": [2.0, 1.0], "note": ["p", "q"]})
+    run = eda.Run(eda.Space({"x": eda.Int(0, 9)}), objectives={"a": "min", "b": "min"}, noisy=True)
+    run.add(table, table)
+    assert list(run.result().evaluated) == ["x", "a", "b", "violation", "error", "note"]
+    assert "on the front by luck" in run.result().notes[0]

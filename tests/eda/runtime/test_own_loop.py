@@ -1,6 +1,7 @@
 """Asking for any number of points, adding results and cancelling, with and without a journal."""
 
 import io
+import tracemalloc
 from contextlib import nullcontext
 
 import numpy as np
@@ -143,3 +144,15 @@ def test_points_may_come_back_as_a_table_that_has_been_through_a_file():
 def test_a_huge_batch_is_cut_to_the_budget_before_it_is_drawn():
     result = eda.maximize(sum, BITS, algorithm=(algorithm := Touchy()), batch=10**6, budget=5)
     assert (result.evaluations, algorithm.search_.calls[0]) == (5, ("propose", 5, 5))
+
+
+def test_a_huge_batch_of_long_points_takes_the_memory_of_its_budget():
+    tracemalloc.start()
+    try:
+        result = eda.maximize(np.sum, eda.Bits(100_000), batch=10**6, budget=5)
+        asked = eda.Run(eda.Bits(100_000), budget=5).ask(10**6)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert (result.evaluations, len(asked)) == (5, 5)
+    assert peak < 200e6

@@ -1,4 +1,4 @@
-"""Numbers as people type them: 45%, 80 °C, 0,5, <5, 12.1 ± 0.3 or 71 (impure)."""
+"""Numbers as people type them: 45%, 80 °C, 0,5, 2×10⁻³, <5, 12.1 ± 0.3 or 71 (impure)."""
 
 from __future__ import annotations
 
@@ -17,6 +17,10 @@ _WRITTEN = re.compile(
     \s*(?:(?:±|\+/?-).*|\(.*\)|[*?]+)?""",
     re.VERBOSE | re.IGNORECASE,
 )
+_POWER_OF_TEN = re.compile(r"(?<=\d)\s*[x×*·]\s*10(?:\^|\*\*|(?=[⁻⁰¹²³⁴-⁹]))([-−⁻+]?[\d⁰¹²³⁴-⁹]+)")
+_RAISED = str.maketrans("−⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "--0123456789")
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_NO_UNIT = set("¼½¾⅓⅔⅛⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LONGEST = 200
 _SELF_EVIDENT = ("%", "C", "$", "€", "£")
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -91,7 +95,12 @@ def unit_notes(name: str, quantities: Iterable[Quantity | None]) -> list[str]:
 
 
 def _parts(cell: str) -> re.Match[str] | None:
-    return _WRITTEN.fullmatch(cell.strip()) if len(cell) <= _LONGEST else None
+    if len(cell) > _LONGEST:
+        return None
+    text = cell.strip().translate(_FULL_WIDTH)
+    match = _WRITTEN.fullmatch(_POWER_OF_TEN.sub(lambda m: "e" + m[1].translate(_RAISED), text))
+    # In 1½ and 10², what follows the digits is no unit.
+    return None if match and (match["unit"] or "")[:1] in _NO_UNIT else match
 
 
 def _digits(match: re.Match[str]) -> str:

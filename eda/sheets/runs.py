@@ -15,19 +15,19 @@ import pandas as pd
 from eda.sheets.cells import Reading, RunsLike, read_cells
 from eda.sheets.columns import with_columns
 from eda.sheets.numbers import AmbiguousNumberError, decimal_mark, quantity, unit_notes
+from eda.sheets.remarks import FAILURE, marked_failed, summary_rows
 from eda.sheets.settings import SettingReader, folded
 from problems.spaces.base import SearchSpace
 from problems.spaces.items import ItemSpace
 from problems.spaces.layout import explained
 from problems.spaces.named import Space
 from problems.spaces.types import Mask, Rows
-from problems.spaces.variables import Int, Real, Variable
+from problems.spaces.variables import Choice, Int, Real, Variable
 
 _NO_RESULT_YET = re.compile(
     r"[-?.…]*|na|n/a|nan|null|none|tb[adc]|todo|pending|running|queued|planned|waiting|scheduled"
     r"|submitted|started|inprogress|ongoing|notyet|notrun"
 )
-_FAILURE = re.compile(r"fail|error|crash|timeout|timedout|abort|^#|^[+-]?inf(inity)?$")
 _ROWS_NAMED = 3
 
 
@@ -67,6 +67,12 @@ def read_runs(
     names = [*variables, *outcomes]
     optional = [name for name, v in variables.items() if v.when or _is_fixed(v)]
     table = with_columns(read_cells(runs, names, reading, notes), names, optional)
+    labels = {
+        folded(each) for v in variables.values() if isinstance(v, Choice) for each in v.labels
+    }
+    is_summary = summary_rows(table, labels)
+    notes += about_rows(table.index[is_summary], "a summary of the others, so left out")
+    table = table[~is_summary]
     decimal = reading.decimal or decimal_mark(table[names].to_numpy().flat)
 
     def note(rows: Mask, what: str) -> None:
@@ -75,6 +81,9 @@ def read_runs(
     has_settings = table[list(variables)].notna().any(axis=1).to_numpy()
     values, failed = _results(table[list(outcomes)], has_settings, decimal, notes)
     has_result = ~np.isnan(values).all(axis=1)
+    is_marked, is_infeasible = marked_failed(table.drop(columns=names))
+    note(is_infeasible, "a constraint was broken, so taken as failed")
+    failed |= is_infeasible | (is_marked & np.isnan(values).any(axis=1))
     pending = ~failed & np.isnan(values).any(axis=1)
     note(pending & has_result, "only some results, so taken as pending")
     note(~has_settings & has_result, "a result but no settings, so left out")
@@ -131,7 +140,7 @@ def _results(
             if each and isfinite(each.number):
                 values[i, j], rough[i] = each.number, each.is_rough
             elif cell is not None and not _NO_RESULT_YET.fullmatch(word := folded(cell)):
-                failed[i], strange[i] = True, is_run[i] and not _FAILURE.search(word)
+                failed[i], strange[i] = True, is_run[i] and not FAILURE.search(word)
         if strange.any():
             what = f"{name!r} is no number ({short_repr(cells[strange.argmax()])})"
             notes += about_rows(table.index[strange], f"{what}, so taken as failed")

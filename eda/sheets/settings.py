@@ -91,7 +91,8 @@ class SettingReader:
     def _labelled(self, text: str) -> int | None:
         if text in self._written:
             return self._written[text]
-        codes = self._folded.get(folded(text), [])
+        word = folded(text)
+        codes = self._folded.get(word) or self._folded.get(word.rstrip(".,;") or word, [])
         if len(codes) > 1:
             raise ValueError(f"{text!r} may be {' or '.join(self._labels[i] for i in codes)}")
         return codes[0] if codes else None

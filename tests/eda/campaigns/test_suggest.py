@@ -148,3 +148,21 @@ def test_nothing_that_was_typed_is_overwritten(command, tmp_path):
 )
 def test_mistakes_get_one_clear_error(command, options, message):
     assert message in command(options)
+
+
+@pytest.mark.parametrize(("first", "best"), [("1", 9), ("mean", 13)])
+def test_a_row_of_totals_is_no_run(first, best):
+    rows = [[first, 1, 4], ["2", 2, 9], [None] * 3, ["Total", 3, 13], ["Mean:", 1.5, 6.5]]
+    runs = pd.DataFrame(rows, columns=["run", "x", "y"])
+    plan = eda.plan_round(eda.Space({"x": eda.Real(0, 5)}), runs, 0, maximize="y")
+    assert plan.best[0].values == {"y": best}
+    assert any("summary" in note for note in plan.notes) == (best == 9)
+
+
+def test_the_table_of_a_run_keeps_its_failures_and_broken_constraints():
+    space = eda.Space({"x": eda.Int(0, 9)})
+    options = {"constraints": lambda x: x["x"] - 5, "on_error": "skip", "budget": 10}
+    run = eda.maximize(lambda x: x["x"] ** 2 / x["x"], space, **options)
+    plan = eda.plan_round(space, run.evaluated, 0, maximize="value")
+    assert plan.best[0].settings == run.x == {"x": 5}
+    assert plan.counts == {"done": 5, "failed": 5, "pending": 0, "left_out": 0}

@@ -48,6 +48,8 @@ def assert_is_clean(runs):
         CLEAN.replace(",", ";").replace(".", ",").replace("\n", "\r\n"),
         "\ufeffYield\nScreen 4, by day\n\n" + CLEAN.replace("True,\n", "True\n") + ",,,,\n# done\n",
         CLEAN.replace("None,", HEADER + "None,"),
+        CLEAN.replace("KOH,60,0.5", "KOH.,6.0×10¹,０．５").replace("1.25", "125 x 10^-2"),
+        "status," + HEADER + "ok,KOH,60,0.5,1,45.5\nFailed,None,80,1.25,0,\nqueued,Et3N,20,2,1,\n",
         "Run,Base , Temperature (°C),Stirred?,MOLARITY,Notes,Yield [%]\n"
         '#1,koh,60 °C,yes,0.5,"cloudy, then clear",45.5%\n'
         "#2,none,80.0,no,1.25,,FAILED\n#3,Et₃N,20,Y,2,,tbd\n",
@@ -121,6 +123,9 @@ def test_what_is_in_doubt_is_refused(tmp_path, text, message):
         "71, 73": None,
         "2024-03-01": None,
         "1:30": None,
+        "2.5×10⁻³": 0.0025,
+        "1½": None,
+        "10²": None,
     }.items(),
 )
 def test_numbers_as_typed(text, number):

@@ -91,6 +91,12 @@ class Settings:
         self.noisy, self.asynchronous = bool(noisy), bool(asynchronous)
         self.no_rows = np.zeros((0, self.space.n), self.space.dtype)
         self.initial = self.no_rows if initial is None else self.encode(initial)
+        if len(self.initial) and not (allowed := self.space.allowed(self.initial)).all():
+            raise ValueError(
+                f"the initial point {self.space.decode(self.initial[~allowed])[0]} is not allowed "
+                "in this space, so it may not be evaluated. Leave it out, or give its known "
+                "result to Run.add."
+            )
         if checkpoint is not None and not isinstance(checkpoint, str | PathLike):
             raise TypeError(f"checkpoint must be the path of a file, not {checkpoint!r}.")
         self.checkpoint = checkpoint

@@ -19,3 +19,22 @@ def test_no_proposal_is_forbidden_off_its_grid_or_a_repeat(seed):
         case.check(x)
     assert len(set(map(str, calls))) == len(calls) == min(35, case.space.count)
     assert result.value == smooth(result.x) == min(map(smooth, calls))
+
+
+def test_a_forbidden_initial_point_is_refused_before_it_is_paid_for():
+    space, (calls, objective) = eda.Space({"a": eda.Int(0, 9)}, forbidden=[{"a": 3}]), recorded(len)
+    with pytest.raises(ValueError, match=r"initial point \{'a': 3\} is not allowed"):
+        eda.minimize(objective, space, budget=5, initial=[{"a": 1}, {"a": 3}])
+    assert not calls
+
+
+@pytest.mark.parametrize("seed", range(110, 116))
+def test_a_journal_holds_any_space_and_resumes_as_an_unbroken_run(seed, tmp_path):
+    (whole, unbroken), (parts, broken) = recorded(smooth), recorded(smooth)
+    eda.minimize(unbroken, random_case(seed).space, budget=12, seed=seed)
+    for budget in (9, 12):
+        space, path = random_case(seed).space, tmp_path / "run.db"
+        result = eda.minimize(broken, space, budget=budget, seed=seed, checkpoint=path)
+    assert parts == whole
+    assert eda.read_result(path).x == result.x
+    assert space.decode(space.encode(eda.read_journal(path))) == whole

@@ -130,7 +130,7 @@ class Reals(_ArraySpace):
         for i in np.flatnonzero(self.low >= self.high)[:1]:
             raise ValueError(
                 f"low must be below high, but variable {i} has low={self.low[i]:g} "
-                f"and high={self.high[i]:g}."
+                f"and high={self.high[i]:g}. To fix a variable, use a Space with Real(x, x)."
             )
 
     def _bound(self, name: str, bound: ArrayLike) -> np.ndarray:

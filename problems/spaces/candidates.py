@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_CANDIDATES = 1_000_000
+#: Summed over the columns. Each is an object of its own, where a cell is only a code.
+MAX_DISTINCT = 10_000_000
 
 
 class Candidates(Space):
@@ -49,7 +51,7 @@ class Candidates(Space):
         limits: Sequence[Mapping[str, Value]] = (),
     ) -> None:
         table = _checked(frame)
-        columns = {} if variables else {name: _coded(column) for name, column in table.items()}
+        columns = {} if variables else _columns(table)
         variables = variables or {name: variable for name, (variable, _) in columns.items()}
         super().__init__(variables, allowed=allowed, forbidden=forbidden, limits=limits)
         if columns:
@@ -83,7 +85,19 @@ def _checked(frame: object) -> pd.DataFrame:
     return table
 
 
-def _coded(column: pd.Series) -> tuple[Variable, np.ndarray]:
+def _columns(table: pd.DataFrame) -> dict[str, tuple[Choice, np.ndarray]]:
+    columns, distinct = {}, 0
+    for name, column in table.items():
+        columns[name] = _coded(column)
+        if (distinct := distinct + columns[name][0].size) > MAX_DISTINCT:
+            raise ValueError(
+                f"the candidates' columns hold more than the limit of {MAX_DISTINCT:,} different "
+                "values in all. Round the numbers, or leave out some columns."
+            )
+    return columns
+
+
+def _coded(column: pd.Series) -> tuple[Choice, np.ndarray]:
     """The variable that a column stands for, and each row's code."""
     import pandas as pd
 
@@ -101,6 +115,8 @@ def _coded(column: pd.Series) -> tuple[Variable, np.ndarray]:
         return LongChoice(values), codes
     # Levels sorts numbers, which an ordered category may list the other way.
     levels = Levels(values)
+    if levels.choices == values:
+        return levels, codes
     return levels, np.array([levels.code(value) for value in values])[codes]
 
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from itertools import accumulate, pairwise
 from math import prod
+from operator import call
 from reprlib import repr as short_repr
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +25,7 @@ from problems.spaces.types import (
     PointsLike,
     Row,
     Rows,
+    Value,
     is_frame,
 )
 from problems.spaces.variables import Choice, Variable
@@ -184,8 +186,11 @@ class Layout(SearchSpace):
             yield line, span.start, fault
 
     def decode(self, rows: Rows) -> list[NamedPoint]:
-        readers = self._readers
-        points = [{name: value(row[at]) for name, value, at in readers} for row in rows.tolist()]
+        # A rule that is a function has thousands of points decoded for each evaluation.
+        names, readers, cells = self.names, self._readers, rows.tolist()
+        if self.groups:
+            cells = [[row[at] for at in self._places] for row in cells]
+        points = [dict(zip(names, map(call, readers, row), strict=False)) for row in cells]
         if self._conditions:
             for line, i in np.argwhere(~self.active(rows)[:, self._starts]).tolist():
                 del points[line][self.names[i]]
@@ -196,11 +201,13 @@ class Layout(SearchSpace):
         return [span.start for span in self.spans]
 
     @cached_property
-    def _readers(self) -> list[tuple[str, Any, int | slice]]:
-        return [
-            (name, v.value, span if isinstance(v, ItemSpace) else span.start)
-            for name, v, span in zip(self.names, self.variables, self.spans, strict=True)
-        ]
+    def _readers(self) -> list[Callable[..., Value]]:
+        return [v.value if isinstance(v, ItemSpace) else v.reader for v in self.variables]
+
+    @cached_property
+    def _places(self) -> list[int | slice]:
+        placed = zip(self.variables, self.spans, strict=True)
+        return [span if isinstance(v, ItemSpace) else span.start for v, span in placed]
 
     def frame(self, rows: Rows) -> pd.DataFrame:
         """An inactive variable's cell is empty."""

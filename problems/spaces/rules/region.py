@@ -24,7 +24,7 @@ _MOST_SEARCHED = 2**21
 _ANCHORS, _MOST_DRAWS, _MOST_DRAWN_CODES = 200, 200_000, 8_000_000
 #: Below this share of allowed draws, sampling by rejection is too slow.
 _RARE = 0.02
-_DESCENT_STEPS, _PROJECTIONS, _WALK_STEPS = 400, 30, 12
+_DESCENT_STEPS, _PROJECTIONS, _WALK_STEPS, _SCATTERED = 400, 30, 12, 1000
 #: How far back towards an allowed row each attempt to mend a forbidden one goes.
 _RETREATS = (0, 0, 0.1, 0, 0.3, 0, 0.5, 0, 0.75, 0.9)
 #: Distances to listed rows that one repair may take, times columns.
@@ -81,11 +81,23 @@ class Region:
             rows[filled : filled + len(kept)], filled = kept, filled + len(kept)
             if filled == count:
                 return rows
-        # The rest walk away from known points, the first step being towards a random one.
-        walkers = self.settle(space.sample(count - filled, rng), rows[filled:], rng)
-        for _ in range(_WALK_STEPS if len(walkers) else 0):
-            walkers = self.settle(space.mutate(walkers, rng, steps=0.2), walkers, rng)
-        rows[filled:] = walkers
+        if rest := count - filled:
+            pool = self._scattered
+            starts = pool[rng.choice(len(pool), rest, replace=rest > len(pool))]
+            rows[filled:] = self._walked(starts, _WALK_STEPS if rest > len(pool) else 1, rng)
+        return rows
+
+    @cached_property
+    def _scattered(self) -> Rows:
+        """Rows that have walked far from the first ones. Walking so for each draw would be slow."""
+        space, rng = self._space, np.random.default_rng(1)
+        count = min(_SCATTERED, _MOST_DRAWN_CODES // 200 // space.n + 2)
+        starts = self._anchors[rng.integers(len(self._anchors), size=count)]
+        return self._walked(self.settle(space.sample(count, rng), starts, rng), _WALK_STEPS, rng)
+
+    def _walked(self, rows: Rows, steps: int, rng: np.random.Generator) -> Rows:
+        for _ in range(steps):
+            rows = self.settle(self._space.mutate(rows, rng, steps=0.2), rows, rng)
         return rows
 
     def repair(self, rows: Rows, rng: np.random.Generator) -> Rows:

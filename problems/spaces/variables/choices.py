@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 import re
-from collections.abc import Hashable, Iterable, Sequence, Sized
+from collections.abc import Callable, Hashable, Iterable, Sequence, Sized
 from copy import deepcopy
 from functools import cached_property
 from reprlib import repr as short_repr
@@ -42,12 +42,17 @@ class Choice(Variable):
     def __init__(self, choices: Iterable[Value], *, when: When | None = None) -> None:
         self.choices, self.when = self._listed(choices), when
         self.size = whole_number("the number of choices", len(self.choices), most=self._most)
-        self._simple: dict[tuple[type, Value], int] = {}
-        for i, choice in enumerate(self.choices):
-            if type(choice) in _SIMPLE:
-                self._simple.setdefault((type(choice), choice), i)
-            if self.code(choice) != i:
-                raise ValueError(f"the choice {choice!r} is listed twice.")
+        self._types = set(map(type, self.choices))
+        if not self._types <= _SIMPLE or len(set(self.choices)) < self.size:
+            for i, choice in enumerate(self.choices):
+                if self.code(choice) != i:
+                    raise ValueError(f"the choice {choice!r} is listed twice.")
+
+    @cached_property
+    def _simple(self) -> dict[tuple[type, Value], int]:
+        """The first code of each plain value."""
+        coded = reversed(list(enumerate(self.choices)))
+        return {(type(choice), choice): i for i, choice in coded if type(choice) in _SIMPLE}
 
     def _listed(self, values: Iterable[Value]) -> list[Value]:
         # A set's order changes from one process to the next, and the run would change with it.
@@ -81,6 +86,13 @@ class Choice(Variable):
     def value(self, code: float) -> Value:
         choice = self.choices[int(code)]
         return deepcopy(choice) if type(choice) in _MUTABLE else choice
+
+    @cached_property
+    def reader(self) -> Callable[[float], Value]:
+        if self.size > MAX_STATES or self._types & _MUTABLE:
+            return self.value
+        by_code: dict[float, Value] = dict(enumerate(self.choices))
+        return by_code.__getitem__
 
     def numbers(self, codes: np.ndarray) -> np.ndarray:
         return self._numbers[codes.astype(np.intp)]
@@ -129,7 +141,7 @@ class LongChoice(Choice):
 
 
 def _is_number(value: Value) -> bool:
-    return isinstance(value, numbers.Real) and value == value
+    return isinstance(value, float | int | numbers.Real) and value == value
 
 
 def _equal(choice: Value, value: Value) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 
@@ -38,6 +38,11 @@ class Variable(ABC):
     @abstractmethod
     def describe(self) -> Description:
         """JSON-ready data, in the words of a space file. The space adds the condition."""
+
+    @property
+    def reader(self) -> Callable[[float], Value]:
+        """Does what `value` does, for a caller with many codes."""
+        return self.value
 
     @property
     def code_range(self) -> tuple[float, float]:

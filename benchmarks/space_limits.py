@@ -6,11 +6,11 @@ At the limit the space is made or read, and five points are evaluated. Each atte
 of its own, whose address space is capped. Writing a file is not timed. Linux only.
 """
 
-import multiprocessing
 import resource
 import sys
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import chdir
 from functools import partial
 from math import isqrt
@@ -36,8 +36,8 @@ def one(kind: type, *arguments: object, **options: object) -> Callable[[], objec
     return lambda: eda.Space({"v": kind(*arguments, **options)})
 
 
-def candidates(rows: int, columns: int) -> Callable[[], object]:
-    cells = np.random.default_rng(0).integers(2000, size=(rows, columns))
+def candidates(rows: int, columns: int, values: int) -> Callable[[], object]:
+    cells = np.random.default_rng(0).integers(values, size=(rows, columns))
     return partial(eda.Candidates, pd.DataFrame(cells))
 
 
@@ -92,8 +92,9 @@ CASES: dict[str, Case] = {
     "Real of 1e9 steps": lambda past: one(eda.Real, 0, 10**9 + past, step=1),
     "Subset of 30,000": lambda past: partial(eda.Subset, 30_000 + past, 15_000),
     "Permutation of 30,000": lambda past: partial(eda.Permutation, 30_000 + past),
-    "Candidates, 1,000,000 rows of 33": lambda past: candidates(10**6 + past, 33),
-    "Candidates, 2^25 cells in 4,096 rows": lambda past: candidates(4096 + past, 8192),
+    "Candidates, 1,000,000 rows of 33": lambda past: candidates(10**6 + past, 33, 2000),
+    "Candidates, 2^25 cells in 4,096 rows": lambda past: candidates(4096 + past, 8192, 1000),
+    "Candidates of 10,000,000 values": lambda past: candidates(10**5, 100 + past, 10**15),
     "Space file of 8 MiB": space_file,
     "Space file nested 32 deep; 5,000": lambda past: nested(5000 if past else 32),
     "Instance text of 256 MiB": lambda past: file(
@@ -135,17 +136,17 @@ def attempt(name: str, past: int) -> str:
     return f"{outcome}, {process_time() - started:.1f} s, {peak:,.0f} MB"
 
 
+def apart(name: str, past: int) -> str:
+    with ProcessPoolExecutor(1) as pool:
+        return pool.submit(attempt, name, past).result()
+
+
 def main() -> None:
     print("| Limit | At it: CPU time, peak memory | Past it |")
-    fork = multiprocessing.get_context("fork")
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        chdir(folder),
-        fork.Pool(1, maxtasksperchild=1) as pool,
-    ):
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for name in CASES:
             if not sys.argv[1:] or any(word in name for word in sys.argv[1:]):
-                cells = " | ".join(pool.apply(attempt, (name, past)) for past in (0, 1))
+                cells = " | ".join(apart(name, past) for past in (0, 1))
                 print(f"| {name} | {cells} |", flush=True)
 
 

@@ -1,5 +1,8 @@
 import csv
 import json
+import re
+import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,6 +15,7 @@ import pytest
 import depnet
 from eda.cli import main
 
+ROOT = Path(__file__).parents[3]
 DEPNET = str(Path(sys.executable).with_name("depnet"))
 SPACE = """
 kind = { type = "choice", choices = ["plain", "a b; touch $HOME 'x' {depth}", "=1+1"] }
@@ -124,6 +128,16 @@ def test_conditions_and_lists_of_a_space_file_reach_the_program(capsys):
     options = [(2, ""), (4, " --tuned --depth=1"), (4, " --tuned --depth=2")]
     expected = [f"{count} {order}{rest}" for count, rest in options for order in ("a b", "b a")]
     assert sorted(Path("calls").read_text().splitlines()) == sorted(expected)
+
+
+@pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
+def test_the_manuals_compiler_example_runs(capsys):
+    shutil.copytree(ROOT / "examples/compiler_flags", ".", dirs_exist_ok=True)
+    page = (ROOT / "docs/programs.md").read_text("utf-8").replace("\\\n", "")
+    words = shlex.split(re.search("^depnet solve (.*)", page, re.MULTILINE)[1])
+    found = solve(capsys, "", *words, "--budget", "3", "--workers", "1")
+    assert (found["evaluations"], found["failures"]) == (3, 0)
+    assert all(member["values"]["size"] > 1000 for member in found["front"])
 
 
 def test_links_are_confirmed_out_of_the_budget(capsys):

@@ -53,6 +53,26 @@ def test_one_seed_and_batch_give_one_result_anywhere(options, client):
     assert results[0].stop_reason == ("target" if "target" in options else "budget")
 
 
+def test_several_objectives_and_outputs_come_back_from_any_worker(client):
+    def measure(x):
+        if x[:3].all():
+            raise ArithmeticError
+        return {"ones": x.sum(), "early": x[:12].sum(), "note": f"{x[0]} first"}
+
+    def run(**place):
+        objectives, limit = {"ones": "max", "early": "min"}, lambda x: x.sum() - 16
+        options = {"algorithm": small("umda"), "budget": 60, "batch": 4, "on_error": "skip"}
+        result = eda.optimize(
+            measure, BITS, objectives=objectives, constraints=limit, seed=1, **options, **place
+        )
+        assert result.failures and result.front["ones"].max() <= 16
+        return result.front
+
+    assert len(front := run()) > 1
+    assert run(executor=client).equals(front)
+    assert run(workers=2, asynchronous=True).equals(front)
+
+
 def test_a_standard_process_pool_takes_closures_and_vectorized_objectives():
     options = {"algorithm": small("umda"), "budget": 70, "seed": 1, "vectorized": True}
     objective = lambda X: X.sum(axis=1)  # noqa: E731

@@ -9,6 +9,7 @@ from math import inf, sqrt
 import numpy as np
 
 from eda.auto import tuning
+from eda.auto.front import Front
 from eda.auto.points import FAILED, UNUSABLE, Codec, score_of
 from eda.core.population import Population
 from eda.core.task import Task
@@ -22,7 +23,8 @@ class Archive:
     """Strategies read it, and only the scheduler writes it. Higher values are better.
 
     A point that was evaluated more than once holds its mean. It can be named by its id, by its row,
-    or by the integer that `codec` packs the row into. Its *score* is its outcome as one number.
+    or by the integer that `codec` packs the row into. Its *score* is its outcome as one number:
+    with several objectives, their sum in units that the first points set.
     """
 
     def __init__(self, task: Task) -> None:
@@ -47,6 +49,11 @@ class Archive:
         self.is_noisy, self.noise_variance = task.noisy, 0.0
         #: How often each point is to be evaluated before its score is believed.
         self.least_repeats = 1
+        #: With several objectives, their front, their weights in a score, and if those are final.
+        self.front = Front(self.objectives)
+        self.weights, self.is_scaled = np.ones(self.objectives), self.objectives == 1
+        #: Whether the latest new point was the best so far, or a notable gain for the front.
+        self.is_record = False
         self._points: list[int | None] = []
         self._values = np.empty((0, self.objectives))
         self._violations, self._repeats = np.empty(0), np.empty(0, dtype=np.int64)
@@ -140,7 +147,7 @@ class Archive:
         i = self.ids[key] = len(self.scores)
         if i == len(self._repeats):
             self._grow()
-        score = values[0]
+        score = values[0] if self.objectives == 1 else self._sum(np.array(values))
         if violation or not UNUSABLE < score < -UNUSABLE:
             score, self._violations[i] = score_of(score, violation), violation
         if self.objectives > 1:
@@ -150,8 +157,12 @@ class Archive:
         self.scores.append(score)
         self._points.append(point)
         # Under noise one value proves little, and the contest names the best.
-        if score > self.best_score and not (self.is_noisy and self.best_score > UNUSABLE):
+        is_contested = self.is_noisy and self.best_score > UNUSABLE and self.objectives == 1
+        self.is_record = score > self.best_score and not is_contested
+        if self.is_record:
             self.crown(i)
+        if self.objectives > 1 and score > UNUSABLE:
+            self._enter_front(i)
         self._room -= 1
         if self._room < 0:
             self._drop_rows()
@@ -168,7 +179,9 @@ class Archive:
             self._violations[i] += share * (violation - self._violations[i])
             if np.isfinite(values).all() and np.isfinite(self._values[i]).all():
                 self._values[i] += share * np.array(values) - share * self._values[i]
-        self.scores[i] = score_of(float(self._values[i, 0]), float(self._violations[i]))
+        before, self.scores[i] = self.scores[i], self._score(i)
+        if self.objectives > 1 and self.scores[i] != before:
+            self._review_front()
         if i == self.best or (self.scores[i] > self.best_score and not self.is_noisy):
             self.crown(i)
 
@@ -182,6 +195,41 @@ class Archive:
             self.improved_at = len(self.scores)
         self.best, self.best_point, self.best_score = i, self._points[i] or 0, self.scores[i]
 
+    def _score(self, i: int) -> float:
+        values = self._values[i]
+        value = float(values[0]) if self.objectives == 1 else self._sum(values)
+        return score_of(value, float(self._violations[i]))
+
+    def _sum(self, values: np.ndarray) -> float:
+        return float(values @ self.weights) if np.abs(values).max() < tuning.LARGEST_VALUE else -inf
+
+    def _usable(self, ids: np.ndarray) -> np.ndarray:
+        is_finite = (np.abs(self._values[ids]) < tuning.LARGEST_VALUE).all(axis=1)
+        return ids[is_finite & (self._violations[ids] == 0)]
+
+    def _enter_front(self, i: int) -> None:
+        if not self.is_scaled:
+            self._rescale()
+        self.is_record = self.front.offer(i, self._values[i])
+        if self.is_record:
+            self.improved_at = len(self.scores)
+
+    def _rescale(self) -> None:
+        usable = self._usable(self.kept)
+        spread, size = np.ptp(self._values[usable], axis=0), np.abs(self._values[usable[0]])
+        self.front.units = np.where(spread > 0, spread, np.where(size > 0, size, 1.0))
+        # Roots of different degrees, so that no terms of two objectives cancel in the sum.
+        self.weights = 2 ** (1 / np.arange(2, 2 + self.objectives)) / self.front.units
+        self.is_scaled = len(usable) >= tuning.SCALING_POINTS
+        for i in usable.tolist():
+            self.scores[i] = self._score(i)
+        self.crown(max(usable.tolist(), key=self.scores.__getitem__))
+
+    def _review_front(self) -> None:
+        """A member's luck may have kept out others, which are mostly among the latest points."""
+        ids = self._usable(np.union1d(self.front.ids, self.kept[-tuning.FRONT_SIZE :]))
+        self.front.rebuild(ids, self._values[ids])
+
     def _grow(self) -> None:
         more = len(self) + 64
         self._values = np.pad(self._values, ((0, more), (0, 0)))
@@ -191,6 +239,5 @@ class Archive:
     def _drop_rows(self) -> None:
         ranked = sorted(self.kept.tolist(), key=self.scores.__getitem__)
         self._room = len(ranked) // 2
-        for i in ranked[: self._room]:
-            if i != self.best:
-                self._points[i] = None
+        for i in set(ranked[: self._room]) - {self.best, *self.front.ids.tolist()}:
+            self._points[i] = None

@@ -44,12 +44,12 @@ def of_search(
     return of_population(pyramid.codec.rows(members), space, **record)
 
 
-def exact_terms(probing: Probing | None) -> Terms | None:
-    """The probed model, if it has predicted enough unseen far-off points exactly."""
+def exact_terms(probing: Probing | None) -> list[Terms]:
+    """Each objective's probed model, if enough unseen far-off points were predicted exactly."""
     if not probing or not (prober := probing.prober):
-        return None
+        return []
     is_tried = sum(prober.checks) >= max(_LEAST_CHECKS, len(prober.checks) / 2)
-    return prober.model.terms() if prober.is_exact or is_tried else None
+    return [model.terms() for model in prober.models()] if prober.is_exact or is_tried else []
 
 
 def of_terms(terms: Terms, space: SearchSpace, **about: Any) -> DependencyNetwork | None:

@@ -20,8 +20,6 @@ from eda.auto.archive import Archive
 from eda.auto.points import UNUSABLE
 from eda.core.task import Task
 
-_LARGEST = 1e150  # beyond it a value's square overflows
-
 
 class Contest:
     """Finds the best of the archive's points under noise."""
@@ -68,10 +66,13 @@ class Contest:
         return self.spare_repeat()
 
     def spare_repeat(self) -> tuple[int, int] | None:
-        """Of the best point or its closest rival."""
+        """Of the best point or its closest rival; or of the front's least tried member."""
         archive, purpose = self._archive, next(self._purposes)
         if not len(archive):
             return None
+        if len(ids := archive.front.ids):
+            tries = archive.repeats[ids] + [len(self._under_way.get(i, ())) for i in ids.tolist()]
+            return self._repeat(int(ids[tries.argmin()]))
         rivals = [i for i in self._contenders if i != archive.best and i not in self._under_way]
         if purpose == "rival" and rivals:
             return self._repeat(max(rivals, key=lambda i: self._bound(i, -1)))
@@ -90,12 +91,14 @@ class Contest:
     def add_repeat(self, i: int, point: int, values: list[float], violation: float) -> None:
         """Take another outcome of a known point, whoever asked for it."""
         archive = self._archive
-        is_usable = not violation and abs(values[0]) < _LARGEST > abs(archive.scores[i])
+        is_usable = not violation and max(map(abs, values)) < tuning.LARGEST_VALUE
+        is_usable &= abs(archive.scores[i]) < tuning.LARGEST_VALUE
         if self._arrive(i):
             if is_usable:
                 self._measurements[i].append(values[0])
             return
         before, count = archive.scores[i], int(archive.repeats[i])
+        change = float(np.abs(values - archive.values[i]).max()) if is_usable else 0.0
         archive.add_repeat(i, point, values, violation)
         if not is_usable:
             self._lost = i  # asking again could go on for ever
@@ -104,7 +107,7 @@ class Contest:
         if not archive.is_noisy and abs(gap) > tuning.ROUNDING * abs(before):
             archive.is_noisy = True
             self._task.report.notes.append(
-                f"The objective is noisy: two values of one point differed by {abs(gap):.3g}. "
+                f"The objective is noisy: two values of one point differed by {change:.3g}. "
                 "From then on the leading points were evaluated repeatedly. "
                 "Pass noisy=True (--noisy) to have that from the start."
             )

@@ -11,7 +11,7 @@ import numpy as np
 
 from problems.spaces.arrays import Categories
 from problems.spaces.base import SearchSpace
-from problems.spaces.types import Row, Rows
+from problems.spaces.types import Mask, Row, Rows
 
 #: Scores at or below this stand for infeasible or failed points, and are only fit to compare.
 UNUSABLE = -1e300
@@ -25,6 +25,14 @@ def score_of(value: float, violation: float) -> float:
 
 
 FAILED = score_of(-inf, inf)
+
+
+def single_columns(space: SearchSpace) -> Mask:
+    """For each column, whether it is a variable of its own, not part of a subset or an ordering."""
+    is_single = np.ones(space.n, dtype=bool)
+    for span, _ in space.groups:
+        is_single[span] = False
+    return is_single
 
 
 class Codec:

@@ -89,9 +89,13 @@ class Scheduler(Proposer):
             best, i = archive.best, archive.ids.get(key)
             if i is None:
                 i = archive.add(key, point, values, violation)
+                is_record = archive.is_record
             else:
                 contest.add_repeat(i, point, values, violation)
-            if not archive.is_noisy or contest.settles(i):
+                is_record = False
+            if not archive.is_noisy or archive.objectives > 1:
+                self._announce(key, is_record)
+            elif contest.settles(i):
                 self._announce(key, archive.best == i != best)
         if archive.is_noisy:
             contest.report()
@@ -114,9 +118,8 @@ class Scheduler(Proposer):
         else:
             archive.paid += 1
             del archive.pending[key]
-            best = archive.best
-            i = archive.add(key, point, outcome.values.tolist(), outcome.violations.item())
-            self._announce(key, archive.best == i != best)
+            archive.add(key, point, outcome.values.tolist(), outcome.violations.item())
+            self._announce(key, archive.is_record)
             if self._unseen.is_exhausted:
                 self.stop_reason = "exhausted"
             elif self.task.batch == 1 and (wish := self._next_wish(1, [])):

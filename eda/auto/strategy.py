@@ -31,6 +31,8 @@ class Strategy(ABC):
     needs_a_point = True
     #: Whether a run that waits for its points should take each array whole, if it searches alone.
     has_generations = False
+    #: Its rate of records is an average over about this many of its evaluations.
+    success_memory = tuning.SUCCESS_MEMORY
 
     def __init__(self, archive: Archive, task: Task) -> None:
         self.archive, self.task = archive, task
@@ -67,7 +69,7 @@ class Strategy(ABC):
     @property
     def success(self) -> float:
         """How often, lately, one of its points has been the best so far."""
-        return self._success * (1 - 1 / tuning.SUCCESS_MEMORY) ** (self.spent - self._success_at)
+        return self._success * (1 - 1 / self.success_memory) ** (self.spent - self._success_at)
 
     @property
     def bonus(self) -> float:
@@ -77,7 +79,7 @@ class Strategy(ABC):
     def hear_of_record(self, *, is_own: bool) -> None:
         self.lead += tuning.LEAD_WEIGHT * (is_own - self.lead)
         if is_own:
-            self._success = self.success + 1 / tuning.SUCCESS_MEMORY
+            self._success = self.success + 1 / self.success_memory
             self._success_at = self.spent
 
 

@@ -24,6 +24,8 @@ UNSEEN_ROUNDS, UNSEEN_DRAWS = 20, 100
 MOST_ROW_BYTES = 2**28
 #: Good points that wait to be mixed. Older ones have been overtaken.
 MOST_PROMISING = 64
+#: Beyond this a value's square overflows, so it is only compared with others.
+LARGEST_VALUE = 1e150
 
 # Noise
 
@@ -118,6 +120,8 @@ COARSE_CLAIM = 4.0
 FEWEST_FINE_VALUES, MOST_COARSE_VALUES = 4, 20
 #: Among fewer such variables, mutation finds its way without the discrete search.
 FEWEST_COARSE = 6
+#: A search within the search gets at least this many points, and this many for each column.
+SEARCH_EFFORT, EFFORT_PER_COLUMN = 20, 15
 
 # Reals
 
@@ -161,6 +165,39 @@ MOST_ENUMERATED = 4_096
 #: Machine steps of annealing that each evaluation earns, some tens of microseconds; and the most
 #: between two evaluations, about half a second.
 ANNEALING_PER_EVALUATION, MOST_ANNEALING = 30_000, 400_000_000
+#: An annealing is worth at most this many steps for each variable times the square of the model's
+#: streak, and this many for each pair of variables.
+STREAK_WORK, PAIR_WORK = 300, 20_000
+
+# Several objectives
+
+#: The spread of this many first points gives each objective its unit in a score.
+SCALING_POINTS = 12
+#: The searches see a front thinned to this size, and that of one group of variables to that.
+FRONT_SIZE, GROUP_FRONT_SIZE = 600, 40
+#: A gain below this share of the front's extent is rounding.
+LEAST_GAIN = 1e-9
+#: A point is a record if it gains more than the mean of about this many new members: on reals
+#: nearly every small step joins the front, so that alone says little.
+GAIN_MEMORY = 20
+#: An aim gives each objective at least this share, and adds this much of the sum to its worst part,
+#: so that a tie goes to the point that dominates. It looks from this share beyond the best values.
+LEAST_SHARE, TIE_BREAKING, IDEAL_MARGIN = 1e-3, 0.02, 0.05
+#: The least claims of each way of breeding and of aiming, whose gains come late; and what they add
+#: times their rates of records, which start at the one and are averaged over the other.
+BREEDING_CLAIM, AIMING_CLAIM, FRONT_SUCCESS_CLAIM = 0.15, 0.5, 20.0
+FIRST_FRONT_SUCCESS, FRONT_SUCCESS_MEMORY = 0.1, 100
+#: Children made at once, which spreads the cost of the arrays.
+BROOD = 8
+#: An aim is given up once this share of aiming's points has not gained that share of the front.
+AIM_PATIENCE, AIM_GAIN = 0.15, 0.01
+#: Weighted sums of models that are solved, for each objective.
+ANNEALED_AIMS = 6
+#: Rows of a model's front whose neighbours are worked out at once, and the machine steps that
+#: each takes for one literal of a term.
+EXPLORED_AT_ONCE, ARRAY_STEP_WORK = 32, 2
+#: A model's front is abandoned once more than this many of its points were infeasible or failed.
+MOST_UNUSABLE = 3
 
 # Subsets and permutations
 

@@ -44,8 +44,8 @@ class Report:
     #: Of the estimate's value, and how many evaluations it is the mean of.
     standard_error: float | None = None
     repeats: int = 1
-    #: The objective as a sum, with higher better, if the algorithm has found it out exactly.
-    terms: Callable[[], Terms | None] = lambda: None
+    #: Each objective as a sum, with higher better, if the algorithm has found them out exactly.
+    terms: Callable[[], list[Terms]] = list
     #: Whether the run's network should follow its explanation, as the algorithm is no one model.
     follows_explanation: bool = False
 

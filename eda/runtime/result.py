@@ -76,7 +76,7 @@ class Result:
     algorithm: str | None = None
     problem: str | None = None
     _row: Row | None = None
-    _find_terms: Callable[[], Terms | None] | None = None
+    _find_terms: Callable[[], list[Terms]] | None = None
     _follows_explanation: bool = False
     _explanations: dict[str, Explanation] = field(default_factory=dict, init=False)
 
@@ -150,7 +150,7 @@ class Result:
                 sense=self.objectives[name],
                 feasible=tried.violations == 0,
                 best=self._row if is_alone and self.feasible else None,
-                terms=self._terms if is_alone else None,
+                terms=dict(zip(self.objectives, self._terms, strict=False)).get(name),
             )
         return self._explanations[name]
 
@@ -188,11 +188,12 @@ class Result:
 
     def _search_knows_better(self) -> bool:
         """Probed or stated terms need no model, and a long search has one of the good points."""
-        if len(self.objectives) > 1 or (own := self._search_network) is None:
+        if (own := self._search_network) is None:
             return False
         if (source := own.graph.get("source")) in ("probing", "stated terms"):
             return self.standard_error == 0 and bool(own.number_of_edges() or self._terms)
         is_long = self.evaluations > _LONG_RUN and source != "first climb"
+        is_long &= len(self.objectives) == 1
         return is_long and not self.explanation().findings.is_complete
 
     @cached_property
@@ -200,8 +201,8 @@ class Result:
         return self._build_network() if self._build_network else None
 
     @cached_property
-    def _terms(self) -> Terms | None:
-        return self._find_terms() if self._find_terms else None
+    def _terms(self) -> list[Terms]:
+        return self._find_terms() if self._find_terms else []
 
     def _evaluations(self) -> Population:
         """In order, with repeats and failures, and oriented so that higher is better."""

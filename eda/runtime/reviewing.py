@@ -118,8 +118,8 @@ def make_result(
     )
 
 
-def _oriented(terms: Terms, sign: float) -> Terms:
-    return replace(terms, weights=sign * terms.weights, constant=sign * terms.constant)
+def _oriented(terms: Terms, sign: float) -> list[Terms]:
+    return [replace(terms, weights=sign * terms.weights, constant=sign * terms.constant)]
 
 
 def failure_report(ledger: Ledger, first_error: str | None) -> str:

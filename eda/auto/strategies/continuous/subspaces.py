@@ -9,6 +9,7 @@ from itertools import count
 
 import numpy as np
 
+from eda.auto import tuning
 from eda.auto.archive import Archive
 from eda.auto.strategy import Strategy
 from eda.core.algorithm import Proposer
@@ -44,7 +45,7 @@ class Subspace(Strategy):
         self._space = (
             Reals(n, 0, 1) if continuous else Categories(task.space.sizes[columns].astype(int))
         )
-        self._effort = 20 + 15 * n
+        self._effort = tuning.SEARCH_EFFORT + tuning.EFFORT_PER_COLUMN * n
 
     def claim(self) -> float:
         is_off = self.archive.is_noisy and not self._is_continuous

@@ -5,6 +5,8 @@ costs and what it gains, as if both added up, and try the best purchase. If they
 price is two evaluations for each bit.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from eda.auto import tuning
@@ -56,21 +58,33 @@ class Knapsack(Strategy):
         if allowance < 0 or (yield frugal[None]).violations[0]:
             return
         centre, values, violations = yield from _around(frugal)
-        pays = (violations == 0) & (values > centre.values[0]) & np.isfinite(values)
-        if pays.any() and np.isfinite(centre.values[0]):
-            gains = np.where(pays, values - centre.values[0], 0.0)
-            purchase = frugal ^ _best_purchase(gains, costs, allowance)
-            yield purchase[None]
-            self.archive.promising.append(self.archive.codec.pack(purchase))
+        if not np.isfinite(centre.table).all():
+            return
+        is_usable = (violations == 0) & np.isfinite(values).all(axis=1)
+        each_gain = np.where(is_usable[:, None], values - centre.table, 0.0)
+        for weights in self._weights():
+            if (gains := np.maximum(each_gain @ weights, 0)).any() and not self.task.out_of_time():
+                purchase = frugal ^ _best_purchase(gains, costs, allowance)
+                yield purchase[None]
+                self.archive.promising.append(self.archive.codec.pack(purchase))
+
+    def _weights(self) -> Iterator[np.ndarray]:
+        """With several objectives, a purchase is made for each, and for some sums of them."""
+        front, count = self.archive.front, self.archive.objectives
+        if count == 1:
+            yield np.ones(1)
+            return
+        for at in range(tuning.ANNEALED_AIMS * count):
+            yield front.aim(self.task.rng, is_sum=True, end=at if at < count else None).weights
 
 
 def _around(row: Row) -> Steps[tuple[Population, np.ndarray, np.ndarray]]:
-    """The row's outcome, and the value and violation with each bit flipped."""
+    """The row's outcome, and the values and violation with each bit flipped."""
     centre, n = (yield row[None]), len(row)
-    values, violations = np.empty(n), np.empty(n)
+    values, violations = np.empty((n, centre.table.shape[1])), np.empty(n)
     for at in range(0, n, _ROWS_AT_ONCE):
         seen = yield row ^ np.eye(min(_ROWS_AT_ONCE, n - at), n, at, dtype=row.dtype)
-        values[at : at + len(seen)], violations[at : at + len(seen)] = seen.values, seen.violations
+        values[at : at + len(seen)], violations[at : at + len(seen)] = seen.table, seen.violations
     return centre, values, violations
 
 

@@ -33,23 +33,24 @@ class PyramidMixing(DiscreteStrategy):
 
     def lane(self) -> Moves[None]:
         while True:
-            start = (
-                self.archive.promising.popleft() if self.archive.promising else self.random_point()
-            )
-            point, score = yield from self._climb(start)
-            self._admit(point, 0)
-            for height, level in enumerate(self.levels):
-                before = score
-                point, score = yield from self._mix(point, score, level)
-                gained = score > before + self.archive.slack
-                if gained:
-                    self._admit(point, height + 1)
-                if height < tuning.JUDGED_LEVELS and len(level.points) > 2:
-                    self._mixing_pays += (gained - self._mixing_pays) / tuning.MIXING_MEMORY
-            if tuning.INVERTS_POINTS and self.codec.is_binary and len(self.levels) > 2:
-                opposite = point ^ ((1 << self.codec.n) - 1)
-                if (yield opposite) > score + self.archive.slack:
-                    self.archive.promising.append(opposite)
+            promising = self.archive.promising
+            yield from self._improve(promising.popleft() if promising else self.random_point())
+
+    def _improve(self, start: int) -> Moves[None]:
+        point, score = yield from self._climb(start)
+        self._admit(point, 0)
+        for height, level in enumerate(self.levels):
+            before = score
+            point, score = yield from self._mix(point, score, level)
+            gained = score > before + self.archive.slack
+            if gained:
+                self._admit(point, height + 1)
+            if height < tuning.JUDGED_LEVELS and len(level.points) > 2:
+                self._mixing_pays += (gained - self._mixing_pays) / tuning.MIXING_MEMORY
+        if tuning.INVERTS_POINTS and self.codec.is_binary and len(self.levels) > 2:
+            opposite = point ^ ((1 << self.codec.n) - 1)
+            if (yield opposite) > score + self.archive.slack:
+                self.archive.promising.append(opposite)
 
     def _climb(self, point: int) -> Moves[tuple[int, float]]:
         """Take improving moves until none is left, or for one pass if more passes seldom pay."""

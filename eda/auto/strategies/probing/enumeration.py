@@ -33,12 +33,16 @@ class Groups:
             self._tables[group] = None
             self.are_small = prod(self._sizes[i] for i in group) <= tuning.MOST_ENUMERATED
 
+    def partition(self) -> list[tuple[int, ...]]:
+        """Every group, and each variable that is in none."""
+        return [*self._tables, *((i,) for i in range(len(self._sizes)) if i not in self._group_of)]
+
     def improvements(self, start: Row) -> list[Row]:
         """The model's best row, which keeps what it can of `start`; none if that is as good."""
         row = start.copy()
         for group, table in self._tables.items():
             if table is None:
-                table = self._tables[group] = self._table(group)
+                table = self._tables[group] = self.table(group)
             best = table.argmax()
             if (
                 table.flat[best]
@@ -47,7 +51,8 @@ class Groups:
                 row[list(group)] = np.unravel_index(best, table.shape)
         return [row] if (row != start).any() else []
 
-    def _table(self, group: tuple[int, ...]) -> np.ndarray:
+    def table(self, group: tuple[int, ...]) -> np.ndarray:
+        """The model's gain at each joint state of a group."""
         model, axis_of = self._model, {variable: axis for axis, variable in enumerate(group)}
         table = np.zeros([self._sizes[variable] for variable in group])
         for variable in group:

@@ -21,7 +21,8 @@ class Experiments:
         self._anchor_point, self._anchor_score = anchor, self.archive.score(anchor)
         self._states: list[int] = self.anchor.tolist()
         self._change = lru_cache(maxsize=8192)(self._change_of)
-        self.model = self._first_order_model()
+        self.anchor_values = self._values(anchor).copy()
+        self.model, self._precisions = self._first_order_model()
         #: How many new points have been asked for.
         self.asked = 0
         #: The literals that each bisection under way has found.
@@ -90,6 +91,20 @@ class Experiments:
         self.model.add(term, score - self._anchor_score)
         self._disagreeing.clear()
 
+    def model_of(self, objective: int) -> Polynomial:
+        """One objective's own model, from the same points."""
+        if self.archive.objectives == 1:
+            return self.model
+
+        def gain(term: Term) -> float:
+            return float(self._values(self.point(term))[objective] - self.anchor_values[objective])
+
+        singles = {literal: gain(Term([literal])) for literal in self.model.singles}
+        model = Polynomial(singles, float(self._precisions[objective]))
+        for term in sorted(self.model.measured, key=len):
+            model.add(term, gain(term))
+        return model
+
     def _bisect(self, suspect: Term, term: set[int]) -> Moves[Term]:
         """Fill `term` with the literals that the disagreement needs, one search for each.
 
@@ -140,16 +155,24 @@ class Experiments:
         variable, state = divmod(literal, STATES)
         return (state ^ self._states[variable]) << variable * self.codec.width
 
-    def _first_order_model(self) -> Polynomial:
-        """Read the single changes from the archive: the climb to the anchor has paid for them."""
-        codec, scores = self.codec, {}
+    def _values(self, point: int) -> np.ndarray:
+        return self.archive.values[self.archive.ids[self.archive.key(point)]]
+
+    def _first_order_model(self) -> tuple[Polynomial, np.ndarray]:
+        """Read the single changes from the archive: the climb to the anchor has paid for them.
+
+        Also returns each objective's precision.
+        """
+        codec, singles, values = self.codec, {}, [self.anchor_values]
         for variable, step in self.codec.changes:
             neighbour = codec.shifted(self._anchor_point, variable, step)
             state = (self._states[variable] + step) % codec.sizes[variable]
             if (score := self.archive.score(neighbour)) > UNUSABLE:
-                scores[variable * STATES + state] = score
-        singles = {literal: score - self._anchor_score for literal, score in scores.items()}
-        return Polynomial(singles, _precision(np.array([self._anchor_score, *scores.values()])))
+                singles[variable * STATES + state] = score - self._anchor_score
+                values.append(self._values(neighbour))
+        columns = np.array(values).T.clip(UNUSABLE, -UNUSABLE)
+        precisions = np.array([_precision(column) for column in columns])
+        return Polynomial(singles, float(precisions @ self.archive.weights)), precisions
 
 
 def _precision(scores: np.ndarray) -> float:

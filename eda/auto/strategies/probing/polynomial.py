@@ -25,7 +25,8 @@ class Polynomial:
         self.coefficients: dict[Term, float] = {}
         self.orders: Counter[int] = Counter()
         self.neighbours: dict[int, set[int]] = defaultdict(set)
-        self._gains: dict[Term, float] = {}
+        #: The gain at each term, whatever is left of its coefficient.
+        self.measured: dict[Term, float] = {}
         self._by_head: dict[int, dict[Term, float]] = {literal: {} for literal in singles}
         self._containing: dict[int, list[Term]] = defaultdict(list)
 
@@ -42,7 +43,7 @@ class Polynomial:
         return gain if abs(gain) > self.precision * (len(literals) + 4 * terms) else 0.0
 
     def add(self, term: Term, gain: float) -> None:
-        self._gains[term] = gain
+        self.measured[term] = gain
         rarest = min((self._containing[literal] for literal in term), key=len)
         for affected in [term, *sorted((other for other in rarest if term < other), key=len)]:
             self._refit(affected)
@@ -54,7 +55,7 @@ class Polynomial:
         if self.coefficients.pop(term, None) is not None:
             del self._by_head[min(term)][term]
             self.orders[len(term)] -= 1
-        if coefficient := self.residual(term, self._gains[term]):
+        if coefficient := self.residual(term, self.measured[term]):
             self.coefficients[term] = coefficient
             self._by_head[min(term)][term] = coefficient
             self.orders[len(term)] += 1
@@ -66,17 +67,19 @@ class Polynomial:
     def new_links(self, term: Term) -> int:
         return sum(b not in self.neighbours[a] for a, b in combinations(term, 2))
 
-    def terms(self, *, mirrored: bool = False) -> Terms:
+    def terms(self, *, mirrored: bool = False, among: list[Term] | None = None) -> Terms:
         """`mirrored` is for pairs of bits that score the same when all are flipped, as a cut does.
 
         A single change then gains only through its pairs, so the unknown ones can be left out.
+        `among` lists the terms to give, so that several models can give the same.
         """
+        among = list(self.coefficients) if among is None else among
         singles = dict.fromkeys(self.singles, 0.0) if mirrored else self.singles
         for term, coefficient in self.coefficients.items() if mirrored else ():
             for literal in term:
                 singles[literal] -= coefficient / 2
-        sizes = [1] * len(self.singles) + [len(term) for term in self.coefficients]
-        literals = np.fromiter(chain(self.singles, *self.coefficients), dtype=np.int64)
-        weights = np.array([*singles.values(), *self.coefficients.values()])
+        sizes = [1] * len(self.singles) + [len(term) for term in among]
+        literals = np.fromiter(chain(self.singles, *among), dtype=np.int64)
+        weights = np.array([*singles.values(), *(self.coefficients.get(t, 0.0) for t in among)])
         starts = np.cumsum([0, *sizes])
         return Terms(starts, *np.divmod(literals, STATES), weights, np.zeros(len(sizes), bool))

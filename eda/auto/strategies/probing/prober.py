@@ -16,32 +16,13 @@ from eda.auto.strategies.discrete.climbing import Climb
 from eda.auto.strategies.probing.enumeration import Groups
 from eda.auto.strategies.probing.experiments import Experiments
 from eda.auto.strategies.probing.guessing import GuessQueue, Squares, closures, extensions
-from eda.auto.strategies.probing.polynomial import STATES, Term
+from eda.auto.strategies.probing.polynomial import STATES, Polynomial, Term
 from eda.auto.strategy import DiscreteStrategy, Moves
 from eda.core.task import Task
 from problems.spaces.types import Row
 
 if TYPE_CHECKING:
     from eda.auto.strategies.annealing.annealer import Annealer
-
-
-class Probing(DiscreteStrategy):
-    """Starts a `Prober` at the summit of the first climb."""
-
-    def __init__(self, archive: Archive, task: Task, climb: Climb) -> None:
-        super().__init__(archive, task)
-        self._climb = climb
-        self.prober: Prober | None = None
-
-    def claim(self) -> float:
-        summit = self._climb.summit
-        if not self.prober and summit is not None and self.archive.score(summit) > UNUSABLE:
-            self.prober = Prober(self, summit)
-        return self.prober.claim() if self.prober and not self.archive.is_noisy else 0.0
-
-    def lane(self) -> Moves[None]:
-        if self.prober:
-            yield from self.prober.lane()
 
 
 class Prober:
@@ -82,6 +63,10 @@ class Prober:
     @property
     def is_promising(self) -> bool:
         return self._credit > self._owner.spent
+
+    def models(self) -> list[Polynomial]:
+        """One for each objective."""
+        return [self._experiments.model_of(k) for k in range(self.archive.objectives)]
 
     def claim(self) -> float:
         terms, literals = len(self.model.coefficients), len(self._literals)
@@ -216,15 +201,20 @@ class Prober:
             only_pairs = self.model.orders[2] == len(self.model.coefficients)
             terms = self.model.terms(mirrored=self._is_mirrored and only_pairs)
             self._annealer = Annealer(terms, task.space.sizes, self.rng)
-        # The longer the model has been right, the more it is worth annealing; but the work
-        # grows no faster than the evaluations, so it never dominates a run.
-        n, work = self.codec.n, 0.0
-        if self.is_exact or self._is_mirrored:
-            streak = max(self._streak, tuning.CONVINCING_STREAK)
-            earned = tuning.ANNEALING_PER_EVALUATION * self._owner.spent - self._annealed
-            work = min(300 * n * streak**2, 20_000 * n**2, earned / 2, tuning.MOST_ANNEALING)
-        self._annealed += work
+        work = self._earned_work() if self.is_exact or self._is_mirrored else 0.0
         return self._annealer.improvements(best, work, task.out_of_time)
+
+    def _earned_work(self) -> float:
+        """The longer the model has been right, the more machine steps it is worth.
+
+        They grow no faster than the evaluations, so they never dominate a run.
+        """
+        n, streak = self.codec.n, max(self._streak, tuning.CONVINCING_STREAK)
+        worth = min(tuning.STREAK_WORK * n * streak**2, tuning.PAIR_WORK * n**2)
+        earned = tuning.ANNEALING_PER_EVALUATION * self._owner.spent - self._annealed
+        work = min(worth * self.archive.objectives**3, earned / 2, tuning.MOST_ANNEALING)
+        self._annealed += work
+        return work
 
     def _propose(self) -> Moves[None]:
         """Evaluate each point that the model takes to be better than the best."""
@@ -246,3 +236,25 @@ class Prober:
             if wrong:
                 self._streak = 0
                 break
+
+
+class Probing(DiscreteStrategy):
+    """Starts a `Prober` at the summit of the first climb."""
+
+    prober_kind = Prober
+
+    def __init__(self, archive: Archive, task: Task, climb: Climb) -> None:
+        super().__init__(archive, task)
+        self._climb = climb
+        self.prober: Prober | None = None
+
+    def claim(self) -> float:
+        summit = self._climb.summit
+        is_ready = not self.prober and summit is not None and self.archive.is_scaled
+        if is_ready and summit is not None and self.archive.score(summit) > UNUSABLE:
+            self.prober = self.prober_kind(self, summit)
+        return self.prober.claim() if self.prober and not self.archive.is_noisy else 0.0
+
+    def lane(self) -> Moves[None]:
+        if self.prober:
+            yield from self.prober.lane()

@@ -1,0 +1,33 @@
+"""One pyramid for the whole front: each point climbs and is mixed in a direction of its own."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from eda.auto.front import Aim
+from eda.auto.points import UNUSABLE
+from eda.auto.strategies.discrete.pyramid import PyramidMixing
+from eda.auto.strategy import Moves
+
+
+class FrontMixing(PyramidMixing):
+    """The levels, and so the linkage, are shared by all directions."""
+
+    def lane(self) -> Moves[None]:
+        archive, front, chance = self.archive, self.archive.front, self.random.random
+        while True:
+            # The ends of a front are often the hardest to reach, and the best donors.
+            end = self.random.randrange(archive.objectives) if chance() < 1 / 3 else None
+            aim = front.aim(self.rng, is_sum=chance() < 1 / 2, end=end)
+            start = self.random_point()
+            if len(front) and chance() < 1 / 2:
+                start = archive.point(front.ids[aim(front.values).argmax()]) or 0
+            yield from self._aimed(self._improve(start), aim)
+
+    def _aimed(self, moves: Moves[None], aim: Aim) -> Moves[None]:
+        archive, point = self.archive, next(moves)
+        with suppress(StopIteration):
+            while True:
+                if UNUSABLE < (score := (yield point)) < -UNUSABLE:
+                    score = float(aim(archive.values[archive.ids[archive.key(point)]]))
+                point = moves.send(score)

@@ -159,7 +159,14 @@ def trap_front(costs: np.ndarray) -> tuple[int, float]:
 
 
 def traps(args: argparse.Namespace) -> Iterator[list[str]]:
-    yield ["Optimiser", "Evaluations", "Points of 11: median", "Most", "Calls to all: median", "Most"]
+    yield [
+        "Optimiser",
+        "Evaluations",
+        "Points of 11: median",
+        "Most",
+        "Calls to all: median",
+        "Most",
+    ]
 
     def row(name: str, runs: list[np.ndarray], budget: int) -> list[str]:
         points, calls = zip(*(trap_front(run[:budget]) for run in runs), strict=True)

@@ -78,7 +78,7 @@ def for_several(archive: Archive, task: Task) -> list[Strategy]:
 
     if not len(task.space.free):
         return []
-    surrogate = Surrogate(archive, task, is_lasting=_is_mixed(task))
+    surrogate = Surrogate(archive, task, is_lasting=_is_mixed(task) and not _is_one_group(task))
     strategies = [surrogate if surrogate.leading_evaluations() else LatinDesign(archive, task)]
     if task.space.kind == "reals":
         aimed: Portfolio = for_reals
@@ -94,10 +94,9 @@ def for_several(archive: Archive, task: Task) -> list[Strategy]:
 def for_mixed(archive: Archive, task: Task) -> list[Strategy]:
     from eda.auto.strategies.evolution import Evolution
 
-    space = task.space
-    if not len(space.free):
+    if not len(task.space.free):
         return []
-    if len(space.groups) == 1 and not single_columns(task.space)[space.free].any():
+    if _is_one_group(task):
         return [LatinDesign(archive, task), *_for_parts(archive, task)]
     surrogate = Surrogate(archive, task, is_lasting=True)
     early = surrogate.leading_evaluations()
@@ -132,6 +131,10 @@ def _for_parts(archive: Archive, task: Task, early: int = 0) -> list[Strategy]:
         if 0 < len(rest := np.setdiff1d(fine, coarse)) <= len(fine) - tuning.FEWEST_COARSE:
             subspace(Subspace, rest, tuning.FINEST_CLAIM, real=True)
     return [*others, *for_items(archive, task)]
+
+
+def _is_one_group(task: Task) -> bool:
+    return len(task.space.groups) == 1 and not single_columns(task.space)[task.space.free].any()
 
 
 def _is_mixed(task: Task) -> bool:

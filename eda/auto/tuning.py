@@ -160,6 +160,9 @@ CHEAP_GUESS, GUESS_CHANCE, GUESS_FADING = 4, 0.03, 0.99
 MOST_MESH_LINKS = 8
 #: Sets that the model is known to get wrong, kept for later. The smallest are the most use.
 OPEN_LEADS = 64
+#: An unfinished model is solved about this often while the run's length doubles. Its proposals are
+#: dropped once more than this many were infeasible or failed.
+PROPOSALS_PER_DOUBLING, MOST_UNUSABLE = 8, 3
 #: Groups of linked variables with at most this many joint states are solved by enumeration.
 MOST_ENUMERATED = 4_096
 #: Machine steps of annealing that each evaluation earns, some tens of microseconds; and the most
@@ -185,7 +188,7 @@ GAIN_MEMORY = 20
 LEAST_SHARE, TIE_BREAKING, IDEAL_MARGIN = 1e-3, 0.02, 0.05
 #: The least claims of each way of breeding and of aiming, whose gains come late; and what they add
 #: times their rates of records, which start at the one and are averaged over the other.
-BREEDING_CLAIM, AIMING_CLAIM, FRONT_SUCCESS_CLAIM = 0.15, 0.5, 20.0
+BREEDING_CLAIM, AIMING_CLAIM, FRONT_SUCCESS_CLAIM = 0.4, 0.5, 20.0
 FIRST_FRONT_SUCCESS, FRONT_SUCCESS_MEMORY = 0.1, 100
 #: Children made at once, which spreads the cost of the arrays.
 BROOD = 8
@@ -196,8 +199,8 @@ ANNEALED_AIMS = 6
 #: Rows of a model's front whose neighbours are worked out at once, and the machine steps that
 #: each takes for one literal of a term.
 EXPLORED_AT_ONCE, ARRAY_STEP_WORK = 32, 2
-#: A model's front is abandoned once more than this many of its points were infeasible or failed.
-MOST_UNUSABLE = 3
+#: Mixing in a random direction pays more often than it adds to the front, so counts this much.
+FRONT_MIXING_SHARE = 0.2
 
 # Subsets and permutations
 

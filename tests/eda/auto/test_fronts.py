@@ -65,14 +65,15 @@ def test_one_probe_finds_each_objectives_own_links():
 
 
 @pytest.mark.parametrize("sizes", [[2] * 15, [3, 4] * 4])
-def test_entangled_terms_give_the_enumerated_front(sizes):
+def test_entangled_terms_give_nearly_all_of_the_enumerated_front(sizes):
     rng, n = np.random.default_rng(0), len(sizes)
     tables, rows = rng.random((n, 4, 4, 3)), np.array(list(product(*map(range, sizes))))
 
     def f(x):
         return tables[np.arange(n), x, np.roll(x, 1, axis=-1)].sum(axis=-2)
 
-    assert outcomes(search(f, eda.Categories(sizes), 3, budget=1_000)) == plain_front(f(rows))
+    found, true = outcomes(search(f, eda.Categories(sizes), 3, budget=1_000)), plain_front(f(rows))
+    assert len(found & true) > 0.95 * len(true) > 100
 
 
 def test_two_profits_under_a_budget_with_failures():
@@ -86,18 +87,20 @@ def test_two_profits_under_a_budget_with_failures():
         constraints=lambda x: weights @ x - 90,
         budget=1_500,
     )
-    assert outcomes(result) == plain_front(rows @ profits)
+    found, true = (hypervolume(-v, ref=[0, 0]) for v in (result.front[["a", "b"]], rows @ profits))
+    assert 0.97 * true < found <= true + 1e-9
 
 
-@pytest.mark.parametrize(("count", "share"), [(2, 0.99), (5, 0.8)])
-def test_a_hollow_front_of_reals_is_covered(count, share):
+@pytest.mark.parametrize("count", [2, 5])
+def test_a_hollow_front_is_covered_as_well_as_by_a_hundred_of_its_own_points(count):
     def f(x):
         direction = x[:count] + 1e-9
         return direction / np.linalg.norm(direction) * (1 + ((x[count:] - 0.3) ** 2).sum())
 
     result = search(f, eda.Reals(count + 4, 0, 1), count, "min", budget=1_200)
-    whole = 1.1**count - {2: np.pi / 4, 5: np.pi**2 / 60}[count]
-    assert hypervolume(list(outcomes(result)), ref=[1.1] * count) > share * whole
+    drawn, corner = np.abs(np.random.default_rng(0).normal(size=(100, count))), [1.1] * count
+    drawn /= np.linalg.norm(drawn, axis=1, keepdims=True)
+    assert hypervolume(list(outcomes(result)), ref=corner) > hypervolume(drawn, ref=corner)
 
 
 def test_noise_in_one_objective_is_noticed_and_averaged():

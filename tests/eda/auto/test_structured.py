@@ -4,6 +4,7 @@ import pytest
 from random_spaces import random_case, smooth
 
 import eda
+from eda.auto.strategies.surrogate import tuning
 
 
 def recorded(function):
@@ -38,3 +39,16 @@ def test_a_journal_holds_any_space_and_resumes_as_an_unbroken_run(seed, tmp_path
     assert parts == whole
     assert eda.read_result(path).x == result.x
     assert space.decode(space.encode(eda.read_journal(path))) == whole
+
+
+@pytest.mark.parametrize("seed", range(200, 206))
+def test_nor_is_one_of_the_searches_that_follow_the_surrogate(seed, monkeypatch):
+    monkeypatch.setattr(tuning, "LEADING_EVALUATIONS", 12)
+    monkeypatch.setattr(tuning, "LASTING_CLAIM", 0)
+    aims = dict.fromkeys("ab"[: 1 + seed % 2], "min")
+    case, (calls, objective) = random_case(seed), recorded(lambda x: [smooth(x), len(str(x))])
+    options = {"objectives": aims, "budget": 600, "batch": [1, 1, 5][seed % 3], "seed": seed}
+    eda.optimize(lambda x: objective(x)[: len(aims)], case.space, **options)
+    for x in calls:
+        case.check(x)
+    assert len(set(map(str, calls))) == len(calls) == min(600, case.space.count)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from math import inf, log, log2
 from typing import TYPE_CHECKING
 
@@ -53,6 +53,9 @@ class Prober:
         self._groups = Groups(self.model, self._experiments.anchor, self.codec.sizes)
         self._annealer: Annealer | None = None
         self._annealed, self._is_mirrored = 0.0, False
+        #: The model's best points, for any lane to try, and how many of them were of no use.
+        self._proposals: Iterator[Row] | None = None
+        self._unusable = 0
         self._next_proposal = 1.5 * len(self.archive)
         self._streak_to_propose = tuning.CONVINCING_STREAK
 
@@ -74,6 +77,8 @@ class Prober:
         is_hopeless = terms > tuning.MOST_TERMS or high_order > tuning.MOST_LARGE_TERMS * literals
         if is_hopeless or self._movable < 2:
             return 0.0
+        if self._proposals and self.is_exact:
+            return tuning.PLAIN_CLAIM
         if self._streak > tuning.SETTLED_STREAK:
             return max(0.01, 100 / self._streak)
         if self.is_promising:
@@ -101,8 +106,13 @@ class Prober:
         while True:
             yield self.archive.best_point  # free, but hands back control if all is known
             is_due = len(self.archive) >= self._next_proposal
-            if is_due or self._streak >= self._streak_to_propose:
-                yield from self._propose()
+            if self._proposals:
+                if (row := next(self._proposals, None)) is None:
+                    self._proposals = None
+                else:
+                    yield from self._try(row)
+            elif is_due or self._streak >= self._streak_to_propose:
+                yield from self._think()
             elif self._parts:
                 yield from self._follow(self._parts.pop())
             else:
@@ -216,26 +226,33 @@ class Prober:
         self._annealed += work
         return work
 
-    def _propose(self) -> Moves[None]:
-        """Evaluate each point that the model takes to be better than the best."""
-        codec, was_exact, paid = self.codec, self.is_exact, len(self.archive)
-        self._next_proposal = paid + max(self._movable // 2, paid // 8)
+    def _think(self) -> Moves[None]:
+        """Line up the points that the model takes to be better than the best."""
+        paid = len(self.archive)
+        self._next_proposal = paid + max(self._movable // 2, paid // tuning.PROPOSALS_PER_DOUBLING)
         self._streak_to_propose = max(tuning.CONVINCING_STREAK, 2 * self._streak)
         if not self._groups.are_small:
             self._is_mirrored = yield from self._experiments.is_mirrored()
-        for row in self._improvements(self.archive.best_row):
-            changed = np.flatnonzero(row != self._experiments.anchor)
-            literals = Term((changed * STATES + row[changed]).tolist())
-            if not literals <= self.model.singles.keys():
-                break
-            wrong = yield from self._experiments.disagrees(literals)
-            if (not was_exact and codec.pack(row) == self.archive.best_point) or (
-                wrong and was_exact
-            ):
-                self.archive.promising.append(codec.pack(row))
-            if wrong:
-                self._streak = 0
-                break
+        self._proposals, self._unusable = iter(self._improvements(self.archive.best_row)), 0
+
+    def _try(self, row: Row) -> Moves[None]:
+        point, was_exact = self.codec.pack(row), self.is_exact
+        changed = np.flatnonzero(row != self._experiments.anchor)
+        literals = Term((changed * STATES + row[changed]).tolist())
+        if not literals <= self.model.singles.keys():
+            self._proposals = None
+            return
+        wrong = yield from self._experiments.disagrees(literals)
+        if wrong if was_exact else point == self.archive.best_point:
+            self.archive.promising.append(point)
+        # The model knows nothing of constraints.
+        self._unusable += not self._experiments.is_usable(literals)
+        if wrong or self._unusable > tuning.MOST_UNUSABLE:
+            self._proposals = None
+        if wrong:
+            self._streak = 0
+        else:
+            self._credit += 1
 
 
 class Probing(DiscreteStrategy):

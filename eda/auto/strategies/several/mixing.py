@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 
+from eda.auto import tuning
 from eda.auto.front import Aim
 from eda.auto.points import UNUSABLE
 from eda.auto.strategies.discrete.pyramid import PyramidMixing
@@ -12,6 +13,12 @@ from eda.auto.strategy import Moves
 
 class FrontMixing(PyramidMixing):
     """The levels, and so the linkage, are shared by all directions."""
+
+    success_memory = tuning.FRONT_SUCCESS_MEMORY
+
+    def claim(self) -> float:
+        for_mixing = tuning.FRONT_MIXING_SHARE * super().claim()
+        return tuning.AIMING_CLAIM + tuning.FRONT_SUCCESS_CLAIM * self.success + for_mixing
 
     def lane(self) -> Moves[None]:
         archive, front, chance = self.archive, self.archive.front, self.random.random

@@ -12,7 +12,6 @@ import numpy as np
 
 from eda.auto import tuning
 from eda.auto.front import by_gain, thinned, undominated
-from eda.auto.points import UNUSABLE
 from eda.auto.strategies.probing.enumeration import Groups
 from eda.auto.strategies.probing.prober import Prober, Probing
 from eda.auto.strategies.several.model_search import ModelSearch
@@ -31,13 +30,8 @@ class FrontProber(Prober):
             yield from super()._improvements(best)
             return
         rows, gains = self._enumerated() if self._groups.are_small else self._searched()
-        unusable = 0
         for i in by_gain(gains, archive.front.values - experiments.anchor_values):
             yield rows[i]
-            # The models know nothing of constraints.
-            unusable += archive.score(self.codec.pack(rows[i])) <= UNUSABLE
-            if unusable > tuning.MOST_UNUSABLE or self._owner.task.out_of_time():
-                return
 
     def _enumerated(self) -> tuple[Rows, np.ndarray]:
         """Every point of a sum's front is made of points of its parts' fronts."""

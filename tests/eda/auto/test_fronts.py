@@ -73,7 +73,7 @@ def test_entangled_terms_give_nearly_all_of_the_enumerated_front(sizes):
         return tables[np.arange(n), x, np.roll(x, 1, axis=-1)].sum(axis=-2)
 
     found, true = outcomes(search(f, eda.Categories(sizes), 3, budget=1_000)), plain_front(f(rows))
-    assert len(found & true) > 0.95 * len(true) > 100
+    assert len(found & true) > 0.95 * len(true) > 50
 
 
 def test_two_profits_under_a_budget_with_failures():

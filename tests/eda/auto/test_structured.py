@@ -46,7 +46,10 @@ def test_nor_is_one_of_the_searches_that_follow_the_surrogate(seed, monkeypatch)
     monkeypatch.setattr(tuning, "LEADING_EVALUATIONS", 12)
     monkeypatch.setattr(tuning, "LASTING_CLAIM", 0)
     aims = dict.fromkeys("ab"[: 1 + seed % 2], "min")
-    case, (calls, objective) = random_case(seed), recorded(lambda x: [smooth(x), len(str(x))])
+    case, (calls, objective) = (
+        random_case(seed),
+        recorded(lambda x: [smooth(x), (smooth(x) - 1) ** 2]),
+    )
     options = {"objectives": aims, "budget": 600, "batch": [1, 1, 5][seed % 3], "seed": seed}
     eda.optimize(lambda x: objective(x)[: len(aims)], case.space, **options)
     for x in calls:

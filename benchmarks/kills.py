@@ -1,6 +1,8 @@
 """Kill an asynchronous run 20 times at random, and count what was lost or paid for twice.
 
 python benchmarks/kills.py
+
+It needs an idle machine: on a busy one, a result takes longer to come back from its worker.
 """
 
 import subprocess
@@ -64,16 +66,19 @@ def run_and_kill(folder: Path, rng: np.random.Generator) -> float:
 
 def measure(folder: Path) -> None:
     (folder / "ended").touch()
-    rng, lost, most_unsaved = np.random.default_rng(0), 0, 0
+    rng, ages, most_unsaved = np.random.default_rng(0), [0.0], 0
     for _ in range(KILLS):
         start, before = len(ended(folder)), saved(folder) if ended(folder) else Counter()
         killed_at = run_and_kill(folder, rng)
         new, these = saved(folder) - before, ended(folder)[start:]
-        finished = Counter(name for name, when in these if when < killed_at - UNDER_WAY_SECONDS)
-        lost += (finished - new).total()
+        unsaved = Counter(name for name, _ in these) - new
+        last_ended = dict(these)
+        ages += [killed_at - last_ended[name] for name in unsaved.elements()]
         most_unsaved = max(most_unsaved, len(these) - new.total())
     result = optimise(folder)
+    lost = sum(age > UNDER_WAY_SECONDS for age in ages)
     print(f"{KILLS} kills of {WORKERS} workers: {lost} finished evaluations lost")
+    print(f"the oldest that was not saved had ended {1000 * max(ages):.0f} ms before its kill")
     print(f"{len(ended(folder)):,} calls for {result.evaluations:,} evaluations")
     print(f"at most {most_unsaved} repeated for one kill; notes: {result.notes}")
 

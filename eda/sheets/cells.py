@@ -37,8 +37,11 @@ def read_cells(
 ) -> pd.DataFrame:
     """As objects, with None for every kind of blank. A file's header is the row with `names`."""
     if isinstance(runs, str | PathLike):
+        remarks: list[str] = []
         with explained(str(runs)):
-            return _from_file(Path(runs).expanduser(), names, reading, notes)
+            table = _from_file(Path(runs).expanduser(), names, reading, remarks)
+        notes += [f"{Path(runs).name}: {remark}" for remark in remarks]
+        return table
     if runs is None or isinstance(runs, list | tuple):
         runs = pd.DataFrame(list(runs or []), dtype=object)
     if not isinstance(runs, pd.DataFrame):

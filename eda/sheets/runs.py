@@ -66,7 +66,11 @@ def read_runs(
         raise ValueError(f"{name!r} is a variable, so it cannot be a result too.")
     names = [*variables, *outcomes]
     optional = [name for name, v in variables.items() if v.when or _is_fixed(v)]
-    table = with_columns(read_cells(runs, names, reading, notes), names, optional)
+    cells = read_cells(runs, names, reading, notes)
+    try:
+        table = with_columns(cells, names, optional)
+    except ValueError as error:  # the notes may say that it was the wrong sheet
+        raise ValueError(" ".join([str(error), *notes])) from None
     labels = {
         folded(each) for v in variables.values() if isinstance(v, Choice) for each in v.labels
     }

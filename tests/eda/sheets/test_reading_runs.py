@@ -167,3 +167,15 @@ def test_a_space_is_guessed_from_the_columns_that_look_like_settings():
         "Choice([False, True])",
     ]
     assert read_runs(space, table, ["yield"]).exact.sum() == 40
+
+
+def test_the_wrong_sheet_of_a_workbook_is_named(tmp_path):
+    (tmp_path / "a.csv").write_text(CLEAN)
+    with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
+        pd.DataFrame({"reagent": list("abc"), "price": [1, 2, 3]}).to_excel(
+            book, sheet_name="Stock"
+        )
+        pd.read_csv(tmp_path / "a.csv").to_excel(book, sheet_name="Runs")
+    with pytest.raises(ValueError, match=r"unknown column 'base'.*sheet 'Stock'.*Runs"):
+        read_runs(SPACE, path, ["yield"])
+    assert_is_clean(read_runs(SPACE, path, ["yield"], Reading(sheet="Runs")))

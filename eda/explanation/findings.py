@@ -21,10 +21,11 @@ from problems.terms import Terms
 LEAST_POINTS = 5
 #: The confidence from which a link is reported as found.
 SURE = 0.9
-#: If no pair can have this share, there is no interaction to speak of.
-SMALL_SHARE = 0.05
+#: There is no strong interaction if no pair can have this share, all of them together have little,
+#: and the model explains most of the variance.
+_SMALL_SHARE, _SMALL_SUM, _LITTLE_UNEXPLAINED = 0.06, 0.1, 0.3
 _TESTED = 40  # the likeliest links, for which direct evidence is sought
-_NEARLY_ALL = 0.995
+_NEXT_TO_NOTHING = 0.005
 _EXACT = 1e-9  # the variance that a known sum may leave unexplained
 
 
@@ -71,14 +72,19 @@ class Findings:
         return bool(self.skill > np.clip(2.5 / np.sqrt(len(self.seen) + 1), 0.1, 0.8))
 
     @property
+    def unexplained(self) -> float:
+        """The share of the variance that the model does not predict, less the measured noise."""
+        noise = self.seen.scatter / max(self.seen.freedom, 1)
+        return float(np.clip(1 - self.skill - noise, 0, 1))
+
+    @property
     def is_complete(self) -> bool:
-        """Whether the model leaves next to nothing unexplained, noise aside."""
-        return bool(self.skill + self.seen.scatter / max(self.seen.freedom, 1) > _NEARLY_ALL)
+        return self.unexplained < _NEXT_TO_NOTHING
 
     def shares(self, parts: Parts) -> Shares:
         if not self.model or not self.split:
             return Shares.unknown(len(parts), is_flat=self.is_flat)
-        return shares(self.split, self.model.basis, parts)
+        return shares(self.split, self.model.basis, parts, self.unexplained)
 
     def links(self, parts: Parts, found: Shares) -> Links:
         # A model that cannot predict makes no link likelier than not.
@@ -109,6 +115,13 @@ class Findings:
             return 1.0
         unseen = self.split.unseen / (self.split.total.mean() + 1e-300)
         return float(min(1, max(found.ceiling.max(initial=0), unseen)))
+
+    def rules_out_strong_links(self, found: Shares) -> bool:
+        return bool(
+            self.ceiling(found) < _SMALL_SHARE
+            and found.importance.sum() < 1 + _SMALL_SUM
+            and self.unexplained < _LITTLE_UNEXPLAINED
+        )
 
     @cached_property
     def rectangles(self) -> Rectangles:

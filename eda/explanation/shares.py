@@ -12,6 +12,7 @@ from eda.explanation.parts import Parts
 
 #: A pair counts as linked if its share is above this much of the average part's importance.
 NEGLIGIBLE = 0.02
+_SLACK = 0.8  # with it, about 90% of the intervals hold on measured landscapes
 _DRAWS, _MOST_CELLS = 480, 2_000_000
 
 
@@ -34,7 +35,8 @@ class Shares(NamedTuple):
         return cls(importance, np.zeros(count), high, np.zeros((0, 2), int), none, none, none, 0)
 
 
-def shares(split: Decomposition, basis: Basis, parts: Parts) -> Shares:
+def shares(split: Decomposition, basis: Basis, parts: Parts, unexplained: float) -> Shares:
+    """`unexplained` is the share of the variance that the model misses."""
     rng, count = np.random.default_rng(0), len(parts)
     total = split.total[:, None] + 1e-300
     part_of = parts.of_column[basis.columns]
@@ -55,6 +57,10 @@ def shares(split: Decomposition, basis: Basis, parts: Parts) -> Shares:
     own = Energy(learned, uncertain, own.freedom)
     importance = np.mean(own.expected / total, axis=0).clip(0, 1)
     low, high = np.quantile(_drawn_shares(own, total, rng), [0.05, 0.95], axis=(0, 1))
+    # The posterior trusts the model's form, and what that misses may lie with any variable.
+    root, slack = np.sqrt(importance), _SLACK * np.sqrt(unexplained * importance.mean())
+    low = (root - np.hypot(root - np.sqrt(low), slack)).clip(0) ** 2
+    high = (root + np.hypot(root - np.sqrt(high), slack)).clip(max=1) ** 2
     left_out = np.setdiff1d(parts.of_column[basis.space.free], part_of)
     high[left_out] = np.median(high[part_of])
 
@@ -69,8 +75,9 @@ def shares(split: Decomposition, basis: Basis, parts: Parts) -> Shares:
     support = np.zeros(len(keys))
     np.maximum.at(support, pair, split.support[is_pair])
     least = NEGLIGIBLE * importance.sum() / len(np.unique(part_of))
+    chance = np.array([np.bincount(pair, draw[is_pair], len(keys)) for draw in split.chance])
     drawn = _drawn_shares(joint, total, rng)
-    confidence = support * joint.confidence_above(least * total + split.chance).mean(axis=0)
+    confidence = support * joint.confidence_above(least * total + chance).mean(axis=0)
     return Shares(
         importance,
         np.minimum(low, importance),

@@ -10,7 +10,8 @@ import numpy as np
 
 from depnet.data.labels import counted, plain
 from eda.explanation.curves import Curve
-from eda.explanation.findings import LEAST_POINTS, SMALL_SHARE, SURE, Findings, Links
+from eda.explanation.findings import LEAST_POINTS, SURE, Findings, Links
+from eda.explanation.models.observations import Observations
 from eda.explanation.parts import Parts
 from eda.explanation.shares import Shares
 from problems.spaces.types import Value
@@ -22,7 +23,6 @@ _SHOWN_EFFECTS, _SHOWN_LINKS = 8, 5
 #: A variable is not worth advice below this much of the average importance.
 _MINOR = 0.15
 _LIKELY = 0.5
-_GOOD_SKILL = 0.5  # below it, what is unexplained may hide interactions of three or more
 
 
 def percent(share: float) -> str:
@@ -53,7 +53,19 @@ def verdict(found: Findings, evaluations: int, failures: int) -> str:
     predicts = f"a model of {basis} predicts {share} of the variance of points left out"
     if found.is_telling:
         return f"A{predicts[1:]}."
-    return f"Too little data to tell: {predicts}{', as luck could' * (found.skill > 0.1)}."
+    luck = ", as luck could" * (found.skill > 0.1)
+    return f"Too little data to tell: {predicts}{luck}.{_of_strays(found.seen)}"
+
+
+def _of_strays(seen: Observations) -> str:
+    strays, gaps = seen.strays, (seen.values - np.median(seen.values)) ** 2
+    if not len(strays) or gaps[strays].sum() < gaps.sum() / 2:
+        return ""
+    farthest = shown(seen.centre + seen.scale * float(seen.values[strays[0]]))
+    few = (
+        f"one value, {farthest}" if len(strays) == 1 else f"{len(strays):,} values like {farthest}"
+    )
+    return f" Most of the variance is in {few}: leave out any that is a mistake or a failure."
 
 
 def interactions_verdict(found: Findings, shares: Shares, links: Links) -> str:
@@ -65,13 +77,12 @@ def interactions_verdict(found: Findings, shares: Shares, links: Links) -> str:
         return f"{counted(sure, 'link')} of confidence {SURE} or more{confirmed}."
     if len(shares.importance) < 2:
         return "No interaction: there is only one variable."
-    noise = found.seen.scatter / max(found.seen.freedom, 1)
-    if ceiling < SMALL_SHARE and found.skill + noise > _GOOD_SKILL:
-        limit = percent(max(ceiling, 0.001))
-        return f"No interaction: no pair accounts for more than {limit} of the variance."
-    could = f" A pair could account for {percent(ceiling)} of the variance." * (
-        SMALL_SHARE <= ceiling < 1
-    )
+    if found.rules_out_strong_links(shares):
+        bound = f"no pair accounts for more than {percent(max(ceiling, 0.001))} of the variance"
+        if ceiling < _MINOR * shares.importance.mean() and (links.confidence <= _LIKELY).all():
+            return f"No interaction: {bound}."
+        return f"No strong interaction: {bound}. A weaker one is not ruled out."
+    could = f" A pair could account for {percent(ceiling)} of the variance." * (ceiling < 1)
     return f"Too little data to tell whether variables interact.{could}"
 
 

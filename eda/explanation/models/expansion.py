@@ -99,6 +99,7 @@ class Expansion:
             np.column_stack(np.divmod(keys, n)),
             energy(term, pair, len(keys)),
             support,
+            np.zeros((1, len(keys))),
             unseen=self.unseen,
         )
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from eda.explanation.models.basis import BAND_ENDS, Basis
+from eda.explanation.models.checking import Check, checked
 from eda.explanation.models.expansion import Expansion
 from eda.explanation.models.kernel import Gram
 from eda.explanation.models.observations import Observations, spread_order
@@ -18,10 +19,12 @@ from problems.spaces.base import SearchSpace
 #: variances are drawn and when it is conditioned on more points afterwards.
 _DRAWING, _CONDITIONING = (3e6, 320), (1e7, 1000)
 _MOST_PROCESS_COLUMNS = 128
-_DRAWS, _DRAWS_CONDITIONED = 24, 4
+#: Steps of the chain: as many as this much work allows, within these bounds.
+_CHAIN_WORK, _STEPS = 1.6e7, (24, 72)
+_DRAWS, _DRAWS_CONDITIONED = 24, 4  # the most that are kept
 #: For a regression: the most points, and the most points times features.
 _MOST_POINTS, _MOST_CELLS = 10_000, 12_000_000
-_LEFT_OUT, _MOST_LEFT_OUT = 5, 500  # one point in this many, up to this many
+_LEFT_OUT, _MOST_LEFT_OUT = 5, 1000  # one point in this many, up to this many
 _NEARLY_EXACT = 0.999  # skill
 
 
@@ -38,7 +41,7 @@ def fit(space: SearchSpace, seen: Observations) -> FittedObjective:
     if not has_process or regression.skill > _NEARLY_EXACT:
         return regression
     process = _process(basis, train, rng)
-    process.skill = _skill(test.values, process.predict(test.rows).mean)
+    process.skill = _check(process, test).skill
     return process if process.skill > regression.skill else regression
 
 
@@ -70,7 +73,9 @@ def _process(basis: Basis, seen: Observations, rng: np.random.Generator) -> Aver
         seen = seen[spread_order(features, _points(basis, *_CONDITIONING))]
     gram = Gram(basis, seen[np.arange(min(few, len(seen)))])
     posterior = VariancePosterior(gram, rng)
-    draws = posterior.draws(posterior.mode(), _DRAWS)[1::2]
+    count = len(gram.seen)
+    steps = int(np.clip(_CHAIN_WORK / count**2 / (len(basis) + count / 15), *_STEPS))
+    draws = posterior.draws(posterior.mode(), steps)[:: -max(2, steps // _DRAWS)]
     if len(seen) > few:
         gram, draws = Gram(basis, seen), draws[:: len(draws) // _DRAWS_CONDITIONED]
     return AveragedProcess(gram, draws)
@@ -79,13 +84,13 @@ def _process(basis: Basis, seen: Observations, rng: np.random.Generator) -> Aver
 def _regression(basis: Basis, train: Observations, test: Observations) -> Expansion:
     selection = TermSelection(basis, train)
     selection.select()
-    mean, _, high = selection.expansion().predict(test.rows)
+    before = selection.expansion()
     selection.take(test)
-    model = selection.expansion()
-    model.skill = _skill(test.values, mean)
-    model.widening = max(1.0, float(np.quantile(np.abs(test.values - mean) / (high - mean), 0.9)))
+    model = selection.expansion(test.values - before.predict(test.rows).mean)
+    model.skill, model.widening = _check(before, test)
     return model
 
 
-def _skill(values: np.ndarray, predicted: np.ndarray) -> float:
-    return float(1 - np.mean((values - predicted) ** 2) / (np.var(values) or 1))
+def _check(model: FittedObjective, test: Observations) -> Check:
+    mean, _, high = model.predict(test.rows)
+    return checked(model.basis, test, test.values - mean, high - mean)

@@ -8,11 +8,14 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from eda.explanation.models.checking import checked
 from eda.explanation.models.kernel import CONSTANT, Gram, Solved, Variances
 from eda.explanation.models.variance import Z90, Decomposition, Energy, Prediction
 from problems.spaces.types import Rows
 
 _CELLS = 2_000_000  # of the kernels between new points and observed ones, at a time
+_NOTICED = 8.0  # the chi-square, beyond its degrees of freedom, at which a pair stands out
+_FEW_STRAYS = 3  # a link must not rest on so few points
 
 
 class AveragedProcess:
@@ -21,7 +24,8 @@ class AveragedProcess:
         solved = [(variances, gram.solve(variances)) for variances in draws]
         self._draws = [(variances, own) for variances, own in solved if own]
         self.residual = float(np.mean([gram.nugget(variances, 1) for variances in draws]))
-        self.skill = 1 - float(np.mean(self.left_out[0] ** 2) / (np.var(gram.seen.values) or 1))
+        errors, variances = self.left_out
+        self.skill, self.widening = checked(self.basis, gram.seen, errors, Z90 * np.sqrt(variances))
 
     @cached_property
     def left_out(self) -> tuple[np.ndarray, np.ndarray]:
@@ -54,7 +58,7 @@ class AveragedProcess:
 
     def predict(self, rows: Rows) -> Prediction:
         mean, variance = self.moments(rows)
-        reach = Z90 * np.sqrt(variance)
+        reach = self.widening * Z90 * np.sqrt(variance)
         return Prediction(mean, mean - reach, mean + reach)
 
     def main_effect(self, column: int) -> tuple[np.ndarray, np.ndarray]:
@@ -66,13 +70,15 @@ class AveragedProcess:
             means.append(solved.alpha @ across)
             covariances.append(np.diag(prior) - across.T @ solved.inverse @ across)
         among = np.cov(means, rowvar=False, bias=True)
-        return np.mean(means, axis=0), np.mean(covariances, axis=0) + among
+        return np.mean(means, axis=0), (np.mean(covariances, axis=0) + among) * self.widening**2
 
     def decomposition(self) -> Decomposition:
         basis, gram = self.basis, self._gram
         squared = gram.triangles(gram.joint_blocks(gram.features, power=1))
         parts = zip(*(self._split(squared, *draw) for draw in self._draws), strict=True)
-        total, columns, joint, of_mains, of_pairs = (np.array(part).clip(1e-18) for part in parts)
+        total, columns, joint, of_mains, of_pairs, chance = (
+            np.array(part).clip(1e-18) for part in parts
+        )
         first, second = np.triu_indices(len(basis), 1)
         spectrum = basis.spectrum / basis.activity[basis.owner]
         widths = 1 / np.bincount(basis.owner, spectrum**2)
@@ -80,22 +86,29 @@ class AveragedProcess:
         of_pairs *= (1 - np.eye(len(basis))) / np.outer(widths, widths)
         of_mains = np.maximum(of_mains / widths, of_pairs.max(axis=2))
         joint, of_pairs = joint[..., first, second], of_pairs[:, first, second]
-        # Without repeats, noise looks like interactions once most of the space has been seen.
-        count, space = len(gram.seen), basis.space
-        mimicry = 0 if gram.seen.freedom else (1 - self.skill) * min(1, count / space.count) / 4
         return Decomposition(
             total.sum(axis=1),
             Energy(columns[:, 0], columns[:, 1], np.maximum(columns[:, 1] / of_mains, 1)),
             np.column_stack([first, second]),
             Energy(joint[:, 0], joint[:, 1], np.maximum(joint[:, 1] / of_pairs, 1)),
             np.ones(len(first)),
-            chance=self.residual / count + mimicry,
+            chance[:, first, second],
+            self._unseen(widths),
         )
+
+    def _unseen(self, widths: np.ndarray) -> float:
+        """A variance that one pair in ten could have and yet be lost in the doubt."""
+        if len(self.basis) < 2:
+            return 0.0
+        gram, inverse = self._gram, np.mean([solved.inverse for _, solved in self._draws], axis=0)
+        information = (gram.kernels * gram.summing(inverse)) @ gram.kernels.T
+        needed = (_NOTICED + np.outer(widths, widths)) / information.clip(1e-9)
+        return float(np.quantile(needed[np.triu_indices(len(widths), 1)], 0.9))
 
     def _split(
         self, squared: np.ndarray, variances: Variances, solved: Solved
     ) -> Iterator[ArrayLike]:
-        """Learned and uncertain variance in all, by column and by pair; then the terms' doubt.
+        """Learned and uncertain variance in all, by column and by pair; the terms' doubt; chance.
 
         A coefficient of prior variance v on the feature f has mean v f'a and variance
         v - v^2 f'K^-1 f. Summed over terms, both are products of the `squared` kernels.
@@ -138,3 +151,12 @@ class AveragedProcess:
             yield [found, prior - settled]
         yield np.bincount(basis.owner, mains - known[3])
         yield whole * masses - known[4]
+        # Noise passes for interactions of high order, and so do a few stray values. Chance is what
+        # a pair would be lent if all that is not predicted were noise, and what strays lend it.
+        inverse, strays = solved.inverse, gram.seen.strays[:_FEW_STRAYS]
+        chance = sums((inverse * self.left_out[0] ** 2) @ inverse)[2]
+        if len(strays):
+            theirs = np.linalg.solve(inverse[np.ix_(strays, strays)], solved.alpha[strays])
+            alpha = solved.alpha - inverse[:, strays] @ theirs
+            chance += (learned[2] - sums(np.outer(alpha, alpha))[2]).clip(0)
+        yield chance

@@ -11,7 +11,7 @@ from math import log
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, lapack
-from scipy.special import expit
+from scipy.special import expit, gammaln
 
 from eda.explanation.models.basis import Basis
 from eda.explanation.models.expansion import NOTHING, Expansion, design
@@ -74,14 +74,21 @@ class TermSelection:
         self._values = np.r_[self._values, more.values]
         self._solve()
 
-    def expansion(self) -> Expansion:
+    def expansion(self, fresh_errors: np.ndarray | None = None) -> Expansion:
+        """`fresh_errors` are those at points that had no part in the choice of terms."""
         covariance, products = self._inverse * self._residual, slice(self._fixed, None)
-        # Also White's variance, since a misfit is seldom equally large everywhere.
-        influence = self._design @ self._inverse[:, products]
-        robust = (self._errors**2 @ influence**2) * len(self._values) / self._freedom
+        # Also the jackknife's variance, since in a search's points a few rare ones settle a term.
+        influence = self._design @ self._inverse
+        left_out = self._errors / (1 - np.sum(influence * self._design, axis=1)).clip(1e-3)
+        robust = left_out**2 @ influence[:, products] ** 2
         doubt = np.maximum(covariance.diagonal()[products], robust)
+        if fresh_errors is not None:  # terms that were chosen to fit make errors look smaller
+            doubt *= max(1, np.mean(fresh_errors**2) / (np.mean(left_out**2) + _LEAST_RESIDUAL))
+        # A longer product is the best of more rivals.
+        orders, count = np.sum(self._terms[products] != NOTHING, axis=1), len(self._factors)
+        bars = np.maximum(self._bar, 2 * (orders * log(count + 1) - gammaln(orders + 1)))
         support = np.ones(len(self._terms))
-        support[products] = expit((self._coefficients[products] ** 2 / doubt - self._bar) / 2)
+        support[products] = expit((self._coefficients[products] ** 2 / doubt - bars) / 2)
         first = covariance.diagonal()[1 : self._fixed][self._bands == self._bands.min()]
         return Expansion(
             self._basis,

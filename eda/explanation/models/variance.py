@@ -52,8 +52,8 @@ class Decomposition:
     pairs:   of shape (pairs, 2): two columns, the lower first.
     joint:   for each pair, of all the terms that both are in (Liu and Owen 2006).
     support: for each pair, in all draws, the chance that those terms were rightly taken in.
-    chance:  what chance alone would lend a term.
-    unseen:  the most that a pair which is not listed could have.
+    chance:  for each pair, what chance alone would lend it.
+    unseen:  what a pair could have, and be missed.
     """
 
     total: np.ndarray
@@ -61,7 +61,7 @@ class Decomposition:
     pairs: np.ndarray
     joint: Energy
     support: np.ndarray
-    chance: float = 0.0
+    chance: np.ndarray
     unseen: float = 0.0
 
 

@@ -1,0 +1,54 @@
+"""How well a model predicts points that it was not fitted to, over the whole space.
+
+A search crowds its points where values are good and easy to predict. So each point counts for the
+share of the space that is nearest to it when intervals are calibrated.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from eda.explanation.models.basis import Basis
+from eda.explanation.models.observations import Observations
+
+_PROBES, _MOST_CELLS = 500, 2_000_000  # random points that stand for the space, and their size
+_COVERAGE = 0.9
+
+
+class Check(NamedTuple):
+    """skill: the share of the variance that is predicted, as tried or as weighted: the lesser.
+
+    widening: what intervals must be multiplied by to hold 90% of the space; at least 1.
+    """
+
+    skill: float
+    widening: float
+
+
+def checked(basis: Basis, seen: Observations, errors: np.ndarray, reach: np.ndarray) -> Check:
+    """From the `errors` at points left out, and the half-widths of their 90% intervals."""
+    even, weights = np.full(len(seen), 1 / len(seen)), _territories(basis, seen)
+    skills = [_skill(seen.values, errors, each) for each in (even, (even + 3 * weights) / 4)]
+    ratios = np.abs(errors) / reach
+    order = np.argsort(ratios)
+    # The point to come is one more among about 1 / sum(weights^2).
+    place = np.searchsorted(
+        np.cumsum(weights[order]), min(_COVERAGE * (1 + weights @ weights), 0.999)
+    )
+    return Check(min(skills), max(1.0, float(ratios[order[place]])))
+
+
+def _skill(values: np.ndarray, errors: np.ndarray, weights: np.ndarray) -> float:
+    return float(1 - weights @ errors**2 / (weights @ (values - weights @ values) ** 2 or 1))
+
+
+def _territories(basis: Basis, seen: Observations) -> np.ndarray:
+    rng, space = np.random.default_rng(0), basis.space
+    count = max(50, min(_PROBES, _MOST_CELLS // space.n))
+    rows = space.sample(count, rng) if space.is_plain else basis.reference[:count]
+    probes, points = (basis.features(each) * basis.spectrum**0.5 for each in (rows, seen.rows))
+    gaps = np.sum(points**2, axis=1) - 2 * probes @ points.T
+    nearest = np.argmin(gaps + 1e-6 * rng.random(gaps.shape), axis=1)  # ties fall at random
+    return np.bincount(nearest, minlength=len(seen)) / len(rows)

@@ -103,7 +103,9 @@ class Findings:
                     confidence[link] = max(confidence[link], 1 - possible * doubt)
                 confirmed[link] = doubt < (1 - SURE) / 2 and confidence[link] >= SURE
                 tests[link] = len(corners)
-        confidence = np.where(self.is_exact, 1.0, confidence.round(2))
+        # Among doubtful links a second decimal says less than strength does.
+        confidence = np.where(confidence < 0.5, confidence.round(1), confidence.round(2))
+        confidence = np.where(self.is_exact, 1.0, confidence)
         order = np.lexsort((-found.strength, -confidence))
         return Links(
             *(a[order] for a in (found.pairs, found.strength, confidence, confirmed, tests))

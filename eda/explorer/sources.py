@@ -130,6 +130,7 @@ def open_together(paths: Sequence[Path], options: TableOptions | None = None) ->
             "open one file at a time; or a journal with its -wal file; or a table of runs with "
             "its space file."
         )
+    contents = _contents(paths)  # before a journal is read, which takes its log in
     if spaces:
         source = _of_campaign(spaces[0], next(iter(others), None), options)
     elif others:
@@ -138,7 +139,7 @@ def open_together(paths: Sequence[Path], options: TableOptions | None = None) ->
         raise ValueError(
             f"{logs[0].name} is only a part of a journal; open it with {logs[0].name[:-4]}."
         )
-    source.key = _key(paths, source)
+    source.key = _key(contents, source)
     return source
 
 
@@ -202,14 +203,19 @@ def _best_points(result: Result, bins: int) -> GateTable:
     )
 
 
-def _key(paths: Sequence[Path], source: OpenedFile) -> str:
-    """Of the files and, since options change what is read from them, of the table's variables."""
-    table = source.rows and source.rows.made
-    digest = hashlib.sha256(repr([source.description, table and table.encoded.variables]).encode())
+def _contents(paths: Sequence[Path]) -> dict[str, str]:
+    digests = {}
     for path in sorted(paths):
         with path.open("rb") as file:
-            digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()[:16]
+            digests[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
+    return digests
+
+
+def _key(contents: dict[str, str], source: OpenedFile) -> str:
+    """Of the files and, since options change what is read from them, of the table's variables."""
+    table = source.rows and source.rows.made
+    identity = [contents, source.description, table and table.encoded.variables]
+    return hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
 
 
 def _size(frame: pd.DataFrame) -> str:

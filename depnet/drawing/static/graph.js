@@ -2,6 +2,7 @@
 // it is `given` as evidence and how far that has `moved` it.
 
 const MOST_GRAPH_LINKS = 4000;
+const MOST_PLACED_NAMES = 300;
 
 class GraphPicture {
   constructor(network, state) {
@@ -39,13 +40,15 @@ class GraphPicture {
     const halos = {type: "scatter", silent: true, z: 1, itemStyle: {color: HIGHLIGHT, opacity: 0.22},
       data: (moved ?? []).flatMap((far, node) =>
         (far > 0.02 ? [{value: positions[node], symbolSize: size * (1.1 + 1.9 * Math.sqrt(far))}] : []))};
+    const label = this.label(size);
+    const sides = label.position === "inside" ? [] : this.sides(width, height, size, label.fontSize);
     return {
       xAxis, yAxis, grid: {left: 0, right: 0, top: 0, bottom: 0},
       tooltip: tooltip(({data}) => (data.link ? linkLines(names, data.link) : [names[data.node]])),
       series: [halos, {
         type: "graph", coordinateSystem: "cartesian2d", symbolSize: size, edgeSymbolSize: clamp(size / 2, 5, 10),
-        label: this.label(size), labelLayout: {hideOverlap: true}, emphasis: {scale: false},
-        data: names.map((_, node) => this.node(node, picked !== null && !near.has(node))),
+        label, labelLayout: {hideOverlap: true}, emphasis: {scale: false},
+        data: names.map((_, node) => this.node(node, picked !== null && !near.has(node), sides[node])),
         links: links.map((link) => this.link(link, size, isNear(link) ? 1 : picked === null ? 0.8 : 0.3))}]};
   }
 
@@ -56,11 +59,25 @@ class GraphPicture {
       textBorderColor: "#fff", textBorderWidth: 3, formatter: ({dataIndex}) => this.network.labels[dataIndex]};
   }
 
-  node(node, isFaded) {
+  /** A name goes under its node if it would meet another above it. What still overlaps shows on zooming in. */
+  sides(width, height, size, fontSize) {
+    const {labels, positions} = this.network;
+    const taken = [];
+    return labels.slice(0, MOST_PLACED_NAMES).map((label, node) => {
+      const [x, y] = [width, height].map((room, axis) => (room * positions[node][axis]) / (this.ends[axis][1] - this.ends[axis][0]));
+      const [above, below] = [-1, 1].map((side) => ({x, y: y + (side * (size + fontSize + 4)) / 2, reach: 0.31 * fontSize * label.length + 3}));
+      const isFree = (box) => taken.every((other) => Math.abs(other.x - box.x) > other.reach + box.reach || Math.abs(other.y - box.y) > fontSize + 3);
+      const isBelow = !isFree(above) && isFree(below);
+      taken.push(isBelow ? below : above);
+      return isBelow ? "bottom" : "top";
+    });
+  }
+
+  node(node, isFaded, side) {
     const group = this.network.groups[node];
     const isPicked = node === this.state.picked;
     const ring = this.state.given?.[node] ? HIGHLIGHT : isPicked && INK;
-    return {node, value: this.network.positions[node], label: isPicked ? {fontWeight: "bold"} : {},
+    return {node, value: this.network.positions[node], label: {...(side && {position: side}), ...(isPicked && {fontWeight: "bold"})},
       itemStyle: {color: group < 0 ? "#aab2bd" : category(group), opacity: isFaded ? 0.45 : 1,
         borderColor: ring || "#fff", borderWidth: ring ? 3 : 1}};
   }

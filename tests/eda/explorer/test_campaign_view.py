@@ -9,7 +9,7 @@ import eda
 
 SPACE = f"""
 heat = {{ type = "int", low = 20, high = 120, step = 10 }}
-base = {{ type = "choice", values = ["KOH", "NaH", "=2+2"] }}
+base = {{ type = "choice", choices = ["KOH", "NaH", "=2+2"] }}
 "{SCRIPT}" = {{ type = "real", low = 0, high = 1 }}
 """
 

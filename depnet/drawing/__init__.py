@@ -21,7 +21,7 @@ def export(network: nx.DiGraph, path: Path) -> None:
 
 def inline_html(network: nx.DiGraph) -> str:
     """The interactive page, framed for a notebook."""
-    return pages.framed(_page(network, None), f"Dependency network: {headline(network)}", 620)
+    return pages.framed(_page(network, None), f"Dependency network: {headline(network)}", 680)
 
 
 def _page(network: nx.DiGraph, title: str | None) -> str:

@@ -8,6 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 from PIL import Image
 from playwright.sync_api import Locator, Page, expect, sync_playwright
 
@@ -21,6 +23,23 @@ def photograph(page: Page, last: Locator, name: str) -> None:
     picture = Image.open(io.BytesIO(page.screenshot(clip=clip, animations="disabled")))
     small = picture.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
     small.save(Path(__file__).with_name(name), optimize=True)
+
+
+def made_up_runs() -> dict:
+    """A sheet of 40 reactions, as an upload. Heat helps one ligand most; stirring does nothing."""
+    rng = np.random.default_rng(0)
+    levels = {
+        "ligand": ["XPhos", "SPhos", "dppf"],
+        "temperature": [40, 60, 80, 100],
+        "catalyst": [1, 2, 3, 4, 5],
+        "stirring": [200, 400, 600],
+    }
+    runs = pd.DataFrame({name: rng.choice(own, 40) for name, own in levels.items()})
+    slope = runs["ligand"].map({"XPhos": 0.3, "SPhos": 0.7, "dppf": 0.05})
+    runs["yield"] = (
+        slope * runs["temperature"] + 4 * runs["catalyst"] + rng.normal(0, 2, 40)
+    ).round()
+    return {"name": "runs.csv", "mimeType": "text/csv", "buffer": runs.to_csv(index=False).encode()}
 
 
 def main(page: Page) -> None:
@@ -37,6 +56,15 @@ def main(page: Page) -> None:
     page.get_by_label("Generation", exact=True).fill("8")
     photograph(page, page.locator(".card", has=page.locator(".structures")), "run.png")
 
+    page.locator("input[type=file]").set_input_files(made_up_runs())
+    expect(page.locator(".source b")).to_have_text("runs.csv")
+    page.get_by_role("tab", name="Campaign").click()
+    page.get_by_label("yield", exact=True).select_option(label="to maximise")
+    page.get_by_label("How many").fill("3")
+    page.get_by_role("button", name="Suggest").click()
+    expect(page.locator(".suggestions tbody tr")).to_have_count(3)
+    photograph(page, page.locator(".explanation"), "campaign.png")
+
 
 if __name__ == "__main__":
     expect.set_options(timeout=120_000)
@@ -45,7 +73,7 @@ if __name__ == "__main__":
         try:
             with sync_playwright() as driver:
                 browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-                size = {"width": 1240, "height": 1000}
+                size = {"width": 1240, "height": 1400}
                 page = browser.new_page(viewport=size, device_scale_factor=1.5)
                 page.goto(re.findall(r"http://\S+", server.stdout.readline())[0])
                 main(page)

@@ -27,16 +27,21 @@ _MODEL_OPTIONS = ("gate", "max_parents")
 
 
 def choices() -> dict[str, Any]:
-    """The parts by name. Each model comes with the sampler that some preset pairs it with."""
-    makers = {role: registry.makers(role) for role in ("model", "sampler")}
-    names = {maker: name for own in makers.values() for name, maker in own.items()}
+    """The parts by name. Each model comes with the sampler that a preset gives its kind."""
+    models = registry.makers("model")
+    samplers = {maker: name for name, maker in registry.makers("sampler").items()}
     presets = [p for p in map(registry.algorithm, registry.algorithms()) if isinstance(p, EDA)]
     return {
         "problems": problem_forms(),
         "gates": list(GATES),
         **{role: registry.descriptions(role) for role in ("model", "sampler", "replacement")},
-        "pairs": {names.get(type(p.model), ""): names.get(type(p.sampler)) for p in presets},
-        "options": {name: _options_of(name) for name in makers["model"]},
+        "pairs": {
+            name: samplers.get(type(preset.sampler))
+            for name, maker in models.items()
+            for preset in presets
+            if type(preset.model) in getattr(maker, "__mro__", ())
+        },
+        "options": {name: _options_of(name) for name in models},
     }
 
 

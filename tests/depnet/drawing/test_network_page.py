@@ -18,8 +18,8 @@ def test_an_exported_page_stays_interactive(page, tmp_path):
 
     press(page, "Matrix")
     expect(names).to_have_count(10)
-    column = names.filter(has_text=CLOSER).first.bounding_box()
-    row = names.filter(has_text=MATH).last.bounding_box()
+    column = names.filter(has_text=CLOSER).last.bounding_box()
+    row = names.filter(has_text=MATH).first.bounding_box()
     page.mouse.move(column["x"] + column["width"] / 2, row["y"] + row["height"] / 2)
     expect(page.get_by_role("tooltip")).to_have_text(f"{CLOSER} → {MATH}\nstrength 0.5")
     for _ in range(3):

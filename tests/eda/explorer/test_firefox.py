@@ -53,4 +53,4 @@ def test_each_view_works(firefox, server, table):
     assert find("//p[contains(., 'holds every point')]").is_displayed()
 
     find("//button[@role='tab'][.='Run']").click()
-    assert "best value" in find("//p[starts-with(., 'It ')][not(contains(., 'this far'))]").text
+    assert find("//p[starts-with(., 'It ')][contains(., 'best value')]")

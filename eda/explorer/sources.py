@@ -79,7 +79,8 @@ class OpenedFile:
             "name": self.name,
             "stem": self.name.partition(".")[0] or "network",
             "description": self.description,
-            "notes": [*self.notes, *(table.encoded.notes if table and self.tab == "Gates" else ())],
+            "notes": self.notes,
+            "tableNotes": table.encoded.notes if table else [],
             "tab": self.tab,
             "learning": table
             and {"gates": table.gates, "gate": "logistic", "remark": table.remark},

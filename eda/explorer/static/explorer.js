@@ -76,7 +76,6 @@ class Explorer {
     document.title = `${source.name} · depnet`;
     fill(this.title, html("b", {title: source.name}, source.name), html("span.hint", ` ${source.description}`));
     fill(this.message);
-    fill(this.notes, notes(source.notes));
     this.show(place.tab ?? source.tab, step);
   }
 
@@ -91,6 +90,7 @@ class Explorer {
   show(name, step = false) {
     for (const tab of this.tabs) tab.setAttribute("aria-selected", tab.textContent === name);
     this.place.tab = name;
+    fill(this.notes, notes([...this.source.notes, ...(["Gates", "Network"].includes(name) ? this.source.tableNotes : [])]));
     const choices = (this.place.views[name] ??= {});
     this.remember({step});
     this.views[name] ??= new VIEWS[name](this.source, choices, (how) => this.remember(how));

@@ -33,7 +33,9 @@ def fact(page, name):
 
 def test_a_spreadsheet_gives_effects_and_the_next_points(explorer, runs, tmp_path):
     open_file(explorer, tmp_path / "runs.csv")
+    expect(explorer.get_by_text("Binned:")).to_be_visible()
     press(explorer, "Campaign", "tab")
+    expect(explorer.get_by_text("Binned:")).to_have_count(0)  # a campaign takes numbers as they are
     expect(explorer.get_by_label("Run", exact=True)).to_have_value("ignored")
     choose(explorer, "cost", "ignored")
     choose(explorer, "yield", "to maximise")

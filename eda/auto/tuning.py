@@ -72,8 +72,10 @@ MOST_CHANGES = 100_000
 
 #: The tabu walk's least claim; what it adds while it drifts along a wide plateau; and, times its
 #: lead, while it finds better points. They fade over so many sweeps: tries of every change.
-WALK_CLAIM, PLATEAU_CLAIM, STREAK_CLAIM = 0.5, 40.0, 30.0
+WALK_CLAIM, PLATEAU_CLAIM, STREAK_CLAIM = 0.15, 40.0, 30.0
 PLATEAU_SWEEPS, STREAK_SWEEPS = 2, 1 / 3
+#: What it adds, times its lead, for as long as it keeps that.
+WALK_LEAD_CLAIM = 0.8
 #: It starts as if it had last drifted this many sweeps ago: enough of a claim to find a plateau.
 FIRST_DRIFT_AGE = 5
 #: A gait is the shares of moves tried in a pass for looking best and for having waited longest,
@@ -136,6 +138,8 @@ PROBING_CLAIM, DENSE_CLAIM, STALLED_CLAIM, STALL_SWEEPS = 28.0, 0.2, 10.0, 50
 #: Its claim once it has this many terms, and at most this share of them have four or more
 #: variables. Such a model is all but sure to be finished, and then leaves the others nothing to do.
 PLAIN_CLAIM, PLAIN_TERMS, PLAIN_SHARE = 1_000.0, 70, 0.02
+#: Its claim if, judged from this many terms on, the rest will cost less than this many sweeps.
+NEAR_CLAIM, NEAR_TERMS, NEAR_SWEEPS = 300.0, 4, 25
 #: Its claim if the budget has no room for the rest of the model, as judged from this many terms on.
 UNFINISHABLE_CLAIM, TELLING_TERMS = 2.0, 30
 #: Probing ends at this many terms, or this many of four or more variables for each single change:
@@ -163,6 +167,8 @@ OPEN_LEADS = 64
 #: An unfinished model is solved about this often while the run's length doubles. Its proposals are
 #: dropped once more than this many were infeasible or failed.
 PROPOSALS_PER_DOUBLING, MOST_UNUSABLE = 8, 3
+#: A cut's groups are turned over one by one once they are at most this share of the variables.
+TURNED_SHARE = 0.2
 #: Groups of linked variables with at most this many joint states are solved by enumeration.
 MOST_ENUMERATED = 4_096
 #: Machine steps of annealing that each evaluation earns, some tens of microseconds; and the most

@@ -51,7 +51,8 @@ class TabuWalk(DiscreteStrategy):
         flat = 1 + self._sweeps_since(self._spent_at_last_drift) / tuning.PLATEAU_SWEEPS
         idle = 1 + self._sweeps_since(self._spent_at_last_gain) / tuning.STREAK_SWEEPS
         on_plateaus = tuning.PLATEAU_CLAIM / flat**2
-        return tuning.WALK_CLAIM + on_plateaus + tuning.STREAK_CLAIM * self.lead / idle**2
+        for_lead = tuning.WALK_LEAD_CLAIM + tuning.STREAK_CLAIM / idle**2
+        return tuning.WALK_CLAIM + on_plateaus + for_lead * self.lead
 
     def lane(self) -> Moves[None]:
         while True:

@@ -23,15 +23,18 @@ class Groups:
 
     def join(self, term: Term) -> None:
         """Hear of a new term."""
-        if self.are_small:
-            variables = [literal // STATES for literal in term]
+        variables = [literal // STATES for literal in term]
+        group = self._group_of.get(variables[0], ())
+        if not all(self._group_of.get(variable) is group for variable in variables):
             parts = {self._group_of.get(variable, (variable,)) for variable in variables}
             group = tuple(sorted(variable for part in parts for variable in part))
             for part in parts:
                 self._tables.pop(part, None)
             self._group_of.update(dict.fromkeys(group, group))
-            self._tables[group] = None
-            self.are_small = prod(self._sizes[i] for i in group) <= tuning.MOST_ENUMERATED
+            self.are_small &= prod(self._sizes[i] for i in group) <= tuning.MOST_ENUMERATED
+        elif not self.are_small:
+            return
+        self._tables[group] = None
 
     def partition(self) -> list[tuple[int, ...]]:
         """Every group, and each variable that is in none."""

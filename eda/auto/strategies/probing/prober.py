@@ -52,7 +52,7 @@ class Prober:
         self._credit, self._trust = len(self._literals) * self._bits, 1.0
         self._groups = Groups(self.model, self._experiments.anchor, self.codec.sizes)
         self._annealer: Annealer | None = None
-        self._annealed, self._is_mirrored = 0.0, False
+        self._annealed, self._is_cut = 0.0, False
         #: The model's best points, for any lane to try, and how many of them were of no use.
         self._proposals: Iterator[Row] | None = None
         self._unusable = 0
@@ -82,8 +82,11 @@ class Prober:
         if self._streak > tuning.SETTLED_STREAK:
             return max(0.01, 100 / self._streak)
         if self.is_promising:
-            if not self._can_finish():
+            left, budget = self._evaluations_left(), self._owner.task.budget
+            if terms >= tuning.TELLING_TERMS and left > (budget or inf) - self.archive.paid:
                 return tuning.UNFINISHABLE_CLAIM
+            if terms >= tuning.NEAR_TERMS and left < tuning.NEAR_SWEEPS * literals:
+                return tuning.NEAR_CLAIM
             is_plain = terms > tuning.PLAIN_TERMS and high_order <= tuning.PLAIN_SHARE * terms
             return tuning.PLAIN_CLAIM if is_plain else tuning.PROBING_CLAIM
         # A model that looked too dense gets another chance once nothing else is paying.
@@ -92,14 +95,11 @@ class Prober:
         )
         return tuning.STALLED_CLAIM if has_stalled else tuning.DENSE_CLAIM
 
-    def _can_finish(self) -> bool:
-        """Whether the budget has room for the terms still unknown, at their cost so far."""
-        budget, terms = self._owner.task.budget, len(self.model.coefficients)
-        if budget is None or terms < tuning.TELLING_TERMS:
-            return True
+    def _evaluations_left(self) -> float:
+        """What the terms that are still unknown will cost, at the price so far."""
         # Half of the random sets hold an unknown pair, which says how many pairs there are.
         unknown = log(2) * (len(self._literals) / self._usual_size) ** 2
-        return unknown * self._owner.spent / terms < budget - self.archive.paid
+        return unknown * self._owner.spent / max(len(self.model.coefficients), 1)
 
     def lane(self) -> Moves[None]:
         self._credit += tuning.LANE_CREDIT * self._bits  # for a bisection that has yet to pay
@@ -208,10 +208,9 @@ class Prober:
 
         task = self._owner.task
         if not self._annealer:
-            only_pairs = self.model.orders[2] == len(self.model.coefficients)
-            terms = self.model.terms(mirrored=self._is_mirrored and only_pairs)
+            terms = self.model.terms(mirrored=self._is_cut)
             self._annealer = Annealer(terms, task.space.sizes, self.rng)
-        work = self._earned_work() if self.is_exact or self._is_mirrored else 0.0
+        work = self._earned_work() if self.is_exact or self._is_cut else 0.0
         return self._annealer.improvements(best, work, task.out_of_time)
 
     def _earned_work(self) -> float:
@@ -231,9 +230,24 @@ class Prober:
         paid = len(self.archive)
         self._next_proposal = paid + max(self._movable // 2, paid // tuning.PROPOSALS_PER_DOUBLING)
         self._streak_to_propose = max(tuning.CONVINCING_STREAK, 2 * self._streak)
-        if not self._groups.are_small:
-            self._is_mirrored = yield from self._experiments.is_mirrored()
-        self._proposals, self._unusable = iter(self._improvements(self.archive.best_row)), 0
+        if not self._groups.are_small and self.archive.objectives == 1:
+            only_pairs = self.model.orders[2] == len(self.model.coefficients)
+            self._is_cut = only_pairs and (yield from self._experiments.is_mirrored())
+        proposals = self._improvements(self.archive.best_row)
+        if self._is_cut and not self.is_exact:
+            yield from self._turn_groups([self.archive.best_row, *proposals][-1])
+        else:
+            self._proposals, self._unusable = iter(proposals), 0
+
+    def _turn_groups(self, row: Row) -> Moves[None]:
+        """The known part of a cut does not say which way round each of its groups goes."""
+        point, groups = self.codec.pack(row), sorted(self._groups.partition(), key=len)[:-1]
+        score = yield point
+        if len(groups) <= tuning.TURNED_SHARE * self.codec.n:
+            for group in reversed(groups):
+                turned = point ^ sum(map(self.codec.mask, group))
+                if (found := (yield turned)) >= score:
+                    point, score = turned, found
 
     def _try(self, row: Row) -> Moves[None]:
         point, was_exact = self.codec.pack(row), self.is_exact

@@ -1,6 +1,6 @@
 """How near a learned network's answers come to the truth, and how long they take.
 
-python benchmarks/answers.py {accuracy,impute,samples,cost} [--seeds FIRST COUNT] [--gate GATE]
+python benchmarks/answers.py {accuracy,numbers,impute,samples,cost} [--seeds FIRST COUNT] [--gate GATE]
 
 DEPNET_DATA names the folder with bif/alarm.bif, tables/mushrooms.csv and density/. `cost` uses
 only what every release has, so that it can be run on an older one for comparison.
@@ -11,6 +11,7 @@ import os
 import time
 import warnings
 from collections.abc import Callable, Iterator
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -90,6 +91,10 @@ def accuracy(args: argparse.Namespace) -> None:
                         found[f"alarm {rows}", given, seed, at] = judged(
                             net.marginals(evidence), counts, truth, evidence
                         )
+    report(found)
+
+
+def report(found: dict[tuple, pd.DataFrame]) -> None:
     groups = pd.concat(found).groupby(level=[0, 1], sort=False)
     print(groups.mean().assign(largest=groups.network.max()).round(4).to_string())
 
@@ -99,9 +104,53 @@ def curved(seed: int, rows: int = 1000) -> pd.DataFrame:
     x, y, turn = rng.uniform(-2, 2, rows), rng.normal(size=rows), rng.uniform(0, 2 * np.pi, rows)
     exact = [x, x**2, np.sin(2 * x), y, x * y, np.exp(y / 2), np.cos(turn), np.sin(turn)]
     noisy = np.transpose(exact) + rng.normal(0, 0.1, (rows, len(exact)))
-    return pd.DataFrame(noisy).assign(
+    return pd.DataFrame(noisy, columns=list("abcdefgh")).assign(
         side=np.where(abs(x) + rng.normal(0, 0.1, rows) > 1, "o", "i")
     )
+
+
+def customers(seed: int, rows: int) -> pd.DataFrame:
+    """Whole numbers, a skewed column, one that is mostly zero, and one with wild tails."""
+    rng = np.random.default_rng(seed)
+    age, job = rng.integers(18, 80, rows), rng.choice(list("abcd"), rows, p=[0.5, 0.3, 0.15, 0.05])
+    income = rng.lognormal(9 + age / 20 - age**2 / 2000 + 0.8 * (job == "c"), 0.5)
+    insured = rng.logistic(age, 10) > 50
+    claims = (insured & (rng.random(rows) < 0.4)) * rng.exponential(income / 20)
+    drawn = {"visits": rng.poisson(age / 8), "balance": rng.standard_t(1.5, rows) + age / 20}
+    return pd.DataFrame(
+        {"age": age, "job": job, "income": income, "insured": insured, "claims": claims} | drawn
+    )
+
+
+def numbers(args: argparse.Namespace) -> None:
+    """Evidence of a number, or of ranges on one or two columns. The truth is counted in 300,000
+    other rows; for a number, in the 1% of them that lie nearest."""
+    found = {}
+    for make, rows, seed in product((curved, customers), (500, 5000), args.seeds):
+        table, others = make(seed, rows), make(seed + 10**6, 300_000)
+        net, rng = depnet.learn(table, args.gate), np.random.default_rng(seed)
+        cuts = {name: own for name, own in net.nodes(data="cuts") if own}
+        ranks = others[list(cuts)].rank(pct=True)
+        for at, kind in enumerate(["number", "range", "two ranges"] * 8):
+            case, evidence, near = rng.integers(len(others)), {}, np.ones(len(others), dtype=bool)
+            for name in rng.choice(list(cuts), 1 + (kind == "two ranges"), replace=False).tolist():
+                width = 0.005 if kind == "number" else rng.uniform(0.02, 0.3)
+                close = others[name][abs(ranks[name] - ranks[name][case]) <= width]
+                span = pd.Interval(close.min(), close.max(), "both")
+                evidence[name] = others[name][case] if kind == "number" else span
+                near &= others[name].between(span.left, span.right)
+            truth = {}
+            for name, own in others[near].items():
+                if name in cuts:
+                    own = pd.cut(own, [-np.inf, *cuts[name], np.inf], right=False)
+                    own = own.cat.rename_categories(net.nodes[name]["states"])
+                truth |= {(name, k): p for k, p in own.value_counts(normalize=True).items()}
+            answer = net.marginals(evidence)
+            counts = by_state(answer.fillna(0), "frequency")
+            found[f"{make.__name__} {rows}", kind, seed, at] = judged(
+                answer, counts, truth, evidence
+            )
+    report(found)
 
 
 def numeric_tables() -> dict[str, pd.DataFrame]:
@@ -196,7 +245,7 @@ def cost(args: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (accuracy, impute, samples, cost)}
+    parts = {part.__name__: part for part in (accuracy, numbers, impute, samples, cost)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--seeds", type=int, nargs=2, default=(100, 5), metavar=("FIRST", "COUNT"))

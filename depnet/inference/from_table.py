@@ -11,12 +11,13 @@ from depnet.joint.junction import normalised
 from depnet.joint.particles import Particles, draw_particles, resampled
 from depnet.network.flat_network import FlatNetwork, warn
 
-_PARTICLES = (4000, 30_000)  # between these, four for each row of the table
+_PARTICLES = (1500, 30_000)  # between these, three for each row of the table
 _PARTICLE_CELLS = 3_000_000
 _SPARE = 4  # rows drawn for each one wanted, when their weights differ
 _GUIDANCE = 0.7  # below 1, so that the guide is broader than the truth
 # A number or a range says more than its bin, so fewer rows bear on the answer.
 _FINER_THAN_BINS = 0.5
+_MISFIT_ALLOWANCE = 2  # it is measured on the rows that were fitted, and one column at a time
 
 
 def estimate(
@@ -29,6 +30,9 @@ def estimate(
     """The chances, as `tallies` lays them out, and the rows that a count as sure would need."""
     sizes, is_fine = flat.cpds.sizes, _is_finer_than_bins(joint, given)
     chances, rows, log_mass = joint.states.estimate(given.weights)
+    if is_fine:
+        misfit = joint.misfit(given.shares).repeat(sizes)
+        rows = 1 / (1 / (_FINER_THAN_BINS * rows) + _MISFIT_ALLOWANCE * misfit)
     if together and len(together) > 1:
         starts = starts_of(sizes)
         each = [np.median(rows[starts[i] : starts[i + 1]]) for i in together]
@@ -36,17 +40,18 @@ def estimate(
         if not is_fine:
             return _joint_table(joint, given, together), rows
         chances, draws = _from_particles(flat, joint, given, together, rng)
-        return chances, 1 / (1 / (_FINER_THAN_BINS * rows) + 1 / draws)
+        return chances, 1 / (1 / rows + 1 / draws)
     wanted = np.isin(np.arange(len(sizes)), together or range(len(sizes))).repeat(sizes)
     if not is_fine:
         chances = joint.with_cpds(chances[None], given.row[None], np.array([log_mass]), flat.cpds)[
             0
         ]
         return chances[wanted], rows[wanted]
-    rows, drawn = _FINER_THAN_BINS * rows, np.ones(len(chances), dtype=bool)
-    if not given.spans and all(np.count_nonzero(own) == 1 for own in given.shares.values()):
-        chances = joint.label_chances(_cells(flat, given), flat.cpds)[0]
-        drawn = np.isin(np.arange(len(sizes)), joint.numeric).repeat(sizes)
+    drawn = np.ones(len(chances), dtype=bool)
+    is_number = np.isin(np.arange(len(sizes)), joint.numeric).repeat(sizes)
+    is_row = not given.spans and all(np.count_nonzero(own) == 1 for own in given.shares.values())
+    if is_row and (wanted & ~is_number).any():
+        chances, drawn = joint.label_chances(_cells(flat, given), flat.cpds)[0], is_number
     if (drawn & wanted).any():
         shares, draws = _from_particles(flat, joint, given, None, rng)
         chances[drawn], rows[drawn] = shares[drawn], 1 / (1 / rows[drawn] + 1 / draws)
@@ -120,7 +125,7 @@ def _from_particles(
 ) -> tuple[np.ndarray, float]:
     """The chances, and how many independent draws they rest on."""
     count = min(
-        np.clip(4 * joint.states.rows, *_PARTICLES), max(_PARTICLE_CELLS // given.count, 1000)
+        np.clip(3 * joint.states.rows, *_PARTICLES), max(_PARTICLE_CELLS // given.count, 1000)
     )
     states, _, weights, variety = _particles(flat, joint, given, int(count), rng)
     weights /= weights.sum()

@@ -24,7 +24,7 @@ METHODS = ("table", "network", "gibbs")
 MAX_SAMPLE_CELLS = 500_000_000
 MAX_JOINT_CELLS = 100_000
 # A count contradicts an answer if it is this many of its own errors away, and by this much.
-_CONTRADICTION, _NOTICEABLE = 5, 0.05
+_CONTRADICTION, _NOTICEABLE = 3.5, 0.05
 
 
 def conditional(network: nx.DiGraph, cpd: CPD, evidence: Evidence) -> pd.Series:

@@ -58,6 +58,7 @@ def _block_to_json(block: Block) -> Entry:
             }
             for o, marks in zip(block.outlines, block.marks, strict=True)
         ],
+        "misfit": block.misfit.tolist(),
         "weights": block.weights.tolist(),
         "mixtures": [
             {
@@ -150,4 +151,6 @@ def _block(entry: Entry, sizes: np.ndarray, numeric: list[int]) -> Block:
             _shares(own["shares"], k), _array(own["means"], k, d), covariances, width
         )
         members.append(ScaledMixture(scale, mixture))
-    return Block(columns, labels, outlines, members, _shares(entry["weights"], len(members)), marks)
+    weights = _shares(entry["weights"], len(members))
+    misfit = _array(entry["misfit"], width, width + len(labels)).clip(0, 1)
+    return Block(columns, labels, outlines, members, weights, marks, misfit)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -46,6 +47,14 @@ class JointDistribution:
     @property
     def numeric(self) -> list[int]:
         return [i for block in self.blocks for i in block.columns]
+
+    def misfit(self, given: Collection[int]) -> np.ndarray:
+        """For each variable, the squared bias of answers given these numbers; see `Block`."""
+        found = np.zeros(len(self.states.sizes))
+        for block in self.blocks:
+            is_given = [i in given for i in block.columns]
+            found[block.columns + block.labels] += block.misfit[is_given].sum(axis=0)
+        return found
 
     def label_chances(self, cells: Cells, cpds: Conditionals) -> np.ndarray:
         """(rows, states of all variables). Bins are right only in rows that are not measured."""

@@ -6,21 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from depnet.arrays.cpds import Conditionals
-from depnet.arrays.indicators import alike_rows, starts_of
+from depnet.arrays.indicators import starts_of
 from depnet.arrays.statistics import MISSING, Associations
 from depnet.joint.distribution import Cells, JointDistribution, cpd_chances
 from depnet.joint.numbers.block import Block
-from depnet.joint.numbers.drawing import Draws
+from depnet.joint.numbers.checking import checked
 from depnet.joint.numbers.fitting import Ladder, find_blocks, stacked
-from depnet.joint.numbers.scales import Outline
+from depnet.joint.numbers.scales import Outline, without_strays
 from depnet.joint.states.fitting import fit_states, recounted
-from depnet.joint.states.model import StateModel
 
 _MOST_CELLS, _LEAST_ROWS = 10_000_000, 2000
 _MOST_HELD, _LEAST_HELD = 1000, 5  # a fifth of the rows judges the parts
 _TRIALS, _TRIAL_CELLS, _HIDDEN = 800, 40_000, 8  # a trial hides every eighth cell of a held row
 _PRIOR_CELLS = 20  # the weight of all variables' experience in each one's trust
-_MARKING_DRAWS = (3000, 20_000)
 
 
 def fit_joint(
@@ -41,17 +39,18 @@ def fit_joint(
     rows, held = np.ascontiguousarray(columns[:, order].T), min(len(order) // 5, _MOST_HELD)
     held *= held >= _LEAST_HELD
     states = fit_states(rows, sizes, found.information, rng)
-    finite = {i: np.where(np.isfinite(own), own, np.nan) for i, own in numbers.items()}
+    finite = {i: without_strays(own) for i, own in numbers.items()}
     values = {i: own[order] for i, own in finite.items() if not np.isnan(own[order]).all()}
     unseen, finished = [], []
     for own, labels in find_blocks(found, sizes, list(values)) if values else []:
         outlines = [Outline.of(finite[i][~np.isnan(finite[i])], cuts[i]) for i in own]
-        block = Block(own, labels, outlines, [], np.ones(0), [])
-        steps = np.array([outline.is_whole for outline in outlines])
+        block = Block(own, labels, outlines, [], np.ones(0), [], np.zeros(0))
         table = np.transpose([values[i] for i in own])
-        ladder = Ladder(table, block.flags(rows, sizes), block.reaches, steps, held)
+        parted = np.transpose([o.parted(x) for o, x in zip(outlines, table.T, strict=True)])
+        ladder = Ladder(parted, block.flags(rows, sizes), outlines, held)
         unseen.append(replace(block, members=ladder.members, weights=ladder.weights))
-        finished.append(_marked(replace(unseen[-1], members=ladder.finished()), states, rng))
+        block = replace(unseen[-1], members=ladder.finished())
+        finished.append(checked(block, states, table, rows, rng))
     trust, optimism = (
         np.zeros(len(sizes)),
         np.where(np.isin(range(len(sizes)), list(numbers)), np.inf, optimism),
@@ -63,22 +62,6 @@ def fit_joint(
             known[:, i] = own_values[:held]
         trust = _trust(trial, rows[:held], known, cpds, optimism)
     return JointDistribution(states, finished, trust)
-
-
-def _marked(block: Block, states: StateModel, rng: np.random.Generator) -> Block:
-    """The block with its own quantiles, found by drawing."""
-    count, width = int(np.clip(10 * states.rows, *_MARKING_DRAWS)), len(block.columns)
-    labels = states.draw({}, np.zeros(count, dtype=int), rng)
-    first, which = alike_rows(labels[:, block.labels])
-    blank, limits = np.full((len(first), width), np.nan), np.full((2, width), [[-np.inf], [np.inf]])
-    drawn = Draws(block, blank, block.flags(labels[first], states.sizes), limits).draw(which, rng)[
-        0
-    ]
-    tail, places = 0.5 / min(states.rows + 1, count), (np.arange(count) + 0.5) / count
-    pairs = zip(np.sort(drawn.T), block.outlines, strict=True)
-    return replace(
-        block, marks=[np.interp(o.levels.clip(tail, 1 - tail), places, x) for x, o in pairs]
-    )
 
 
 def _trust(

@@ -9,7 +9,7 @@ from depnet.joint.distribution import JointDistribution
 from depnet.joint.junction import Weights, normalised
 from depnet.joint.numbers.drawing import Draws
 
-_LEAST_LABEL_DRAWS = 4000
+_LEAST_LABEL_DRAWS = 1500
 
 
 class Particles(NamedTuple):

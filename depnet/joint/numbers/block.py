@@ -74,6 +74,8 @@ class Block:
 
     `marks[j]` holds the model's own quantiles of column j, at the levels of the column's outline.
     Reading one against the other gives drawn numbers exactly the column's shape.
+    `misfit[j]` is the squared bias, as a share of p (1 - p), of answers given column j: about each
+    column, then about each label.
     """
 
     columns: list[int]
@@ -82,6 +84,7 @@ class Block:
     members: list[ScaledMixture]
     weights: np.ndarray
     marks: list[np.ndarray]
+    misfit: np.ndarray
 
     def flags(self, states: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         """(rows, indicators of the labels), from all variables' state numbers."""
@@ -100,8 +103,9 @@ class Block:
         return low - _MARGIN * (high - low), high + _MARGIN * (high - low)
 
     def held_in(self, numbers: np.ndarray) -> np.ndarray:
-        """The block's columns of (rows, variables), with those far outside the data drawn in."""
-        return numbers[:, self.columns].clip(*self.margins)
+        """The block's columns of (rows, variables), as fitted: far ones drawn in, peaks apart."""
+        columns = zip(numbers[:, self.columns].clip(*self.margins).T, self.outlines, strict=True)
+        return np.transpose([outline.parted(x) for x, outline in columns])
 
     def marked(self, numbers: np.ndarray) -> np.ndarray:
         """The block's columns of (rows, variables), as the model's numbers of the same rank."""

@@ -6,9 +6,9 @@ from scipy.special import chdtrc
 
 from depnet.arrays.statistics import Associations
 from depnet.joint.junction import normalised
-from depnet.joint.numbers.block import ScaledMixture
+from depnet.joint.numbers.block import Outline, ScaledMixture
 from depnet.joint.numbers.gaussians import GaussianMixture
-from depnet.joint.numbers.scales import Scale
+from depnet.joint.numbers.scales import Outline, Scale
 from depnet.joint.states.mixture import LEAST_ROWS
 
 _MOST_COLUMNS, _MOST_INDICATORS = 80, 120
@@ -17,6 +17,9 @@ _ROW_CELLS, _LEAST_FITTED_ROWS, _MOST_FITTED_ROWS = 150_000, 2000, 20_000
 _FIRST_STEPS, _STEPS_PER_SPLIT, _LAST_STEPS = 10, 8, 3
 _RIDGES = (0.03, 0.3, 2.0, 8.0, 30.0)  # rows' worth of independence, to choose among
 _LEAST_VARIANCE = 1e-6
+# A repeated value, such as a zero, is given a width in proportion to its share of the column.
+# With none, its density would be all that the held rows judge.
+_PEAK_WIDTH = 0.2
 _PRIOR_ROWS = 2.0  # for each member, so that a small table averages them
 
 
@@ -68,14 +71,14 @@ class Ladder:
         self,
         numbers: np.ndarray,
         flags: np.ndarray,
-        reaches: np.ndarray,
-        steps: np.ndarray,
+        outlines: list[Outline],
         held: int,
     ) -> None:
+        reaches = np.array([outline.reach for outline in outlines])
         dimensions = numbers.shape[1] + flags.shape[1]
         most = held + int(np.clip(_ROW_CELLS // dimensions, _LEAST_FITTED_ROWS, _MOST_FITTED_ROWS))
         straight, bent = (Scale.of(numbers, reaches, may_bend) for may_bend in (False, True))
-        self._numbers, self._flags, self._steps = numbers[:most], flags[:most], steps
+        self._numbers, self._flags, self._outlines = numbers[:most], flags[:most], outlines
         self._held, self._ridge = held, _RIDGES[2]
         self.members = [self._single(straight)]
         if not np.array_equal(straight.bend, bent.bend):
@@ -128,12 +131,12 @@ class Ladder:
     def _stepped(self, member: ScaledMixture, steps: int, first_row: int) -> ScaledMixture:
         scale, mixture = member
         rows = member.inputs(self._numbers[first_row:], self._flags[first_row:])
+        is_whole, peaks = np.transpose([(o.is_whole, o.peak) for o in self._outlines])
         # A whole number is uncertain by its own rounding.
-        rounding = self._steps / (
-            scale.spread * np.hypot(scale.back(np.zeros(1)) - scale.origin, scale.bend)
-        )
+        rounding = is_whole * np.exp(scale.log_slope(scale.back(np.zeros(1))))
+        floors = _LEAST_VARIANCE + np.maximum(rounding**2 / 12, (_PEAK_WIDTH * peaks) ** 2)
         for _ in range(steps):
-            mixture = mixture.improved(rows, self._ridge, _LEAST_VARIANCE + rounding**2 / 12)
+            mixture = mixture.improved(rows, self._ridge, floors)
         return ScaledMixture(scale, mixture)
 
     def _score(self, member: ScaledMixture) -> np.ndarray:

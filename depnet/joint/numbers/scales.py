@@ -8,8 +8,26 @@ import numpy as np
 
 _KNOTS = 48
 _COMMON = 5  # rows with one value, from which it is a peak of the column and not someone's own
+_LARGE_PEAK = 0.1
+_STRAY_GAP = 4  # times the range of the numbers before it
 _LEAST_GAIN = 0.08  # nats a row that bending a scale must add
 _BENDS = (0.05, 0.15, 0.5, 1.5)  # in standard deviations; a smaller one is more like a logarithm
+
+
+def without_strays(numbers: np.ndarray) -> np.ndarray:
+    """With NaN for the few that lie far beyond all others, as a slip of the pen or a code does.
+
+    They are too few to have a component, and would set the column's mean and spread by themselves.
+    """
+    ranked = np.sort(numbers[np.isfinite(numbers)])
+    few = min(max(_COMMON - 1, len(ranked) // 200), len(ranked) // 20)
+    kept = []
+    for side in (ranked, -ranked[::-1]):
+        tail = side[len(side) - few - 1 :]
+        spans = tail[:-1] - side[few : few + 1]
+        is_gap = (spans > 0) & (np.diff(tail) / _STRAY_GAP > spans)
+        kept.append(tail[is_gap.argmax()] if is_gap.any() else np.finfo(float).max)
+    return np.where((numbers <= kept[0]) & (numbers >= -kept[1]), numbers, np.nan)
 
 
 class Outline(NamedTuple):
@@ -35,14 +53,31 @@ class Outline(NamedTuple):
         is_peak, half = counts[at] >= _COMMON, 0.5 * is_whole
         values = np.where(is_peak, distinct[at], _rounded_inward(distinct[at], is_whole))
         middle = (below[at] + above[at]) / 2
-        levels = np.where(is_peak | is_whole, [below[at], above[at]], middle).T.ravel()
+        levels = np.where(is_peak | is_whole, [below[at], middle, above[at]], middle).T.ravel()
         levels[0], levels[-1] = 0, 1
-        ends = np.sort(np.transpose([values - half, values + half]).ravel())
+        ends = np.sort(np.transpose([values - half, values, values + half]).ravel())
         return Outline(ends, levels, is_whole)
 
     @property
     def reach(self) -> tuple[float, float]:
         return self.values[0] + self.is_whole / 2, self.values[-1] - self.is_whole / 2
+
+    @property
+    def peak(self) -> float:
+        """The largest share of the column that one value has."""
+        return float(self._shares(self.values).max())
+
+    def _shares(self, numbers: np.ndarray) -> np.ndarray:
+        return self.level(numbers, inclusive=True) - self.level(numbers, inclusive=False)
+
+    def parted(self, numbers: np.ndarray) -> np.ndarray:
+        """With a large peak at either end, such as the zero of an amount, moved away from the
+        rest. A Gaussian on it would otherwise spill over the numbers next to it."""
+        (low, high), shares = self.reach, self._shares(np.array(self.reach))
+        middle = np.interp((1 + shares[0] - shares[1]) / 2, self.levels, self.values)
+        gaps = np.array([middle - low, high - middle])
+        gaps *= (shares >= _LARGE_PEAK) & (gaps > _COMMON * self.is_whole)
+        return numbers - gaps[0] * (numbers <= low) + gaps[1] * (numbers >= high)
 
     def tidied(self, numbers: np.ndarray) -> np.ndarray:
         """Inside the column's range, and whole if it is."""

@@ -36,7 +36,8 @@ def fit_states(
     cells, one_class = _CLIQUE_CELLS + 50 * n, np.zeros(len(some.weights), dtype=np.intp)
     parities = _parities(inner, information)
     order = _tree_order(information, [i for i in range(n) if parities[i]])
-    parents = climb(some, candidates, one_class, cells, order, _EFFORT, parities)
+    effort = min(_EFFORT, len(rows) // 3)  # few rows cannot tell good orders from better ones
+    parents = climb(some, candidates, one_class, cells, order, effort, parities)
     members = [fit_tables(everything, parents, np.ones((len(everything.weights), 1), np.float32))]
     most = int(min(_MOST_CLASSES, _CLASS_CELLS // inner_sizes.sum()))
     belonging = find_classes(some, most, np.argsort(-others.sum(axis=0), kind="stable"))

@@ -1,0 +1,92 @@
+"""A learned network's distribution in its file."""
+
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import depnet
+
+pytestmark = pytest.mark.filterwarnings("ignore:Binned", "ignore:Constant")
+FIXTURE = Path(__file__).parents[2] / "fixtures" / "network-v2.json"
+
+
+def visits(rows):
+    rng = np.random.default_rng(0)
+    age, member = rng.integers(18, 80, rows), rng.random(rows) < 0.4
+    table = {
+        "age": age,
+        "member": member,
+        "spent": member * rng.exponential(age),
+        "score": rng.normal(age, 10).astype("float32"),
+        "seen": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.normal(age, 5), "D"),
+        "stay": pd.to_timedelta(rng.exponential(60, rows), "min"),
+        "plan": pd.Series(rng.choice(["a", "b"], rows)).where(member),
+    }
+    return pd.DataFrame(table)
+
+
+@pytest.mark.parametrize("rows", [3, 20, 300])
+def test_a_saved_network_answers_as_before(rows, tmp_path):
+    table = visits(rows)
+    net = depnet.learn(table)
+    net.save(tmp_path / "net.json")
+    loaded, gappy = depnet.load(tmp_path / "net.json"), table.mask(np.eye(*table.shape) > 0)
+    kept = ["probability", "standard_error", "low", "high"]
+    for ask in (
+        lambda n: n.marginals({"member": table.member[0]})[kept],
+        lambda n: n.marginals({"age": table.age[0], "spent": pd.Interval(-1, 90)})[kept],
+        lambda n: n.sample(20, numbers=True, seed=0),
+        lambda n: n.impute(gappy),
+    ):
+        pd.testing.assert_frame_equal(ask(loaded), ask(net))
+    assert loaded.query("age").attrs["count"] is None
+
+
+def test_a_saved_network_holds_none_of_the_rows(tmp_path):
+    table = visits(1000)[["member", "spent", "score"]].astype({"score": float})
+    depnet.learn(table).save(tmp_path / "net.json")
+    document = json.loads((tmp_path / "net.json").read_text())
+    stored = np.array(re.findall(r"-?\d+\.\d+(?:e-?\d+)?", str(document["distribution"])), float)
+    cells = np.append(table.score, table.spent[table.spent > 0])
+    assert not np.isin(cells, stored).any()
+    assert document["distribution"]["blocks"]
+    for part in (document["distribution"], *document["distribution"]["blocks"]):
+        assert min(min(mixture["shares"]) for mixture in part["mixtures"]) * len(table) > 4.99
+
+
+def test_version_2_opens_and_means_the_same():
+    """Learned from the columns age, member, spent and plan of `visits(100)`."""
+    net = depnet.load(FIXTURE)
+    assert net.query("member").attrs["method"] == "table"
+    assert net.query("member")[True] == pytest.approx(0.3195, abs=1e-4)
+    assert net.query("member", {"spent": 30})[True] == pytest.approx(0.9979, abs=1e-4)
+    assert net.predict({"member": [True], "age": [60]}, "spent")[0] == pytest.approx(
+        37.92, abs=0.01
+    )
+
+
+@settings(max_examples=120)
+@given(st.data())
+@pytest.mark.filterwarnings("ignore")
+def test_a_changed_distribution_is_refused_or_still_gives_probabilities(tmp_path_factory, data):
+    document = holder = json.loads(FIXTURE.read_text())
+    key = "distribution"
+    while isinstance(holder[key], dict | list) and holder[key] and data.draw(st.integers(0, 9)):
+        holder = holder[key]
+        keys = list(holder) if isinstance(holder, dict) else range(len(holder))
+        key = data.draw(st.sampled_from(keys))
+    holder[key] = data.draw(st.sampled_from([-1, 0, 2, 10**6, 10**30, None, "x", [], {}]))
+    path = tmp_path_factory.getbasetemp() / "changed.json"
+    path.write_text(json.dumps(document))
+    try:
+        net = depnet.load(path)
+    except ValueError:
+        return
+    answer = net.marginals({"age": 40})
+    assert answer.groupby("variable").probability.sum().tolist() == pytest.approx([1] * 4)

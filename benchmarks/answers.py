@@ -1,6 +1,6 @@
 """How near a learned network's answers come to the truth, and how long they take.
 
-python benchmarks/answers.py {accuracy,numbers,impute,samples,cost} [--seeds FIRST COUNT] [--gate GATE]
+python benchmarks/answers.py {accuracy,numbers,impute,samples,cost} [--seeds FIRST COUNT]
 
 DEPNET_DATA names the folder with bif/alarm.bif, tables/mushrooms.csv and density/. `cost` uses
 only what every release has, so that it can be run on an older one for comparison.

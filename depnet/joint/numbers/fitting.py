@@ -6,7 +6,7 @@ from scipy.special import chdtrc
 
 from depnet.arrays.statistics import Associations
 from depnet.joint.junction import normalised
-from depnet.joint.numbers.block import Outline, ScaledMixture
+from depnet.joint.numbers.block import ScaledMixture
 from depnet.joint.numbers.gaussians import GaussianMixture
 from depnet.joint.numbers.scales import Outline, Scale
 from depnet.joint.states.mixture import LEAST_ROWS

@@ -109,7 +109,7 @@ def test_a_joint_query_is_the_cross_table(weather):
 
 
 def test_predictions_are_the_queries_of_each_row(weather):
-    table, net = weather
+    _, net = weather
     rows = pd.DataFrame({"sky": ["rain", "sun", None], "floor": [2, None, 4]}, index=list("xyz"))
     chances = net.predict_proba(rows, "coat")
     for name, row in rows.iterrows():

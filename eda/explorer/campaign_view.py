@@ -21,6 +21,7 @@ from eda.sheets.cells import Reading
 from eda.sheets.columns import match_columns
 from eda.sheets.guessing import GuessedSpace, guess_space
 from problems.spaces.base import SearchSpace
+from problems.spaces.items import ItemSpace
 from problems.spaces.named import Space
 from problems.spaces.variables import Variable
 
@@ -158,7 +159,7 @@ def _plan(
     return plan_round(space, runs, count, maximize=highs, minimize=lows, decimal=decimal)
 
 
-def _described(variable: Variable) -> str:
+def _described(variable: Variable | ItemSpace) -> str:
     about = variable.describe()
     if "low" in about:
         step = f" by {about['step']}" if about.get("step", 1) != 1 else ""

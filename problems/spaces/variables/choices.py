@@ -125,6 +125,9 @@ class Levels(Choice):
 
     _most = MAX_VARIABLES
 
+    def __repr__(self) -> str:
+        return super().__repr__().removeprefix("Long")
+
     def __init__(self, levels: Iterable[Value], *, when: When | None = None) -> None:
         listed = self._listed(levels)
         super().__init__(sorted(listed) if all(map(_is_number, listed)) else listed, when=when)

@@ -47,7 +47,7 @@ class PyramidMixing(DiscreteStrategy):
                 self._admit(point, height + 1)
             if height < tuning.JUDGED_LEVELS and len(level.points) > 2:
                 self._mixing_pays += (gained - self._mixing_pays) / tuning.MIXING_MEMORY
-        if tuning.INVERTS_POINTS and self.codec.is_binary:
+        if tuning.INVERTS_POINTS and self.codec.is_binary and len(self.levels) > 1:
             opposite = point ^ ((1 << self.codec.n) - 1)
             if (yield opposite) > score + self.archive.slack:
                 self.archive.promising.append(opposite)

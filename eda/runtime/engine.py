@@ -278,7 +278,7 @@ class Engine:
             optimum=settings.optimum,
             algorithm=settings.algorithm_name,
             problem=settings.problem_name,
-            terms=settings.problem and settings.problem.terms,
+            terms=settings.problem.terms if settings.problem else None,
         )
         result.notes[:0] = self.notes
         result.timings["total"] = (self._ended or perf_counter()) - self._started

@@ -271,9 +271,9 @@ def _refused(name: str) -> property:
 class TradeOffs(Result):
     """The result of a run with several objectives, which must not quietly pick one of them."""
 
-    x = _refused("best point")  # type: ignore[assignment]
-    value = _refused("best value")  # type: ignore[assignment]
-    outputs = _refused("best point")  # type: ignore[assignment]
+    x = _refused("best point")
+    value = _refused("best value")
+    outputs = _refused("best point")
 
     @cached_property
     def history(self) -> pd.DataFrame:
@@ -284,7 +284,7 @@ class TradeOffs(Result):
         kept, names = self._kept, list(self.objectives)
         table, places = kept.outcomes.table, []
         front = table[:0]
-        for i in np.flatnonzero(kept.outcomes.violations == 0):
+        for i in np.flatnonzero(kept.outcomes.violations == 0).tolist():
             if not (front >= table[i]).all(axis=1).any():
                 front = np.vstack([front[(front > table[i]).any(axis=1)], table[i]])
                 places.append(i)

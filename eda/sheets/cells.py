@@ -46,6 +46,10 @@ def read_cells(
         runs = pd.DataFrame(list(runs or []), dtype=object)
     if not isinstance(runs, pd.DataFrame):
         raise TypeError(f"runs must be a DataFrame or a file's path, not {short_repr(runs)}.")
+    return _from_frame(runs)
+
+
+def _from_frame(runs: pd.DataFrame) -> pd.DataFrame:
     _require_size(*runs.shape)
     index = runs.index.to_flat_index()
     if any(name is not None and name not in runs.columns for name in runs.index.names):
@@ -103,4 +107,4 @@ def _tidy(cell: object) -> object:
         return cell if cell.strip() else None
     if isinstance(cell, np.floating):
         cell = float(str(cell))  # a float32's 0.1 is 0.1
-    return None if pd.api.types.is_scalar(cell) and pd.isna(cell) else cell  # type: ignore[call-overload]
+    return None if pd.api.types.is_scalar(cell) and pd.isna(cell) else cell

@@ -104,8 +104,17 @@ def read_runs(
         raise ValueError(f"no row of the table is a point of the space. {' '.join(notes)}")
     note(usable & ~exact, "off the space's steps or outside it, so taken as the nearest point")
     kept = np.flatnonzero(usable)
-    chosen = (part[kept] for part in (rows, values, failed, pending, exact))
-    return Runs(*chosen, kept, table, values, notes)  # type: ignore[call-arg]
+    return Runs(
+        rows[kept],
+        values[kept],
+        failed[kept],
+        pending[kept],
+        exact[kept],
+        kept,
+        table,
+        values,
+        notes,
+    )
 
 
 def about_rows(labels: pd.Index, what: str) -> list[str]:
@@ -165,7 +174,7 @@ def _settings(
     is_listed = isinstance(space, ItemSpace)
     spans = [slice(j, j + 1) for j in range(len(variables))] if is_listed else space.spans
     codes = np.tile(space.low, (len(table), 1))
-    is_near, faults = np.zeros(codes.shape, bool), {}
+    is_near, faults = np.zeros(codes.shape, bool), dict[str, dict[int, str]]()
     for (name, variable), span in zip(variables.items(), spans, strict=True):
         reader, faults[name] = SettingReader(variable, decimal), {}
         for i, cell in enumerate(table[name].tolist()):

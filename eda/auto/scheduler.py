@@ -56,7 +56,8 @@ class Scheduler(Proposer):
         chosen: list[tuple[int, int]] = []
         silent: list[Lanes] = []
         while len(chosen) < count and not self.stop_reason:
-            if (archive.is_noisy or archive.nominated) and (repeat := contest.next_repeat()):
+            is_due = (archive.is_noisy or archive.nominated) and self.task.may_repeat
+            if is_due and (repeat := contest.next_repeat()):
                 chosen.append(repeat)
             elif wish := self._next_wish(count, silent):
                 key, point = wish
@@ -216,7 +217,7 @@ class Scheduler(Proposer):
 
     def _may_go_on(self) -> bool:
         """Whether to repeat points in a space that has no new ones: the user may expect an end."""
-        return self.task.noisy or self.task.budget is not None
+        return self.task.may_repeat and (self.task.noisy or self.task.budget is not None)
 
     def _keyed(self, rows: np.ndarray) -> list[tuple[int, int]]:
         return [(self.archive.key(point), point) for point in self.archive.codec.points(rows)]

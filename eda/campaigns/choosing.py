@@ -18,7 +18,7 @@ from problems.spaces.variables import Real
 #: `auto` is told that this many more runs will follow. So it takes them for costly, and leaves
 #: them to its model, which unlike its other strategies needs no memory from round to round.
 _RUNS_TO_COME = 100
-#: `auto` may want points evaluated again. It is asked at most this many times for new ones.
+#: A point may turn out to be in the table once it is rounded. This many tries replace those.
 _ATTEMPTS = 20
 #: A real keeps this many digits after the first of its range's width, so that it can be typed.
 _DIGITS = 4
@@ -31,7 +31,7 @@ def next_rows(space: SearchSpace, runs: Runs, signs: np.ndarray, count: int, see
     waiting = runs.rows[runs.pending]
     task = Task(space.coded, rng, first_rng, _outcomes(runs, signs), count + len(waiting))
     task.budget, task.objectives = len(runs.rows) + _RUNS_TO_COME, len(signs)
-    task.pending = waiting if len(waiting) else None
+    task.pending, task.may_repeat = waiting if len(waiting) else None, False
     search = algorithm_for(space, "auto", len(signs)).start(task)  # type: ignore[attr-defined]
 
     taken, chosen = {row.tobytes() for row in runs.rows[runs.exact]}, list[np.ndarray]()

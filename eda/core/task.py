@@ -67,6 +67,7 @@ class Task:
     pending:     rows already under evaluation at the start, or None. A proposer hears of them.
     out_of_time: says whether the run's `seconds` are over. Long thinking should ask now and then,
                  and give up if so: what it then proposes is not used.
+    may_repeat:  whether it may ask for an evaluated point again, to measure the noise.
 
     Resuming can change `batch` and `budget` during a search, so read them when they are needed.
 
@@ -95,6 +96,7 @@ class Task:
     objectives: int = 1
     pending: np.ndarray | None = None
     out_of_time: Callable[[], bool] = lambda: False
+    may_repeat: bool = True
 
     def first_population(self, size: int) -> Steps[Population]:
         """Returns, to `yield from`, the best initial points, filled to `size` with random ones."""

@@ -12,12 +12,14 @@ from reprlib import repr as short_repr
 import numpy as np
 import pandas as pd
 
+from eda.sheets.candidates import complete
 from eda.sheets.cells import Reading, RunsLike, read_cells
-from eda.sheets.columns import with_columns
+from eda.sheets.columns import match_columns, with_columns
 from eda.sheets.numbers import AmbiguousNumberError, decimal_mark, quantity, unit_notes
 from eda.sheets.remarks import FAILURE, marked_failed, summary_rows
 from eda.sheets.settings import SettingReader, folded
 from problems.spaces.base import SearchSpace
+from problems.spaces.candidates import Candidates
 from problems.spaces.items import ItemSpace
 from problems.spaces.layout import explained
 from problems.spaces.named import Space
@@ -67,6 +69,8 @@ def read_runs(
     names = [*variables, *outcomes]
     optional = [name for name, v in variables.items() if v.when or _is_fixed(v)]
     cells = read_cells(runs, names, reading, notes)
+    if isinstance(space, Candidates) and match_columns(list(cells.columns), list(variables)):
+        optional = list(variables)
     try:
         table = with_columns(cells, names, optional)
     except ValueError as error:  # the notes may say that it was the wrong sheet
@@ -189,6 +193,8 @@ def _settings(
     if isinstance(space, ItemSpace):
         return _lists(space, codes, table[list(variables)].notna().to_numpy(), faults)
     rows = codes.astype(space.dtype)
+    if isinstance(space, Candidates):
+        complete(space, table, decimal, rows, is_near, faults)
     active = space.active(rows)
     for name, span in zip(variables, spans, strict=True):
         faults[name] = {i: reason for i, reason in faults[name].items() if active[i, span.start]}

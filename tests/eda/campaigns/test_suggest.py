@@ -166,3 +166,29 @@ def test_the_table_of_a_run_keeps_its_failures_and_broken_constraints():
     plan = eda.plan_round(space, run.evaluated, 0, maximize="value")
     assert plan.best[0].settings == run.x == {"x": 5}
     assert plan.counts == {"done": 5, "failed": 5, "pending": 0, "left_out": 0}
+
+
+def test_replicates_that_differ_leave_a_whole_plate_of_new_points():
+    rng = np.random.default_rng(0)
+    table = pd.concat([LINE.frame(LINE.sample(30, rng))] * 3)
+    table["y"] = bowl(table) + rng.normal(size=90)
+    assert len(eda.suggest(LINE, table, 96, minimize="y").drop_duplicates()) == 96
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("columns", [["name"], ["name", "mass"], ["name", "mass", "polarity"]])
+def test_a_candidate_is_known_by_its_name_beside_rounded_descriptors_or_none(columns):
+    rng = np.random.default_rng(0)
+    stock = pd.DataFrame({"name": list("abcdefghijkl"), "mass": rng.random(12) + 50})
+    stock["polarity"] = rng.normal(size=12)
+    runs = stock[:9].round(1)[columns].assign(y=range(9))
+    plan = eda.plan_round(eda.Candidates(stock), runs, 3, maximize="y")
+    assert (sorted(plan.points["name"]), plan.notes) == (list("jkl"), [])
+    assert plan.best[0].settings == stock.iloc[8].to_dict()
+
+
+def test_a_run_that_fits_two_candidates_or_another_amount_is_neither():
+    stock = eda.Candidates(pd.DataFrame({"metal": ["Pd", "Pd", "Ni"], "load": [1, 5, 10]}))
+    runs = [{"metal": "Pd", "y": 1}, {"metal": "Ni", "load": 9, "y": 2}]
+    plan = eda.plan_round(stock, runs, 3, maximize="y")
+    assert (len(plan.points), plan.counts["left_out"]) == (3, 1)

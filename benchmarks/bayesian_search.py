@@ -8,7 +8,7 @@ replacement. It is the first one, whose search starts from no arcs, as stock pgm
 
 import argparse
 from statistics import median
-from time import perf_counter
+from time import process_time
 
 import numpy as np
 import pandas as pd
@@ -29,11 +29,11 @@ def generation(problem: problems.Problem, points: np.ndarray, seed: int) -> tupl
     run = eda.Run(problem, algorithm="ebna", initial=points, seed=seed, target=1e9)
     asked = run.ask()
     values = problem(asked)
-    started = perf_counter()
+    started = process_time()
     run.tell(asked, values)
     offspring = run.ask()
     offspring_values = problem(offspring)
-    seconds = perf_counter() - started
+    seconds = process_time() - started
     graph = DAG(run.result().network.edges)
     graph.add_nodes_from(range(problem.space.n))
     run.tell(offspring, offspring_values)
@@ -58,11 +58,11 @@ def main() -> None:
     ours, graph = median(seconds for seconds, _ in trials), trials[0][1]
 
     frame = pd.DataFrame(selected)
-    started = perf_counter()
+    started = process_time()
     score = BIC(frame, state_names={name: [0, 1] for name in frame})
     settings = {"max_indegree": 8, "return_type": "dag", "show_progress": False}
     stock_graph = HillClimbSearch(score, **settings).fit(frame).causal_graph_
-    stock = perf_counter() - started
+    stock = process_time() - started
 
     packed = PackedBIC(as_data(selected, problem.space.sizes))
     continued = HillClimbSearch(score, graph, **settings).fit(frame).causal_graph_

@@ -71,7 +71,7 @@ def main() -> None:
     for preset in ("edna-rtr", "edna-mean"):
         ours(preset, 50, 0)  # compile, or load from the cache
     for bits in parser.parse_args().bits:
-        seeds = range(9 if bits <= 200 else 3)
+        seeds = range(25 if bits <= 100 else 9 if bits <= 200 else 3)
         rounds = [
             (theirs(bits, s), ours("edna-rtr", bits, s), ours("edna-mean", bits, s)) for s in seeds
         ]

@@ -32,6 +32,10 @@ _KEYWORDS = (
     *("budget", "seconds", "target", "seed", "noisy", "confirm", "batch"),
     *("workers", "asynchronous", "checkpoint", "on_error", "timeout"),
 )
+#: As text, every one of these would switch an option on.
+_SWITCHES = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(
+    ("false", "no", "off"), False
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -166,4 +170,4 @@ def _option(text: str) -> tuple[str, object]:
     try:
         return name.replace("-", "_"), tomllib.loads(f"value = {value}")["value"]
     except tomllib.TOMLDecodeError:
-        return name.replace("-", "_"), value
+        return name.replace("-", "_"), _SWITCHES.get(value.lower(), value)

@@ -22,6 +22,7 @@ from problems.spaces.types import NamedPoint, Point, Value
 #: The fields that stand for each variable in turn, and for all of them together.
 _EACH_NAME, _EACH_VALUE, _EACH, _JSON = "*name", "*value", "*", "*json"
 _STARS = (_EACH_NAME, _EACH_VALUE, _JSON, _EACH)
+_SHELL_OPERATOR = re.compile(r"\|\|?|&&|<|[12]?>[>&]?[\w./]*")
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,13 @@ class Template:
             raise ValueError(f"cannot split the command into arguments: {error}.") from None
         if not self.words:
             raise ValueError("the command is empty.")
+        unquoted = re.sub(r"'[^']*'|\"[^\"]*\"", "_", text).split()
+        if operator := next(filter(_SHELL_OPERATOR.fullmatch, unquoted), None):
+            warnings.warn(
+                f"no shell runs the command, so {operator} is passed on as an argument; put pipes "
+                "and redirection in a script.",
+                stacklevel=2,
+            )
         self._lists = lists
         if names is None:
             if "{x}" not in self.words and not any("{*json}" in word for word in self.words):

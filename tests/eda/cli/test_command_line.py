@@ -147,6 +147,14 @@ def test_links_are_confirmed_out_of_the_budget(capsys):
     assert "confirmed" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize(("word", "meant"), [("False", False), ("no", False), ("True", True)])
+def test_an_option_is_switched_however_it_is_spelt(word, meant, capsys, monkeypatch):
+    given = {}
+    monkeypatch.setattr("eda.algorithm", lambda name, **options: given.update(options) or "umda")
+    solve(capsys, f"onemax:4 --algorithm ebna --option warm-start={word}")
+    assert given == {"warm_start": meant}
+
+
 def test_what_is_solved_may_follow_the_sense(capsys):
     assert solve(capsys, "--bits 2 --maximize my.py:f")["value"] == 2
     assert solve(capsys, "--maximize trap:4x1")["optimal"]

@@ -52,6 +52,14 @@ def test_a_value_is_never_read_as_a_field():
     assert Template("run {a} {b}", ["a", "b"]).arguments(point) == ["run", "{b} {*}", "1"]
 
 
+@pytest.mark.parametrize("operator", ["|", "&&", ">", "2>/dev/null", "2>&1"])
+def test_a_shells_operator_is_pointed_out_unless_it_is_quoted(operator, recwarn):
+    assert arguments(f"'{operator}' 'a {operator} b'") == [operator, f"a {operator} b"]
+    assert not recwarn
+    with pytest.warns(UserWarning, match="no shell"):
+        assert arguments(operator) == [operator]
+
+
 def test_a_flag_that_may_be_left_dangling_is_pointed_out():
     with pytest.warns(UserWarning, match=r"write \{max_depth\?-d\}"):
         assert arguments("-d {max_depth}", optional=["max_depth"]) == ["-d"]

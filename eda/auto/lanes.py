@@ -41,7 +41,9 @@ class Lanes:
         #: The evaluations that it is owed.
         self.owed = 0.0
         self._open = 0
-        self._most_lookups = tuning.LOOKUPS_IN_HAND + 20 * sum(self._archive.codec.sizes)
+        self._most_lookups = tuning.LOOKUPS_IN_HAND + tuning.LOOKUPS_PER_STATE * sum(
+            self._archive.codec.sizes
+        )
         self._lookups, self._counted_at = self._most_lookups, 0
 
     def next_point(self) -> tuple[int, int] | None:

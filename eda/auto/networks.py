@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from eda.auto.strategies.discrete.pyramid import PyramidMixing
     from eda.auto.strategies.probing.prober import Probing
 
-_LEAST_CHECKS = 10
+_LEAST_CHECKS, _LEAST_MEMBERS = 10, 8
 _MAX_LINKS = 1_000_000
 _MAX_CPD_CELLS = 1_000_000
 
@@ -37,7 +37,7 @@ def of_search(
     checks = list(prober.checks) if prober else []
     record = {"unseen_points": len(checks), "predicted_exactly": sum(checks)}
     members = [point for level in pyramid.levels for point in level.points] if pyramid else []
-    if prober and (prober.is_exact or prober.is_promising or len(members) < 8):
+    if prober and (prober.is_exact or prober.is_promising or len(members) < _LEAST_MEMBERS):
         return of_terms(prober.model.terms(), space, source="probing", **record)
     if not pyramid or len(members) < 2:
         return of_nothing(space)

@@ -7,6 +7,8 @@ LONG_TURN = 12
 #: Answers from the archive that a strategy earns with each evaluation, and may have in hand. They
 #: are free, so without a limit one that can think only of known points would never hand over.
 LOOKUPS_PER_EVALUATION, LOOKUPS_IN_HAND = 30, 10_000
+#: A wide space allows this many more in hand for each state: some passes over known neighbours.
+LOOKUPS_PER_STATE = 20
 #: Working out an array of rows costs about as much as this many steps on an integer.
 LOOKUPS_PER_ARRAY = 200
 #: A strategy's lead before anything is known, and how far each new best point moves it.
@@ -124,11 +126,53 @@ FEWEST_FINE_VALUES, MOST_COARSE_VALUES = 4, 20
 FEWEST_COARSE = 6
 #: A search within the search gets at least this many points, and this many for each column.
 SEARCH_EFFORT, EFFORT_PER_COLUMN = 20, 15
+#: Each time that it has to start again it gets this many times more, so that one finishes.
+EFFORT_GROWTH = 1.5
+#: Other choices are the least visited of this many mutants, with changes this likely and this long.
+CONTEXTS_DRAWN, CONTEXT_CHANGE = 32, 0.3
+
+#: Differential evolution starts small, and again with half as many more, up to the largest...
+SMALLEST_POPULATION, LARGEST_POPULATION = 24, 400
+#: ...after this many generations with no gain, or once this share of the first spread is left.
+STALLED_GENERATIONS, SETTLED_SPREAD = 10, 1e-3
+#: The usual range of its scale; and rates of crossover for variables that interact little or much.
+DIFFERENCE_SCALES, CROSSOVER_RATES = (0.4, 0.9), (0.2, 0.9, 1.0)
+#: The chances that a choice comes from a leader, and from a leader or anyone else; and how many of
+#: a point's choices are drawn anew, so that none dies out.
+FROM_LEADER, FROM_OTHERS, FRESH_CHOICES = 0.3, 0.5, 0.2
 
 # Reals
 
 #: Above this many variables the covariance is diagonal: a full one would take too long to learn.
 MOST_FOR_FULL_COVARIANCE = 100
+#: Lengths here are in a cube from -1 to 1. The fold at a bound is rounded over this margin. A run
+#: starts within this reach, with a step of a fifth of the range, or down to this share of that.
+BOUND_MARGIN, START_REACH, WIDE_STEP, NARROWEST_RESTART = 0.1, 0.8, 0.4, 0.01
+#: A population doubles until it has grown this much, or an update's arrays have this many cells.
+MOST_GROWTH, MOST_UPDATE_CELLS = 512, 20_000_000
+#: A run ends when floats can no longer hold its steps, or the ratio of its longest and shortest.
+SMALLEST_STEP, LONGEST_STEP, MOST_STRETCH = 1e-14, 1e3, 1e7
+#: It also ends when recent values differ by this share of their size, or of the way to an earlier
+#: run's best. That is checked once in this many generations, since it takes some sorting.
+FLAT_SHARE, HOPELESS_SHARE, STALL_CHECK_EVERY = 1e-13, 0.01, 5
+#: And when medians have not gained in this many more generations, or its age over this divisor.
+STAGNANT_GENERATIONS, STAGNANT_DIVISOR = 60, 5
+#: Once in this many generations the mean is tried under noise, and the correlations are averaged,
+#: with this weight over the run's age. Chance alone leaves partial ones up to the weakest link.
+SAMPLED_GENERATIONS, CORRELATION_WEIGHT, WEAKEST_LINK = 3, 8, 0.25
+#: A line search tries this many places, and then halves the gaps beside so many peaks, so often.
+LINE_POINTS, LINE_PEAKS, LINE_HALVINGS = 40, 4, 5
+#: If it moved the best point this far, that is a new valley, and is polished from this step.
+LEAST_LINE_MOVE, POLISH_STEP = 0.01, 0.002
+
+#: The quadratic model has products up to this many variables; past it they take too long to learn.
+MOST_CROSSED = 20
+#: It serves for this many points for each variable and two more, up to the most.
+MODELLED_PER_VARIABLE, MOST_MODELLED = 100, 2_000
+#: As in Hansen (2019): it needs so many points for each term, fits the better share of them with
+#: the best weighing so many times the last, and is trusted if it ranks the latest so well.
+POINTS_PER_TERM, FITTED_SHARE, BEST_WEIGHT = 1.1, 0.75, 20
+CHECKED_POINTS, TRUSTED_CORRELATION = 15, 0.85
 
 # Probing
 
@@ -147,11 +191,23 @@ UNFINISHABLE_CLAIM, TELLING_TERMS = 2.0, 30
 MOST_TERMS, MOST_LARGE_TERMS = 200_000, 70
 #: Far-off points in a row that the model must predict to count as exact, and to be left in peace.
 CONVINCING_STREAK, SETTLED_STREAK = 6, 200
+#: After that its claim is this over the streak, down to the least: a rare term may yet turn up.
+SETTLED_CLAIM, LEAST_CLAIM = 100, 0.01
+#: A set is far off if it holds between these shares of half the variables, as a random point does.
+#: The model's record is kept for this many of them.
+FAR_OFF, RECORDED_CHECKS = (0.7, 1.3), 100
 #: Probing looks promising while it has credit, in units of the evaluations that locate a variable.
 #: It starts with one for each single change and this many for each lane; a term with new links
 #: earns this many for each of its variables; and a large, dense term leaves this share of that
 #: and of all later earnings. Large is this many variables: more than a usual building block.
 LANE_CREDIT, LINK_CREDIT, DENSE_TERM_LEAVES, LARGE_TERM = 6, 1.5, 0.3, 6
+#: A smaller term than this is always a sign of a sparse model, and one of this size a weak sign.
+MIDDLING_TERM = 4
+#: A bisection expects a term as large as one of this many latest, with at most that many to find.
+REMEMBERED_ORDERS, MOST_EXPECTED = 4, 8
+#: The first random set's size; the sets over which the usual size is averaged; and how many times
+#: as large a known disagreement may be, and still be cheaper to bisect than to find a new one.
+FIRST_SET_SIZE, SIZE_MEMORY, LEAD_SIZES = 3.0, 20, 3
 #: A random set shrinks by this factor after a hit and grows by that after a miss, so that about
 #: half are hits, which makes each test worth a whole bit.
 SET_SHRINKAGE, SET_GROWTH = 0.9, 1.12
@@ -167,6 +223,8 @@ OPEN_LEADS = 64
 #: An unfinished model is solved about this often while the run's length doubles. Its proposals are
 #: dropped once more than this many were infeasible or failed.
 PROPOSALS_PER_DOUBLING, MOST_UNUSABLE = 8, 3
+#: It is first solved when the run is this many times as long as its opening climb.
+FIRST_PROPOSAL = 1.5
 #: A cut's groups are turned over one by one once they are at most this share of the variables.
 TURNED_SHARE = 0.2
 #: Groups of linked variables with at most this many joint states are solved by enumeration.
@@ -177,6 +235,25 @@ ANNEALING_PER_EVALUATION, MOST_ANNEALING = 30_000, 400_000_000
 #: An annealing is worth at most this many steps for each variable times the square of the model's
 #: streak, and this many for each pair of variables.
 STREAK_WORK, PAIR_WORK = 300, 20_000
+
+# Annealing
+
+#: It cools from this share of a move's mean cost at a local optimum, where moves are still common,
+#: to the cost that one move in this many is below, over this divisor, where none is taken.
+HOT_SHARE, CHEAP_MOVE_RANK, COLD_DIVISOR = 0.45, 20, 9
+#: The sweeps of the first anneal of a model and of stated terms. They grow by one part in so many,
+#: because the right length is not known.
+FIRST_SWEEPS, FIRST_STATED_SWEEPS, SWEEPS_DIVISOR = 24, 32, 6
+#: Stated terms get this many chains, whatever the cores, so that runs repeat. A point is evaluated
+#: after this many machine steps, which is when a run can stop.
+CHAINS, SLICE_WORK = 2, 3_000_000
+#: They have converged after this many times the work that the best took, if this many anneals
+#: agree on its value; otherwise after this factor more.
+CONVERGED_AFTER, AGREEING_ANNEALS, DOUBTFUL_FACTOR = 20, 8, 8
+#: But not before this much work for each variable, or this much in all.
+LEAST_WORK, AMPLE_WORK = 8_000_000, 8_000_000_000
+#: A hard term costs this many times what is at stake, doubled while one is broken, up to the most.
+HARD_MARGIN, MOST_PENALTY = 1.1, 1e6
 
 # Several objectives
 
@@ -198,6 +275,10 @@ BREEDING_CLAIM, AIMING_CLAIM, FRONT_SUCCESS_CLAIM = 0.4, 0.5, 20.0
 FIRST_FRONT_SUCCESS, FRONT_SUCCESS_MEMORY = 0.1, 100
 #: Children made at once, which spreads the cost of the arrays.
 BROOD = 8
+#: A child moves by between these shares of the gap to a mate, or between two.
+MATE_STEPS = (0.2, 0.8)
+#: The chance that the pyramid aims at an end: often the hardest to reach, and the best donor.
+END_CHANCE = 1 / 3
 #: An aim is given up once this share of aiming's points has not gained that share of the front.
 AIM_PATIENCE, AIM_GAIN = 0.15, 0.01
 #: Weighted sums of models that are solved, for each objective.

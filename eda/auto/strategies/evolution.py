@@ -14,9 +14,6 @@ from eda.core.population import Population
 from eda.core.task import Steps, Task
 from problems.spaces.base import SearchSpace
 
-_SMALLEST, _LARGEST = 24, 400
-_SETTLED = 1e-3  # the spread of the better half, as a share of the first generation's
-
 
 class Evolution(Strategy):
     """It joins in once the archive holds `after` points."""
@@ -35,17 +32,20 @@ class Evolution(Strategy):
 
 
 def _evolve(space: SearchSpace, rng: np.random.Generator) -> Steps[None]:
-    size = _SMALLEST
+    size = tuning.SMALLEST_POPULATION
     while True:
         population = yield space.sample(size, rng)
         first_spread, stalled = _spread(population), 0
-        while stalled < 10 and not _spread(population) < _SETTLED * first_spread:
+        while (
+            stalled < tuning.STALLED_GENERATIONS
+            and not _spread(population) < tuning.SETTLED_SPREAD * first_spread
+        ):
             trials = yield _trials(space, population, rng)
             both = Population.join(population, trials)
             old, new = np.split(both.fitness(), 2)
             population = both[np.arange(size) + size * (new >= old)]
             stalled = 0 if (new > old).any() else stalled + 1
-        size = min(size + size // 2, _LARGEST)
+        size = min(size + size // 2, tuning.LARGEST_POPULATION)
 
 
 def _trials(space: SearchSpace, population: Population, rng: np.random.Generator) -> np.ndarray:
@@ -53,12 +53,14 @@ def _trials(space: SearchSpace, population: Population, rng: np.random.Generator
     places, size = space.to_unit(population.rows), len(population)
     leaders = places[rng.choice(population.best_first()[: size // 4], size)]
     a, b = places[rng.permutation(size)], places[rng.permutation(size)]
-    moved = places + rng.uniform(0.4, 0.9, (size, 1)) * (leaders - places + a - b)
+    moved = places + rng.uniform(*tuning.DIFFERENCE_SCALES, (size, 1)) * (leaders - places + a - b)
     # A choice has no differences: it is copied from a leader, from anyone, or drawn anew.
     source = rng.random(places.shape)
-    copied = np.where(source < 0.3, leaders, np.where(source < 0.5, a, places))
-    copied = np.where(source > 1 - 0.2 / space.n, rng.random(places.shape), copied)
-    crossed = rng.random(places.shape) < rng.choice([0.2, 0.9, 1.0], (size, 1))
+    copied = np.where(
+        source < tuning.FROM_LEADER, leaders, np.where(source < tuning.FROM_OTHERS, a, places)
+    )
+    copied = np.where(source > 1 - tuning.FRESH_CHOICES / space.n, rng.random(places.shape), copied)
+    crossed = rng.random(places.shape) < rng.choice(tuning.CROSSOVER_RATES, (size, 1))
     crossed[np.arange(size), rng.choice(space.free, size)] = True
     places = np.where(crossed, np.where(space.is_ordered, moved.clip(0, 1), copied), places)
     return space.repair(space.from_unit(places), rng)
@@ -67,5 +69,5 @@ def _trials(space: SearchSpace, population: Population, rng: np.random.Generator
 def _spread(population: Population) -> float:
     """NaN unless the better half is all feasible and finite."""
     half = population[population.best_first()[: len(population) // 2]]
-    is_usable = not half.violations.any() and (np.abs(half.values) < 1e300).all()
+    is_usable = not half.violations.any() and (np.abs(half.values) < tuning.LARGEST_VALUE).all()
     return float(np.ptp(half.values)) if is_usable else np.nan

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from depnet.arrays.kernels import random_key
+from eda.auto import tuning
 from eda.auto.strategies.annealing import loops
 from problems.terms import Terms
 
@@ -27,7 +28,8 @@ class Annealer:
         # What it costs to leave a local optimum sets the scale, whatever the units are.
         costs = np.abs(loops.move_costs(self.model, row))
         costs = np.sort(costs[costs > 1e-9 * costs.max()]) if costs.any() else np.ones(1)
-        self.hot, self.cold = 0.45 * costs.mean(), costs[len(costs) // 20] / 9
+        self.hot = tuning.HOT_SHARE * costs.mean()
+        self.cold = costs[len(costs) // tuning.CHEAP_MOVE_RANK] / tuning.COLD_DIVISOR
         #: Differences in value below this are rounding.
         self.resolution = 1e-6 * self.cold
 
@@ -57,7 +59,7 @@ class Annealer:
         self, start: np.ndarray, work: float, out_of_time: Callable[[], bool] = lambda: False
     ) -> Iterator[np.ndarray]:
         """Ever better rows than `start`, from anneals of growing length until `work` is done."""
-        best, sweeps = start.copy(), 24
+        best, sweeps = start.copy(), tuning.FIRST_SWEEPS
         while work >= 0 and not out_of_time():
             row = self.random_row()
             self.sweep(row, self.schedule(sweeps), random_key(self.rng))
@@ -65,7 +67,7 @@ class Annealer:
             if self.merge(best, row) > self.resolution:
                 yield best.copy()
             else:
-                sweeps += sweeps // 6
+                sweeps += sweeps // tuning.SWEEPS_DIVISOR
 
 
 def _indexed(terms: Terms, sizes: np.ndarray) -> loops.IndexedTerms:

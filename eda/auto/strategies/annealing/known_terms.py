@@ -6,17 +6,12 @@ from functools import partial
 import numpy as np
 
 from depnet.arrays.kernels import in_threads, random_key
-from eda.auto import networks
+from eda.auto import networks, tuning
 from eda.auto.archive import Archive
 from eda.auto.strategies.annealing.annealer import Annealer
 from eda.auto.strategy import Strategy
 from eda.core.task import Steps, Task
 from problems.terms import Terms
-
-_CHAINS = 2  # fixed, so that the run does not depend on the number of cores
-_SLICE_WORK = 3_000_000  # steps between two evaluations, which is when a run can stop
-_AGREEING_ANNEALS = 8
-_LEAST_WORK = 8_000_000  # per variable, before the search may call itself converged
 
 
 class KnownTerms(Strategy):
@@ -32,22 +27,25 @@ class KnownTerms(Strategy):
     def lane(self) -> Steps[None]:
         task, annealer = self.task, self._annealer()
         best = self.archive.best_row.copy() if len(self.archive) else annealer.random_row()
-        sweeps, work, work_at_last_gain, agreeing = 32, 0, 0, 0
+        sweeps, work, work_at_last_gain, agreeing = tuning.FIRST_STATED_SWEEPS, 0, 0, 0
         while not self.stop_reason:
             rows = yield from self._anneal(annealer, sweeps)
-            work += _CHAINS * sweeps * annealer.sweep_work
+            work += tuning.CHAINS * sweeps * annealer.sweep_work
             for row in rows:
                 agreeing += annealer.value(row) >= annealer.value(best) - annealer.resolution
                 if annealer.merge(best, row) > annealer.resolution:
                     work_at_last_gain, agreeing = work, 0
             yield from self._offer(best[None])
-            if self._penalty < 1e6 and self._terms.violations(best[None])[0]:
+            if self._penalty < tuning.MOST_PENALTY and self._terms.violations(best[None])[0]:
                 self._penalty *= 2
                 annealer = self._annealer()
-            enough = max(20 * work_at_last_gain, _LEAST_WORK * min(task.space.n, 1_000))
-            if work > enough * (1 if agreeing >= _AGREEING_ANNEALS else 8):
+            least = min(tuning.LEAST_WORK * task.space.n, tuning.AMPLE_WORK)
+            enough = max(tuning.CONVERGED_AFTER * work_at_last_gain, least)
+            if work > enough * (
+                1 if agreeing >= tuning.AGREEING_ANNEALS else tuning.DOUBTFUL_FACTOR
+            ):
                 self.stop_reason = "converged"
-            sweeps += sweeps // 6
+            sweeps += sweeps // tuning.SWEEPS_DIVISOR
 
     def _annealer(self) -> Annealer:
         """Breaking a hard term costs a little more than its variables' other terms can gain."""
@@ -59,17 +57,19 @@ class KnownTerms(Strategy):
             )
             most = np.maximum.reduceat(at_stake[terms.variables], terms.starts[:-1])
             typical = np.median(np.abs(weights[weights != 0])) if weights.any() else 1.0
-            weights[terms.hard] = -1.1 * self._penalty * np.maximum(most, typical)[terms.hard]
+            weights[terms.hard] = (
+                -tuning.HARD_MARGIN * self._penalty * np.maximum(most, typical)[terms.hard]
+            )
         terms = replace(terms, weights=weights)
         self.task.report.network = partial(networks.of_terms, terms, space, source="stated terms")
         return Annealer(terms, space.sizes, self.task.rng)
 
     def _anneal(self, annealer: Annealer, sweeps: int) -> Steps[np.ndarray]:
-        rows = np.array([annealer.random_row() for _ in range(_CHAINS)])
-        schedules = np.array([annealer.schedule(sweeps) for _ in range(_CHAINS)])
-        step = max(1, _SLICE_WORK // annealer.sweep_work)
+        rows = np.array([annealer.random_row() for _ in range(tuning.CHAINS)])
+        schedules = np.array([annealer.schedule(sweeps) for _ in range(tuning.CHAINS)])
+        step = max(1, tuning.SLICE_WORK // annealer.sweep_work)
         for at in range(0, schedules.shape[1], step):
-            keys = [random_key(self.task.rng) for _ in range(_CHAINS)]
+            keys = [random_key(self.task.rng) for _ in range(tuning.CHAINS)]
             jobs = list(zip(rows, schedules[:, at : at + step], keys, strict=True))
             with self.task.phase("annealing"):
                 in_threads(partial(_sweep_all, annealer, jobs), sweeps * annealer.sweep_work)

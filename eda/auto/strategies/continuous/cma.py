@@ -12,6 +12,7 @@ from math import ceil, log
 import numpy as np
 
 from depnet.gaussian import one_blas_thread
+from eda.auto import tuning
 from eda.auto.points import UNUSABLE
 from eda.auto.strategies.continuous.distribution import SearchDistribution
 from eda.auto.strategies.continuous.quadratic import QuadraticModel
@@ -19,9 +20,6 @@ from eda.auto.strategy import Strategy
 from eda.core.population import Population
 from eda.core.task import Steps
 from problems.spaces.base import SearchSpace
-
-_MARGIN = 0.1
-_SMALLEST_STEP = 1e-14
 
 _Standing = tuple[float, float]
 
@@ -32,11 +30,13 @@ def default_population(n: int) -> int:
 
 def to_rows(points: np.ndarray, space: SearchSpace) -> np.ndarray:
     """Mirror points into the space, along a parabola near each bound so that no kink appears."""
-    outer = np.abs(points) > 1 - _MARGIN
+    outer = np.abs(points) > 1 - tuning.BOUND_MARGIN
     if outer.any():
-        reach = 1 + _MARGIN
+        reach = 1 + tuning.BOUND_MARGIN
         mirrored = reach - np.abs((points + reach) % (4 * reach) - 2 * reach)
-        bend = np.maximum(np.abs(mirrored) - (1 - _MARGIN), 0) ** 2 / (4 * _MARGIN)
+        bend = np.maximum(np.abs(mirrored) - (1 - tuning.BOUND_MARGIN), 0) ** 2 / (
+            4 * tuning.BOUND_MARGIN
+        )
         points = np.where(outer, mirrored - np.sign(mirrored) * bend, points)
     rows = (space.low + space.high) / 2 + points * ((space.high - space.low) / 2)
     return np.minimum(np.maximum(rows, space.low), space.high)
@@ -45,8 +45,12 @@ def to_rows(points: np.ndarray, space: SearchSpace) -> np.ndarray:
 def from_rows(rows: np.ndarray, space: SearchSpace) -> np.ndarray:
     """The inverse of `to_rows`."""
     points = (rows - (space.low + space.high) / 2) / ((space.high - space.low) / 2)
-    bent = 1 + _MARGIN - np.sqrt(4 * _MARGIN * np.maximum(1 - np.abs(points), 0))
-    return np.where(np.abs(points) > 1 - _MARGIN, np.sign(points) * bent, points)
+    bent = (
+        1
+        + tuning.BOUND_MARGIN
+        - np.sqrt(4 * tuning.BOUND_MARGIN * np.maximum(1 - np.abs(points), 0))
+    )
+    return np.where(np.abs(points) > 1 - tuning.BOUND_MARGIN, np.sign(points) * bent, points)
 
 
 class CmaRun:
@@ -87,7 +91,8 @@ class CmaRun:
                     replace(seen, rows=distribution.within_reach(points) if is_late else points)
                 )
                 has_moved = self._learn()
-            if has_moved and self._owner.archive.is_noisy and distribution.generation % 3 == 0:
+            is_due = has_moved and distribution.generation % tuning.SAMPLED_GENERATIONS == 0
+            if is_due and self._owner.archive.is_noisy:
                 # Under noise the mean is better than any one point that was drawn round it.
                 middle = to_rows(distribution.mean[None], space)
                 yield middle
@@ -138,10 +143,12 @@ class CmaRun:
             return False
         distribution.update(ranked)
         age = distribution.generation
-        if self.correlation is not None and age % 3 == 0:
+        if self.correlation is not None and age % tuning.SAMPLED_GENERATIONS == 0:
             scale = np.sqrt(np.maximum(distribution.covariance.diagonal(), 1e-300))
             latest = distribution.covariance / scale / scale[:, None]
-            self.correlation += (latest - self.correlation) * min(1, 8 / age)
+            self.correlation += (latest - self.correlation) * min(
+                1, tuning.CORRELATION_WEIGHT / age
+            )
         self.is_over = self._has_stalled(told) or self._is_degenerate()
         if not self.is_over:
             self._begin_generation()
@@ -150,16 +157,20 @@ class CmaRun:
     def _is_degenerate(self) -> bool:
         lengths = self._distribution.step * self._distribution.lengths
         longest = lengths.max()
-        resolution = _SMALLEST_STEP * max(np.abs(self._distribution.mean).max(), _SMALLEST_STEP)
-        return not (resolution < longest < 1e3 and longest < 1e7 * lengths.min())
+        resolution = tuning.SMALLEST_STEP * max(
+            np.abs(self._distribution.mean).max(), tuning.SMALLEST_STEP
+        )
+        return not (
+            resolution < longest < min(tuning.LONGEST_STEP, tuning.MOST_STRETCH * lengths.min())
+        )
 
     def _has_stalled(self, seen: Population) -> bool:
         standings = sorted(zip(seen.violations.tolist(), (-seen.values).tolist(), strict=True))
         self._best.append(standings[0])
         self._median.append(standings[len(standings) // 2])
         population, n = self._drawn.shape
-        age, window = len(self._best), 10 + ceil(30 * n / population)
-        if age < window or age % 5:
+        age, window = len(self._best), 10 + ceil(30 * n / population)  # Hansen's TolFun
+        if age < window or age % tuning.STALL_CHECK_EVERY:
             return False
         recent = self._best[-window:] + self._median[-window // 3 :]
         high, low = min(recent), max(recent)
@@ -167,9 +178,11 @@ class CmaRun:
             return True
         if low[0] == 0:
             behind = high[1] + self._rival if self._rival > UNUSABLE else 0
-            if low[1] - high[1] <= max(1e-13 * abs(high[1]), 0.01 * behind):
+            if low[1] - high[1] <= max(
+                tuning.FLAT_SHARE * abs(high[1]), tuning.HOPELESS_SHARE * behind
+            ):
                 return True
-        span = max(60 + window, age // 5)
+        span = max(tuning.STAGNANT_GENERATIONS + window, age // tuning.STAGNANT_DIVISOR)
         return age >= 2 * span and not (_gains(self._best, span) or _gains(self._median, span))
 
 

@@ -4,11 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from eda.auto import tuning
 from eda.auto.archive import Archive
 from eda.core.population import Population
 from eda.core.task import Steps, Task
-
-_GRID, _PEAKS, _HALVINGS = 40, 4, 5
 
 
 class Sweep:
@@ -31,10 +30,14 @@ class Sweep:
             variable, start = self._variables.pop(), archive.population([archive.best])
             low, high = task.space.low[variable], task.space.high[variable]
             places = np.minimum(
-                low + (np.arange(_GRID) + task.rng.random()) / _GRID * (high - low), high
+                low
+                + (np.arange(tuning.LINE_POINTS) + task.rng.random())
+                / tuning.LINE_POINTS
+                * (high - low),
+                high,
             )
             line = replace(start, rows=start.rows[:, [variable]])
-            for _ in range(1 + _HALVINGS):
+            for _ in range(1 + tuning.LINE_HALVINGS):
                 rows = np.repeat(start.rows, len(places), axis=0)
                 rows[:, variable] = places
                 line = Population.join(line, replace((yield rows), rows=places[:, None]))
@@ -51,6 +54,6 @@ def _beside_peaks(places: np.ndarray, fitness: np.ndarray) -> np.ndarray:
     places, first = np.unique(places, return_index=True)
     heights = np.pad(fitness[first], 1, constant_values=-np.inf)
     peaks = np.flatnonzero((heights[1:-1] > heights[:-2]) & (heights[1:-1] >= heights[2:]))
-    peaks = peaks[np.argsort(-heights[peaks + 1], kind="stable")[:_PEAKS]]
+    peaks = peaks[np.argsort(-heights[peaks + 1], kind="stable")[: tuning.LINE_PEAKS]]
     gaps = np.intersect1d(np.concatenate([peaks - 1, peaks]), np.arange(len(places) - 1))
     return (places[gaps] + places[gaps + 1]) / 2

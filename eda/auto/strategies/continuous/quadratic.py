@@ -10,11 +10,8 @@ from math import ceil, sqrt
 
 import numpy as np
 
+from eda.auto import tuning
 from eda.core.population import Population
-
-_MAX_CROSSED_VARIABLES = 20
-_TRUSTED_CORRELATION = 0.85
-_CHECKED_POINTS = 15
 
 
 class QuadraticModel:
@@ -26,9 +23,9 @@ class QuadraticModel:
 
     def __init__(self, n: int) -> None:
         self._n = n
-        self._most_terms = (n + 1) * (n + 2) // 2 if n <= _MAX_CROSSED_VARIABLES else 2 * n + 1
-        self._pairs = np.triu_indices(min(n, _MAX_CROSSED_VARIABLES))
-        self._allowance = min(200 + 100 * n, 2000)
+        self._most_terms = (n + 1) * (n + 2) // 2 if n <= tuning.MOST_CROSSED else 2 * n + 1
+        self._pairs = np.triu_indices(min(n, tuning.MOST_CROSSED))
+        self._allowance = min(tuning.MODELLED_PER_VARIABLE * (n + 2), tuning.MOST_MODELLED)
         self._points, self._values = np.empty((0, n)), np.empty(0)
         #: The best point of the latest fit.
         self.proposal: np.ndarray | None = None
@@ -39,9 +36,9 @@ class QuadraticModel:
 
     def remember(self, points: np.ndarray, seen: Population) -> None:
         self._allowance -= len(seen)
-        kept = max(2 * self._most_terms, _CHECKED_POINTS)
+        kept = max(2 * self._most_terms, tuning.CHECKED_POINTS)
         # An infeasible or failed point has no usable value, and suspends the model while held.
-        usable = (seen.violations == 0) & (np.abs(seen.values) < 1e150)
+        usable = (seen.violations == 0) & (np.abs(seen.values) < tuning.LARGEST_VALUE)
         self._points = np.concatenate([self._points, points])[-kept:]
         self._values = np.concatenate([self._values, np.where(usable, seen.values, np.nan)])[-kept:]
 
@@ -54,7 +51,8 @@ class QuadraticModel:
         """
         n, values = len(mean), self._values
         self.proposal = None
-        terms = max(t for t in (0, n + 1, 2 * n + 1, self._most_terms) if 1.1 * t <= len(values))
+        sizes = 0, n + 1, 2 * n + 1, self._most_terms
+        terms = max(t for t in sizes if tuning.POINTS_PER_TERM * t <= len(values))
         if not terms or not np.ptp(values) > 0:
             return None, False
         if terms <= 2 * n + 1:  # Squares alone are of use only along the user's own axes.
@@ -63,10 +61,10 @@ class QuadraticModel:
         coefficients = _regress(design, values)
         best = _best_step(*self._derivatives(coefficients))
         self.proposal = mean + np.linalg.solve(whitening.T, best)
-        latest = slice(-_CHECKED_POINTS, None)
+        latest = slice(-tuning.CHECKED_POINTS, None)
         agreement = _kendall(design[latest] @ coefficients, values[latest])
         predicted = self._design((points - mean) @ whitening, terms) @ coefficients
-        return predicted, agreement >= _TRUSTED_CORRELATION
+        return predicted, agreement >= tuning.TRUSTED_CORRELATION
 
     def _design(self, z: np.ndarray, terms: int) -> np.ndarray:
         crossed = terms > 2 * z.shape[1] + 1
@@ -85,10 +83,11 @@ class QuadraticModel:
 
 
 def _regress(design: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Least squares on the better points, the best weighing 20 times the last."""
-    count = min(len(values), max(ceil(0.75 * len(values)), ceil(1.1 * design.shape[1])))
+    """Least squares on the better points, the best weighing most."""
+    wanted = max(tuning.FITTED_SHARE * len(values), tuning.POINTS_PER_TERM * design.shape[1])
+    count = min(len(values), ceil(wanted))
     chosen = np.argsort(-values, kind="stable")[:count]
-    weights = np.linspace(20, 1, count)
+    weights = np.linspace(tuning.BEST_WEIGHT, 1, count)
     rows = design[chosen] * weights[:, None]
     targets = (values[chosen] - values[chosen[0]]) / np.ptp(values) * weights
     gram = rows.T @ rows

@@ -31,12 +31,6 @@ from eda.methods.quasi_newton import RestartedQuasiNewton
 if TYPE_CHECKING:
     from depnet.network.graph import DependencyNetwork
 
-_WIDE_STEP = 0.4  # a fifth of each variable's range
-_MAX_GROWTH = 512
-_MAX_CELLS = 20_000_000  # in the arrays of one update
-# Chance alone leaves partial correlations of up to about this size in CMA-ES's covariance.
-_WEAKEST_LINK = 0.25
-
 
 class FollowGradient(Strategy):
     """L-BFGS with restarts, until they stop paying."""
@@ -76,7 +70,9 @@ class Restarts(Strategy):
         archive, rng, n = self.archive, self.task.rng, self.task.space.n
         smallest = default_population(n) * (2 if archive.is_noisy else 1)
         has_start = archive.best_score > FAILED
-        mean, step = (self._best(), _WIDE_STEP / 2) if has_start else (np.zeros(n), _WIDE_STEP)
+        mean, step = (
+            (self._best(), tuning.WIDE_STEP / 2) if has_start else (np.zeros(n), tuning.WIDE_STEP)
+        )
         first = CmaRun(self, self._distribution(mean, step, smallest), model=QuadraticModel(n))
         self.task.report.network = partial(_network, first, self.task)
         yield first
@@ -85,32 +81,39 @@ class Restarts(Strategy):
             if not archive.is_noisy:
                 yield from self._sweep_and_polish(smallest)
             started = self.spent
-            growth = min(2 * growth, _MAX_GROWTH, max(1, _MAX_CELLS // (smallest * cells)))
-            yield from self._restart(rng.uniform(-0.8, 0.8, n), _WIDE_STEP, smallest * growth)
+            growth = min(
+                2 * growth,
+                tuning.MOST_GROWTH,
+                max(1, tuning.MOST_UPDATE_CELLS // (smallest * cells)),
+            )
+            yield from self._restart(self._anywhere(), tuning.WIDE_STEP, smallest * growth)
             until = self.spent + (self.spent - started) // 2
             while self.spent < until and not archive.is_noisy:
                 population = int(smallest * max(1, growth / 2) ** (rng.random() ** 2))
-                step = _WIDE_STEP * 0.01 ** rng.random()
-                yield from self._restart(rng.uniform(-0.8, 0.8, n), step, population)
+                step = tuning.WIDE_STEP * tuning.NARROWEST_RESTART ** rng.random()
+                yield from self._restart(self._anywhere(), step, population)
 
     def _restart(self, mean: np.ndarray, step: float, population: int) -> Iterator[CmaRun]:
         rival = self.archive.best_score
         yield (run := CmaRun(self, self._distribution(mean, step, population), rival))
         # A run that only polishes the same optimum has seen less of the landscape.
         has_gained = not isclose(self.archive.best_score, rival, rel_tol=1e-6)
-        if step == _WIDE_STEP and rival > UNUSABLE and has_gained:
+        if step == tuning.WIDE_STEP and rival > UNUSABLE and has_gained:
             self.task.report.network = partial(_network, run, self.task)
 
     def _sweep_and_polish(self, population: int) -> Iterator[CmaRun | Sweep]:
         while self.archive.best_score > FAILED:
             before = self._best()
             yield Sweep(self.archive, self.task)
-            if np.abs(self._best() - before).max() < 0.01:
+            if np.abs(self._best() - before).max() < tuning.LEAST_LINE_MOVE:
                 return
-            yield from self._restart(self._best(), 0.002, population)
+            yield from self._restart(self._best(), tuning.POLISH_STEP, population)
 
     def _distribution(self, mean: np.ndarray, step: float, population: int) -> SearchDistribution:
         return SearchDistribution(mean, step, -(-population // self.width) * self.width)
+
+    def _anywhere(self) -> np.ndarray:
+        return self.task.rng.uniform(-tuning.START_REACH, tuning.START_REACH, self.task.space.n)
 
     def _best(self) -> np.ndarray:
         return from_rows(self.archive.best_row, self.task.space)
@@ -120,5 +123,7 @@ def _network(run: CmaRun, task: Task) -> DependencyNetwork:
     from depnet.network.graph import DependencyNetwork
 
     correlation = run.correlation
-    links = [] if correlation is None else partial_correlation_links(correlation, _WEAKEST_LINK)
+    links = (
+        [] if correlation is None else partial_correlation_links(correlation, tuning.WEAKEST_LINK)
+    )
     return DependencyNetwork.from_links(task.space.names, None, links, source="covariance")

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import count
 
 import numpy as np
 
@@ -52,9 +51,11 @@ class Subspace(Strategy):
         return 0.0 if is_off or len(self.archive) <= self._after else self._share * self.bonus
 
     def lane(self) -> Steps[None]:
-        for attempt in count():
+        effort: float = self._effort
+        while True:
             first = yield self.archive.best_row[None]
-            yield from self._search(first, self._effort * 1.5 ** min(attempt, 30), persist=True)
+            yield from self._search(first, effort, persist=True)
+            effort *= tuning.EFFORT_GROWTH
 
     def _search(self, first: Population, effort: float, *, persist: bool) -> Steps[None]:
         """With `persist`, go on beyond `effort` unless a better point has other fixed values."""
@@ -98,11 +99,11 @@ class OtherChoices(Subspace):
     def lane(self) -> Steps[None]:
         archive, rng, others = self.archive, self.task.rng, self._others
         space = self.task.space
-        shares = np.isin(np.arange(space.n), others) * 0.3 / len(others)
+        shares = np.isin(np.arange(space.n), others) * tuning.CONTEXT_CHANGE / len(others)
         visits = Counter[bytes]()
         while True:
-            rows = np.tile(archive.best_row, (32, 1))
-            contexts = space.mutate(rows, rng, 0.3, shares)[:, others]
+            rows = np.tile(archive.best_row, (tuning.CONTEXTS_DRAWN, 1))
+            contexts = space.mutate(rows, rng, tuning.CONTEXT_CHANGE, shares)[:, others]
             context = min(contexts, key=lambda row: visits[row.tobytes()])
             visits[context.tobytes()] += 1
             row = archive.best_row.copy()

@@ -29,7 +29,7 @@ class Experiments:
         self.claims: list[set[int]] = []
         self._leads: dict[Term, float] = {}
         self._disagreeing: set[Term] = set()  # with the model as it stands
-        self._recent_orders = deque([2], maxlen=4)
+        self._recent_orders = deque([2], maxlen=tuning.REMEMBERED_ORDERS)
 
     def point(self, literals: Term) -> int:
         return self._anchor_point ^ sum(map(self._change, literals))
@@ -116,7 +116,7 @@ class Experiments:
             # Find the shortest run of `rest` that disagrees together with `term`.
             low, high = max(0, 2 - len(term)), len(rest)
             probably_whole = low == 0 and len(term) in self._recent_orders
-            missing = min(8, max(1, self._recent_orders[-1] - len(term)))
+            missing = min(tuning.MOST_EXPECTED, max(1, self._recent_orders[-1] - len(term)))
             known = len(self.model.coefficients)
             while low < high:
                 # The run ends at the last of the missing literals, so it tends to be long.

@@ -38,7 +38,7 @@ class Prober:
         self._experiments = Experiments(owner, anchor)
         self.model = self._experiments.model
         #: Whether each of the latest unseen far-off points was predicted exactly.
-        self.checks: deque[bool] = deque(maxlen=100)
+        self.checks: deque[bool] = deque(maxlen=tuning.RECORDED_CHECKS)
         self._literals = np.array(list(self.model.singles), dtype=np.int64)
         self._movable = len(np.unique(self._literals // STATES))
         self._parts: list[Term] = []  # of new terms, still to be checked
@@ -46,7 +46,7 @@ class Prober:
         #: For terms of two, three, and more literals: an objective may have one order and no next.
         self._extending = GuessQueue(), GuessQueue(), GuessQueue()
         self._squares = Squares(self.random)
-        self._size, self._draws, self._streak = 3.0, 0, 0
+        self._size, self._draws, self._streak = tuning.FIRST_SET_SIZE, 0, 0
         self._usual_size = self._size
         self._bits = log2(len(self._literals) + 2)  # the evaluations that locate one literal
         self._credit, self._trust = len(self._literals) * self._bits, 1.0
@@ -56,7 +56,7 @@ class Prober:
         #: The model's best points, for any lane to try, and how many of them were of no use.
         self._proposals: Iterator[Row] | None = None
         self._unusable = 0
-        self._next_proposal = 1.5 * len(self.archive)
+        self._next_proposal = tuning.FIRST_PROPOSAL * len(self.archive)
         self._streak_to_propose = tuning.CONVINCING_STREAK
 
     @property
@@ -80,7 +80,7 @@ class Prober:
         if self._proposals and self.is_exact:
             return tuning.PLAIN_CLAIM
         if self._streak > tuning.SETTLED_STREAK:
-            return max(0.01, 100 / self._streak)
+            return max(tuning.LEAST_CLAIM, tuning.SETTLED_CLAIM / self._streak)
         if self.is_promising:
             left, budget = self._evaluations_left(), self._owner.task.budget
             if terms >= tuning.TELLING_TERMS and left > (budget or inf) - self.archive.paid:
@@ -122,7 +122,8 @@ class Prober:
         experiments, source = self._experiments, self._cheapest_source()
         asked_before = experiments.asked
         if source is self._at_random:
-            suspect = experiments.smallest_lead(inf if self.is_exact else 3 * self._size)
+            largest = inf if self.is_exact else tuning.LEAD_SIZES * self._size
+            suspect = experiments.smallest_lead(largest)
             suspect = suspect or (yield from self._random_lead())
         else:
             suspect = source.take(self.model)
@@ -144,9 +145,10 @@ class Prober:
         experiments = self._experiments
         self._draws += 1
         size, half = self._size, self._movable / 2
+        near, far = (share * half for share in tuning.FAR_OFF)
         is_audit = self._draws % tuning.AUDIT_EVERY == 0
         if is_audit or size >= half:
-            size = self.random.uniform(0.7 * half, max(size, 1.3 * half))
+            size = self.random.uniform(near, max(size, far))
         shuffled = self.rng.permutation(self._literals)
         if not self.codec.is_binary:
             shuffled = shuffled[np.sort(np.unique(shuffled // STATES, return_index=True)[1])]
@@ -156,7 +158,7 @@ class Prober:
                 literals -= {min(claimed)}
         is_unseen = not self.archive.knows(experiments.point(literals))
         wrong = yield from experiments.disagrees(literals)
-        if len(literals) >= 0.7 * half - 1 and experiments.is_usable(literals):
+        if len(literals) >= near - 1 and experiments.is_usable(literals):
             self._streak = 0 if wrong or any(experiments.claims) else self._streak + 1
             if is_unseen:
                 self.checks.append(not wrong)
@@ -168,7 +170,9 @@ class Prober:
             else tuning.SET_GROWTH
         )
         self._size = min(max(grown, 2.0), self._movable)
-        self._usual_size += (self._size - self._usual_size) / min(1 + self._draws / 4, 20)
+        self._usual_size += (self._size - self._usual_size) / min(
+            1 + self._draws / 4, tuning.SIZE_MEMORY
+        )
         return literals if wrong else Term()
 
     def _follow(self, suspect: Term, centre: int | None = None) -> Moves[bool]:
@@ -184,12 +188,12 @@ class Prober:
         # New links and small terms are the signs of a sparse model; large dense ones, of none.
         links, earning = self.model.new_links(term), self._bits * self._trust
         overlaps = any(len(self.model.neighbours[literal]) >= len(term) for literal in term)
-        if links and (len(term) <= 3 or links > len(term)):
+        if links and (len(term) < tuning.MIDDLING_TERM or links > len(term)):
             self._credit += tuning.LINK_CREDIT * len(term) * earning
         elif len(term) >= tuning.LARGE_TERM and overlaps:
             self._trust *= tuning.DENSE_TERM_LEAVES
             self._credit *= tuning.DENSE_TERM_LEAVES
-        elif len(term) <= 4:
+        elif len(term) <= tuning.MIDDLING_TERM:
             self._credit += earning
         self._experiments.add(term)
         self._groups.join(term)

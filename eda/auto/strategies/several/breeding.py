@@ -80,7 +80,9 @@ class Differences(Breeding):
         a, b = (space.to_unit(self._rows(self._mates(parents))) for _ in range(2))
         places = space.to_unit(rows)
         is_between = rng.random((len(rows), 1)) < 0.5
-        step = rng.uniform(0.2, 0.8, is_between.shape) * (a - np.where(is_between, places, b))
+        step = rng.uniform(*tuning.MATE_STEPS, is_between.shape) * (
+            a - np.where(is_between, places, b)
+        )
         moved = space.codes_at((places + step).clip(0, 1))
         return space.repair(np.where(_amounts(space), moved, rows), rng)
 

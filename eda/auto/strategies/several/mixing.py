@@ -23,8 +23,8 @@ class FrontMixing(PyramidMixing):
     def lane(self) -> Moves[None]:
         archive, front, chance = self.archive, self.archive.front, self.random.random
         while True:
-            # The ends of a front are often the hardest to reach, and the best donors.
-            end = self.random.randrange(archive.objectives) if chance() < 1 / 3 else None
+            is_end = chance() < tuning.END_CHANCE
+            end = self.random.randrange(archive.objectives) if is_end else None
             aim = front.aim(self.rng, is_sum=chance() < 1 / 2, end=end)
             start = self.random_point()
             if len(front) and chance() < 1 / 2:

@@ -1,0 +1,237 @@
+"""What each strategy and special move of `auto` is worth: switch it off, and count again.
+
+python benchmarks/ablation.py discrete | continuous | several
+
+A figure is the cost without the part, as a multiple of the cost with it: a geometric mean over
+seeds. The cost is the calls to a goal, cut off at `CUT_OFF` times the usual and at 4,000.
+With several objectives it is the shortfall from the hypervolume of all runs together.
+"""
+
+import argparse
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import partial
+from statistics import geometric_mean
+from typing import Any, NamedTuple
+from unittest.mock import patch
+
+import ioh
+import numpy as np
+from suite import BlackBox
+
+import eda
+import problems
+
+CUT_OFF, BUDGET = 4, 16_000
+Switch = Callable[[], AbstractContextManager]
+
+
+class Case(NamedTuple):
+    space: Any
+    f: Callable[[Any], float]
+    goal: float
+    constraint: Callable[[Any], float] | None = None
+
+
+class Finished(Exception):
+    """The goal is reached, or the calls are spent."""
+
+
+def replaced(name: str, by: object) -> Switch:
+    return partial(patch, f"eda.auto.{name}", by)
+
+
+def resting(name: str) -> Switch:
+    return replaced(f"strategies.{name}.claim", lambda _: 0.0)
+
+
+def nothing(*_: object) -> Iterator:
+    return iter(())
+
+
+SWITCHES = {
+    "discrete": {
+        "Probing": resting("probing.prober.Probing"),
+        "The pyramid": resting("discrete.pyramid.PyramidMixing"),
+        "The tabu walk": resting("discrete.walking.TabuWalk"),
+        "The knapsack shortcut": resting("discrete.knapsack.Knapsack"),
+        "Guessing larger terms": replaced("strategies.probing.prober.extensions", nothing),
+        "Guessing triangles": replaced("strategies.probing.prober.closures", nothing),
+        "Guessing squares": replaced("tuning.MOST_MESH_LINKS", 0),
+        "A cut's symmetry": replaced(
+            "strategies.probing.experiments.Experiments.is_mirrored", nothing
+        ),
+        "Inverting a group": replaced("tuning.INVERTS_GROUPS", False),
+        "Inverting the point": replaced("tuning.INVERTS_POINTS", False),
+        "Climbs of one pass": replaced("tuning.THOROUGH_CHANCE", 1),
+    },
+    "continuous": {
+        "The quadratic model": replaced(
+            "strategies.continuous.quadratic.QuadraticModel.is_active", False
+        ),
+        "Line searches": replaced(
+            "strategies.continuous.restarts.Restarts._sweep_and_polish", nothing
+        ),
+        "Mutation": resting("mutation.Mutation"),
+        "Differential evolution": resting("evolution.Evolution"),
+        "CMA-ES in a mix": replaced("tuning.FINE_CLAIM", 0),
+        "Other choices": replaced("tuning.OTHER_CHOICES_CLAIM", 0),
+        "The discrete search in a mix": replaced("tuning.COARSE_CLAIM", 0),
+        "CMA-ES on the finest alone": replaced("tuning.FINEST_CLAIM", 0),
+    },
+    "several": {
+        "Probing for a front": resting("several.probing.FrontProbing"),
+        "The pyramid for a front": resting("several.mixing.FrontMixing"),
+        "Mutants": resting("several.breeding.Mutants"),
+        "Crosses": resting("several.breeding.Crosses"),
+        "Differences": resting("several.breeding.Differences"),
+        "Aiming": resting("several.aiming.Aiming"),
+    },
+}
+
+
+def on_bits(name: str, seed: int, goal: float = 0, distort: Callable = float) -> Case:
+    f = BlackBox(name, seed)
+    goal = goal or problems.get(name).optimum
+    return Case(eda.Bits(f.n), lambda x: distort(f(x)), distort(goal) - 1e-7)
+
+
+def knapsack(seed: int) -> Case:
+    rng = np.random.default_rng(seed)
+    weights, profits, best = rng.integers(1, 100, 40), rng.random(40), np.zeros(601)
+    for weight, profit in zip(weights, profits, strict=True):
+        best[weight:] = np.maximum(best[weight:], best[:-weight] + profit)
+    return Case(eda.Bits(40), profits.__matmul__, best[-1] - 1e-9, lambda x: weights @ x - 600)
+
+
+def planted_cut(seed: int) -> Case:
+    """A random graph whose edges all agree with one hidden side for each vertex."""
+    rng = np.random.default_rng(seed)
+    sides, sizes = rng.choice([-1, 1], 40), np.triu(rng.random((40, 40)) < 0.07, 1)
+    weights = sizes * rng.exponential(size=sizes.shape) * np.outer(sides, sides)
+    goal = np.abs(weights).sum() - 1e-9
+    return Case(eda.Bits(40), lambda x: (2 * x - 1) @ weights @ (2 * x - 1), goal)
+
+
+def bbob(function: int, seed: int, *, coarse: int = 0, n: int = 5) -> Case:
+    """The first `coarse` variables are integers, on a grid through the optimum."""
+    problem = ioh.get_problem(function, seed, n, ioh.ProblemClass.BBOB)
+    goal, centre = -problem.optimum.y - 1e-4, problem.optimum.x
+    if not coarse:
+        return Case(eda.Reals(n, -5, 5), lambda x: -problem(x.tolist()), goal)
+    shifts = np.append(centre[:coarse] - centre[:coarse].round(), np.zeros(n - coarse))
+    space = eda.Space({f"x{i}": (eda.Int if i < coarse else eda.Real)(-5, 5) for i in range(n)})
+    return Case(space, lambda x: -problem((shifts + list(x.values())).tolist()), goal)
+
+
+def late_winner(seed: int) -> Case:
+    """One of four choices is best, but only once three reals are tuned to it."""
+    centre = np.random.default_rng(seed).choice([-3, 3], 3)
+    space = eda.Space({"kind": eda.Choice(range(4)), **dict.fromkeys("xyz", eda.Real(-5, 5))})
+
+    def f(x: dict) -> float:
+        kind, *point = x.values()
+        return -5 * ((point - centre) ** 2).sum() if kind == 2 else -1 - np.dot(point, point) / 10
+
+    return Case(space, f, -1e-4)
+
+
+def traps_and_a_real(seed: int) -> Case:
+    traps = BlackBox("trap:4x6", seed)
+    space = eda.Space({**{f"b{i}": bool for i in range(24)}, "x": eda.Real(-1, 2)})
+    return Case(space, lambda x: traps(np.array([*x.values()][:24], int)) - x["x"] ** 2, 23.99)
+
+
+CASES = {
+    "discrete": {
+        "traps": partial(on_bits, "trap:5x6"),
+        "root of traps": partial(on_bits, "trap:4x8", distort=np.sqrt),
+        "MMDP": partial(on_bits, "mmdp:5"),
+        "NK": partial(on_bits, "ioh NKLandscapes", goal=-0.2920666),
+        "Ising torus": partial(on_bits, "ioh IsingTorus", goal=200),
+        "independent set": partial(on_bits, "ioh MIS", goal=50),
+        "HIFF": partial(on_bits, "hiff:5"),
+        "hierarchical trap": partial(on_bits, "htrap:3x3"),
+        "LABS": partial(on_bits, "labs:24", goal=4.5),
+        "planted cut": planted_cut,
+        "knapsack": knapsack,
+    },
+    "continuous": {
+        "ellipsoid": partial(bbob, 10),
+        "Rastrigin": partial(bbob, 3),
+        "mixed Rosenbrock": partial(bbob, 8, coarse=2, n=4),
+        "mixed ellipsoid": partial(bbob, 2, coarse=6, n=9),
+        "mixed peaks": partial(bbob, 21, coarse=1, n=3),
+        "late winner": late_winner,
+        "traps and a real": traps_and_a_real,
+    },
+}
+
+
+def calls_to_goal(case: Case, seed: int, most: float) -> int:
+    calls = 0
+
+    def f(x: object) -> float:
+        nonlocal calls
+        calls, value = calls + 1, case.f(x)
+        is_feasible = not case.constraint or case.constraint(x) <= 0
+        if (value >= case.goal and is_feasible) or calls >= most:
+            raise Finished
+        return value
+
+    with suppress(Finished):
+        eda.maximize(f, case.space, constraints=case.constraint, budget=BUDGET, seed=seed)
+    return calls
+
+
+def one_objective(family: str, seeds: range) -> Iterator[tuple[str, list[float]]]:
+    for name, make in CASES[family].items():
+        usual = [calls_to_goal(make(s), s, BUDGET / CUT_OFF) for s in seeds]
+        most, costs = min(CUT_OFF * geometric_mean(usual), BUDGET / CUT_OFF), []
+        for switch in SWITCHES[family].values():
+            with switch():
+                costs.append(geometric_mean(calls_to_goal(make(s), s, most) for s in seeds))
+        yield name, [cost / geometric_mean(np.minimum(usual, np.ceil(most))) for cost in costs]
+
+
+def several(seeds: range) -> Iterator[tuple[str, list[float]]]:
+    from fronts import OTHERS, by_auto, is_nondominated, volume
+
+    for name in ("WFG4", "Two rotated ellipsoids", "Two NK landscapes", "Roots of opposed traps"):
+        gaps = []
+        for seed in seeds:
+            runs = []
+            for switch in (nullcontext, *SWITCHES["several"].values()):
+                with switch():
+                    runs.append(by_auto(OTHERS[name](seed), 2_000, seed))
+            every = np.vstack(runs)
+            every = every[is_nondominated(every)]
+            box = every.min(axis=0), every.max(axis=0)
+            gaps.append([1.001 - volume(run, *box) / volume(every, *box) for run in runs])
+        usual, *others = np.exp(np.log(gaps).mean(axis=0))
+        yield name, [gap / usual for gap in others]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("family", choices=SWITCHES)
+    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--first-seed", type=int, default=200)
+    args = parser.parse_args()
+    seeds, found = range(args.first_seed, args.first_seed + args.seeds), {}
+    # The surrogate has benchmarks of its own, and would take most of the time here.
+    with replaced("strategies.surrogate.strategy.Surrogate.leading_evaluations", lambda _: 0)():
+        rows = several(seeds) if args.family == "several" else one_objective(args.family, seeds)
+        for name, ratios in rows:
+            found[name] = ratios
+            print(name, *(f"{ratio:.2f}" for ratio in ratios), flush=True)
+    print(
+        "| Without | All problems | Where it pays most | Where it costs most |\n|---|--:|---|---|"
+    )
+    for part, ratios in zip(SWITCHES[args.family], zip(*found.values(), strict=True), strict=True):
+        ranked = [f"{r:.2f}, {name}" for r, name in sorted(zip(ratios, found, strict=True))]
+        print(f"| {part} | {geometric_mean(ratios):.2f} | {ranked[-1]} | {ranked[0]} |")
+
+
+if __name__ == "__main__":
+    main()

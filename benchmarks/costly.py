@@ -58,7 +58,8 @@ def by_optuna(sampler: str, gains: Gains, space: eda.Space, count: int, budget: 
         directions=["maximize"] * count, sampler=getattr(optuna.samplers, sampler)(seed=seed)
     )
     variables = dict(zip(space.names, space.variables, strict=True))
-    study.optimize(lambda t: gains({n: suggest(t, n, v) for n, v in variables.items()}), 2 * budget)
+    trials = budget * 11 // 10 if sampler == "GPSampler" else 2 * budget
+    study.optimize(lambda t: gains({n: suggest(t, n, v) for n, v in variables.items()}), trials)
 
 
 def pymoo(gains: Gains, space: eda.Space, count: int, budget: int, seed: int) -> None:
@@ -101,7 +102,8 @@ TOOLS = OURS | {
 def trace(tool: str, gains: Gains, space: eda.Space, count: int, budget: int, seed: int) -> dict:
     """The gains of the first `budget` distinct points, and the tool's CPU time for as many calls.
 
-    A repeat is free, which helps the peers, up to twice the budget in all.
+    A repeat is free, which helps the peers, up to twice the budget in all; GPSampler's, which
+    are slow, up to a tenth more.
     """
     seen, clock = {}, {"calls": 0, "objective": 0.0}
 

@@ -92,12 +92,13 @@ class Ascent:
         nudges[np.arange(len(fine)) + 1, fine] = _NUDGE * width
         low = np.maximum(encoder.low, 0) / width
         high = np.minimum(encoder.low + width, 1) / width
-        is_active, here = space.active(rows)[:, fine], units[:, fine] / width
-        bounds = [np.where(is_active, end, here).ravel() for end in (low, high)]
+        is_active, here = space.active(rows), units[:, fine] / width
+        bounds = [np.where(is_active[:, fine], end, here).ravel() for end in (low, high)]
+        is_active = is_active.repeat(len(nudges), axis=0)
 
         def loss(x: np.ndarray) -> tuple[float, np.ndarray]:
             units[:, fine] = x.reshape(len(rows), -1) * width
-            promises = model.promise((units[:, None] + nudges).reshape(-1, space.n))
+            promises = model.promise((units[:, None] + nudges).reshape(-1, space.n), is_active)
             promises = promises.reshape(len(rows), -1)
             return -promises[:, 0].sum(), (promises[:, :1] - promises[:, 1:]).ravel() / _NUDGE
 
@@ -114,5 +115,6 @@ class Ascent:
         self._weigh(space.repair(space.from_unit(units), self._rng))
 
     def _weigh(self, rows: Rows) -> np.ndarray:
-        self._tried.append((rows, promises := self._model.promise(self._space.to_unit(rows))))
+        promises = self._model.promise(self._space.to_unit(rows), self._space.active(rows))
+        self._tried.append((rows, promises))
         return promises

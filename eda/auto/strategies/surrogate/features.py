@@ -28,6 +28,7 @@ class Encoder:
     """Turns a space's unit places into `Features`.
 
     A column with many ordered values is *fine*: it is seen through a window, by default its range.
+    An inactive column lies at the middle of its values, and adds nothing to the additive part.
     """
 
     def __init__(self, space: SearchSpace) -> None:
@@ -39,6 +40,11 @@ class Encoder:
         self.low, self.width = np.zeros(len(self.fine)), np.ones(len(self.fine))
         #: How many columns there are to weigh: the coarse ones, and then the fine.
         self.columns = len(self._coarse) + len(self.fine)
+        #: How many of them a point usually has active.
+        self.active_columns = float(self.columns)
+        if not space.is_plain:
+            is_active = space.active(space.sample(64, np.random.default_rng(0)))
+            self.active_columns = max(is_active[:, space.free].sum(axis=1).mean(), 1.0)
 
         is_ordered = space.is_ordered[self._coarse] & (self._sizes > 2)
         # A coarse coordinate is 1 where its column's code lies in a range, and otherwise 0.
@@ -63,7 +69,7 @@ class Encoder:
             np.full(len(self.fine), tuning.FINE_WEIGHT),
         )
 
-    def __call__(self, units: np.ndarray) -> Features:
+    def __call__(self, units: np.ndarray, is_active: np.ndarray) -> Features:
         places, shapes = [], []
         if len(self._coarse):
             codes = (units[:, self._coarse] * self._counts).astype(np.int64) % self._sizes
@@ -78,7 +84,13 @@ class Encoder:
             seen = (units[:, self.fine] - self.low) / self.width - 0.5
             places.append(seen)
             shapes += _shapes(2 * seen)
-        return Features(np.hstack(places), np.hstack(shapes))
+        features = Features(np.hstack(places), np.hstack(shapes))
+        if not is_active.all():
+            is_idle = ~is_active[:, np.append(self._coarse, self.fine)]
+            middle = np.append(self._middle, np.zeros(len(self.fine)))
+            np.copyto(features.places, middle, where=is_idle[:, self.place_owners])
+            features.shapes[is_idle[:, self.shape_owners]] = 0
+        return features
 
 
 def _ranges(size: int, is_ordered: bool) -> list[tuple[int, int, float]]:

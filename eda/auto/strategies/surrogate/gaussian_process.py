@@ -99,13 +99,15 @@ class GaussianProcess:
     def _adopt(self) -> None:
         encoder, (scale, share, noise) = self._encoder, self.settings[:3]
         logs = tuning.SCALE_WIDTH * scale + tuning.WEIGHT_WIDTH * self.settings[3:]
-        self.weights = tuning.TOTAL_WEIGHT / encoder.columns * encoder.usual_weights * np.exp(logs)
+        usual = tuning.TOTAL_WEIGHT / encoder.active_columns * encoder.usual_weights
+        self.weights = usual * np.exp(logs)
         self.share = float(expit(tuning.SHARE_WIDTH * share))
         self.noise = np.exp(self.usual_noise + tuning.NOISE_WIDTH * noise) + tuning.LEAST_NOISE
         self.place_weights = self.weights[encoder.place_owners]
         self._place_scales = np.sqrt(self.place_weights)
         # Shapes vary by a quarter on a bit, so this gives the additive part a variance near 1.
         shares = 4 * self.share * self.weights / self.weights.sum()
+        shares *= encoder.columns / encoder.active_columns
         self._shape_scales = np.sqrt(shares)[encoder.shape_owners]
 
     def _scaled(self, points: Features) -> Features:

@@ -35,8 +35,9 @@ class Model:
         order, known = np.argsort(~has_value, kind="stable"), int(has_value.sum())
         points, repeats = points[order], repeats[order]
         points.violations[known:][(points.table[known:] < np.inf).all(axis=1)] = np.inf
-        self._units = self.space.to_unit(np.vstack([points.rows, pending]))
-        features = self.encoder(self._units)
+        rows = np.vstack([points.rows, pending])
+        self._units = self.space.to_unit(rows)
+        features = self.encoder(self._units, self.space.active(rows))
         is_feasible = np.append(points.violations == 0, np.ones(len(pending), dtype=bool))
 
         def fitted(process: GaussianProcess, wanted: np.ndarray) -> np.ndarray:
@@ -75,9 +76,9 @@ class Model:
         gaps = np.abs(self._units - self.space.to_unit(row[None]))
         return bool((gaps > slivers).any(axis=1).all())
 
-    def promise(self, units: np.ndarray) -> np.ndarray:
+    def promise(self, units: np.ndarray, is_active: np.ndarray) -> np.ndarray:
         """The logarithm of the gain that is expected at each place, times its chance to count."""
-        features, promise = self.encoder(units), np.zeros(len(units))
+        features, promise = self.encoder(units, is_active), np.zeros(len(units))
         if self._has_value and self._front_gain:
             predictions = np.array([process.predict(features) for process in self.processes])
             promise += self._front_gain(predictions[:, 0], predictions[:, 1])

@@ -72,13 +72,14 @@ class CloseView(WideView):
         ids, most = archive.kept, tuning.MOST_CONSIDERED
         if len(ids) > 2 * most:
             ids = np.union1d(self._best_first(ids)[:most], ids[-most:])
-        units, centre = space.to_unit(archive.rows(ids)), space.to_unit(archive.best_row[None])
-        places = encoder(np.vstack([centre, units])).places
+        rows = np.vstack([archive.best_row, archive.rows(ids)])
+        units = space.to_unit(rows)
+        places = encoder(units, space.active(rows)).places
+        middle, units = units[0, encoder.fine], units[1:]
         distances = (places[1:] - places[0]) ** 2 @ self._model.processes[0].place_weights
-        count = tuning.CLOSE_POINTS + tuning.CLOSE_POINTS_PER_COLUMN * encoder.columns
+        count = tuning.CLOSE_POINTS + int(tuning.CLOSE_POINTS_PER_COLUMN * encoder.active_columns)
         count = min(count, tuning.MOST_POINTS // 2, 2 * len(ids) // 3)
         nearest = np.argsort(distances, kind="stable")[:count]
-        middle = centre[0, encoder.fine]
         reach = 2 * np.sqrt(np.mean((units[nearest][:, encoder.fine] - middle) ** 2, axis=0))
         reach = np.clip(
             reach, np.maximum(1 / space.sizes[encoder.fine], reach.max() / 100 + 1e-9), 0.5

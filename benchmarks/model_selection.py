@@ -1,9 +1,10 @@
 """Choose a regression model and its settings, in a conditional space: auto against Optuna's TPE.
 
-    python benchmarks/model_selection.py [--seeds 20] [--first-seed 0] [--methods auto tpe random]
+    python benchmarks/model_selection.py [--seeds 20] [--first-seed 100] [--methods auto tpe random]
 
 Each seed is a new sample of Friedman's first problem, with 150 rows to fit and 150 to score.
 A figure is the least squared error found, as a share of the variance. Every call counts.
+Settings were chosen on seeds below 100.
 """
 
 import argparse
@@ -22,7 +23,7 @@ from sklearn.feature_selection import SelectKBest, f_regression
 
 import eda
 
-BUDGETS, ROWS = (50, 200), 150
+ROWS = 150
 #: Parents come before their children, as Optuna needs.
 VARIABLES = {
     "inputs": eda.Choice(["all", "best", "components"]),
@@ -99,7 +100,7 @@ METHODS = {
 }
 
 
-def least_errors(method: str, seed: int) -> list[float]:
+def least_errors(method: str, budgets: list[int], seed: int) -> list[float]:
     """Only auto looks at its budget, so the others' long run holds their short one."""
     X, y = datasets.make_friedman1(2 * ROWS, noise=0.5, random_state=seed)
     X, y, calls, found = preprocessing.scale(X), preprocessing.scale(y), [], {}
@@ -108,18 +109,19 @@ def least_errors(method: str, seed: int) -> list[float]:
         calls.append(error(X, y, point))
         return calls[-1]
 
-    for budget in reversed(BUDGETS):
+    for budget in sorted(budgets, reverse=True):
         if method == "auto" or not calls:
             calls.clear()
             METHODS[method](counted, budget, seed)
         found[budget] = min(calls[:budget])
-    return [found[budget] for budget in BUDGETS]
+    return [found[budget] for budget in budgets]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seeds", type=int, default=20)
-    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--first-seed", type=int, default=100)
+    parser.add_argument("--budgets", type=int, nargs="+", default=[50, 200])
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=["auto", "tpe"])
     parser.add_argument("--cache", type=Path, help="a JSON file that keeps the peers' results")
     args = parser.parse_args()
@@ -128,14 +130,15 @@ def main() -> None:
     known = json.loads(args.cache.read_text()) if args.cache and args.cache.exists() else {}
     seeds, errors = range(args.first_seed, args.first_seed + args.seeds), {}
     for method in args.methods:
-        for seed in seeds:
-            if method == "auto" or f"{method} {seed}" not in known:
-                known[f"{method} {seed}"] = least_errors(method, seed)
-        errors[method] = np.array([known[f"{method} {seed}"] for seed in seeds])
+        keys = [f"{method} {args.budgets} {seed}" for seed in seeds]
+        for key, seed in zip(keys, seeds, strict=True):
+            if method == "auto" or key not in known:
+                known[key] = least_errors(method, args.budgets, seed)
+        errors[method] = np.array([known[key] for key in keys])
     if args.cache:
         args.cache.write_text(json.dumps(known))
     print(f"| Budget | Method | Median | Mean | Seeds where {args.methods[0]} is ahead | p |")
-    for i, budget in enumerate(BUDGETS):
+    for i, budget in enumerate(args.budgets):
         for method, found in errors.items():
             gaps = found[:, i] - errors[args.methods[0]][:, i]
             test = f"{(gaps > 0).sum()} | {wilcoxon(gaps).pvalue:.2g}" if gaps.any() else " | "

@@ -126,7 +126,9 @@ def attempt(name: str, past: int) -> str:
     try:
         made = make()
         if isinstance(made, problems.Problem):
-            eda.solve(made, budget=BUDGET, seed=0)
+            # A knapsack is a black box, on which auto has a lower limit of its own.
+            algorithm = "cga" if name.startswith("Knapsack") else "auto"
+            eda.solve(made, algorithm=algorithm, budget=BUDGET, seed=0)
         else:
             eda.minimize(lambda _: rng.random(), made, budget=BUDGET, seed=0)
         outcome = "works"

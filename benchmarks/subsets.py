@@ -3,6 +3,7 @@
     python benchmarks/subsets.py [--seeds 20] [--budget 300]
 
 Each seed is a new instance, ranked among all 142,506 subsets. Items' effects are standard normal.
+Settings were chosen on seeds below 100.
 """
 
 import argparse
@@ -30,7 +31,7 @@ def ranks(share: float, spread: float, every: np.ndarray, budget: int, seed: int
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seeds", type=int, default=20)
-    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--first-seed", type=int, default=100)
     parser.add_argument("--budget", type=int, default=300)
     args = parser.parse_args()
     every = SPACE.every_row(10**6).astype(float)

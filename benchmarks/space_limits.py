@@ -92,6 +92,7 @@ CASES: dict[str, Case] = {
     "Real of 1e9 steps": lambda past: one(eda.Real, 0, 10**9 + past, step=1),
     "Subset of 30,000": lambda past: partial(eda.Subset, 30_000 + past, 15_000),
     "Permutation of 30,000": lambda past: partial(eda.Permutation, 30_000 + past),
+    "Histogram of 1,000 items": lambda past: partial(eda.Permutation, 1000 + past),
     "Candidates, 1,000,000 rows of 33": lambda past: candidates(10**6 + past, 33, 2000),
     "Candidates, 2^25 cells in 4,096 rows": lambda past: candidates(4096 + past, 8192, 1000),
     "Candidates of 10,000,000 values": lambda past: candidates(10**5, 100 + past, 10**15),
@@ -117,20 +118,25 @@ CASES: dict[str, Case] = {
     "QAPLIB of 30,000,000 numbers": lambda past: assignment(isqrt(15 * 10**6) + past),
     "A weight of 1e100": lambda past: file("a.mc", f"3 2\n1 2 {1 + past}e100\n2 3 -1e100\n"),
 }
+OPTIONS = {
+    # Into the second generation, so that the model is sampled.
+    "Histogram of 1,000 items": {"algorithm": "ehbsa", "budget": 2005},
+    # A knapsack is a black box, on which auto has a lower limit of its own.
+    "Knapsack of 1,000,000 items": {"algorithm": "cga"},
+}
 
 
 def attempt(name: str, past: int) -> str:
     resource.setrlimit(resource.RLIMIT_AS, (CAP, CAP))
     make, rng = CASES[name](past), np.random.default_rng(0)
+    options = {"budget": BUDGET, "seed": 0} | OPTIONS.get(name, {})
     started = process_time()
     try:
         made = make()
         if isinstance(made, problems.Problem):
-            # A knapsack is a black box, on which auto has a lower limit of its own.
-            algorithm = "cga" if name.startswith("Knapsack") else "auto"
-            eda.solve(made, algorithm=algorithm, budget=BUDGET, seed=0)
+            eda.solve(made, **options)
         else:
-            eda.minimize(lambda _: rng.random(), made, budget=BUDGET, seed=0)
+            eda.minimize(lambda _: rng.random(), made, **options)
         outcome = "works"
     except (ValueError, MemoryError) as error:
         outcome = "refused" if past and isinstance(error, ValueError) else repr(error)[:200]

@@ -18,7 +18,7 @@ from eda.core.task import Search, Task
 from problems.checks import real_number, whole_number
 from problems.spaces.types import Rows
 
-MAX_ITEMS = 2_000  # a generation takes cubic time
+MAX_ITEMS = 1_000  # a generation takes cubic time
 _MAX_POPULATION = 20_000
 
 

@@ -57,12 +57,13 @@ def curve(model: FittedObjective, parts: Parts, part: int) -> Curve | None:
 
 
 def improved(model: FittedObjective, row: Row, sign: float) -> Row:
-    """`row`, after single changes that each gain more than the doubt about the new point."""
+    """`row`, after single changes that each gain more than the doubt in the new point's mean."""
     space, rng = model.basis.space, np.random.default_rng(0)
     for _ in range(_MOST_CHANGES):
         near = space.neighbours(row, rng, max(1, min(_NEIGHBOURS, _CELLS // space.n)))
         mean, low, high = model.predict(np.vstack([row, near]))
-        gains = sign * (mean - mean[0]) - (high - low) / (2 * Z90)
+        variance = ((high - low) / (2 * Z90 * model.widening)) ** 2 - model.residual
+        gains = sign * (mean - mean[0]) - np.sqrt(variance.clip(0))
         if gains.max() < _LEAST_GAIN:
             break
         row = near[gains.argmax() - 1]

@@ -76,7 +76,7 @@ class Explanation:
         if values.shape != (len(rows),):
             raise ValueError(f"there are {len(rows):,} rows, and values of shape {values.shape}.")
         usable = np.isfinite(values)
-        self.space, self.name, self.sense, self.notes = space, name, sense, list(notes)
+        self.space, self.name, self.sense, self._notes = space, name, sense, list(notes)
         #: How many evaluations it rests on, and how many were left out for lack of a value.
         self.evaluations, self.failures = int(usable.sum()), int((~usable).sum())
         self._rows, self._values = rows[usable], values[usable]
@@ -181,6 +181,11 @@ class Explanation:
     def interactions_verdict(self) -> str:
         """A sentence that says "too little data to tell" apart from "no interaction"."""
         return wording.interactions_verdict(self.findings, *self._view(items=False)[1:])
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences on how the evaluations were read, and on what the space's shape obscures."""
+        return [*self._notes, *wording.caveats(self.findings)]
 
     def network(self) -> DependencyNetwork:
         """Returns the variables, with links both ways where `confidence` is 0.9 or more."""

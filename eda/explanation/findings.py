@@ -121,7 +121,7 @@ class Findings:
     def rules_out_strong_links(self, found: Shares) -> bool:
         return bool(
             self.ceiling(found) < _SMALL_SHARE
-            and found.importance.sum() < 1 + _SMALL_SUM
+            and found.strength.sum() < _SMALL_SUM
             and self.unexplained < _LITTLE_UNEXPLAINED
         )
 

@@ -66,8 +66,7 @@ def shares(split: Decomposition, basis: Basis, parts: Parts, unexplained: float)
 
     is_pair = first != second
     if parts.conditions:
-        together = basis.active.T.astype(np.float32) @ basis.active
-        is_pair &= together[*split.pairs.T] > 0
+        is_pair &= basis.together[*split.pairs.T]
         tied = np.sort(parts.conditions) @ [count, 1]
         is_pair &= ~np.isin(first * count + second, tied)
     keys, pair = np.unique((first * count + second)[is_pair], return_inverse=True)

@@ -14,6 +14,7 @@ from eda.explanation.findings import LEAST_POINTS, SURE, Findings, Links
 from eda.explanation.models.observations import Observations
 from eda.explanation.parts import Parts
 from eda.explanation.shares import Shares
+from problems.spaces.items.permutation import Permutation
 from problems.spaces.types import Value
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ _SHOWN_EFFECTS, _SHOWN_LINKS = 8, 5
 #: A variable is not worth advice below this much of the average importance.
 _MINOR = 0.15
 _LIKELY = 0.5
+_POOR_FIT = 0.2  # a share of the variance that is unexplained
 
 
 def percent(share: float) -> str:
@@ -130,26 +132,45 @@ def _effect_lines(explanation: Explanation, parts: Parts, shares: Shares) -> lis
         return [f"all {len(parts):,} variables alike, {percent(importance.mean())} each"]
     major = ranking[importance[ranking] > _MINOR * importance.mean()]
     chosen, rest = major[:_SHOWN_EFFECTS].tolist(), ranking[min(len(major), _SHOWN_EFFECTS) :]
-    cells = [
-        (
-            parts.label(part),
-            percent(importance[part]),
-            f"({percent(low[part])} to {percent(high[part])})"
-            * (not explanation.findings.is_exact),
-        )
-        for part in chosen
-    ]
+    cells = [(parts.label(p), percent(importance[p]), _range(low[p], high[p])) for p in chosen]
     a, b, c = (max(map(len, column)) for column in zip(("", "", ""), *cells, strict=True))
     lines = [
-        f"{name:{a}}  {share:>{b}} {reach:{c}}  {advice}".rstrip()
+        f"{name:{a}}  {share:>{b}}{reach:{c}}  {advice}".rstrip()
         for (name, share, reach), advice in zip(
             cells, _advice(explanation, parts, shares, chosen), strict=True
         )
     ]
     if len(rest):
         others = ", ".join(map(parts.label, rest)) if len(rest) < 5 else f"{len(rest):,} more"
-        lines.append(f"{others}: {percent(importance[rest[0]])}{' or less' * (len(rest) > 1)}")
+        most = percent(importance[rest[0]])
+        lines.append(f"{others}: {most}{' or less' * (len(rest) > 1 and '<' not in most)}")
     return lines
+
+
+def _range(low: float, high: float) -> str:
+    return f" ({percent(low)} to {percent(high)})" * (percent(low) != percent(high))
+
+
+def caveats(found: Findings) -> list[str]:
+    """Where the shape of the space makes the shares mean less than they seem to."""
+    if not found.model or not found.is_telling:
+        return []
+    space, texts = found.space, []
+    tied = [(a, b) for a, b in space.owner[found.model.basis.ties].tolist() if a != b]
+    if tied := list(dict.fromkeys(tied)):
+        a, b = (space.names[end] for end in tied[0])
+        more = f" (and {counted(len(tied) - 1, 'more pair')})" * (len(tied) > 1)
+        texts.append(
+            f"Among the allowed points {a} goes with {b}{more}. The shares count each as if it "
+            "could be set freely, and one may get the other's credit."
+        )
+    is_ordering = any(isinstance(group, Permutation) for _, group in space.groups)
+    if is_ordering and found.unexplained > _POOR_FIT:
+        texts.append(
+            "An ordering is explained by where each item stands. That fits poorly if what counts "
+            "is which items are neighbours, as in a tour."
+        )
+    return texts
 
 
 def _link_lines(parts: Parts, links: Links) -> Iterator[str]:

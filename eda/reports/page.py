@@ -110,7 +110,7 @@ def _table_data(explanation: Explanation) -> dict[str, object]:
     row = explanation.best_row if explanation.sense else None
     return {
         "facts": {"objective": explanation.name, "evaluations": f"{explanation.evaluations:,}"},
-        "notes": explanation.notes,
+        "notes": [],
         "explanations": [cards.explanation_card(explanation)],
         "point": None if row is None else cards.settings(explanation.space, row),
     }

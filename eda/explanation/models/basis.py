@@ -21,6 +21,7 @@ _POLYNOMIALS = 4  # and then cosines, which stay small at the ends of the range
 _GRID = 840  # places on a scale; every count of levels up to 8 divides it
 _SAMPLE = 2000  # points that stand for a space with rules
 _SAMPLE_CELLS = 4_000_000
+_TIED = 0.2  # a squared correlation
 _RAREST = 0.01  # of the weight is spread evenly, since stored points may break today's rules
 
 
@@ -144,6 +145,29 @@ class Basis:
     @cached_property
     def activity(self) -> np.ndarray:
         return np.maximum(self.active.mean(axis=0), 1 / _SAMPLE)
+
+    @cached_property
+    def together(self) -> np.ndarray:
+        """For each pair of columns, whether both vary among the points that have both."""
+        if self.active.all():
+            return np.ones((len(self),) * 2, dtype=bool)
+        values = self.reference[:, self.columns].astype(float)
+        varies = np.array([(values[on] != values[on][:1]).any(axis=0) for on in self.active.T])
+        return (self.active.T.astype(np.float32) @ self.active > 0) & varies & varies.T
+
+    @cached_property
+    def ties(self) -> np.ndarray:
+        """Pairs of columns that go together among the allowed points, the closest first."""
+        if self.space.is_plain:
+            return np.zeros((0, 2), dtype=int)
+        features, owner = self.features(self.reference)[:, self.joint], self.owner[self.joint]
+        starts, widths = np.searchsorted(owner, np.arange(len(self))), np.bincount(owner)
+        # The sum of squared correlations between two columns' features, less what chance gives.
+        squares = (features.T @ features / len(features)) ** 2
+        shared = np.add.reduceat(np.add.reduceat(squares, starts), starts, axis=1)
+        shared = np.triu(shared - np.outer(widths, widths) / len(features), 1)
+        pairs = np.argwhere(shared > _TIED)
+        return self.columns[pairs[np.argsort(-shared[*pairs.T], kind="stable")]]
 
     def _functions(self) -> Iterator[Curves | Contrasts]:
         space = self.space

@@ -98,12 +98,11 @@ class AveragedProcess:
 
     def _unseen(self, widths: np.ndarray) -> float:
         """A variance that one pair in ten could have and yet be lost in the doubt."""
-        if len(self.basis) < 2:
-            return 0.0
         gram, inverse = self._gram, np.mean([solved.inverse for _, solved in self._draws], axis=0)
         information = (gram.kernels * gram.summing(inverse)) @ gram.kernels.T
         needed = (_NOTICED + np.outer(widths, widths)) / information.clip(1e-9)
-        return float(np.quantile(needed[np.triu_indices(len(widths), 1)], 0.9))
+        possible = needed[np.triu(self.basis.together, 1)]
+        return float(np.quantile(possible, 0.9)) if len(possible) else 0.0
 
     def _split(
         self, squared: np.ndarray, variances: Variances, solved: Solved

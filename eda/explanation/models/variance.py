@@ -83,6 +83,8 @@ class FittedObjective(Protocol):
     skill: float
     #: The variance of one evaluation about the model, noise included.
     residual: float
+    #: What its intervals were multiplied by, to hold 90% of the points left out.
+    widening: float
 
     def predict(self, rows: Rows) -> Prediction: ...
 

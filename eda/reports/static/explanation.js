@@ -41,7 +41,7 @@ function pickableRow(label, isPicked, onPick, ...cells) {
   return row;
 }
 
-function explanationCard({objective, verdict, effects, interactions, interactionsVerdict}) {
+function explanationCard({objective, verdict, effects, interactions, interactionsVerdict, notes: texts = []}) {
   const curve = html("div");
   let picked = effects.find((effect) => effect.curve);
   const pick = (effect) => fill(curve, (picked = effect)?.curve && curveChart(effect, objective ?? "value"));
@@ -58,7 +58,7 @@ function explanationCard({objective, verdict, effects, interactions, interaction
     html("td.number", share(strength)), html("td.number", {style: `background: ${ramp(confidence / 2)}`}, confidence.toFixed(2)));
   pick(picked);
   return html("section.card.explanation", {"aria-label": `What matters for ${objective ?? "the value"}`},
-    html("h2", objective ? `What matters for ${objective}` : "What matters"), html("p", verdict),
+    html("h2", objective ? `What matters for ${objective}` : "What matters"), html("p", verdict), texts.map((text) => html("p.hint", text)),
     html("div.columns",
       html("div", effects.length > 0 && growingTable("table.effects", ["variable", "advice", "", "share of variance"], 2, effects, effectRow)),
       html("div", curve, html("h3", "Interactions"), html("p.hint", interactionsVerdict), interactions.length > 0 &&

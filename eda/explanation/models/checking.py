@@ -1,7 +1,7 @@
 """How well a model predicts points that it was not fitted to, over the whole space.
 
 A search crowds its points where values are good and easy to predict. So each point counts for the
-share of the space that is nearest to it when intervals are calibrated.
+share of the space that it stands for.
 """
 
 from __future__ import annotations
@@ -29,8 +29,9 @@ class Check(NamedTuple):
 
 def checked(basis: Basis, seen: Observations, errors: np.ndarray, reach: np.ndarray) -> Check:
     """From the `errors` at points left out, and the half-widths of their 90% intervals."""
-    even, weights = np.full(len(seen), 1 / len(seen)), _territories(basis, seen)
-    skills = [_skill(seen.values, errors, each) for each in (even, (even + 3 * weights) / 4)]
+    even, (territories, remoteness) = np.full(len(seen), 1 / len(seen)), _weights(basis, seen)
+    skills = [_skill(seen.values, errors, each) for each in (even, (even + 3 * territories) / 4)]
+    weights = (territories + remoteness) / 2
     ratios = np.abs(errors) / reach
     order = np.argsort(ratios)
     # The point to come is one more among about 1 / sum(weights^2).
@@ -44,11 +45,16 @@ def _skill(values: np.ndarray, errors: np.ndarray, weights: np.ndarray) -> float
     return float(1 - weights @ errors**2 / (weights @ (values - weights @ values) ** 2 or 1))
 
 
-def _territories(basis: Basis, seen: Observations) -> np.ndarray:
+def _weights(basis: Basis, seen: Observations) -> list[np.ndarray]:
+    """Each point's share of random points: those nearest it, and those as far from the crowd."""
     rng, space = np.random.default_rng(0), basis.space
     count = max(50, min(_PROBES, _MOST_CELLS // space.n))
     rows = space.sample(count, rng) if space.is_plain else basis.reference[:count]
     probes, points = (basis.features(each) * basis.spectrum**0.5 for each in (rows, seen.rows))
-    gaps = np.sum(points**2, axis=1) - 2 * probes @ points.T
-    nearest = np.argmin(gaps + 1e-6 * rng.random(gaps.shape), axis=1)  # ties fall at random
-    return np.bincount(nearest, minlength=len(seen)) / len(rows)
+    apart = np.sum(points**2, axis=1) - 2 * probes @ points.T
+    out = [np.linalg.norm(each - points.mean(axis=0), axis=1) for each in (probes, points)]
+    noise = 1e-6 * rng.random(apart.shape)  # ties fall at random
+    return [
+        np.bincount(np.argmin(gaps + noise, axis=1), minlength=len(seen)) / len(rows)
+        for gaps in (apart, np.abs(np.subtract.outer(*out)))
+    ]

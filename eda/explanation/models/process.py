@@ -15,6 +15,9 @@ from problems.spaces.types import Rows
 
 _CELLS = 2_000_000  # of the kernels between new points and observed ones, at a time
 _NOTICED = 8.0  # the chi-square, beyond its degrees of freedom, at which a pair stands out
+#: The support of a link that noise may have made, the own parts over which it rises to 1, and the
+#: skill from which it is 1 anyway.
+_IF_MAYBE_NOISE, _OWN_PART, _NO_ROOM_FOR_NOISE = 0.75, (0.2, 0.4), 0.97
 _FEW_STRAYS = 3  # a link must not rest on so few points
 
 
@@ -76,7 +79,7 @@ class AveragedProcess:
         basis, gram = self.basis, self._gram
         squared = gram.triangles(gram.joint_blocks(gram.features, power=1))
         parts = zip(*(self._split(squared, *draw) for draw in self._draws), strict=True)
-        total, columns, joint, of_mains, of_pairs, chance = (
+        total, columns, joint, of_mains, of_pairs, chance, own = (
             np.array(part).clip(1e-18) for part in parts
         )
         first, second = np.triu_indices(len(basis), 1)
@@ -91,10 +94,20 @@ class AveragedProcess:
             Energy(columns[:, 0], columns[:, 1], np.maximum(columns[:, 1] / of_mains, 1)),
             np.column_stack([first, second]),
             Energy(joint[:, 0], joint[:, 1], np.maximum(joint[:, 1] / of_pairs, 1)),
-            np.ones(len(first)),
+            self._support(own[:, first, second].sum(axis=0) / joint[:, 0].sum(axis=0)),
             chance[:, first, second],
             self._unseen(widths),
         )
+
+    def _support(self, own: np.ndarray) -> np.ndarray:
+        """`own` is the part of each pair's variance that involves no third column.
+
+        Uneven noise can pass for the rest, unless repeats or the fit show that there is none.
+        """
+        seen = self._gram.seen
+        if (seen.freedom and not seen.scatter) or self.skill > _NO_ROOM_FOR_NOISE:
+            return np.ones(len(own))
+        return np.interp(own, _OWN_PART, (_IF_MAYBE_NOISE, 1))
 
     def _unseen(self, widths: np.ndarray) -> float:
         """A variance that one pair in ten could have and yet be lost in the doubt."""
@@ -107,7 +120,9 @@ class AveragedProcess:
     def _split(
         self, squared: np.ndarray, variances: Variances, solved: Solved
     ) -> Iterator[ArrayLike]:
-        """Learned and uncertain variance in all, by column and by pair; the terms' doubt; chance.
+        """Learned and uncertain variance in all, by column and by pair; the terms' doubt.
+
+        Then, by pair, what chance would lend it and what is learned of its own term.
 
         A coefficient of prior variance v on the feature f has mean v f'a and variance
         v - v^2 f'K^-1 f. Summed over terms, both are products of the `squared` kernels.
@@ -159,3 +174,4 @@ class AveragedProcess:
             alpha = solved.alpha - inverse[:, strays] @ theirs
             chance += (learned[2] - sums(np.outer(alpha, alpha))[2]).clip(0)
         yield chance
+        yield learned[4]

@@ -1,0 +1,96 @@
+"""An explanation must not be sure of what is not so."""
+
+import numpy as np
+import pytest
+
+import eda
+import problems
+
+BITS = eda.Bits(16)
+NOISES = {
+    "normal": lambda rng, rows: 0.5 * rng.normal(size=len(rows)),
+    "skewed": lambda rng, rows: np.exp(1.5 * rng.normal(size=len(rows))),
+    "uneven": lambda rng, rows: rng.normal(size=len(rows)) * (0.1 + 4 * rows[:, 0] * rows[:, 1]),
+}
+
+
+def additive(count, noise=None, seed=0):
+    rng = np.random.default_rng(seed)
+    rows = BITS.sample(count, rng)
+    return rows, rows @ rng.normal(size=16) + (NOISES[noise](rng, rows) if noise else 0)
+
+
+def sure_pairs(found):
+    return set(map(frozenset, found.interactions().query("confidence >= 0.9")[["a", "b"]].values))
+
+
+@pytest.mark.parametrize("noise", NOISES)
+def test_noise_is_not_taken_for_a_link(noise):
+    assert not sure_pairs(eda.Explanation(BITS, *additive(100, noise)))
+
+
+def test_too_little_data_is_told_apart_from_no_interaction():
+    few, enough = (eda.Explanation(BITS, *additive(count)) for count in (12, 60))
+    assert few.interactions_verdict.startswith("Too little data to tell")
+    assert "set it to" not in few.summary()
+    assert enough.interactions_verdict.startswith("No interaction")
+
+
+def test_pure_noise_explains_nothing():
+    found = eda.Explanation(BITS, additive(60)[0], np.random.default_rng(1).normal(size=60))
+    assert found.verdict.startswith("Too little data to tell")
+    assert found.effects()["low"].max() < 0.05
+
+
+def test_a_mistyped_value_is_pointed_out():
+    rows, values = additive(60)
+    values[7] = 850
+    found = eda.Explanation(BITS, rows, values)
+    assert "one value, 850" in found.verdict
+    assert not sure_pairs(found)
+
+
+def test_intervals_hold_away_from_the_points_of_a_search():
+    rng = np.random.default_rng(0)
+    weights = rng.uniform(0.5, 1.5, 16)
+    crowd = (rng.random((80, 16)) < 0.12).astype(BITS.dtype)
+    rows, fresh = np.vstack([BITS.sample(20, rng), crowd]), BITS.sample(1000, rng)
+
+    def f(rows):  # smooth near the crowd, and rough far from it
+        return rows @ weights + np.sin(rows @ weights * 1000) * rows.sum(axis=1) ** 2 / 40
+
+    _, low, high = eda.Explanation(BITS, rows, f(rows)).at(fresh)
+    assert 0.8 < np.mean((low <= f(fresh)) & (f(fresh) <= high)) < 0.98
+
+
+def test_related_points_of_a_long_run_make_few_false_links():
+    problem = problems.get("trap:5x6", scramble=1)
+    options = {"algorithm": "ga", "budget": 1500, "seed": 1, "vectorized": True}
+    sure = sure_pairs(eda.maximize(problem.function, problem.space, **options))
+    false = [pair for pair in sure if not any(pair <= set(block) for block in problem.factors)]
+    assert len(false) <= 0.1 * len(sure)
+
+
+@pytest.mark.parametrize(
+    ("values", "verdict"),
+    [
+        ([np.nan] * 9, "Too little"),
+        ([1, 2, *[np.inf] * 7], "Too little"),
+        ([3] * 9, "The value is"),
+    ],
+)
+def test_next_to_no_data_gives_an_answer_that_says_so(values, verdict):
+    found = eda.Explanation(BITS, additive(9)[0], values, sense="min")
+    assert found.verdict.startswith(verdict)
+    assert found.verdict in found.summary()
+    assert len(found.effects()) == len(found.advice()) == 16
+    assert found.interactions().empty
+    assert found.to_dict()["enough_data"] is False
+
+
+def test_variables_that_a_rule_ties_are_pointed_out():
+    space = eda.Space({k: eda.Int(0, 9) for k in "abc"}, allowed=lambda x: abs(x["a"] - x["b"]) < 2)
+    runs = space.frame(space.sample(40, np.random.default_rng(0))).eval("y = a + c")
+    found = eda.explain(space, runs, "y")
+    assert "a goes with b." in found.summary()
+    assert not sure_pairs(found)

@@ -122,3 +122,38 @@ def test_gates_are_plotted_from_the_librarys_tables(ax):
     assert dict(line.get_xydata()) == curve.loc["table", "accuracy"].to_dict()
     with pytest.raises(TypeError, match="compare_gates"):
         plots.gate_comparison(curve)
+
+
+@pytest.fixture(scope="module")
+def trade_off():
+    space = eda.Space({MATH: eda.Int(0, 3), "b": bool, "c": bool, "d": bool})
+    return eda.optimize(
+        lambda x: (x[MATH] + (x["b"] ^ x["c"]), x[MATH]),
+        space,
+        objectives={"time": "min", "size": "max"},
+        budget=32,
+        seed=0,
+    )
+
+
+def test_effects_are_drawn_with_their_advice(ax, trade_off):
+    plots.effects(trade_off, objective="time", ax=ax)
+    widths = [bar.get_width() for bar in ax.patches]
+    np.testing.assert_allclose(widths, np.array([125, 25, 25, 0]) / 1.5, atol=1)
+    assert texts(ax.texts)[0] == "set it to 0"
+
+
+def test_one_effect_is_the_mean_at_each_level(ax, trade_off):
+    plots.effect(trade_off, MATH, objective="time", ax=ax)
+    np.testing.assert_allclose(ax.lines[0].get_ydata(), [0.5, 1.5, 2.5, 3.5], atol=0.02)
+
+
+def test_the_surest_pair_is_drawn_first(ax, trade_off):
+    plots.interactions(trade_off, objective="time", ax=ax)
+    assert texts(ax.get_yticklabels())[0] == "b with c"
+
+
+def test_the_front_is_drawn_over_all_the_points(ax, trade_off):
+    tried, front = plots.front(trade_off, ax=ax).collections
+    assert len(tried.get_offsets()) == trade_off.evaluations
+    assert set(map(tuple, front.get_offsets().tolist())) == {(i, i) for i in range(4)}

@@ -50,8 +50,8 @@ def test_a_mistyped_value_is_pointed_out():
     assert not sure_pairs(found)
 
 
-def test_intervals_hold_away_from_the_points_of_a_search():
-    rng = np.random.default_rng(0)
+def coverage_away_from_a_crowd(seed):
+    rng = np.random.default_rng(seed)
     weights = rng.uniform(0.5, 1.5, 16)
     crowd = (rng.random((80, 16)) < 0.12).astype(BITS.dtype)
     rows, fresh = np.vstack([BITS.sample(20, rng), crowd]), BITS.sample(1000, rng)
@@ -60,7 +60,12 @@ def test_intervals_hold_away_from_the_points_of_a_search():
         return rows @ weights + np.sin(rows @ weights * 1000) * rows.sum(axis=1) ** 2 / 40
 
     _, low, high = eda.Explanation(BITS, rows, f(rows)).at(fresh)
-    assert 0.8 < np.mean((low <= f(fresh)) & (f(fresh) <= high)) < 0.98
+    return np.mean((low <= f(fresh)) & (f(fresh) <= high))
+
+
+def test_intervals_hold_away_from_the_points_of_a_search():
+    # Only twenty points stand for the space, so one run's coverage varies by about 0.07.
+    assert 0.8 < np.mean([coverage_away_from_a_crowd(seed) for seed in range(5)]) < 0.98
 
 
 def test_related_points_of_a_long_run_make_few_false_links():

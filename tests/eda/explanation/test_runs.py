@@ -81,7 +81,8 @@ def test_an_ordering_is_explained_by_where_its_items_stand():
 def test_the_command_explains_a_table(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "space.toml").write_text(
-        'heat = { type = "int", low = 20, high = 80 }\nbase = { type = "choice", choices = ["K", "Na"] }'
+        'heat = { type = "int", low = 20, high = 80 }\n'
+        'base = { type = "choice", choices = ["K", "Na"] }'
     )
     lines = [f"{heat};{base};{heat},5;ok" for heat in range(20, 81, 10) for base in ("k", "Na ")]
     (tmp_path / "runs.csv").write_text("\n".join(["Heat;base;yield;note", *lines, "25;K;failed;"]))

@@ -6,6 +6,8 @@ A regression allows for many neighbours and for numbers, but not for interaction
 strata allow for any interaction, but among few neighbours. A link is as sure as the weaker test.
 """
 
+from functools import partial
+
 import numpy as np
 
 from depnet.confidence.additive import AdditiveTests
@@ -43,12 +45,14 @@ def confidences(table: EncodedTable, links: np.ndarray) -> np.ndarray:
         others = {twins[z]: z for _, z in ranked if twins[z] not in (twins[a], twins[b])}
         given = list(others.values())
         is_simple = len(given) <= _FEW_PARENTS and not table.numbers.keys() & given
-        if not is_simple and (rough := additive.rough_test(a, b)) > _HOPELESS:
-            return rough
-        by_counts, used = stratified_test(table.columns, sizes, additive.scores, a, b, given)
-        if is_simple and used == len(given):
-            return by_counts
-        return max(additive.test(a, b, given), by_counts)
+        by_counts = partial(stratified_test, table.columns, sizes, additive.scores, a, b, given)
+        if is_simple:
+            found, used = by_counts()
+            return found if used == len(given) else max(found, additive.test(a, b, given))
+        if (found := additive.rough_test(a, b)) > _HOPELESS:
+            return found
+        found = additive.test(a, b, given)
+        return found if found > _HOPELESS else max(found, by_counts()[0])
 
     chances = np.array([chance(a, b) for a, b in pairs.tolist()])
     return _posterior(chances, n * (n - 1) // 2)[which.ravel()]

@@ -9,6 +9,7 @@ from depnet.arrays.statistics import MISSING
 _ROWS_A_STRATUM = 8
 _MOST_STATES = 12  # the commonest; the others count as one
 _MOST_CELLS = 2_000_000
+_MOST_REFUSALS = 4  # variables that found no room, after which the strata count as full
 
 
 def stratified_test(
@@ -28,7 +29,9 @@ def stratified_test(
     least, strata, count, used = np.count_nonzero(rows) / 4, rows * 0, 1, 0
     (first, x), (second, y) = (_lumped(columns[i], sizes[i], scores.get(i)) for i in (a, b))
     height, width = len(x), len(y)
-    for z in given:
+    for tried, z in enumerate(given):
+        if tried - used > _MOST_REFUSALS:
+            break
         fewer = rows & (columns[z] != MISSING)
         keys = (strata * sizes[z] + columns[z] + 1) * fewer
         is_seen = np.bincount(keys) > 0

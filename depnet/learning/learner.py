@@ -8,7 +8,7 @@ import numpy as np
 
 from depnet.arrays.cpds import TABLE, Conditionals, Packed
 from depnet.arrays.indicators import table_associations
-from depnet.arrays.statistics import as_data
+from depnet.arrays.statistics import as_data, associations
 from depnet.arrays.structure import Structure
 from depnet.checks import whole_number
 from depnet.data.labels import listed
@@ -134,7 +134,10 @@ def fit(
         return FittedGate(_with_constants(None, varying, sizes), np.empty(0), method)
     columns = encoded.columns if len(varying) == len(sizes) else encoded.columns[varying]
     data = as_data(columns.T, sizes[varying])
-    found = table_associations(data.columns, data.sizes)
+    # The kernel is faster, but only merit has to wait for the compiler in any case.
+    found = (
+        associations(data) if method == "merit" else table_associations(data.columns, data.sizes)
+    )
     screen = Screen(constraints.allowed(found), data.sizes, rules.significance)
     if method == "given":
         pairs = numbered(links, names, varying, "structure")

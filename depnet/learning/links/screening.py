@@ -22,17 +22,21 @@ class Screen(NamedTuple):
         excess = 1 + (own + 1) * (self.sizes + 1) / (6.0 * np.maximum(rows, 1))
         return 2.0 * rows * self.found.information[children] / excess, (own - 1) * (self.sizes - 1)
 
-    def chances(self, child: int) -> np.ndarray:
+    def chances(self, child: int, others: np.ndarray) -> np.ndarray:
         from scipy.special import chdtrc
 
         statistic, freedom = self.statistics(child)
-        return chdtrc(freedom, statistic)
+        return chdtrc(freedom[others], statistic[others])
 
-    def ranked(self, child: int) -> np.ndarray:
-        """The variables that could be its parents, most associated first."""
-        statistic, freedom = self.statistics(child)
-        order = np.argsort((freedom - statistic) / np.sqrt(freedom), kind="stable")
-        return order[self.found.support[child, order] > 0]
+    def possible(self, child: int) -> np.ndarray:
+        """The variables that could be its parents."""
+        return np.flatnonzero(self.found.support[child])
+
+    def ranked(self, child: int, passed: np.ndarray | None) -> np.ndarray:
+        """The possible parents, or only those that `passed`, most associated first."""
+        others = self.possible(child) if passed is None else np.flatnonzero(passed[child])
+        statistic, freedom = (own[others] for own in self.statistics(child))
+        return others[np.argsort((freedom - statistic) / np.sqrt(freedom), kind="stable")]
 
     def passed(self) -> np.ndarray:
         """(child, parent): Benjamini and Hochberg's step-up rule, for each child."""
@@ -50,5 +54,5 @@ class Screen(NamedTuple):
             close = (statistic > least[kind[block]][:, kind]) & (chances > 0)
             chances[close] = chdtrc(freedom[close], statistic[close])
             cutoffs = (levels * (np.sort(chances, axis=1) <= levels)).max(axis=1, keepdims=True)
-            passed[block] = chances <= cutoffs
+            passed[block] = (chances <= cutoffs) & (self.found.support[block] > 0)
         return passed

@@ -24,15 +24,14 @@ def by_score(data: Data, screen: Screen, search: Search, rules: SearchLimits) ->
     passed = screen.passed() if others > MAX_CANDIDATES else None
 
     def parents_of(i: int) -> np.ndarray:
-        ranked = screen.ranked(i)
-        ranked = (ranked if passed is None else ranked[passed[i, ranked]])[:MAX_CANDIDATES]
+        ranked = screen.ranked(i, passed)[:MAX_CANDIDATES]
         offered = ranked[data.sizes[ranked].cumsum() <= MAX_CANDIDATE_STATES]
         if not len(offered) or not rules.max_parents:
             return offered[:0]
         if len(chosen := search(data, i, offered, rules)):
             return chosen
         # A search may find each of many good parents needless, given the others.
-        chances = screen.chances(i)[offered]
+        chances = screen.chances(i, offered)
         return offered[[chances.argmin()]] if chances.min() <= rules.level(1, others) else chosen
 
     return Structure.from_lists(for_each_variable(parents_of, data))

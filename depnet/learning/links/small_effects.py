@@ -36,13 +36,11 @@ def widened(data: Data, cpds: Conditionals, screen: Screen, rules: SearchLimits)
     passed = screen.passed() if widths.sum() > MAX_PARENTS else None
 
     def family_of(i: int) -> tuple[np.ndarray, Packed]:
-        chosen, ranked = cpds.structure.parents_of(i), screen.ranked(i)
-        rest = ranked[~np.isin(ranked, chosen)]
-        hints, expected = np.count_nonzero(screen.chances(i)[rest] < _HINT), _HINT * len(rest)
-        # Picking the best of too many would make chance look like an effect.
-        pool = np.append(chosen, rest if passed is None else rest[passed[i, rest]])
+        # Picking the best of too many, unscreened, would make chance look like an effect.
+        chosen, ranked = cpds.structure.parents_of(i), screen.ranked(i, passed)
+        pool = np.append(chosen, ranked[~np.isin(ranked, chosen)])
         pool = pool[widths[pool].cumsum() <= MAX_PARENTS]
-        if hints > expected + 2 * expected**0.5 and len(chosen) < len(pool) <= rules.max_parents:
+        if len(chosen) < len(pool) <= rules.max_parents and _has_hints(screen, i, chosen):
             margin = -np.log(rules.level(len(chosen) + 1, n - 1))
             if wide := _wide_fit(data, i, pool + shift, len(chosen), cpds.of(i), margin):
                 return pool, wide
@@ -50,6 +48,14 @@ def widened(data: Data, cpds: Conditionals, screen: Screen, rules: SearchLimits)
 
     parents, packed = zip(*for_each_variable(family_of, data, n), strict=True)
     return Conditionals.joined(sizes, Structure.from_lists(parents), packed)
+
+
+def _has_hints(screen: Screen, i: int, chosen: np.ndarray) -> bool:
+    """Whether more of the other variables go with this one than chance would give."""
+    rest = np.setdiff1d(screen.possible(i), chosen, assume_unique=True)
+    rest = rest[:: 1 + len(rest) // (2 * MAX_PARENTS)]  # a sample tells as much
+    expected = _HINT * len(rest)
+    return np.count_nonzero(screen.chances(i, rest) < _HINT) > expected + 2 * expected**0.5
 
 
 def _wide_fit(

@@ -21,7 +21,7 @@ from depnet.network.cpd import CPD
 from depnet.network.flat_network import Evidence, FlatNetwork, warn
 
 METHODS = ("table", "network", "gibbs")
-MAX_SAMPLE_CELLS = 500_000_000
+MAX_SAMPLE_CELLS = 100_000_000
 MAX_JOINT_CELLS = 100_000
 # A count contradicts an answer if it is this many of its own errors away, and by this much.
 _CONTRADICTION, _NOTICEABLE = 3.5, 0.05

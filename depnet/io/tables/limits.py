@@ -1,22 +1,25 @@
 """How large a table may be."""
 
-MAX_BYTES = 2**30  # decompressed
+MAX_BYTES = 2**29  # of text or a workbook's XML, decompressed
+MAX_PARQUET_BYTES = 2**30  # expanded
 MAX_LINE_CHARACTERS = 2**24
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 100_000
-MAX_CELLS = 250_000_000
-MAX_SHEET_CELLS = 30_000_000  # about as many as that many bytes of XML hold
-MAX_XLS_BYTES = 2**28  # such a workbook is held whole in memory
+MAX_CELLS = 125_000_000
+MAX_SHEET_CELLS = 30_000_000  # with the blanks and repeats that a sheet does not store
+MAX_XLS_BYTES = 2**27  # such a workbook is held whole in memory
 
 
 def require_bytes(size: int) -> None:
-    if size > MAX_BYTES:
-        raise ValueError(f"its content, decompressed, is above the limit of {MAX_BYTES:,} bytes.")
+    _require_bytes(size, MAX_BYTES)
+
+
+def require_parquet_bytes(size: int) -> None:
+    _require_bytes(size, MAX_PARQUET_BYTES)
 
 
 def require_workbook_bytes(size: int) -> None:
-    if size > MAX_XLS_BYTES:
-        raise ValueError(f"the workbook is above the limit of {MAX_XLS_BYTES:,} bytes.")
+    _require_bytes(size, MAX_XLS_BYTES)
 
 
 def require_shape(rows: int, columns: int, most_columns: int = MAX_COLUMNS) -> None:
@@ -28,6 +31,11 @@ def require_shape(rows: int, columns: int, most_columns: int = MAX_COLUMNS) -> N
 def require_sheet_shape(rows: int, cells: int) -> None:
     _require(rows, MAX_ROWS, "rows")
     _require(cells, min(MAX_CELLS, MAX_SHEET_CELLS), "cells")
+
+
+def _require_bytes(size: int, most: int) -> None:
+    if size > most:
+        raise ValueError(f"its content, decompressed, is above the limit of {most:,} bytes.")
 
 
 def _require(count: int, most: int, what: str) -> None:

@@ -47,7 +47,7 @@ def _require_fit(path: Path, file: pq.ParquetFile) -> None:
     """Refuse what would be too large once it is expanded, without expanding it."""
     about, size = file.metadata, 0
     groups = map(about.row_group, range(about.num_row_groups))
-    limits.require_bytes(sum(group.total_byte_size for group in groups))
+    limits.require_parquet_bytes(sum(group.total_byte_size for group in groups))
     texts = []
     for at, field in enumerate(file.schema_arrow):
         if pa.types.is_nested(field.type):
@@ -57,9 +57,9 @@ def _require_fit(path: Path, file: pq.ParquetFile) -> None:
         except ValueError:  # it has no fixed width
             size += about.num_rows * 8
             texts += [] if pa.types.is_null(field.type) else [at]
-    limits.require_bytes(size)
+    limits.require_parquet_bytes(size)
     for length in _text_lengths(path, about, texts):
-        limits.require_bytes(size := size + length)
+        limits.require_parquet_bytes(size := size + length)
 
 
 def _text_lengths(path: Path, about: pq.FileMetaData, columns: list[int]) -> Iterator[int]:

@@ -19,6 +19,7 @@ from depnet.io.tables.rows import BLOCK_CELLS, Row, is_comment, is_number, take_
 
 # A later one is more likely to occur inside a cell, so an earlier one wins a tie.
 _SEPARATORS = "\t;|, "
+_BLOCK_CHARACTERS = 2**22
 _DIGITS = pa.array(list("0123456789"), pa.large_string())
 _NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "\\s+": " "}
 
@@ -29,7 +30,7 @@ class TextFile:
     def __init__(self, path: Path, separator: str | None, encoding: str, skip_rows: int) -> None:
         self._open = partial(open_text, path, encoding)
         self._skipped = skip_rows
-        self._measure()
+        self._line_count = self._measure()
         declared = re.fullmatch(r'"?sep=(.)"?\s*', next(self._lines(), ""), re.IGNORECASE)
         if declared:  # Excel's way to state it
             self._skipped += 1
@@ -41,6 +42,7 @@ class TextFile:
 
     def body(self, first_line: int, width: int) -> Iterator[Row | pa.Array]:
         """The rows from `first_line` on. Plain stretches come faster, as flat arrays of cells."""
+        self._require_fit(first_line - 1, width)
         lines: Iterator[str] = islice(self._lines(), first_line - 1 - self._skipped, None)
         done = first_line - 1
         while self.separator != " " and (block := list(islice(lines, 1 + BLOCK_CELLS // width))):
@@ -53,17 +55,27 @@ class TextFile:
             done += len(block)
         yield from _split(lines, self.separator, done)
 
-    def _measure(self) -> None:
-        """Refuse a file past the limits before any of it is kept."""
+    def _require_fit(self, above: int, width: int) -> None:
+        """A line may be blank or only a part of a row, so the separators must tell the same."""
+        if (self._line_count - above) * width > limits.MAX_CELLS and self.separator != " ":
+            with self._open() as file:
+                blocks = iter(partial(file.read, _BLOCK_CHARACTERS), "")
+                separators = sum(block.count(self.separator) for block in blocks)
+            rows = min(self._line_count, separators // max(width - 1, 1))
+            limits.require_shape(rows - above, width)
+
+    def _measure(self) -> int:
+        """Refuse a file past the limits before any of it is kept. Returns its number of lines."""
         size = lines = 0
         with damage_reported(), self._open() as file:
-            while block := file.read(2**22):
+            while block := file.read(_BLOCK_CHARACTERS):
                 if "\0" in block:  # UTF-16 is valid UTF-8, but for these
                     raise UnicodeError
                 size += len(block) if block.isascii() else len(block.encode())
                 lines += block.count("\n")
                 limits.require_bytes(size)
                 limits.require_shape(lines - 1, 1)
+        return lines
 
     def _lines(self) -> Iterator[str]:
         with self._open() as file:

@@ -82,7 +82,7 @@ def test_missing_damaged_and_oversized_files(tmp_path, expected, monkeypatch, na
     with pytest.raises(FileNotFoundError):
         read_table(path)
     expected.to_excel(path) if name == "t.xlsx" else expected.to_parquet(path)
-    for limit in "MAX_BYTES", "MAX_CELLS":
+    for limit in "MAX_PARQUET_BYTES" if "parquet" in name else "MAX_BYTES", "MAX_CELLS":
         with monkeypatch.context() as patch, pytest.raises(ValueError, match="limit of 5 "):
             patch.setattr(limits, limit, 5)
             read_table(path)

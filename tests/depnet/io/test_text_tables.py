@@ -249,3 +249,15 @@ def test_json_is_not_split_at_its_commas(tmp_path, name):
     (tmp_path / name).write_text('{"a":1,"b":2}\n{"a":2,"b":3}\n')
     with pytest.raises(ValueError, match="files are not read"):
         read_table(tmp_path / name)
+
+
+def test_too_many_cells_are_refused_unread_but_blank_lines_are_no_cells(read, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_CELLS", 200)
+    assert read("a,b,c,d\n" + '1,2,3,"x\ny"\n\n' * 50).shape == (50, 4)
+    with pytest.raises(ValueError, match="limit of 200 cells"):  # before the faulty row is met
+        read("a,b\n" + "1,2\n" * 60 + "1,2,3\n" + "1,2\n" * 60)
+
+
+def test_full_width_digits_are_numbers_but_not_inside_a_label(read):
+    frame = read("１．５,第１\n－２,第２\n3,第１\n")
+    assert frame.to_numpy().tolist() == [[1.5, "第１"], [-2, "第２"], [3, "第１"]]

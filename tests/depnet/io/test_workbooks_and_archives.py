@@ -188,7 +188,7 @@ def test_parquet_is_measured_as_it_would_expand(tmp_path, monkeypatch, how):
     table = pa.table({"a": pa.array(["x" * 1000] * 2000, kind)})
     pq.write_table(table, tmp_path / "t.parquet", **delta if how == "delta" else {})
     assert len(read_table(tmp_path / "t.parquet")) == 2000
-    monkeypatch.setattr(limits, "MAX_BYTES", 1_000_000)
+    monkeypatch.setattr(limits, "MAX_PARQUET_BYTES", 1_000_000)
     with pytest.raises(ValueError, match="above the limit of 1,000,000 bytes"):
         read_table(tmp_path / "t.parquet")
 

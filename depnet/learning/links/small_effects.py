@@ -27,6 +27,9 @@ MAX_PARENTS = 500  # counting a parent of three or more states once for each
 _PLAIN = 1e-6  # the p-value of an effect that needs no narrow prior
 _VARIANCES = 2.0 ** -np.arange(20)
 _HINT = 0.1  # a pair's p-value that hints at an effect
+# The nats that each added parameter must bring. Below (1 - ln 2) / 2, the chosen parents alone
+# already predict better than a plain regression on all, and make a graph that can be read.
+_WORTH = 0.12
 
 
 def widened(data: Data, cpds: Conditionals, screen: Screen, rules: SearchLimits) -> Conditionals:
@@ -41,7 +44,8 @@ def widened(data: Data, cpds: Conditionals, screen: Screen, rules: SearchLimits)
         pool = np.append(chosen, ranked[~np.isin(ranked, chosen)])
         pool = pool[widths[pool].cumsum() <= MAX_PARENTS]
         if len(chosen) < len(pool) <= rules.max_parents and _has_hints(screen, i, chosen):
-            margin = -np.log(rules.level(len(chosen) + 1, n - 1))
+            added = (sizes[i] - 1) * (sizes[pool[len(chosen) :]] - 1).sum()
+            margin = max(-np.log(rules.level(len(chosen) + 1, n - 1)), _WORTH * added)
             if wide := _wide_fit(data, i, pool + shift, len(chosen), cpds.of(i), margin):
                 return pool, wide
         return chosen, cpds.of(i)
@@ -98,7 +102,9 @@ def _best_prior(
     kept, left = np.count_nonzero(~is_plain[:chosen]), np.count_nonzero(~is_plain[chosen:])
     rival = max(overlap * of_chosen + betaln(kept + 1, left + 1), 0)  # a choice costs its odds
     gain = overlap * of_all.max() - rival
-    return np.where(plain[1:], 1, _VARIANCES[of_all.argmax()]), gain
+    # The plain effects were the largest of their kind, so the rest understate its width.
+    variance = _VARIANCES[of_all.argmax()] * (2 if is_plain.any() else 1)
+    return np.where(plain[1:], 1, min(variance, 1)), gain
 
 
 def _evidence(curvatures: np.ndarray, pulls: np.ndarray) -> np.ndarray:

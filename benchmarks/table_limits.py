@@ -52,8 +52,10 @@ def distinct_numbers(size: int) -> Work:
 
 
 def parquet(past: int) -> Work:
-    column = np.arange(2**20 + past) % 1000 / 7
-    pd.DataFrame({f"c{i}": column for i in range(128)}, copy=False).to_parquet("t.parquet")
+    """Half numbers, and half a text that is stored once."""
+    numbers = np.arange(MIB + past) % 1000 / 7
+    table = pd.DataFrame({f"c{i}": numbers for i in range(64)}, copy=False)
+    table.assign(text="x" * 504).to_parquet("t.parquet")
     return partial(depnet.read_table, "t.parquet")
 
 

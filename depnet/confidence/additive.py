@@ -1,6 +1,6 @@
 """Tests of a pair of columns given others, by linear regression on features of each."""
 
-from functools import cache
+from functools import cache, lru_cache
 from numbers import Real
 from typing import NamedTuple, cast
 
@@ -13,13 +13,15 @@ from depnet.data.tables import EncodedTable
 _MOST_STATES = 24  # the commonest; the others count as one
 _MOST_FEATURES = 60  # that predict one column
 _MOST_CANDIDATES = 600  # features; past it, those that correlate most with the column
+_STRIP = 128  # features whose products with all others are taken at once, in a wide table
 _JOINS = 0.1  # how many needless features may be expected to join a regression
 _LEFT = 1e-4  # the share of its variance below which a feature is taken to be explained
 
 
 class _Regression(NamedTuple):
     features: list[int]  # in the order that they joined
-    left_out: dict[int, float]  # for each other variable, the p-value of adding its best feature
+    offered: np.ndarray = np.empty(0)  # the variable of each feature that was tried
+    gains: np.ndarray = np.empty(0)  # the chi-squared statistic of adding it at the end
 
 
 class AdditiveTests:
@@ -38,6 +40,7 @@ class AdditiveTests:
         is_narrow = len(self.features) <= 5 * _MOST_CANDIDATES
         self._products = self.features @ self.features.T if is_narrow else None
         self._regression = cache(self._regress)
+        self._strip = lru_cache(2)(self._multiply)  # columns are regressed in order
 
     def neighbours(self, i: int) -> list[int]:
         """The variables that predict one, the most telling first."""
@@ -48,7 +51,14 @@ class AdditiveTests:
         ends = (a, b), (b, a)
         if any(other in self.owners[self._regression(i).features] for i, other in ends):
             return 0.0
-        return min(self._regression(i).left_out.get(other, 1.0) for i, other in ends)
+        return min(self._chance_of_adding(i, other) for i, other in ends)
+
+    def _chance_of_adding(self, i: int, other: int) -> float:
+        from scipy.special import chdtrc
+
+        _, offered, gains = self._regression(i)
+        best, tried = gains[offered == other].max(initial=0), np.ptp(self.starts[other : other + 2])
+        return min(float(chdtrc(len(self._tested(i)), best) * tried), 1.0) if best > 0 else 1.0
 
     def test(self, a: int, b: int, given: list[int]) -> float:
         """The p-value of the partial correlations, in the rows that have the variables."""
@@ -94,28 +104,35 @@ class AdditiveTests:
             values -= values.mean(axis=1, keepdims=True)
         return (values @ values.T).astype(float)
 
+    def _multiply(self, strip: int) -> np.ndarray:
+        return self.features[strip * _STRIP : (strip + 1) * _STRIP] @ self.features.T
+
     def _candidates(self, tested: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The features of other columns to try, and their products with the tested ones."""
         if self._products is None:
-            along = self.features[tested] @ self.features.T
+            along = np.array([self._strip(at // _STRIP)[at % _STRIP] for at in tested.tolist()])
         else:
             along = self._products[tested]
-        offered = np.argsort(-(along**2).sum(axis=0), kind="stable")
-        offered = offered[self.owners[offered] != self.owners[tested[0]]][:_MOST_CANDIDATES]
+        offered = np.flatnonzero(self.owners != self.owners[tested[0]])
+        ranks = -(along**2).sum(axis=0)[offered]
+        if len(offered) > _MOST_CANDIDATES:
+            best = np.flatnonzero(ranks <= np.partition(ranks, _MOST_CANDIDATES)[_MOST_CANDIDATES])
+            offered, ranks = offered[best], ranks[best]
+        offered = offered[np.argsort(ranks, kind="stable")[:_MOST_CANDIDATES]]
         return offered, along[:, offered].astype(float)
 
     def _regress(self, i: int) -> _Regression:
         """Forward selection, by one step of a Cholesky factorisation for each feature taken."""
-        from scipy.special import chdtrc, chdtri
+        from scipy.special import chdtri
 
         tested, rows = self._tested(i), np.count_nonzero(self.known[i])
         if not len(tested):
-            return _Regression([], {})
+            return _Regression([])
         offered, along = self._candidates(tested)
         pool = self.features[offered] if self._products is None else None
         total = self.known.shape[1]
         spare, own = np.full(len(offered), float(total)), self._among(tested)
-        factor, taken = np.zeros((_MOST_FEATURES, len(offered))), []
+        factor, taken = np.empty((_MOST_FEATURES, len(offered))), list[int]()
         level = _JOINS / max(len(self.features), 10)
         needed, needed_by_trend = chdtri([len(tested), 1], level)
         floor = _LEFT * total * np.eye(len(tested))
@@ -132,17 +149,15 @@ class AdditiveTests:
                 column = self._products[offered[best], offered]
             else:
                 column = cast("np.ndarray", pool) @ self.features[offered[best]]
-            factor[len(taken)] = new = (column - factor[:, best] @ factor) / spare[best] ** 0.5
+            done = factor[: len(taken)]
+            factor[len(taken)] = new = (column - done[:, best] @ done) / spare[best] ** 0.5
             explained = along[:, best] / spare[best] ** 0.5
             along, own = along - np.outer(explained, new), own - np.outer(explained, explained)
             spare = spare - new**2
             taken.append(int(offered[best]))
         else:
-            return _Regression([], {})
-        order = np.argsort(gains)  # so that a variable's best feature comes last, and stays
-        owners = self.owners[offered[order]]
-        chances = chdtrc(len(tested), gains[order]) * np.diff(self.starts)[owners]
-        return _Regression(taken, dict(zip(owners.tolist(), chances.clip(0, 1), strict=True)))
+            return _Regression([])
+        return _Regression(taken, self.owners[offered].astype(np.int32), gains.astype(np.float32))
 
 
 def _wilks(covariance: np.ndarray, xs: np.ndarray, ys: np.ndarray, rows: int) -> float:

@@ -9,6 +9,8 @@ from depnet.arrays.statistics import MISSING
 from depnet.gates.families import Family
 
 _CLOSE = 5e-3  # nats that a further step may promise
+_CLOSE_SHARE = 1e-4  # or this share of the fit, if that is more
+_MANY_ROWS, _STRIDE = 2000, 8  # a fit to every eighth of many rows is a cheap start
 _MAX_STEPS = 50
 _FREE = 1e-8  # the precision of a bias, which has no prior
 
@@ -38,6 +40,13 @@ class Design(NamedTuple):
     def only(self, indicators: np.ndarray) -> "Design":
         inputs = self.inputs[np.append(0, 1 + indicators)]
         return self._replace(inputs=inputs, means=self.means[indicators])
+
+    def thinned(self, stride: int) -> "Design":
+        """Every so many rows, and the half rows."""
+        rows = len(self.counts) - max(len(self.outcomes), 2)
+        kept = np.append(np.arange(0, rows, stride), np.arange(rows, len(self.counts)))
+        inputs, outcomes = self.inputs.take(kept, 1), self.outcomes.take(kept, 1)
+        return Design(inputs, self.means, outcomes, self.counts[kept])
 
     def judge(self, weights: np.ndarray) -> tuple[float, np.ndarray]:
         """The log-likelihood of (outputs, 1 + indicators) weights, and each output's chances."""
@@ -78,11 +87,13 @@ def regress(
         return fit - (weights**2 @ precisions).sum() / 2, chances
 
     weights = design.null_weights() if start is None else start
+    if len(design.counts) > _MANY_ROWS and not weights[:, 1:].any():
+        weights = regress(design.thinned(_STRIDE), variances, weights)
     fit, chances = judged(weights)
     for _ in range(_MAX_STEPS):
         slopes = design.slopes(chances) - weights * precisions
         step = _newton_step(design, chances, precisions, slopes)
-        if (step * slopes).sum() < 2 * max(_CLOSE, 1e-6 * -fit):
+        if (step * slopes).sum() < 2 * max(_CLOSE, _CLOSE_SHARE * -fit):
             return weights + step
         for share in 0.5 ** np.arange(20):
             if (found := judged(weights + share * step))[0] > fit:
@@ -111,8 +122,9 @@ def _newton_step(
 
     def times_hessian(v: np.ndarray) -> np.ndarray:
         moves = v.astype(np.float32) @ design.inputs
-        moves -= (moves * chances).sum(axis=0)
-        return (moves * counted) @ design.inputs.T + v * precisions
+        moves -= np.einsum("or,or->r", moves, chances)
+        moves *= counted
+        return (design.inputs @ moves.T).T + v * precisions
 
     def guess(r: np.ndarray) -> np.ndarray:
         solved = left @ (left.T @ r @ right / sizes) @ right.T

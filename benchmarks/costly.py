@@ -13,17 +13,21 @@ from pathlib import Path
 from time import process_time
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 import eda
 
 Gains = Callable[[dict], list[float]]
+Variable = eda.Choice | eda.Int | eda.Real
 
 
 class Spent(BaseException):
     """The budget is used up. It is no `Exception`, which a tool might take for a failed point."""
 
 
-def auto(gains: Gains, space: eda.Space, count: int, budget: int | None, seed: int, batch=1):
+def auto(
+    gains: Gains, space: eda.Space, count: int, budget: int | None, seed: int, batch: int = 1
+) -> None:
     names = [f"gain{i}" for i in range(count)]
     if count == 1:
         run = eda.Run(space, sense="max", budget=budget, seed=seed, batch=batch)
@@ -44,10 +48,12 @@ def random(gains: Gains, space: eda.Space, count: int, budget: int, seed: int) -
         gains(point)
 
 
-def by_optuna(sampler: str, gains: Gains, space: eda.Space, count: int, budget: int, seed: int):
+def by_optuna(
+    sampler: str, gains: Gains, space: eda.Space, count: int, budget: int, seed: int
+) -> None:
     import optuna
 
-    def suggest(trial: optuna.Trial, name: str, variable) -> object:
+    def suggest(trial: optuna.Trial, name: str, variable: Variable) -> object:
         if isinstance(variable, eda.Choice):
             return trial.suggest_categorical(name, variable.choices)
         ask = trial.suggest_int if isinstance(variable, eda.Int) else trial.suggest_float
@@ -69,10 +75,12 @@ def pymoo(gains: Gains, space: eda.Space, count: int, budget: int, seed: int) ->
     from pymoo.core.problem import ElementwiseProblem
     from pymoo.optimize import minimize
 
-    def converted(v) -> variable.Variable:
+    def converted(v: Variable) -> variable.Variable:
         if isinstance(v, eda.Choice):
             return variable.Choice(options=list(v.choices))
-        return (variable.Integer if isinstance(v, eda.Int) else variable.Real)(bounds=(v.low, v.high))
+        return (variable.Integer if isinstance(v, eda.Int) else variable.Real)(
+            bounds=(v.low, v.high)
+        )
 
     class Problem(ElementwiseProblem):
         def _evaluate(self, x: dict, out: dict) -> None:
@@ -134,7 +142,14 @@ class Runs:
         self._kept = dict(map(json.loads, lines))
 
     def get(
-        self, name: str, tool: str, gains: Gains, space: eda.Space, count: int, budget: int, seed: int
+        self,
+        name: str,
+        tool: str,
+        gains: Gains,
+        space: eda.Space,
+        count: int,
+        budget: int,
+        seed: int,
     ) -> tuple[np.ndarray, float]:
         """`trace`'s gains, as (points, objectives), and its seconds."""
         if (key := f"{name}/{tool}/{budget}/{seed}") not in self._kept:
@@ -165,5 +180,5 @@ def arguments(description: str, tools: str) -> argparse.ArgumentParser:
     return parser
 
 
-def geometric_mean(values, axis: int | tuple[int, ...] | None = None) -> np.ndarray:
+def geometric_mean(values: ArrayLike, axis: int | tuple[int, ...] | None = None) -> np.ndarray:
     return np.exp(np.log(values).mean(axis=axis))

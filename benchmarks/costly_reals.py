@@ -7,6 +7,8 @@ runs on instance s + 1, which shifts and rotates each function. On the examples 
 the least errors. Lower is better. Each peer is compared with the first tool on the peer's seeds.
 """
 
+from argparse import Namespace
+
 import ioh
 import numpy as np
 from costly import Runs, arguments, geometric_mean
@@ -29,7 +31,7 @@ def bbob_gaps(runs: Runs, tool: str, n: int, function: int, budget: int, seed: i
     return np.maximum(-found[:, 0], 1e-8)
 
 
-def losses(runs: Runs, tool: str, problem: str, args, seed: int) -> list[np.ndarray]:
+def losses(runs: Runs, tool: str, problem: str, args: Namespace, seed: int) -> list[np.ndarray]:
     """A trace for each function of the problem."""
     if problem not in EXAMPLES:
         n = int(problem.removeprefix("bbob"))

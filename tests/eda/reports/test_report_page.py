@@ -45,7 +45,7 @@ def test_a_report_leads_with_what_matters_and_has_the_whole_best_point(page, tmp
     for name in names:
         expect(page.locator(".settings")).to_contain_text(f"{name}{result.x[name]}")
     expect(page.locator(".effects .pickable").first).to_contain_text(f"{CLOSER}set it to True")
-    expect(page.locator(".interactions td").first).to_contain_text("b × c")  # noqa: RUF001
+    expect(page.locator(".interactions td").first).to_contain_text("b × c")
     assert sorted(page.locator(".viewport text").all_text_contents())[1:] == names[1:]
     page.get_by_role("button", name="b", exact=True).press("Enter")
     expect(page.get_by_role("img", name="value against b")).to_be_visible()

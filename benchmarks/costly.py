@@ -5,11 +5,13 @@ Each takes an objective that returns a list of gains, which it maximises until `
 
 import argparse
 import json
+import logging
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from time import process_time
 
 import numpy as np
@@ -68,6 +70,28 @@ def by_optuna(
     study.optimize(lambda t: gains({n: suggest(t, n, v) for n, v in variables.items()}), trials)
 
 
+def smac(gains: Gains, space: eda.Space, count: int, budget: int, seed: int) -> None:
+    """SMAC's random forest, as its facade for hyperparameters sets it up."""
+    from ConfigSpace import ConfigurationSpace
+    from smac import HyperparameterOptimizationFacade, Scenario
+
+    ranges = {
+        name: list(v.choices) if isinstance(v, eda.Choice) else (v.low, v.high)
+        for name, v in zip(space.names, space.variables, strict=True)
+    }
+    with TemporaryDirectory() as folder:
+        scenario = Scenario(
+            ConfigurationSpace(ranges, seed=seed),
+            output_directory=Path(folder),
+            deterministic=True,
+            n_trials=budget,
+            seed=seed,
+        )
+        HyperparameterOptimizationFacade(
+            scenario, lambda config, seed: -gains(dict(config))[0], logging_level=logging.ERROR
+        ).optimize()
+
+
 def pymoo(gains: Gains, space: eda.Space, count: int, budget: int, seed: int) -> None:
     """NSGA-II with 20 members: its usual 100 would make these budgets a random search."""
     from pymoo.algorithms.moo.nsga2 import NSGA2
@@ -103,6 +127,7 @@ TOOLS = OURS | {
     "tpe": partial(by_optuna, "TPESampler"),
     "optuna-nsga2": partial(by_optuna, "NSGAIISampler"),
     "pymoo-nsga2": pymoo,
+    "smac": smac,
     "random": random,
 }
 

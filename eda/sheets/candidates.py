@@ -45,6 +45,8 @@ def complete(
     listed = space.every_row(int(space.count)) if alike else None
     if listed is None:
         return
+    numbers = [[_number(cell, decimal) for cell in column] for column in cells.T]
+    digits = [max(map(_decimals, column)) for column in numbers]
     for places in alike.values():
         given = ~is_open[places[0]]
         keys = pd.MultiIndex.from_arrays(listed[:, given].T)
@@ -58,12 +60,21 @@ def complete(
             for j, (name, span) in enumerate(zip(space.names, space.spans, strict=True)):
                 faults[name].pop(i, None)
                 if is_near[i, span.start]:
-                    is_near[i, span] = not _is_rounded(cells[i, j], point.get(name), decimal)
+                    is_near[i, span] = not _is_rounded(numbers[j][i], point.get(name), digits[j])
 
 
-def _is_rounded(cell: object, value: object, decimal: str | None) -> bool:
-    if not (read := quantity(cell, decimal)) or not isinstance(value, Real):
-        return False
-    places = -int(Decimal(repr(read.number)).normalize().as_tuple().exponent)
-    slack = 0.5001 * 10.0**-places if places > 0 else _WHOLE_ROUNDING * abs(read.number)
-    return abs(float(value) - read.number) <= slack
+def _number(cell: object, decimal: str | None) -> float:
+    return read.number if (read := quantity(cell, decimal)) else np.nan
+
+
+def _decimals(number: float) -> int:
+    if not np.isfinite(number):
+        return 0
+    return max(0, -int(Decimal(repr(float(number))).normalize().as_tuple().exponent))
+
+
+def _is_rounded(number: float, value: object, column_decimals: int) -> bool:
+    """A whole number among decimals is taken to have as many, as 1.0 has beside 0.4."""
+    decimals = _decimals(number) or column_decimals
+    slack = 0.5001 * 10.0**-decimals if decimals else _WHOLE_ROUNDING * abs(number)
+    return isinstance(value, Real) and abs(float(value) - number) <= slack

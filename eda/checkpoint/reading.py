@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import sqlite3
+import time
 import struct
 import weakref
 from collections.abc import Iterator, Sequence
@@ -96,11 +97,14 @@ def load(path: str | PathLike[str]) -> Stored:
 
 def missing_log(path: Path) -> list[str]:
     """A warning if the file was in use by a run, and the log that it wrote to is not beside it."""
-    if not path.is_file() or _log_of(path).exists():
-        return []
-    with path.open("rb") as file:
-        if not _USES_A_LOG.match(file.read(20)):
+    # A writer that is tidying up removes the log a moment before it says so in the file.
+    for pause in (0, 0.05, 0.5):
+        time.sleep(pause)
+        if not path.is_file() or _log_of(path).exists():
             return []
+        with path.open("rb") as file:
+            if not _USES_A_LOG.match(file.read(20)):
+                return []
     return [
         f"{path} is from a run that was killed or is still going, which keeps its latest "
         f"evaluations in {path.name}-wal. If this is a copy, bring that file along too."

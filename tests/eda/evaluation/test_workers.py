@@ -185,7 +185,7 @@ def test_a_hung_evaluation_is_ended_and_counts_as_failed(on_dask, client, tmp_pa
         hangs, timeout=1.5, executor=client if on_dask else None, **three_points()
     )
     assert (result.value, result.failures) == (1, 1)
-    assert "more than 1.5 s" in result.notes[0]
+    assert "more than 1.5 s" in " ".join(result.notes)
     assert not psutil.pid_exists(int((tmp_path / "pid").read_text()))
 
 

@@ -20,8 +20,7 @@ def test_a_report_shows_the_run(page, tmp_path):
     assert list(facts.values())[:2] == [f"{result.value:g}", f"{result.evaluations:,}"]
     assert (facts["algorithm"], facts["scramble"]) == ("auto", "7")
     expect(page.locator(".point")).to_have_text("".join(map(str, result.x)))
-    chart = page.get_by_role("img", name="best value against evaluations")
-    chart.hover(position={"x": chart.bounding_box()["width"] - 30, "y": 50})
+    page.get_by_role("img", name="best value against evaluations").locator("svg").hover()
     expect(page.get_by_role("tooltip")).to_contain_text("best value: ")
     expect(page.locator(".viewport text")).to_have_count(45)
     # Nine blocks of five are 90 pairs, and twice as many arrows.

@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 import re
 import sqlite3
-import time
 import struct
+import time
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress

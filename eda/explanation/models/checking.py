@@ -12,15 +12,15 @@ import numpy as np
 
 from eda.explanation.models.basis import Basis
 from eda.explanation.models.observations import Observations
+from eda.explanation.models.variance import Z90
 
 _PROBES, _MOST_CELLS = 500, 2_000_000  # random points that stand for the space, and their size
-_COVERAGE = 0.9
 
 
 class Check(NamedTuple):
     """skill: the share of the variance that is predicted, as tried or as weighted: the lesser.
 
-    widening: what intervals must be multiplied by to hold 90% of the space; at least 1.
+    widening: how many times as large the errors are as the intervals expect; at least 1.
     """
 
     skill: float
@@ -31,14 +31,8 @@ def checked(basis: Basis, seen: Observations, errors: np.ndarray, reach: np.ndar
     """From the `errors` at points left out, and the half-widths of their 90% intervals."""
     even, (territories, remoteness) = np.full(len(seen), 1 / len(seen)), _weights(basis, seen)
     skills = [_skill(seen.values, errors, each) for each in (even, (even + 3 * territories) / 4)]
-    weights = (territories + remoteness) / 2
-    ratios = np.abs(errors) / reach
-    order = np.argsort(ratios)
-    # The point to come is one more among about 1 / sum(weights^2).
-    place = np.searchsorted(
-        np.cumsum(weights[order]), min(_COVERAGE * (1 + weights @ weights), 0.999)
-    )
-    return Check(min(skills), max(1.0, float(ratios[order[place]])))
+    excess = np.sqrt((territories + remoteness) / 2 @ (errors * Z90 / reach) ** 2)
+    return Check(min(skills), max(1.0, float(excess)))
 
 
 def _skill(values: np.ndarray, errors: np.ndarray, weights: np.ndarray) -> float:

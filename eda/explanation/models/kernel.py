@@ -3,11 +3,13 @@
 With k_i the centred kernel of column i, it is the sum of
 
     a constant, and each feature's own variance     an additive model, however rough
-    c_ij k_i k_j for a few pairs                    links that stand out
+    c_ij (k_i k_j + k_i + k_j) for a few pairs      links that stand out
     c (prod(1 + w_i k_i) - 1 - sum(w_i k_i))        every order of interaction, spread widely
     misfit, and noise that repeats average away
 
-The third is the ANOVA kernel of Durrande and others (2013), less its first orders.
+The third is the ANOVA kernel of Durrande and others (2013), less its first orders. A link brings
+main effects with it: without them, an effect seen at one level of the other variable would be
+taken to reverse at the next, where nothing was seen.
 """
 
 from __future__ import annotations
@@ -96,11 +98,20 @@ class Gram:
         """A vector whose product with a triangle sums `matrix` times that triangle's matrix."""
         return matrix.take(self._entries) * self._twice
 
+    def mains(self, variances: Variances) -> np.ndarray:
+        """The variance of each feature: its own, and what its column's links bring."""
+        basis, mains = self.basis, variances.mains.copy()
+        brought = np.zeros(len(basis))
+        for pair, variance in variances.pairs.items():
+            brought[list(pair)] += variance
+        mains[basis.joint] += (brought[basis.owner] * basis.spectrum)[basis.joint]
+        return mains
+
     def solve(self, variances: Variances) -> Solved | None:
         """None if the covariance is not positive definite, through rounding."""
         seen, (linked, spread) = self.seen, variances.interactions(self.kernels)
         matrix = self.square(linked + spread + CONSTANT)
-        matrix += (self.features * variances.mains) @ self.features.T
+        matrix += (self.features * self.mains(variances)) @ self.features.T
         matrix.flat[:: len(seen) + 1] += self.nugget(variances, seen.counts)
         root, failed = lapack.dpotrf(matrix.T, overwrite_a=True, clean=False)
         if failed or not np.isfinite(half_log_det := np.log(root.diagonal()).sum()):
@@ -121,9 +132,9 @@ class Gram:
         return [
             (
                 np.add(*v.interactions(across)).reshape(len(features), -1)
-                + (features * v.mains) @ self.features.T
+                + (features * self.mains(v)) @ self.features.T
                 + CONSTANT,
-                np.add(*v.interactions(own)) + features**2 @ v.mains + CONSTANT,
+                np.add(*v.interactions(own)) + features**2 @ self.mains(v) + CONSTANT,
             )
             for v in each
         ]

@@ -18,6 +18,7 @@ def redrawn_pairs(gram: Gram, pairs: Pairs, solved: Solved, rng: np.random.Gener
     for i, j in [*pairs, *_promising(gram, pairs, solved)]:
         present = pairs.pop((i, j), 0.0)
         block = (gram.blocks[i][:, :, None] * gram.blocks[j][:, None]).reshape(len(alpha), -1)
+        block = np.hstack([block, gram.blocks[i], gram.blocks[j]])
         through = inverse @ block
         gains, directions = np.linalg.eigh(block.T @ through)
         pulls, changes = alpha @ block @ directions, (_SIZES - present)[:, None]

@@ -18,6 +18,7 @@ _NOTICED = 8.0  # the chi-square, beyond its degrees of freedom, at which a pair
 #: The support of a link that noise may have made, the own parts over which it rises to 1, and the
 #: skill from which it is 1 anyway.
 _IF_MAYBE_NOISE, _OWN_PART, _NO_ROOM_FOR_NOISE = 0.75, (0.2, 0.4), 0.97
+_MOST_HIDDEN = 2.0
 _FEW_STRAYS = 3  # a link must not rest on so few points
 
 
@@ -28,7 +29,9 @@ class AveragedProcess:
         self._draws = [(variances, own) for variances, own in solved if own]
         self.residual = float(np.mean([gram.nugget(variances, 1) for variances in draws]))
         errors, variances = self.left_out
-        self.skill, self.widening = checked(self.basis, gram.seen, errors, Z90 * np.sqrt(variances))
+        self.skill, excess = checked(self.basis, gram.seen, errors, Z90 * np.sqrt(variances))
+        # The variances have bent to those very points, which hides about as much again.
+        self.widening = excess * min(excess, _MOST_HIDDEN)
 
     @cached_property
     def left_out(self) -> tuple[np.ndarray, np.ndarray]:
@@ -68,7 +71,7 @@ class AveragedProcess:
         span, means, covariances = self.basis.span(column), [], []
         features = np.insert(self._gram.features[:, span], 0, 1, axis=1)
         for variances, solved in self._draws:
-            prior = np.r_[CONSTANT, variances.mains[span]]
+            prior = np.r_[CONSTANT, self._gram.mains(variances)[span]]
             across = features * prior
             means.append(solved.alpha @ across)
             covariances.append(np.diag(prior) - across.T @ solved.inverse @ across)
@@ -128,7 +131,7 @@ class AveragedProcess:
         v - v^2 f'K^-1 f. Summed over terms, both are products of the `squared` kernels.
         """
         gram, basis = self._gram, self.basis
-        c, w, mains = variances.factor, variances.weights, variances.mains
+        c, w, mains = variances.factor, variances.weights, gram.mains(variances)
         scaled = w[:, None] ** 2 * squared
         product = np.prod(1 + scaled, axis=0)
         within = scaled / (1 + scaled)

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 """An explanation must not be sure of what is not so."""
 
 import numpy as np
@@ -99,3 +101,13 @@ def test_variables_that_a_rule_ties_are_pointed_out():
     found = eda.explain(space, runs, "y")
     assert "a goes with b." in found.summary()
     assert not sure_pairs(found)
+
+
+def test_an_effect_seen_at_one_level_is_not_taken_to_reverse_at_the_other():
+    # Sizes from lzma. A short nice_len was tried in mode 2 alone, and is poor in both.
+    variables = dict.fromkeys(["lc", "lp", "pb"], eda.Int(0, 4))
+    variables |= {"nice_len": eda.Int(4, 273, log=True), "mode": eda.Choice([1, 2])}
+    space = eda.Space(variables | {"mf": eda.Choice([3, 4, 18, 19, 20])})
+    found = eda.explain(space, Path(__file__).parents[2] / "fixtures/lzma-runs.csv", "value")
+    unseen = found.predict({"lc": 0, "lp": 0, "pb": 2, "nice_len": 4, "mode": 1, "mf": 4})
+    assert unseen["high"].item() > 3400  # it is 3,784, and the mirror image about 2,400

@@ -7,15 +7,14 @@ only what every release has, so that it can be run on an older one for compariso
 """
 
 import argparse
-import os
 import time
 import warnings
 from collections.abc import Callable, Iterator
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from data import public
 from sklearn import datasets
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer, KNNImputer
@@ -24,10 +23,6 @@ import depnet
 
 QUESTIONS = 25  # for each table and each amount of evidence
 HIDDEN = 0.2
-
-
-def public(name: str) -> Path:
-    return Path(os.environ["DEPNET_DATA"]) / name
 
 
 def mushrooms() -> pd.DataFrame:

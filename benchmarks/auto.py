@@ -1,7 +1,6 @@
 """What `auto` costs on scrambled black boxes, in evaluations and in time.
 
-python benchmarks/auto.py evaluations --data FOLDER   (FOLDER holds cnf/ and maxcut/)
-python benchmarks/auto.py generality | time | scaling | endurance
+python benchmarks/auto.py evaluations | generality | time | scaling | endurance
 """
 
 import argparse
@@ -9,7 +8,6 @@ import resource
 from collections.abc import Callable, Iterator
 from functools import partial
 from math import exp, inf, log, sqrt
-from pathlib import Path
 from statistics import median
 from time import perf_counter, process_time
 
@@ -22,14 +20,14 @@ import eda
 SLACK = 1e-7  # some goals are rounded
 
 
-def calls_to_goal(row: Row, seed: int, data: Path | None) -> float:
-    f = BlackBox(row.name, seed, data)
-    options = {"target": row.goal - SLACK, "budget": 4 * row.target, "seed": seed}
+def calls_to_goal(row: Row, seed: int) -> float:
+    f = BlackBox(row.name, seed)
+    options = {"target": row.goal - SLACK, "budget": row.budget, "seed": seed}
     return f.calls if eda.maximize(f, eda.Bits(f.n), **options).stop_reason == "target" else inf
 
 
-def gomea_to_goal(row: Row, seed: int, data: Path | None) -> tuple[float, float]:
-    f = BlackBox(row.name, seed, data)
+def gomea_to_goal(row: Row, seed: int) -> tuple[float, float]:
+    f = BlackBox(row.name, seed)
     calls, seconds = run_gomea(f, f.n, goal=row.goal - SLACK, budget=_peer_budget(row), seed=seed)
     return calls or inf, seconds
 
@@ -39,8 +37,11 @@ def _peer_budget(row: Row) -> int:
 
 
 def _rows(args: argparse.Namespace) -> list[Row]:
-    chosen = [row for row in ROWS if any(part in row.name for part in args.only)]
-    return [row for row in chosen if args.data or "/" not in row.name]
+    return [row for row in ROWS if any(part in row.name for part in args.only)]
+
+
+def _seeds(args: argparse.Namespace) -> range:
+    return range(args.first_seed, args.first_seed + args.seeds)
 
 
 def _count(calls: float, limit: int) -> str:
@@ -48,26 +49,25 @@ def _count(calls: float, limit: int) -> str:
 
 
 def evaluations(args: argparse.Namespace) -> Iterator[list[str]]:
-    yield ["Problem", "auto", "Target", "gomea", "P3", "DSMGA-II"]
+    yield ["Problem", "auto", "gomea", "P3", "DSMGA-II"]
     for row in _rows(args):
-        ours = median(calls_to_goal(row, seed, args.data) for seed in range(args.seeds))
-        peer = [gomea_to_goal(row, seed, args.data)[0] for seed in range(args.peer_seeds)]
-        target = f"{row.target:,}" + (" (missed)" if ours > row.target else "")
+        ours = median(calls_to_goal(row, seed) for seed in _seeds(args))
+        peer = [gomea_to_goal(row, seed)[0] for seed in range(args.peer_seeds)]
         live = _count(median(peer), _peer_budget(row)) if peer else ""
-        yield [row.name, _count(ours, 4 * row.target), target, live, row.p3, row.dsmga2]
+        yield [row.name, _count(ours, row.budget), live, row.p3, row.dsmga2]
 
 
 def time(args: argparse.Namespace) -> Iterator[list[str]]:
     yield ["Problem", "auto, s", "gomea, s", "Ratio"]
     for row in _rows(args):
         if any(kind in row.name for kind in ("trap", "mmdp", "hiff", "Ising")):
-            calls_to_goal(row, 99, None)  # load the kernels
+            calls_to_goal(row, 99)  # load the kernels
             ours, theirs = [], []
             for seed in range(args.peer_seeds):
                 started = perf_counter()
-                calls_to_goal(row, seed, None)
+                calls_to_goal(row, seed)
                 ours.append(perf_counter() - started)
-                theirs.append(gomea_to_goal(row, seed, None)[1])
+                theirs.append(gomea_to_goal(row, seed)[1])
             mine, peer = median(ours), median(theirs)
             yield [row.name, f"{mine:.3f}", f"{peer:.3f}", f"{mine / peer:.2f}"]
 
@@ -80,7 +80,7 @@ def generality(args: argparse.Namespace) -> Iterator[list[str]]:
         return f.calls - 1 if f(result.x) == 45 else inf
 
     def row(name: str, measure: Callable[[int], float], form: str = ",.0f") -> list[str]:
-        return [name, format(median(map(measure, range(args.seeds))), form)]
+        return [name, format(median(map(measure, _seeds(args))), form)]
 
     noise = np.random.default_rng(0)
     distortions = {
@@ -102,8 +102,8 @@ def generality(args: argparse.Namespace) -> Iterator[list[str]]:
         lopsided = partial(_lopsided_cost, distortions[name])
         yield row(f"lopsided trap:5x9 as {name}: evaluations", lopsided)
     yield row("labs:64: merit factor at 100,000", lambda s: _best("labs:64", 100_000, s), ".2f")
-    for name in ("maxcut/G11.txt", "cnf/uf100-01.cnf") if args.data else ():
-        yield row(f"{name}: value at 10,000", lambda s, n=name: _best(n, 10_000, s, args.data))
+    for name in ("maxcut/G11.txt", "cnf/uf100-01.cnf"):
+        yield row(f"{name}: value at 10,000", lambda s, n=name: _best(n, 10_000, s))
 
 
 def _lopsided_cost(distort: Callable[[float], float], seed: int) -> float:
@@ -119,16 +119,16 @@ def _lopsided_cost(distort: Callable[[float], float], seed: int) -> float:
     return result.evaluations if result.stop_reason == "target" else inf
 
 
-def _best(name: str, budget: int, seed: int, data: Path | None = None) -> float:
-    f = BlackBox(name, seed, data)
+def _best(name: str, budget: int, seed: int) -> float:
+    f = BlackBox(name, seed)
     return eda.maximize(f, eda.Bits(f.n), budget=budget, seed=seed).value
 
 
 def scaling(args: argparse.Namespace) -> Iterator[list[str]]:
     yield ["Problem", "Evaluations", "Per n ln n", "Peak memory, MB"]
     for blocks in (20, 50, 100, 200):
-        row, n = Row(f"trap:5x{blocks}", 5 * blocks, 100_000, ""), 5 * blocks
-        calls = median(calls_to_goal(row, seed, None) for seed in range(args.seeds))
+        row, n = Row(f"trap:5x{blocks}", 5 * blocks, 400_000, ""), 5 * blocks
+        calls = median(calls_to_goal(row, seed) for seed in _seeds(args))
         yield [row.name, f"{calls:,.0f}", f"{calls / (n * log(n)):.2f}", _peak_memory()]
 
 
@@ -154,8 +154,8 @@ def main() -> None:
     tables = {f.__name__: f for f in (evaluations, generality, time, scaling, endurance)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=tables)
-    parser.add_argument("--data", type=Path)
     parser.add_argument("--seeds", type=int, default=11)
+    parser.add_argument("--first-seed", type=int, default=1000)
     parser.add_argument("--peer-seeds", type=int, default=3)
     parser.add_argument("--only", nargs="+", default=[""], help="parts of problems' names")
     args = parser.parse_args()

@@ -13,7 +13,8 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from answers import mushrooms, public
+from answers import mushrooms
+from data import public
 from sklearn import datasets
 from tables import GATES, density, full_regression
 
@@ -104,8 +105,8 @@ def cost(args: argparse.Namespace) -> None:
         "wine": datasets.load_wine(as_frame=True).frame,
         "mushrooms": mushrooms(),
         "alarm": depnet.load(public("bif/alarm.bif")).sample(5000, seed=0),
-        "nltcs": density(public(""), "nltcs", "train"),
-        "plants": density(public(""), "plants", "train"),
+        "nltcs": density("nltcs", "train"),
+        "plants": density("plants", "train"),
         "wide": pd.DataFrame(small_effects("causes", 0, 3000, 150)),
     }
     for gate in args.gates:

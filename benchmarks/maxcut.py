@@ -1,6 +1,6 @@
 """Max-Cut with stated terms: `auto` beside the simulated annealer of dwave-samplers.
 
-python benchmarks/maxcut.py FOLDER   (FOLDER holds G1.txt, G11.txt, G14.txt and G43.txt)
+python benchmarks/maxcut.py
 """
 
 import argparse
@@ -9,6 +9,7 @@ from time import perf_counter
 
 import dimod
 import numpy as np
+from data import public
 from dwave.samplers import SimulatedAnnealingSampler
 
 import eda
@@ -33,7 +34,6 @@ def dwave_cut(path: Path, seconds: float, sweeps: int, seed: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
     parser.add_argument("--graphs", nargs="+", default=list(BEST_KNOWN))
     parser.add_argument("--seconds", type=float, default=10)
     parser.add_argument("--sweeps", type=int, default=20_000, help="of each of dwave's anneals")
@@ -43,7 +43,7 @@ def main() -> None:
         "| Graph | Best known | auto | auto's seconds | dwave-samplers |\n|---|---:|---:|---:|---:|"
     )
     for name in args.graphs:
-        path = args.folder / f"{name}.txt"
+        path = public(f"maxcut/{name}.txt")
         problem = problems.read(path, format="maxcut", scramble=args.seed)
         eda.solve(problem, budget=4)  # load the kernels
         ours = eda.solve(problem, seconds=args.seconds, seed=args.seed)

@@ -7,13 +7,12 @@
 The tables are in the folder `landscapes` under DEPNET_DATA, whose index.csv credits each one.
 """
 
-import os
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from data import public
 
 
 @dataclass(frozen=True)
@@ -29,14 +28,8 @@ class Landscape:
     gains: np.ndarray
 
 
-def folder() -> Path:
-    if "DEPNET_DATA" not in os.environ:
-        raise SystemExit("set DEPNET_DATA to the folder of public data; see docs/development.md.")
-    return Path(os.environ["DEPNET_DATA"]) / "landscapes"
-
-
 def index() -> pd.DataFrame:
-    return pd.read_csv(folder() / "index.csv", index_col="name", keep_default_na=False)
+    return pd.read_csv(public("landscapes/index.csv"), index_col="name", keep_default_na=False)
 
 
 def suite() -> list[str]:
@@ -47,7 +40,7 @@ def suite() -> list[str]:
 @cache
 def load(name: str) -> Landscape:
     entry = index().loc[name]
-    rows = pd.read_csv(folder() / f"{name}.csv.xz", keep_default_na=False)
+    rows = pd.read_csv(public(f"landscapes/{name}.csv.xz"), keep_default_na=False)
     objectives = entry["objectives"].split()
     settings = rows.drop(columns=objectives)
     levels = [pd.factorize(column, sort=True) for _, column in settings.items()]

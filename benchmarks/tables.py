@@ -1,9 +1,8 @@
-"""Dependency networks on tables: fit, speed, scale, queries and imputation.
+"""Dependency networks on tables: fit, speed, scale and exact queries.
 
-python benchmarks/tables.py {fit,speed,scale,queries,impute,curve} [--data FOLDER]
+python benchmarks/tables.py {fit,speed,scale,queries,curve}
 
-The folder holds density/{nltcs,plants}.{train,test}.data, bif/{alarm,asia}.bif and
-tables/mushrooms.csv. `scale` needs no data.
+DEPNET_DATA names the folder with density/ and bif/. `scale` needs no data.
 """
 
 import argparse
@@ -14,11 +13,11 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from data import public
 
 import depnet
 
@@ -30,8 +29,8 @@ def timed(work: Callable[[], Any]) -> tuple[Any, float]:
     return work(), time.perf_counter() - began
 
 
-def density(data: Path, name: str, part: str) -> pd.DataFrame:
-    return pd.read_csv(data / "density" / f"{name}.{part}.data", header=None)
+def density(name: str, part: str) -> pd.DataFrame:
+    return pd.read_csv(public(f"density/{name}.{part}.data"), header=None)
 
 
 def full_regression(train: np.ndarray, test: np.ndarray) -> float:
@@ -49,7 +48,7 @@ def full_regression(train: np.ndarray, test: np.ndarray) -> float:
 
 def fit(args: argparse.Namespace) -> None:
     for name in ("nltcs", "plants"):
-        train, test = density(args.data, name, "train"), density(args.data, name, "test")
+        train, test = density(name, "train"), density(name, "test")
         varying = int((train.nunique() > 1).sum())
         peer = full_regression(train.to_numpy(), test.to_numpy())
         print(f"{name:7} scikit-learn  PLL {peer:8.4f}  links {varying * (varying - 1):5}")
@@ -62,7 +61,7 @@ def fit(args: argparse.Namespace) -> None:
 def speed(args: argparse.Namespace) -> None:
     from pgmpy.estimators import TreeSearch
 
-    train = density(args.data, "plants", "train").rename(columns=str)
+    train = density("plants", "train").rename(columns=str)
     search = TreeSearch(train, root_node="1")
     _, peer = timed(partial(search.estimate, "chow-liu", show_progress=False))
     print(f"pgmpy Chow-Liu {peer:7.3f} s")
@@ -97,7 +96,7 @@ def queries(args: argparse.Namespace) -> None:
     from pgmpy.readwrite import BIFReader
 
     for name in ("alarm", "asia"):
-        model = BIFReader(args.data / "bif" / f"{name}.bif").get_model()
+        model = BIFReader(public(f"bif/{name}.bif")).get_model()
         net, peer = (
             depnet.DependencyNetwork.from_bayesian_network(model),
             VariableElimination(model),
@@ -117,20 +116,9 @@ def queries(args: argparse.Namespace) -> None:
         print(name, pd.DataFrame(rows, columns=columns).groupby("exact").agg(totals), sep="\n")
 
 
-def impute(args: argparse.Namespace) -> None:
-    table = depnet.read_table(args.data / "tables" / "mushrooms.csv")
-    hidden = (np.random.default_rng(0).random(table.shape) < 0.1) & table.notna().to_numpy()
-    gappy = table.mask(hidden)
-    fills = {"column mode": gappy.fillna(gappy.mode().iloc[0])}
-    for gate in args.gates or [gate for gate in GATES if gate != "noisy-or"]:
-        fills[gate] = depnet.learn(gappy, gate).impute(gappy, seed=0)
-    for name, filled in fills.items():
-        print(f"{name:12} {(filled == table).to_numpy()[hidden].mean():.1%} of {hidden.sum():,}")
-
-
 def curve(args: argparse.Namespace) -> None:
     for name in ("nltcs", "plants"):
-        table = density(args.data, name, "train")
+        table = density(name, "train")
         scores = depnet.learning_curve(table, sizes=[100, 1000, 10_000], gates=args.gates, seed=0)
         scores["gap"] = scores["train_pseudo_log_likelihood"] - scores["pseudo_log_likelihood"]
         print(
@@ -139,13 +127,10 @@ def curve(args: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (fit, speed, scale, queries, impute, curve)}
+    parts = {part.__name__: part for part in (fit, speed, scale, queries, curve)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
-    parser.add_argument("--data", type=Path)
     parser.add_argument("--gates", nargs="+", choices=GATES)
     arguments = parser.parse_args()
-    if arguments.part != "scale" and not arguments.data:
-        parser.error(f"{arguments.part} needs --data")
     warnings.simplefilter("ignore")
     parts[arguments.part](arguments)

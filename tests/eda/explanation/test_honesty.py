@@ -1,6 +1,6 @@
-from pathlib import Path
-
 """An explanation must not be sure of what is not so."""
+
+from pathlib import Path
 
 import numpy as np
 import pytest

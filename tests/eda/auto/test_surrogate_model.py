@@ -1,5 +1,6 @@
 """The surrogate's mathematics, against plain references."""
 
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -29,10 +30,10 @@ def features(rows):
     return Encoder(SPACE)(SPACE.to_unit(rows), SPACE.active(rows))
 
 
-@pytest.fixture
-def case():
+@pytest.fixture(params=[tuning.SMOOTH, tuning.RUGGED])
+def case(request):
     rng = np.random.default_rng(0)
-    process = GaussianProcess(Encoder(SPACE))
+    process = GaussianProcess(Encoder(SPACE), request.param)
     process.settings = rng.normal(size=len(process.settings)) / 2
     process.usual_noise = -3.0
     return process, SPACE.sample(30, rng), rng.normal(size=25), rng.integers(1, 4, 25)
@@ -41,14 +42,20 @@ def case():
 def plain_kernel(process, these, those):
     (p, s), (q, t) = (process._scaled(features(rows)) for rows in (these, those))
     r = np.sqrt(5) * np.linalg.norm(p[:, None] - q, axis=2)
-    return (1 - process.share) * (1 + r + r**2 / 3) * np.exp(-r) + s @ t.T + 1
+    return (
+        (1 - process.share) * (1 + r + r**2 / 3) * np.exp(-r) + s @ t.T + process.outlook.constant
+    )
+
+
+def plain_noise(process, y, repeats):
+    return np.diag(process.noise / repeats + process.outlook.blur * stats.norm.sf(y) ** 2)
 
 
 def test_predictions_are_the_textbook_ones(case):
     process, rows, y, repeats = case
     known, new = rows[:25], rows[25:]
     process.condition(features(known), y, repeats)
-    inverse = np.linalg.inv(plain_kernel(process, known, known) + np.diag(process.noise / repeats))
+    inverse = np.linalg.inv(plain_kernel(process, known, known) + plain_noise(process, y, repeats))
     across = plain_kernel(process, new, known)
     doubt = np.diag(plain_kernel(process, new, new) - across @ inverse @ across.T)
     means, deviations = process.predict(features(new))
@@ -63,7 +70,7 @@ def test_the_slope_is_that_of_the_log_posterior(case):
     def log_posterior(at):
         process.settings = at
         process.condition(features(known), y, repeats)
-        covariance = plain_kernel(process, known, known) + np.diag(process.noise / repeats)
+        covariance = plain_kernel(process, known, known) + plain_noise(process, y, repeats)
         misfit = y @ np.linalg.solve(covariance, y) + tuning.VARIANCE_PRIOR
         volume = np.linalg.slogdet(covariance)[1]
         return -((len(y) + tuning.VARIANCE_PRIOR) * np.log(misfit) + volume + at @ at) / 2
@@ -123,10 +130,12 @@ def test_the_expected_gain_in_hypervolume_matches_draws(objectives):
     assert abs(expected[0] - gains.mean()) < 4 * stats.sem(gains)
 
 
-def test_warping_keeps_the_order_and_ignores_units_and_the_depth_of_disasters():
+@pytest.mark.parametrize("rank_share", [0, 0.5])
+def test_warping_keeps_the_order_and_ignores_units_and_the_depth_of_disasters(rank_share):
+    warped = partial(targets.warped, rank_share=rank_share)
     values = np.random.default_rng(0).normal(size=40).round(1)
-    wanted = targets.warped(values)
+    wanted = warped(values)
     assert np.array_equal(stats.rankdata(wanted), stats.rankdata(values))
-    assert targets.warped(1e9 * values - 7) == pytest.approx(wanted)
-    assert targets.warped(np.where(values == values.min(), -1e308, values)) == pytest.approx(wanted)
-    assert not targets.warped(np.ones(5)).any()
+    assert warped(1e9 * values - 7) == pytest.approx(wanted)
+    assert warped(np.where(values == values.min(), -1e308, values)) == pytest.approx(wanted)
+    assert not warped(np.ones(5)).any()

@@ -1,6 +1,6 @@
 """A Gaussian process (Rasmussen and Williams 2006, chapters 2 and 5) with a kernel of two parts.
 
-    k = (1 - a) Matérn(sum_i w_i d_i) + a sum_i w_i s_i / sum_i w_i + 1
+    k = (1 - a) Matérn(sum_i w_i d_i) + a sum_i w_i s_i / sum_i w_i + constant
 
 d_i is the squared distance in column i, and s_i the product of its shapes. The first part lets
 anything interact, but says nothing far from the data. The second is additive: what it learns of a
@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import numpy as np
 from scipy.linalg import blas, lapack
-from scipy.special import expit
+from scipy.special import expit, ndtr
 
 from eda.auto.strategies.surrogate import tuning
 from eda.auto.strategies.surrogate.features import Encoder, Features
@@ -24,8 +24,8 @@ class GaussianProcess:
     scale, the additive share a, the noise, and then each column's own weight.
     """
 
-    def __init__(self, encoder: Encoder) -> None:
-        self._encoder = encoder
+    def __init__(self, encoder: Encoder, outlook: tuning.Outlook = tuning.SMOOTH) -> None:
+        self._encoder, self.outlook = encoder, outlook
         self.settings = np.zeros(3 + encoder.columns)
         #: The middle of the prior on the logarithm of the noise's share of the variance.
         self.usual_noise = tuning.EXACT_NOISE
@@ -44,19 +44,24 @@ class GaussianProcess:
             last = signs
 
     def condition(
-        self, points: Features, targets: np.ndarray, repeats: np.ndarray
+        self,
+        points: Features,
+        targets: np.ndarray,
+        repeats: np.ndarray,
+        jitter: np.ndarray | float = 0.0,
     ) -> tuple[np.ndarray, np.ndarray]:
         """Take `targets` of variance 1. Returns the means at the points, and the noise in each.
 
         Points beyond the last target are believed to score what is predicted for them: they leave
-        the means alone, and take away the doubt around them.
+        the means alone, and take away the doubt around them. `jitter` moves the weights' logs.
         """
-        self._adopt()
+        self._adopt(jitter)
         self._points = self._scaled(points)
         count, known = len(points.places), len(targets)
         noises = np.append(self.noise / repeats, np.full(count - known, self.noise))
         covariance, self._distances = self._covariance(self._points)
-        self._whiten = _inverse_root(covariance, noises)
+        blurs = np.append(self.outlook.blur * ndtr(-targets) ** 2, np.zeros(count - known))
+        self._whiten = _inverse_root(covariance, noises + blurs)
         white = self._whiten[:known, :known] @ targets
         self._pulls = white @ self._whiten[:known]
         self.variance = (white @ white + tuning.VARIANCE_PRIOR) / (known + tuning.VARIANCE_PRIOR)
@@ -68,7 +73,7 @@ class GaussianProcess:
         covariance = self._covariance(scaled)[0]
         means = covariance @ self._pulls
         white = blas.dtrmm(1.0, self._whiten, covariance.T, lower=True, overwrite_b=True)
-        prior = 2 - self.share + _squares(scaled.shapes)
+        prior = 1 - self.share + self.outlook.constant + _squares(scaled.shapes)
         return means, np.sqrt(self.variance * np.maximum(prior - _squares(white.T), 1e-14))
 
     def slope(self, points: Features, targets: np.ndarray, repeats: np.ndarray) -> np.ndarray:
@@ -91,17 +96,17 @@ class GaussianProcess:
         by_noise = pull.diagonal() @ noises / 2 * (1 - tuning.LEAST_NOISE / self.noise)
         shared = [
             tuning.SCALE_WIDTH * by_weight.sum(),
-            tuning.SHARE_WIDTH * by_share,
+            self.outlook.share_width * by_share,
             tuning.NOISE_WIDTH * by_noise,
         ]
         return np.append(shared, tuning.WEIGHT_WIDTH * by_weight) - self.settings
 
-    def _adopt(self) -> None:
+    def _adopt(self, jitter: np.ndarray | float = 0.0) -> None:
         encoder, (scale, share, noise) = self._encoder, self.settings[:3]
-        logs = tuning.SCALE_WIDTH * scale + tuning.WEIGHT_WIDTH * self.settings[3:]
+        logs = tuning.SCALE_WIDTH * scale + tuning.WEIGHT_WIDTH * self.settings[3:] + jitter
         usual = tuning.TOTAL_WEIGHT / encoder.active_columns * encoder.usual_weights
         self.weights = usual * np.exp(logs)
-        self.share = float(expit(tuning.SHARE_WIDTH * share))
+        self.share = float(expit(self.outlook.usual_share + self.outlook.share_width * share))
         self.noise = np.exp(self.usual_noise + tuning.NOISE_WIDTH * noise) + tuning.LEAST_NOISE
         self.place_weights = self.weights[encoder.place_owners]
         self._place_scales = np.sqrt(self.place_weights)
@@ -122,7 +127,7 @@ class GaussianProcess:
         np.sqrt(np.abs(root, out=root), out=root)
         covariance = (root / 3 + 1) * root + 1
         covariance *= np.exp(np.log(1 - self.share) - root)
-        covariance += scaled.shapes @ shapes.T + 1
+        covariance += scaled.shapes @ shapes.T + self.outlook.constant
         return covariance, root
 
 

@@ -17,9 +17,12 @@ from problems.spaces.types import Row, Rows
 class Model:
     """`learn` takes the outcomes, after which `promise` says where to look next."""
 
-    def __init__(self, space: SearchSpace, objectives: int) -> None:
-        self.space, self.encoder = space, Encoder(space)
-        self.processes = [GaussianProcess(self.encoder) for _ in range(objectives)]
+    def __init__(self, space: SearchSpace, objectives: int, rng: np.random.Generator) -> None:
+        self.space, self.encoder, self._rng = space, Encoder(space), rng
+        outlook = tuning.SMOOTH if len(self.encoder.fine) else tuning.RUGGED
+        # A point that is poor in one objective may be on the front.
+        self._outlook = outlook if objectives == 1 else outlook._replace(blur=0)
+        self.processes = [GaussianProcess(self.encoder, self._outlook) for _ in range(objectives)]
         self._feasibility = GaussianProcess(self.encoder)
         #: The known rows to search around, the best first.
         self.leaders: Rows = np.empty((0, space.n), space.dtype)
@@ -44,7 +47,8 @@ class Model:
             process.usual_noise = tuning.NOISY_NOISE if noisy else tuning.EXACT_NOISE
             if refit or not process.is_fitted:
                 process.fit(features.first(len(wanted)), wanted, repeats[: len(wanted)])
-            return process.condition(features, wanted, repeats[: len(wanted)])[0]
+            jitter = self._rng.normal(0, process.outlook.jitter, self.encoder.columns)
+            return process.condition(features, wanted, repeats[: len(wanted)], jitter)[0]
 
         self._has_risk, self._has_value = not is_feasible.all(), is_feasible[:known].any()
         if self._has_risk:
@@ -54,7 +58,7 @@ class Model:
             self.leaders = points.rows[points.best_first()]
             return
         values = points.table[:known].T
-        wanted = [targets.warped(each) for each in values]
+        wanted = [targets.warped(each, self._outlook.rank_share) for each in values]
         means = np.column_stack(list(map(fitted, self.processes, wanted)))
         feasible = np.flatnonzero(is_feasible[:known])
         if len(self.processes) == 1:

@@ -8,10 +8,11 @@ from scipy.special import ndtri
 from eda.core.population import Population
 
 
-def warped(values: np.ndarray) -> np.ndarray:
+def warped(values: np.ndarray, rank_share: float = 0.0) -> np.ndarray:
     """Standardised values in the same order, in which a few disasters cannot set the scale.
 
-    Those below the median become their normal scores, on the scale of the better half.
+    Those below the median become their normal scores, on the scale of the better half. Those above
+    it move that way by `rank_share`.
     """
     distinct, which, counts = np.unique(values, return_inverse=True, return_counts=True)
     if len(distinct) == 1:
@@ -20,9 +21,12 @@ def warped(values: np.ndarray) -> np.ndarray:
     middle = min(int(np.searchsorted(shares, 0.5)), len(distinct) - 2)
     gains = np.maximum(distinct / 2 - distinct[middle] / 2, 0)  # halved, so as not to overflow
     gains /= gains[-1]
-    gains /= np.sqrt(np.average(gains[middle:] ** 2, weights=counts[middle:]))
-    scores = ndtri(shares)
-    targets = (gains + np.minimum(scores - scores[middle], 0))[which]
+    scores = ndtri(shares) - ndtri(shares[middle])
+    gains, ranks = (
+        each / np.sqrt(np.average(each[middle:] ** 2, weights=counts[middle:]))
+        for each in (gains, np.maximum(scores, 0))
+    )
+    targets = (gains + rank_share * (ranks - gains) + np.minimum(scores, 0))[which]
     return (targets - targets.mean()) / targets.std()
 
 

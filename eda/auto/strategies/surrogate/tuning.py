@@ -1,5 +1,7 @@
 """The constants that steer the surrogate, each with its reason."""
 
+from typing import NamedTuple
+
 # Its share of a run
 
 #: It takes every evaluation of a budget up to this, where thinking is worth far more than its time.
@@ -42,15 +44,37 @@ ROUGH_SHARE = 0.5
 TOTAL_WEIGHT, ORDERED_WEIGHT, FINE_WEIGHT = 3.0, 2.0, 3.0
 #: The sizes of a fine column's slope, bend and waves in the additive part.
 SHAPE_SIZES = (0.6, 0.6, 0.15, 0.1)
-#: The widths of the priors on the logarithms of the weights' common scale and of each weight, on
-#: the log odds of the additive share, and on the logarithm of the noise.
-SCALE_WIDTH, WEIGHT_WIDTH, SHARE_WIDTH, NOISE_WIDTH = 0.7, 1.0, 1.5, 2.5
+#: The widths of the priors on the logarithms of the weights' common scale and of each weight, and
+#: on the logarithm of the noise.
+SCALE_WIDTH, WEIGHT_WIDTH, NOISE_WIDTH = 0.7, 1.0, 2.5
 #: The usual logarithm of the noise's share, for an objective believed exact and for a noisy one.
 EXACT_NOISE, NOISY_NOISE = -6.0, -2.0
 #: The least noise, which keeps the covariance invertible.
 LEAST_NOISE = 1e-8
 #: The belief that the variance is 1 counts for this many points.
 VARIANCE_PRIOR = 2.0
+
+
+class Outlook(NamedTuple):
+    """What kind of landscape is expected."""
+
+    #: The middle and the width of the prior on the log odds of the additive share.
+    usual_share: float
+    share_width: float
+    #: The variance of the mean. A small one keeps far places from looking as good as those seen.
+    constant: float
+    #: Each step draws the logarithms of the weights this far about their fit, which few points
+    #: leave in doubt.
+    jitter: float
+    #: The noise that is added to the worst point, and less to better ones, to spare fitting it.
+    blur: float
+    #: How far the better half of the values also count by rank.
+    rank_share: float
+
+
+#: A real calls for a model that can be exact. Choices alone make a rough, mostly additive one.
+SMOOTH = Outlook(usual_share=0, share_width=1.5, constant=1, jitter=0, blur=0, rank_share=0)
+RUGGED = Outlook(0.6, share_width=0.5, constant=0.25, jitter=0.45, blur=0.12, rank_share=0.5)
 
 # Fitting
 

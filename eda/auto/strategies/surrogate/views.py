@@ -20,7 +20,7 @@ class WideView:
 
     def __init__(self, archive: Archive, task: Task) -> None:
         self._archive, self._space = archive, task.space
-        self._model = Model(task.space, task.objectives)
+        self._model = Model(task.space, task.objectives, task.rng)
         self._ascent = Ascent(self._model, task.rng, archive.is_new)
         self._refit_at = 0.0
 

@@ -3,6 +3,7 @@
 landscapes  importances, links and intervals after 100 evaluations, against each table's own
 additive    how often a sum of single effects is given a link
 planted     how often one pair among 20 noisy bits, or among 7 reals, is the surest link
+noise       how often, under pure noise, the reported best is within 2 standard errors of the truth
 cost        CPU seconds of an explanation, against those of Optuna's fANOVA
 """
 
@@ -119,18 +120,19 @@ def additive(seeds: range, _: int) -> None:
     print("runs with a link of confidence 0.9, and runs that say 'No interaction'")
     for kind in ("bits", "choices", "reals", "mixed"):
         for budget in (40, 150):
-            for noise in (0, 0.3):
+            for deviation in (0, 0.3):
                 linked = cleared = 0
                 for seed in seeds:
                     rng = np.random.default_rng([seed, 1])
                     space, f = sum_of_effects(kind, rng)
                     result = eda.maximize(
-                        with_noise(f, noise, rng), space, budget=budget, seed=seed
+                        with_noise(f, deviation, rng), space, budget=budget, seed=seed
                     )
                     links = result.interactions()
                     linked += (links["confidence"] >= SURE).any()
                     cleared += links.attrs["verdict"].startswith("No interaction")
-                print(f"{kind:8} {budget:3}, noise {noise:3}: {linked}, {cleared} of {len(seeds)}")
+                case = f"{kind:8} {budget:3}, noise {deviation:3}"
+                print(f"{case}: {linked}, {cleared} of {len(seeds)}")
 
 
 def with_noise(f: Callable, deviation: float, rng: np.random.Generator) -> Callable:
@@ -178,6 +180,19 @@ def planted(seeds: range, _: int) -> None:
         print(f"{title:32} {', '.join(map(str, counts))} of {len(seeds)}")
 
 
+def noise(seeds: range, _: int) -> None:
+    print("runs that notice the noise, and whose best is within 2 standard errors of 0")
+    for kind in ("bits", "choices", "reals", "mixed"):
+        for noisy in (True, False):
+            counts = np.zeros(2, dtype=int)
+            for seed in seeds:
+                rng = np.random.default_rng([seed, 3])
+                space, f = sum_of_effects(kind, rng)[0], with_noise(lambda _: 0, 1, rng)
+                result = eda.maximize(f, space, budget=100, noisy=noisy, seed=seed)
+                counts += [result.repeats > 1, abs(result.value) <= 2 * result.standard_error]
+            print(f"{kind:8} noisy={noisy!s:5} {counts[0]}, {counts[1]} of {len(seeds)}")
+
+
 def cost(seeds: range, _: int) -> None:
     for name, algorithm, budget in [
         ("nk:30x2", "auto", 300),
@@ -206,7 +221,7 @@ def cost(seeds: range, _: int) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (landscapes, additive, planted, cost)}
+    parts = {part.__name__: part for part in (landscapes, additive, planted, noise, cost)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--seeds", type=int, default=10)

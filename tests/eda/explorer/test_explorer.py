@@ -26,7 +26,7 @@ def data_in(path):
 @pytest.mark.parametrize("model", CHOICES["model"])
 def test_the_code_of_a_stopped_run_repeats_it_for_every_model(model):
     configuration = run_view.Configuration(
-        problem="sphere:6" if model.startswith("gaussian") else "trap:4x8",
+        problem="sphere:6" if model.startswith("gaussian") else "trap:4x4",
         scramble=3,
         seed=5,
         generations=50,

@@ -94,7 +94,7 @@ class AdditiveTests:
         for z in given:
             if np.count_nonzero(fewer := rows & self.known[z]) >= least:
                 rows = fewer
-        return rows, np.count_nonzero(rows)
+        return rows, int(np.count_nonzero(rows))
 
     def _among(self, features: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
         if rows is None and self._products is not None:
@@ -183,7 +183,7 @@ def _scores(table: EncodedTable, i: int) -> np.ndarray | None:
     are_numbers = len(states) > 2 and all(isinstance(state, Real) for state in states)
     if i not in table.numbers and not are_numbers:
         return None
-    order = np.argsort(states) if are_numbers else np.arange(len(states))
+    order = np.argsort(np.array(states)) if are_numbers else np.arange(len(states))
     counts = np.bincount(table.columns[i] - MISSING, minlength=len(states) + 1)[1:][order]
     return ndtri((counts.cumsum() - counts / 2 + 0.5) / (counts.sum() + 1))[np.argsort(order)]
 

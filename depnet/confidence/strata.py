@@ -38,7 +38,7 @@ def stratified_test(
         left, split = np.count_nonzero(fewer), np.count_nonzero(is_seen[1:])
         if least <= left >= _ROWS_A_STRATUM * split and split * height * width <= _MOST_CELLS:
             numbers = np.append(0, is_seen[1:].cumsum() - 1)
-            rows, strata, count, used = fewer, numbers[keys], max(split, 1), used + 1
+            rows, strata, count, used = fewer, numbers[keys], max(int(split), 1), used + 1
     cells = ((strata * height + first) * width + second)[rows]
     counts = np.bincount(cells, minlength=count * height * width).reshape(count, height, width)
     freedom = ((counts.any(axis=2).sum(axis=1) - 1) * (counts.any(axis=1).sum(axis=1) - 1)).clip(0)

@@ -58,7 +58,8 @@ def draw(
     if exact and not given.shares and is_acyclic(flat.cpds.structure):
         return logic_sample(flat.cpds, count, rng)
     if exact and (plan := Elimination.of(flat.cpds)):
-        return _possible(flat, plan, given).draw(*np.zeros((2, count), dtype=int), rng)
+        zeros = np.zeros(count, dtype=int)
+        return _possible(flat, plan, given).draw(zeros, zeros, rng)
     if (given.row[list(given.shares)] != MISSING).all():
         return _gibbs_rows(flat, given, count, None, rng)[0]
     states, weights, _ = _gibbs_rows(flat, given, max(_SPARE * count, _COUNTED_DRAWS), None, rng)

@@ -141,12 +141,11 @@ def _completed(
     if joint and draw:
         states, numbers = joint.draw(cells, rng)
     else:
-        chances, states = (
-            (joint.label_chances(cells, flat.cpds), None)
-            if joint
-            else _by_cpds(flat, cells.states, rng)
-        )
-        if states is None or not draw:
+        if joint:
+            chances = joint.label_chances(cells, flat.cpds)
+        else:
+            chances, states = _by_cpds(flat, cells.states, rng)
+        if not draw:
             each = np.split(chances, starts_of(flat.cpds.sizes)[1:-1], axis=1)
             states = np.transpose([own.argmax(axis=1) for own in each])
         numbers = joint.means(cells) if joint else numbers

@@ -49,7 +49,7 @@ def uncompressed_suffix(path: Path) -> str:
 def head_of(path: Path) -> bytes:
     """The first bytes, after decompression."""
     with damage_reported(), open_text(path) as file:
-        return cast("TextIOWrapper", file).buffer.read(signatures.HEAD_BYTES)
+        return bytes(cast("TextIOWrapper", file).buffer.read(signatures.HEAD_BYTES))
 
 
 def read_text(path: Path) -> str:

@@ -66,7 +66,7 @@ class JointDistribution:
     ) -> np.ndarray:
         rarity, starts = 1 / (1 + self.states.rows * np.exp(log_mass)), starts_of(cpds.sizes)
         weights = self.trust * rarity[:, None] * (states == MISSING)
-        for i in np.flatnonzero(weights.any(axis=0)):
+        for i in np.flatnonzero(weights.any(axis=0)).tolist():
             known = (states[:, cpds.structure.parents_of(i)] != MISSING).mean(axis=1)
             weights[:, i] *= np.clip(2 * (known - _LEAST_KNOWN) / (1 - _LEAST_KNOWN), 0, 1)
         blended = chances.copy()
@@ -133,7 +133,7 @@ class JointDistribution:
     def _given(self, cells: Cells) -> np.ndarray:
         """A measured row's numbers speak for themselves, so their bins must not speak too."""
         states = cells.states.copy()
-        states[np.ix_(cells.is_measured, self.numeric)] = MISSING
+        states[np.ix_(cells.is_measured, np.array(self.numeric, int))] = MISSING
         return states
 
     def _weighed(self, cells: Cells) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -172,7 +172,7 @@ def cpd_chances(
     parents drawn from `chances`."""
     rows, starts = np.flatnonzero(wanted.any(axis=1)), starts_of(cpds.sizes)
     filled, rng = np.tile(states[rows], (_FILLINGS, 1, 1)), np.random.default_rng(0)
-    for i in np.flatnonzero((states[rows] == MISSING).any(axis=0)):
+    for i in np.flatnonzero((states[rows] == MISSING).any(axis=0)).tolist():
         gaps = np.flatnonzero(states[rows, i] == MISSING)
         own = np.tile(chances[rows[gaps], starts[i] : starts[i + 1]].T, _FILLINGS)
         filled[:, gaps, i] = choose(own, rng).reshape(_FILLINGS, -1)

@@ -79,7 +79,8 @@ def for_several(archive: Archive, task: Task) -> list[Strategy]:
     if not len(task.space.free):
         return []
     surrogate = Surrogate(archive, task, is_lasting=_is_mixed(task) and not _is_one_group(task))
-    strategies = [surrogate if surrogate.leading_evaluations() else LatinDesign(archive, task)]
+    opening = surrogate if surrogate.leading_evaluations() else LatinDesign(archive, task)
+    strategies: list[Strategy] = [opening]
     if task.space.kind == "reals":
         aimed: Portfolio = for_reals
     elif _is_mixed(task):

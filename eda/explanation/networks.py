@@ -43,7 +43,7 @@ def network(
     notes = [explanation.verdict, explanation.interactions_verdict]
     about = {"source": "explanation", "notes": notes}
     terms = _near_best(explanation, links.pairs[sure])
-    graph = terms and of_terms(terms, space.coded, **about)
+    graph = of_terms(terms, space.coded, **about) if terms else None
     if graph is None:
         graph = DependencyNetwork.from_links(parts.names, None, [], **about)
         for name, variable in zip(space.names, getattr(space, "variables", ()), strict=False):

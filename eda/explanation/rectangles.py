@@ -25,7 +25,7 @@ _CELLS = 1_000_000
 class Rectangles:
     def __init__(self, seen: Observations) -> None:
         self._seen, width = seen, seen.rows.shape[1]
-        self._salts = np.random.default_rng(0).integers(2**63, size=width) | 1
+        self._salts = np.random.default_rng(0).integers(2**63, size=(width,)) | 1
         chunks = np.array_split(seen.rows, 1 + seen.rows.size // _CELLS)
         self._whole = np.concatenate([self._hashes(rows, slice(None)) for rows in chunks])
 

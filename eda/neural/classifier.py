@@ -111,7 +111,7 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):
         problem = neural_network(inputs, targets, layers=self.layers, penalty=penalty)
         algorithm = _DEFAULT_ALGORITHM if self.algorithm is None else self.algorithm
         self.result_ = solve(problem, algorithm=algorithm, budget=budget - spent, seed=seed)
-        self.layers_, self.weights_ = tuple(sizes.tolist()), self.result_.x
+        self.layers_, self.weights_ = tuple(sizes.tolist()), np.asarray(self.result_.x)
         self.penalty_, self.evaluations_ = penalty, spent + self.result_.evaluations
 
     def outputs(self, X: pd.DataFrame | ArrayLike) -> np.ndarray:

@@ -46,7 +46,7 @@ def choose_penalty(
             kept = inputs[~held_out], targets[~held_out]
             problem = neural_network(*kept, layers=layers, penalty=penalty)
             result = solve(problem, algorithm=algorithm, budget=steps, seed=seed)
-            outputs = network_outputs(result.x, sizes, inputs[held_out])
+            outputs = network_outputs(np.asarray(result.x), sizes, inputs[held_out])
             errors[-1] += ((outputs - targets[held_out]) ** 2).sum()
             spent += result.evaluations
         # A penalty so strong that nothing is learned looks alike at every strength.

@@ -94,10 +94,8 @@ def progress_data(steps: np.ndarray, evaluations: int) -> dict[str, object]:
 
 
 def _page(subject: Result | Explanation, title: str | None) -> str:
-    if isinstance(subject, Explanation):
-        data, network = _table_data(subject), subject.network()
-    else:
-        data, network = run_data(subject), subject.network
+    data = _table_data(subject) if isinstance(subject, Explanation) else run_data(subject)
+    network = subject.network() if isinstance(subject, Explanation) else subject.network
     if network and network.graph.get("source") != "explanation":
         data["network"] = pages.network_data(network, with_cpds=True)
     elif network and network.number_of_edges():  # its notes are the verdicts that stand above it

@@ -124,8 +124,8 @@ def write(tables: Sequence[OwnTable]) -> str:
         )
     states = {table.variable: _words(table.states) for table in tables}
     lines = ["network unknown {", "}"]
-    for name, own in states.items():
-        kind = f"  type discrete [ {len(own)} ] {{ {', '.join(own)} }};"
+    for name, words in states.items():
+        kind = f"  type discrete [ {len(words)} ] {{ {', '.join(words)} }};"
         lines += [f"variable {names[name]} {{", kind, "}"]
     for name, own, parents, values in tables:
         given = f" | {', '.join(names[parent] for parent in parents)}" if parents else ""

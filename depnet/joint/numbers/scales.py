@@ -123,8 +123,8 @@ class Scale(NamedTuple):
     def of(numbers: np.ndarray, reaches: np.ndarray, may_bend: bool) -> Scale:
         """From (rows, columns) with NaN for a gap, and each column's two ends."""
         fits = [
-            _fit(c[~np.isnan(c)], *ends, may_bend)
-            for c, ends in zip(numbers.T, reaches, strict=True)
+            _fit(c[~np.isnan(c)], low, high, may_bend)
+            for c, (low, high) in zip(numbers.T, reaches, strict=True)
         ]
         return Scale(*np.array(fits).T)
 

@@ -84,7 +84,7 @@ def climb(
     families = _Families(rows, classes, candidates.tolist(), start or [()] * len(order))
     places = np.argsort(order).astype(float).tolist()
     families.under(places)
-    effort += families.work
+    effort += int(families.work)
     _settle(families, places, list(order), effort)
     score, parents = families.under(places)
     tried: set[int] = set()

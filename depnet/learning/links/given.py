@@ -1,6 +1,6 @@
 """The links that a user gives, requires or forbids."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from typing import NamedTuple, TypeAlias
 
 import networkx as nx
@@ -29,7 +29,7 @@ def numbered(
         raise TypeError(f"{option} takes pairs of variables, as in [('a', 'b')], not {links!r}.")
     numbers, known, pairs = {names[i]: at for at, i in enumerate(varying)}, set(names), []
     for link in links:
-        if isinstance(link, str) or not hasattr(link, "__len__") or len(link) != 2:
+        if isinstance(link, str) or not isinstance(link, Collection) or len(link) != 2:
             raise ValueError(f"each link in {option} is a (parent, child) pair, not {link!r}.")
         parent, child = (n if n in known else find_variable(n, names) for n in link)
         if parent == child:

@@ -124,7 +124,7 @@ class Template:
             name = each if field.name == _EACH_VALUE else field.name
             if name in self._lists and name in point:
                 return [_text(item) for item in point[name]]
-        texts, present, absent = [], set(), set()
+        texts, present, absent = [], set[str](), set[str]()
         for part in word:
             if isinstance(part, str):
                 texts.append(part)

@@ -83,7 +83,7 @@ class Expansion:
 
         def energy(term: np.ndarray, group: np.ndarray, count: int) -> Energy:
             sums = [np.bincount(group, of[term], count)[None] for of in (learned, doubt, doubt**2)]
-            return Energy(*sums[:2], np.maximum(sums[1] ** 2 / (sums[2] + 1e-300), 1))
+            return Energy(sums[0], sums[1], np.maximum(sums[1] ** 2 / (sums[2] + 1e-300), 1))
 
         term, place = np.nonzero(owners != NOTHING)
         columns = energy(term, owners[term, place], n)

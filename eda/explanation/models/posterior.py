@@ -88,7 +88,7 @@ class VariancePosterior:
                 if end:
                     momentum = momentum + leap / 2 * scales @ end.slope
             after = end.density - momentum @ momentum / 2 if end else -inf
-            chance = np.exp(min(0, after - before))
+            chance = np.exp(min(0.0, float(after - before)))
             leap *= np.exp(0.4 * (chance - _ACCEPTANCE))
             if end and rng.random() < chance:
                 state = end

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
+from statistics import fmean
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,7 +28,7 @@ class AveragedProcess:
         self.basis, self._gram = gram.basis, gram
         solved = [(variances, gram.solve(variances)) for variances in draws]
         self._draws = [(variances, own) for variances, own in solved if own]
-        self.residual = float(np.mean([gram.nugget(variances, 1) for variances in draws]))
+        self.residual = fmean(float(gram.nugget(variances, 1)) for variances in draws)
         errors, variances = self.left_out
         self.skill, excess = checked(self.basis, gram.seen, errors, Z90 * np.sqrt(variances))
         # The variances have bent to those very points, which hides about as much again.

@@ -19,7 +19,9 @@ class Edges:
 
     def faults(self, tours: np.ndarray) -> np.ndarray:
         """For each tour, the fixed edges that it lacks and its steps along no edge."""
-        steps = _keys(tours, np.roll(tours, -1, axis=1), tours.shape[1], self.is_directed)
+        steps = _keys(
+            np.array([tours, np.roll(tours, -1, axis=1)]), tours.shape[1], self.is_directed
+        )
         lacking = [len(np.setdiff1d(self.fixed, each)) for each in steps]
         astray = 0 if self.present is None else (~np.isin(steps, self.present)).sum(axis=1)
         return np.array(lacking, dtype=float) + astray
@@ -30,12 +32,12 @@ def read_edges(file: Keywords, n: int, is_directed: bool) -> Edges | None:
     if _FIXED not in file and _GRAPH not in file:
         return None
     fixed = _pairs(file, _FIXED, n) if _FIXED in file else np.empty((2, 0), dtype=int)
-    present = _keys(*_graph(file, n), n, is_directed) if _GRAPH in file else None
-    return Edges(is_directed, _keys(*fixed, n, is_directed), present)
+    present = _keys(_graph(file, n), n, is_directed) if _GRAPH in file else None
+    return Edges(is_directed, _keys(fixed, n, is_directed), present)
 
 
-def _keys(these: np.ndarray, those: np.ndarray, n: int, is_directed: bool) -> np.ndarray:
-    these, those = these.astype(np.int64), those.astype(np.int64)
+def _keys(ends: np.ndarray, n: int, is_directed: bool) -> np.ndarray:
+    these, those = ends.astype(np.int64)
     return these * n + those if is_directed else np.minimum(these * n + those, those * n + these)
 
 

@@ -15,7 +15,8 @@ class Keywords:
     """The text after each keyword, as far as the next."""
 
     def __init__(self, source: InstanceText) -> None:
-        self._source, self._spans = source, {}
+        self._source = source
+        self._spans: dict[str, tuple[int, int]] = {}
         last = None
         for count, found in enumerate(_KEYWORD.finditer(source.text)):
             if count > _MOST_KEYWORDS:

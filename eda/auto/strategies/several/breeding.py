@@ -50,7 +50,7 @@ class Breeding(Strategy):
         """For each, another member: as likely the nearest ten on the front as the next ninety."""
         front = self.archive.front
         scaled = front.values / front.extent
-        gaps = sum(np.abs(column - column[parents, None]) for column in scaled.T)
+        gaps = np.sum([np.abs(column - column[parents, None]) for column in scaled.T], axis=0)
         ranks = (len(front) ** self.rng.random(len(parents))).astype(int)
         return np.array([np.argpartition(g, r)[r] for g, r in zip(gaps, ranks, strict=True)])
 

@@ -55,7 +55,7 @@ class ModelSearch:
     def _annealed(self, known: Rows, front: Front, work: float) -> list[Row]:
         from eda.auto.strategies.annealing.annealer import Annealer
 
-        task, found, count = self._task, [], len(front.units)
+        task, found, count = self._task, list[np.ndarray](), len(front.units)
         aims = tuning.ANNEALED_AIMS * count
         for at in range(aims):
             aim = front.aim(task.rng, is_sum=True, end=at if at < count else None)

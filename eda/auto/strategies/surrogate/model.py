@@ -50,7 +50,7 @@ class Model:
             jitter = self._rng.normal(0, process.outlook.jitter, self.encoder.columns)
             return process.condition(features, wanted, repeats[: len(wanted)], jitter)[0]
 
-        self._has_risk, self._has_value = not is_feasible.all(), is_feasible[:known].any()
+        self._has_risk, self._has_value = not is_feasible.all(), bool(is_feasible[:known].any())
         if self._has_risk:
             chances = fitted(self._feasibility, targets.margins(points))
             is_feasible[len(points) :] = chances[len(points) :] > 0

@@ -11,6 +11,7 @@ import numpy as np
 from depnet.gaussian import one_blas_thread
 from eda.explanation import wording
 from eda.explanation.curves import Curve, curve, improved
+from eda.explanation.failures import failure_notes
 from eda.explanation.findings import Findings, Links
 from eda.explanation.models.observations import Observations
 from eda.explanation.parts import Parts
@@ -80,6 +81,7 @@ class Explanation:
         #: How many evaluations it rests on, and how many were left out for lack of a value.
         self.evaluations, self.failures = int(usable.sum()), int((~usable).sum())
         self._rows, self._values = rows[usable], values[usable]
+        self._notes += failure_notes(space, rows, ~usable)
         self._feasible = usable[usable] if feasible is None else feasible[usable]
         self._best, self._terms = best, terms
         self._sign = -1.0 if sense == "min" else 1.0

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 _SHOWN_EFFECTS, _SHOWN_LINKS = 8, 5
 #: A variable is not worth advice below this much of the average importance.
 _MINOR = 0.15
+#: Nor if its interval reaches below this much of it.
+_DOUBTFUL = 0.04
 _LIKELY = 0.5
 _POOR_FIT = 0.2  # a share of the variance that is unexplained
 
@@ -44,7 +46,7 @@ def number(value: float) -> float | None:
 def verdict(found: Findings, evaluations: int, failures: int) -> str:
     basis = counted(evaluations, "evaluation")
     if failures:
-        basis += f" ({failures:,} more have no value, and are left out)"
+        basis += f" (and {failures:,} with no value, left out)"
     if found.is_exact:
         return "Exact: a sum of terms, stated or found by probing, gives the values."
     if found.is_flat:
@@ -80,7 +82,9 @@ def interactions_verdict(found: Findings, shares: Shares, links: Links) -> str:
     if len(shares.importance) < 2:
         return "No interaction: there is only one variable."
     if found.rules_out_strong_links(shares):
-        bound = f"no pair accounts for more than {percent(max(ceiling, 0.001))} of the variance"
+        bound = (
+            f"no pair is likely to account for over {percent(max(ceiling, 0.001))} of the variance"
+        )
         if ceiling < _MINOR * shares.importance.mean() and (links.confidence <= _LIKELY).all():
             return f"No interaction: {bound}."
         return f"No strong interaction: {bound}. A weaker one is not ruled out."
@@ -106,6 +110,8 @@ def _advice(explanation: Explanation, parts: Parts, shares: Shares, chosen: list
         else:
             text = f"{lead} {shown(value)}"
         text += " (predicted to beat the best so far)" * (shown(value) != shown(tried))
+        if shares.low[part] < _DOUBTFUL * shares.importance.mean():
+            text = "it may not matter"
         texts.append(text if shares.importance[part] > least else "")
     return texts
 

@@ -111,3 +111,15 @@ def test_an_effect_seen_at_one_level_is_not_taken_to_reverse_at_the_other():
     found = eda.explain(space, Path(__file__).parents[2] / "fixtures/lzma-runs.csv", "value")
     unseen = found.predict({"lc": 0, "lp": 0, "pb": 2, "nice_len": 4, "mode": 1, "mf": 4})
     assert unseen["high"].item() > 3400  # it is 3,784, and the mirror image about 2,400
+
+
+def test_a_variable_that_causes_failures_is_named_and_chance_is_not():
+    space, rng = (
+        eda.Space({"threads": eda.Int(1, 12), "x": eda.Real(0, 1)}),
+        np.random.default_rng(0),
+    )
+    runs = space.frame(space.design(48, rng))
+    caused = eda.explain(space, runs.assign(y=runs.x.where(runs.threads < 9).fillna("failed")), "y")
+    assert "threads: 16 of 16 evaluations failed where it is at least 9," in str(caused)
+    values = np.where(rng.random(48) < 0.3, np.nan, runs.x)
+    assert eda.Explanation(space, space.encode(runs), values).notes == []

@@ -205,6 +205,8 @@ def _optimise(
         timeout = real_number("timeout", timeout, above=0, most=1e6)
     options["sense" if isinstance(aim, str) else "objectives"] = aim
     settings = Settings(space, **options)
+    if command := getattr(objective, "command_words", None):
+        settings.journalled["command"] = command
     job = Objective(
         objective, settings.rules, bool(vectorized), on_error == "skip", settings.objectives
     )

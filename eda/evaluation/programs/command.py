@@ -26,6 +26,8 @@ class Command:
 
     def __init__(self, template: Template, objectives: Sequence[str] = ()) -> None:
         self.template, self.objectives = template, objectives
+        #: What a journal knows it by.
+        self.command_words = template.words
 
     def __call__(self, point: Point) -> Json:
         arguments = self.template.arguments(point)

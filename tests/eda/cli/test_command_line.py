@@ -96,6 +96,14 @@ def test_a_program_gets_each_value_as_one_argument(capsys):
     assert len(rows) == 9
 
 
+def test_a_journal_that_another_command_began_is_pointed_out(capsys):
+    flags = "--space space.toml --maximize --checkpoint run.db --budget 2 --command"
+    program("echo $1")
+    for last, is_other in [("{kind}", False), ("{kind}", False), ("-k{kind}", True)]:
+        notes = solve(capsys, flags, f"./simulate {{depth}} {last}")["notes"]
+        assert any("another command: ./simulate" in note for note in notes) == is_other
+
+
 def test_a_program_that_prints_several_objectives_gives_a_front(capsys):
     program("""echo "{\\"time\\": $1, \\"gain\\": $(($1 + ${#2})), \\"log\\": NaN}" """)
     flags = "--space space.toml --minimize time --maximize gain --front front.csv --command"

@@ -69,7 +69,7 @@ def _spellings(label: Label) -> tuple[str, ...]:
     """How a person, or a file read back, may write the label."""
     text = str(label)
     if isinstance(label, str):
-        return (reading(text),)
+        return (text.lower(),) if text.lower() in ("true", "false") else (reading(text),)
     if isinstance(label, bool):
         return text, text.upper(), text.lower()
     if isinstance(label, datetime):

@@ -62,7 +62,8 @@ def with_columns(table: pd.DataFrame, names: list[str], optional: Sequence[str])
         header[first] = name
     for name in (name for name in names if name not in found):
         if name not in optional and table.notna().any(axis=None):
-            raise unknown("column", name, list(map(str, table.columns)))
+            error = unknown("column", name, list(map(str, table.columns)))
+            raise ValueError(str(error).replace("unknown column", "the table has no column", 1))
         columns[len(header)] = np.full(len(table), None)
         header.append(name)
     named = pd.DataFrame(columns, index=table.index, dtype=object)

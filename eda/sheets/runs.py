@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from math import isfinite, nan
@@ -102,7 +102,7 @@ def read_runs(
     for name, reasons in faults.items():
         if reasons := {i: reason for i, reason in reasons.items() if usable[i]}:
             usable[list(reasons)] = False
-            why = next(iter(reasons.values()))
+            why = _first_few(reasons.values(), "; ")
             notes += about_rows(table.index[list(reasons)], f"left out for {name!r}, as {why}")
     if not usable.any() and (has_settings & has_result).any():
         raise ValueError(f"no row of the table is a point of the space. {' '.join(notes)}")
@@ -126,6 +126,11 @@ def about_rows(labels: pd.Index, what: str) -> list[str]:
     more = f" and {len(labels) - _ROWS_NAMED:,} more" * (len(labels) > _ROWS_NAMED)
     named = ", ".join(map(str, labels[:_ROWS_NAMED]))
     return [f"Row{'s' * (len(labels) > 1)} {named}{more}: {what}."] if len(labels) else []
+
+
+def _first_few(texts: Iterable[str], joint: str = ", ") -> str:
+    distinct = list(dict.fromkeys(texts))
+    return joint.join(distinct[:_ROWS_NAMED] + ["..."] * (len(distinct) > _ROWS_NAMED))
 
 
 def _is_fixed(variable: Variable | ItemSpace) -> bool:
@@ -159,10 +164,14 @@ def _results(
             elif cell is not None and not _NO_RESULT_YET.fullmatch(word := folded(cell)):
                 failed[i], strange[i] = True, is_run[i] and not FAILURE.search(word)
         if strange.any():
-            what = f"{name!r} is no number ({short_repr(cells[strange.argmax()])})"
-            notes += about_rows(table.index[strange], f"{what}, so taken as failed")
+            what = (
+                f"{name!r} is no number ({_first_few(map(short_repr, compress(cells, strange)))})"
+            )
+            what += ", so taken as failed; write 0 if that is meant"
+            notes += about_rows(table.index[strange], what)
         if rough.any():
-            what = f"{name!r} is rough ({cells[rough.argmax()]}), and taken as exact"
+            which = _first_few(map(str, compress(cells, rough)))
+            what = f"{name!r} is rough ({which}), and taken as exact"
             notes += about_rows(table.index[rough], what)
     return values, failed
 

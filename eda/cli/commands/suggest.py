@@ -50,6 +50,8 @@ def run(args: argparse.Namespace) -> None:
     if args.out:
         require_writable(args.out, keep=[args.data, args.space])
         table_suffix(args.out)
+    if args.data and not Path(args.data).exists():
+        raise FileNotFoundError(f"there is no {args.data}; for a first round, leave out --data.")
     names = ("maximize", "minimize", "seed", "separator", "decimal", "sheet", "encoding")
     options = {name: getattr(args, name) for name in names}
     plan = eda.plan_round(eda.Space.read(args.space), args.data, args.count, **options)
@@ -68,11 +70,16 @@ def _require_nothing_lost(path: Path, plan: Plan) -> None:
         known = [values for values in runs.results.tolist() if not isnan(values[0])]
         return Counter(tuple(f"{value:.3g}" for value in values) for values in known)
 
+    def has_only_settings(runs: Runs, *besides: str) -> bool:
+        return not runs.table.drop(columns=[*plan.points.columns, *besides]).notna().any(axis=None)
+
     try:
-        earlier = read_runs(plan.space, path, list(plan.objectives))
-        others = earlier.table.drop(columns=[*plan.points.columns, *plan.objectives])
-        is_safe = results(earlier) <= results(plan.runs) and not others.notna().any(axis=None)
-        is_safe &= earlier.failed.sum() <= plan.runs.failed.sum()
+        is_safe = has_only_settings(read_runs(plan.space, path, []))
+        if not is_safe:
+            earlier = read_runs(plan.space, path, list(plan.objectives))
+            is_safe = has_only_settings(earlier, *plan.objectives)
+            is_safe &= results(earlier) <= results(plan.runs)
+            is_safe &= earlier.failed.sum() <= plan.runs.failed.sum()
     except ValueError:
         is_safe = False
     if not is_safe:

@@ -327,3 +327,9 @@ def test_a_bad_seed_is_named(seed):
 def test_evidence_may_be_true_where_a_spreadsheet_wrote_it_in_capitals():
     net = depnet.learn(pd.DataFrame({"a": ["TRUE", "FALSE"] * 9, "b": [1, 0] * 9}), "mean")
     assert net.conditional("b", {"a": True}).equals(net.conditional("b", {"a": "TRUE"}))
+
+
+def test_a_truth_that_was_read_as_text_matches_in_any_case():
+    net = depnet.learn({"paid": ["True", "False"] * 20, "sent": ["yes", "no"] * 20})
+    for paid in ("true", "TRUE", True):
+        assert net.query("sent", {"paid": paid})["yes"] > 0.9

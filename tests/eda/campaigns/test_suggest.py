@@ -133,17 +133,19 @@ def test_nothing_that_was_typed_is_overwritten(command, tmp_path):
     out.write_text(typed := written.replace(",\n", ",61\n", 1))
     assert "not in the table of runs" in command("--maximize yield --out next.csv")
     assert out.read_text() == typed
+    out.write_text(written)
+    assert "Next:" in command("--maximize yield --minimize cost --out next.csv")
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ("", "--maximize yield"),
-        ("--maximize yeild", "unknown column 'yeild'"),
+        ("--maximize yeild", "the table has no column 'yeild'"),
         ("--maximize heat", "is a variable"),
         ("--maximize yield --minimize yield", "named twice"),
         ("--maximize yield -n 1000000", "at most 1,000"),
-        ("--maximize yield --data rnus.csv", "No such file"),
+        ("--maximize yield --data rnus.csv", "there is no rnus.csv"),
     ],
 )
 def test_mistakes_get_one_clear_error(command, options, message):

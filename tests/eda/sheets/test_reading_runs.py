@@ -176,6 +176,6 @@ def test_the_wrong_sheet_of_a_workbook_is_named(tmp_path):
             book, sheet_name="Stock"
         )
         pd.read_csv(tmp_path / "a.csv").to_excel(book, sheet_name="Runs")
-    with pytest.raises(ValueError, match=r"unknown column 'base'.*sheet 'Stock'.*Runs"):
+    with pytest.raises(ValueError, match=r"the table has no column 'base'.*sheet 'Stock'.*Runs"):
         read_runs(SPACE, path, ["yield"])
     assert_is_clean(read_runs(SPACE, path, ["yield"], Reading(sheet="Runs")))

@@ -29,7 +29,9 @@ class Answer(NamedTuple):
         p, share = self.chances.clip(0, 1), _Z**2 / rows
         half = np.sqrt(share * p * (1 - p) + share**2 / 4)
         low, high = ((p + share / 2 + side * half) / (1 + share) for side in (-1, 1))
-        return low.clip(0, p), high.clip(p, 1)
+        # What is expected in less than half a row may never happen.
+        least = 0.5 / rows
+        return np.where(p < least, 0, low.clip(0, p)), np.where(1 - p < least, 1, high.clip(p, 1))
 
 
 def tallies(

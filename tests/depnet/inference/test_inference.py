@@ -333,3 +333,9 @@ def test_a_truth_that_was_read_as_text_matches_in_any_case():
     net = depnet.learn({"paid": ["True", "False"] * 20, "sent": ["yes", "no"] * 20})
     for paid in ("true", "TRUE", True):
         assert net.query("sent", {"paid": paid})["yes"] > 0.9
+
+
+def test_the_interval_of_what_never_happened_reaches_zero():
+    net = depnet.learn({"sky": ["sun", "rain"] * 200, "coat": ["off", "on"] * 200})
+    answer = net.query("coat", {"sky": "rain"})
+    assert (answer.attrs["low"][0], answer.attrs["high"][1]) == (0, 1)

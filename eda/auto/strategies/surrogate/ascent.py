@@ -40,15 +40,15 @@ class Ascent:
     def _search(self, anywhere: bool) -> None:
         model, space, rng = self._model, self._space, self._rng
         leaders = model.leaders if len(model.processes) == 1 else rng.permutation(model.leaders)
-        starts = leaders[: tuning.KNOWN_STARTS]
-        if anywhere:
+        starts, has_fine = leaders[: tuning.KNOWN_STARTS], len(model.encoder.fine) > 0
+        is_near = has_fine and len(model.processes) > 1 and rng.random() > tuning.FAR_STEPS
+        if anywhere and not is_near:
             drawn = space.sample(tuning.RANDOM_CANDIDATES, rng)
             best = np.argsort(-self._weigh(drawn))[: tuning.RANDOM_STARTS]
             starts = np.vstack([starts, drawn[best]])
-        has_fine = len(model.encoder.fine) > 0
         ends = self._climb(starts, 2 if has_fine else tuning.CLIMB_ROUNDS)
         if has_fine:
-            self._polish(ends)
+            self._polish(ends, tuning.REACH if is_near else inf)
 
     def _climb(self, starts: Rows, rounds: int) -> Rows:
         """Each start takes its best change, again and again. Returns where they end."""
@@ -84,7 +84,7 @@ class Ascent:
         steps = steps * 0.02 ** rng.random((count, 1))
         return space.mutate(np.tile(row, (count, 1)), rng, steps, shares)
 
-    def _polish(self, rows: Rows) -> None:
+    def _polish(self, rows: Rows, reach: float) -> None:
         model, space, encoder = self._model, self._space, self._model.encoder
         rows = rows[:2]
         units, fine, width = space.to_unit(rows), encoder.fine, encoder.width
@@ -93,6 +93,7 @@ class Ascent:
         low = np.maximum(encoder.low, 0) / width
         high = np.minimum(encoder.low + width, 1) / width
         is_active, here = space.active(rows), units[:, fine] / width
+        low, high = np.maximum(low, here - reach), np.minimum(high, here + reach)
         bounds = [np.where(is_active[:, fine], end, here).ravel() for end in (low, high)]
         is_active = is_active.repeat(len(nudges), axis=0)
 

@@ -102,6 +102,8 @@ SLIVER, LEAST_SLIVER = 1e-4, 1e-10
 
 #: The front is thinned until the region beyond it splits into no more boxes than this.
 MOST_BOXES = 400
-#: The reference point lies this many of each objective's ranges below the worst value seen. A near
-#: one would leave the ends of the front unexplored.
-REFERENCE_MARGIN = 1.0
+#: The reference point lies this share of each objective's range below the worst value seen.
+REFERENCE_MARGIN = 0.1
+#: Doubt is largest at the corners of the reals, and would draw every step there. So all steps but
+#: this share start from the front, and follow the gradient for at most this share of a range.
+FAR_STEPS, REACH = 0.2, 0.1

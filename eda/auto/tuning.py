@@ -275,8 +275,9 @@ BREEDING_CLAIM, AIMING_CLAIM, FRONT_SUCCESS_CLAIM = 0.4, 0.5, 20.0
 FIRST_FRONT_SUCCESS, FRONT_SUCCESS_MEMORY = 0.1, 100
 #: Children made at once, which spreads the cost of the arrays.
 BROOD = 8
-#: A child moves by between these shares of the gap to a mate, or between two.
-MATE_STEPS = (0.2, 0.8)
+#: A child moves by between these shares of the gap to a mate, or between two. Past 1 it can go
+#: where no member has been.
+MATE_STEPS = (0.3, 1.4)
 #: The chance that the pyramid aims at an end: often the hardest to reach, and the best donor.
 END_CHANCE = 1 / 3
 #: An aim is given up once this share of aiming's points has not gained that share of the front.

@@ -37,7 +37,9 @@ def losses(runs: Runs, tool: str, problem: str, args: Namespace, seed: int) -> l
         n = int(problem.removeprefix("bbob"))
         return [bbob_gaps(runs, tool, n, each, args.budget, seed) for each in args.functions]
     case = CASES[EXAMPLES[problem]]()
-    found = runs.get(problem, tool, lambda x: [-case.loss(x)], case.space, 1, args.budget, seed)
+    found = runs.get(
+        problem, tool, lambda x: [-case.loss(dict(x))], case.space, 1, args.budget, seed
+    )
     return [-found[0][:, 0]]
 
 

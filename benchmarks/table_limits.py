@@ -154,7 +154,7 @@ CASES: dict[str, Callable[[int], Work]] = {
     "Full table of 1,000,000 cells": full_table,
     "BIF of 10,000 variables": lambda past: bif(10_000 + past, 1),
     "BIF of 1,000 states": lambda past: bif(5, 1, 1000 + past),
-    "BIF of 500,000 links": lambda past: bif(8932 + past, 7),
+    "BIF of 500,000 links": lambda past: bif(8933 + past, 7),
     "BIF of 50,000,000 cells": lambda past: bif(21 + past, 20, first=20),
     "Saved network of 256 MiB": saved_network,
     "Picture of 10,000 variables and 100,000 links": picture,

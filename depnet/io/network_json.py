@@ -91,7 +91,10 @@ def _from_document(network: nx.DiGraph, document: dict[str, Any]) -> None:
         if "cpd" in entry:
             attributes["cpd"] = _cpd_from_json(entry["cpd"])
         network.add_nodes_from([(name, attributes)])
-    for entry in document["edges"]:
+    edges = document["edges"]
+    edges.reverse()
+    while edges:  # each is let go as it is taken, so that the largest file fits in 4 GB
+        entry = edges.pop()
         ends = from_json([entry["parent"], entry["child"]])
         if not all(end in network for end in ends):
             raise ValueError(f"the edge {ends[0]!r} -> {ends[1]!r} names an unknown variable")

@@ -41,7 +41,7 @@ def optimise(folder: Path) -> eda.Result:
 
 
 def ended(folder: Path) -> list[tuple[str, float]]:
-    lines = (folder / "ended").read_text().splitlines()
+    *lines, _unfinished = (folder / "ended").read_text().split("\n")
     return [(name, float(when)) for name, when in map(str.split, lines)]
 
 

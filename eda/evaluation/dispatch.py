@@ -26,6 +26,7 @@ Receiver: TypeAlias = Callable[[list[int], Outcomes], object]
 
 #: Cheap evaluations are sent in chunks that take about this many seconds.
 CHUNK_SECONDS = 0.03
+_FORGETTING = 0.9  # at each reply
 #: Beside an evaluation this long, the trip to a worker is nothing, so none is queued behind it.
 LONG_SECONDS = 0.5
 #: If proposing takes this share of an evaluation's time, a point is kept ready for the next free
@@ -54,6 +55,9 @@ class Dispatcher:
         self._vectorized, self._timed = pool.parcel.vectorized, bool(pool.parcel.timeout)
         self.workload = Workload(workers)
         self._chunk = self._share = 1
+        #: The longest recent evaluation. By the latest alone, uneven ones would share chunks, and
+        #: a kill would lose those that wait in them.
+        self._slowest = CHUNK_SECONDS
         self._running: dict[Future[Reply], _Piece] = {}
         self._unsent: deque[tuple[int, np.ndarray]] = deque()
         #: Points that were in a piece which hung or crashed, and now go alone.
@@ -147,7 +151,8 @@ class Dispatcher:
             elif not count:
                 self._suspects.update(piece.numbers)
             elif not self._timed:
-                fitting = int(CHUNK_SECONDS * count / max(reply.seconds, 1e-6))
+                self._slowest = max(reply.seconds / count, _FORGETTING * self._slowest, 1e-6)
+                fitting = int(CHUNK_SECONDS / self._slowest)
                 self._chunk = max(1, min(fitting, 2 * self._chunk))
             # Last, so that a reply cut off by Ctrl-C is recorded on the way out.
             del self._running[future]

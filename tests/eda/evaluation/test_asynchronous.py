@@ -41,7 +41,8 @@ def run(objective, space=BITS, *, threads=3, **options):
         return eda.maximize(objective, space, executor=pool, asynchronous=True, seed=1, **options)
 
 
-def test_auto_goes_on_while_one_evaluation_is_stuck():
+def test_auto_goes_on_while_one_evaluation_is_stuck(monkeypatch):
+    monkeypatch.setattr("eda.auto.tuning.NOISE_CHECKS", ())  # the one repeat that is meant
     calls, released = [], threading.Event()
 
     def objective(x):

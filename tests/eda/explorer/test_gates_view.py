@@ -76,6 +76,7 @@ def test_adding_a_parent_keeps_the_others_states_and_takes_the_keyboard(explorer
         explorer.keyboard.press("Enter")
         expect(explorer.locator(".question")).to_contain_text(f"{MATH} = {state}, b = ")
         press(explorer, "Remove b")
+        expect(explorer.locator(".question")).not_to_contain_text(", b = ")
     case = explorer.get_by_role("button", name="Go to the case 0")
     tab_to(explorer, case)
     explorer.keyboard.press("Enter")

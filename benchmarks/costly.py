@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import process_time
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -50,24 +51,27 @@ def random(gains: Gains, space: eda.Space, count: int, budget: int, seed: int) -
         gains(point)
 
 
-def by_optuna(
-    sampler: str, gains: Gains, space: eda.Space, count: int, budget: int, seed: int
-) -> None:
-    import optuna
-
-    def suggest(trial: optuna.Trial, name: str, variable: Variable) -> object:
+def optuna_point(trial: Any, space: eda.Space) -> dict:
+    def suggest(name: str, variable: Variable) -> object:
         if isinstance(variable, eda.Choice):
             return trial.suggest_categorical(name, variable.choices)
         ask = trial.suggest_int if isinstance(variable, eda.Int) else trial.suggest_float
         return ask(name, variable.low, variable.high, log=variable.log)
 
+    return dict(zip(space.names, map(suggest, space.names, space.variables), strict=True))
+
+
+def by_optuna(
+    sampler: str, gains: Gains, space: eda.Space, count: int, budget: int, seed: int
+) -> None:
+    import optuna
+
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(
         directions=["maximize"] * count, sampler=getattr(optuna.samplers, sampler)(seed=seed)
     )
-    variables = dict(zip(space.names, space.variables, strict=True))
     trials = budget * 11 // 10 if sampler == "GPSampler" else 2 * budget
-    study.optimize(lambda t: gains({n: suggest(t, n, v) for n, v in variables.items()}), trials)
+    study.optimize(lambda trial: gains(optuna_point(trial, space)), trials)
 
 
 def smac(gains: Gains, space: eda.Space, count: int, budget: int, seed: int) -> None:

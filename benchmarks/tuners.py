@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from costly import optuna_point
 
 import eda
 
@@ -69,16 +70,9 @@ def random(space: eda.Space, loss: Callable, budget: int, seed: int) -> None:
 def tpe(space: eda.Space, loss: Callable, budget: int, seed: int) -> None:
     import optuna
 
-    def suggest(trial: optuna.Trial, name: str, variable: Any) -> Any:
-        if isinstance(variable, eda.Choice):
-            return trial.suggest_categorical(name, variable.choices)
-        ask = trial.suggest_int if isinstance(variable, eda.Int) else trial.suggest_float
-        return ask(name, variable.low, variable.high, log=variable.log)
-
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))
-    variables = dict(zip(space.names, space.variables, strict=True))
-    study.optimize(lambda t: loss({n: suggest(t, n, v) for n, v in variables.items()}), budget)
+    study.optimize(lambda trial: loss(optuna_point(trial, space)), budget)
 
 
 def nevergrad(space: eda.Space, loss: Callable, budget: int, seed: int) -> None:

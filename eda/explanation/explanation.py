@@ -81,7 +81,7 @@ class Explanation:
         #: How many evaluations it rests on, and how many were left out for lack of a value.
         self.evaluations, self.failures = int(usable.sum()), int((~usable).sum())
         self._rows, self._values = rows[usable], values[usable]
-        self._notes += failure_notes(space, rows, ~usable)
+        self._tried, self._failed = rows, ~usable
         self._feasible = usable[usable] if feasible is None else feasible[usable]
         self._best, self._terms = best, terms
         self._sign = -1.0 if sense == "min" else 1.0
@@ -184,10 +184,11 @@ class Explanation:
         """A sentence that says "too little data to tell" apart from "no interaction"."""
         return wording.interactions_verdict(self.findings, *self._view(items=False)[1:])
 
-    @property
+    @cached_property
     def notes(self) -> list[str]:
         """Sentences on how the evaluations were read, and on what the space's shape obscures."""
-        return [*self._notes, *wording.caveats(self.findings)]
+        failures = failure_notes(self.space, self._tried, self._failed)
+        return [*self._notes, *failures, *wording.caveats(self.findings)]
 
     def network(self) -> DependencyNetwork:
         """Returns the variables, with links both ways where `confidence` is 0.9 or more."""

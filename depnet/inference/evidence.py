@@ -59,10 +59,8 @@ class Given:
 
     def in_every_case(self, variables: list[int], sizes: np.ndarray) -> tuple[Weights, int]:
         """The evidence beside each combination of the variables' states, and how many there are."""
-        evidence, cases = (
-            self.weights,
-            np.indices(sizes[variables].tolist()).reshape(len(variables), -1),
-        )
+        evidence = self.weights
+        cases = np.indices(sizes[variables].tolist()).reshape(len(variables), -1)
         for i, states in zip(variables, cases, strict=True):
             evidence[i] = evidence.get(i, 1) * (states == np.arange(sizes[i])[:, None])
         count = cases.shape[1]

@@ -44,7 +44,7 @@ def call(name: str, value: object) -> str:
         for parameter in signature.parameters.values()
         if parameter.name != "self" and not parameter.name.startswith("_")
     ]
-    return name + re.sub(r"<function (\w+) at \w+>", r"\1", str(inspect.Signature(bare)))
+    return name + re.sub(r"<function (\S+) at \w+>", r"\1", str(inspect.Signature(bare)))
 
 
 def markdown(docstring: str) -> Iterator[str]:

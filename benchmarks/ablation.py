@@ -113,6 +113,26 @@ def planted_cut(seed: int) -> Case:
     return Case(eda.Bits(40), lambda x: (2 * x - 1) @ weights @ (2 * x - 1), goal)
 
 
+def planted_grid(seed: int) -> Case:
+    """The same on a torus of 14 by 14, with its vertices shuffled."""
+    rng = np.random.default_rng(seed)
+    grid, sides = rng.permutation(196).reshape(14, 14), rng.choice([-1, 1], 196)
+    a, b = np.tile(grid.ravel(), 2), np.append(np.roll(grid, 1, 0), np.roll(grid, 1, 1))
+    weights = rng.exponential(size=len(a)) * sides[a] * sides[b]
+    return Case(
+        eda.Bits(196), lambda x: weights @ (2 * (x[a] == x[b]) - 1), np.abs(weights).sum() - 1e-9
+    )
+
+
+def planted_clauses(seed: int) -> Case:
+    """Clauses of three, which a hidden point and its complement both satisfy."""
+    rng = np.random.default_rng(seed)
+    variables = np.array([rng.choice(60, 3, replace=False) for _ in range(250)])
+    agrees = rng.integers(1, 7, (250, 1)) >> np.arange(3) & 1
+    wanted = rng.integers(2, size=60)[variables] == agrees
+    return Case(eda.Bits(60), lambda x: (x[variables] == wanted).any(axis=1).sum(), 250)
+
+
 def bbob(function: int, seed: int, *, coarse: int = 0, n: int = 5) -> Case:
     """The first `coarse` variables are integers, on a grid through the optimum."""
     problem = ioh.get_problem(function, seed, n, ioh.ProblemClass.BBOB)
@@ -154,6 +174,9 @@ CASES = {
         "hierarchical trap": partial(on_bits, "htrap:3x3"),
         "LABS": partial(on_bits, "labs:24", goal=4.5),
         "planted cut": planted_cut,
+        "planted grid": planted_grid,
+        "planted clauses": planted_clauses,
+        "N queens": partial(on_bits, "ioh NQueens", goal=9),
         "knapsack": knapsack,
     },
     "continuous": {

@@ -1,47 +1,36 @@
-"""Each limit of spaces and instance files, at its stated size and past it, in 4 GB of memory.
+"""The limits of spaces and instance files: see `capped.py`.
 
     python benchmarks/space_limits.py [WORD ...]
 
-At the limit the space is made or read, and five points are evaluated. Each attempt has a process
-of its own, whose address space is capped. Writing a file is not timed. Linux only.
+At the limit the space is made or read, and five points are evaluated.
 """
 
-import resource
-import sys
-import tempfile
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import chdir
 from functools import partial
 from math import isqrt
 from pathlib import Path
-from time import process_time
 
 import numpy as np
 import pandas as pd
+from capped import MIB, Case, Work, try_limits
 
 import eda
 import problems
 
-CAP, BUDGET, MIB = 4 * 10**9, 5, 2**20
-#: Takes 0 for the limit or 1 for just past it, and returns what makes the space or problem.
-Case = Callable[[int], Callable[[], object]]
 
-
-def named(count: int, variable: object) -> Callable[[], object]:
+def named(count: int, variable: object) -> Work:
     return lambda: eda.Space({f"v{i}": variable for i in range(count)})
 
 
-def one(kind: type, *arguments: object, **options: object) -> Callable[[], object]:
+def one(kind: type, *arguments: object, **options: object) -> Work:
     return lambda: eda.Space({"v": kind(*arguments, **options)})
 
 
-def candidates(rows: int, columns: int, values: int) -> Callable[[], object]:
+def candidates(rows: int, columns: int, values: int) -> Work:
     cells = np.random.default_rng(0).integers(values, size=(rows, columns))
     return partial(eda.Candidates, pd.DataFrame(cells))
 
 
-def file(name: str, head: str, line: str = "", times: int = 0, tail: str = "") -> Callable:
+def file(name: str, head: str, line: str = "", times: int = 0, tail: str = "") -> Work:
     with Path(name).open("w") as text:
         text.write(head)
         for start in range(0, times, 1000):
@@ -50,38 +39,39 @@ def file(name: str, head: str, line: str = "", times: int = 0, tail: str = "") -
     return partial(eda.Space.read if name.endswith(".toml") else problems.read, name)
 
 
-def space_file(past: int) -> Callable[[], object]:
+def space_file(past: int) -> Work:
     lines = "".join(f'v{i:06} = {{type = "real", low = 0, high = 1}}\n' for i in range(180_000))
     return file("a.toml", lines.ljust(8 * MIB + past, "#"))
 
 
-def nested(depth: int) -> Callable[[], object]:
+def nested(depth: int) -> Work:
     return file(
         "a.toml", 'a = {type = "choice", choices = ', "[", depth - 2, "]" * (depth - 2) + "}"
     )
 
 
-def rows(name: str, head: str, line: str, count: int) -> Callable[[], object]:
+def rows(name: str, head: str, line: str, count: int) -> Work:
     """With random variables from a million in place of each {}."""
     variables = np.random.default_rng(0).integers(1, 10**6, (10_000, line.count("{}")))
     block = [line.format(*each) for each in variables.tolist()]
     return file(name, head, "".join(block), count // 10_000, "".join(block[: count % 10_000]))
 
 
-def matrix(n: int) -> Callable[[], object]:
+def matrix(n: int) -> Work:
     head = f"DIMENSION: {n}\nEDGE_WEIGHT_FORMAT: UPPER_ROW\nEDGE_WEIGHT_SECTION\n"
     return file("a.tsp", head, "7 ", n * (n - 1) // 2)
 
 
-def cities(n: int) -> Callable[[], object]:
+def cities(n: int) -> Work:
     head = f"DIMENSION: {n}\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n"
     return file("a.tsp", head + "".join(f"{i} {i % 173} {i % 199}\n" for i in range(1, n + 1)))
 
 
-def assignment(n: int) -> Callable[[], object]:
+def assignment(n: int) -> Work:
     return file("a.qap", f"{n}\n", "3 " * n + "\n", 2 * n)
 
 
+#: The work of each makes a space or a problem.
 CASES: dict[str, Case] = {
     "Space of 1,000,000 reals": lambda past: named(10**6 + past, eda.Real(0, 1)),
     "Space of 1,000,000 integers": lambda past: named(10**6 + past, eda.Int(0, 9)),
@@ -126,37 +116,17 @@ OPTIONS = {
 }
 
 
-def attempt(name: str, past: int) -> str:
-    resource.setrlimit(resource.RLIMIT_AS, (CAP, CAP))
+def searching(name: str, past: int) -> Work:
     make, rng = CASES[name](past), np.random.default_rng(0)
-    options = {"budget": BUDGET, "seed": 0} | OPTIONS.get(name, {})
-    started = process_time()
-    try:
-        made = make()
-        if isinstance(made, problems.Problem):
-            eda.solve(made, **options)
-        else:
-            eda.minimize(lambda _: rng.random(), made, **options)
-        outcome = "works"
-    except (ValueError, MemoryError) as error:
-        outcome = "refused" if past and isinstance(error, ValueError) else repr(error)[:200]
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
-    return f"{outcome}, {process_time() - started:.1f} s, {peak:,.0f} MB"
+    options = {"budget": 5, "seed": 0} | OPTIONS.get(name, {})
 
+    def work() -> object:
+        if isinstance(made := make(), problems.Problem):
+            return eda.solve(made, **options)
+        return eda.minimize(lambda _: rng.random(), made, **options)
 
-def apart(name: str, past: int) -> str:
-    with ProcessPoolExecutor(1) as pool:
-        return pool.submit(attempt, name, past).result()
-
-
-def main() -> None:
-    print("| Limit | At it: CPU time, peak memory | Past it |")
-    with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        for name in CASES:
-            if not sys.argv[1:] or any(word in name for word in sys.argv[1:]):
-                cells = " | ".join(apart(name, past) for past in (0, 1))
-                print(f"| {name} | {cells} |", flush=True)
+    return work
 
 
 if __name__ == "__main__":
-    main()
+    try_limits({name: partial(searching, name) for name in CASES})

@@ -1,32 +1,19 @@
-"""Each limit of table files, learning and network files, at its size and past it, in 4 GB.
+"""The limits of table files, learning and network files: see `capped.py`.
 
-    python benchmarks/table_limits.py [WORD ...]
-
-Each attempt has a process of its own, whose address space is capped. Making the input is not timed.
-Linux only.
+python benchmarks/table_limits.py [WORD ...]
 """
 
-import multiprocessing
-import resource
-import sys
-import tempfile
-import warnings
-from collections.abc import Callable
-from contextlib import chdir
 from functools import partial
 from pathlib import Path
-from time import process_time
 from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
+from capped import MIB, Case, Work, try_limits
 
 import depnet
 import depnet.io.tables
 import depnet.learning.learner  # here, so that no attempt is charged for it
-
-CAP, MIB = 4 * 10**9, 2**20
-Work = Callable[[], object]
 
 
 def text(block: str, times: int, head: str = "") -> Work:
@@ -134,8 +121,7 @@ def picture(past: int) -> Work:
     return partial(network.export, "n.html")
 
 
-#: Each takes 0 for the limit, or 1 for just past it.
-CASES: dict[str, Callable[[int], Work]] = {
+CASES: dict[str, Case] = {
     "Text of 512 MiB, all distinct numbers": lambda past: distinct_numbers(512 + past),
     "Text of 20,000,000 rows": lambda past: text("1,ab\n" * 1000, 20_000 + past, "a,b\n"),
     "Text of 100,000 columns": lambda past: grid("0.5", 20, 100_000 + past),
@@ -161,25 +147,5 @@ CASES: dict[str, Callable[[int], Work]] = {
 }
 
 
-def attempt(name: str, past: int) -> str:
-    warnings.simplefilter("ignore")
-    work = CASES[name](past)
-    resource.setrlimit(resource.RLIMIT_AS, (CAP, CAP))
-    started = process_time()
-    try:
-        work()
-        outcome = "works"
-    except (ValueError, MemoryError) as error:
-        outcome = "refused" if past and isinstance(error, ValueError) else repr(error)[:200]
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
-    return f"{outcome}, {process_time() - started:.1f} s, {peak:,.0f} MB"
-
-
 if __name__ == "__main__":
-    print("| Limit | At it: CPU time, peak memory | Past it |")
-    with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        for case in CASES:
-            if not sys.argv[1:] or any(word in case for word in sys.argv[1:]):
-                with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as pool:
-                    outcomes = [pool.apply(attempt, (case, past)) for past in (0, 1)]
-                print(f"| {case} | {' | '.join(outcomes)} |", flush=True)
+    try_limits(CASES)

@@ -34,13 +34,20 @@ def _merge(codes: np.ndarray, sizes: np.ndarray, savings: np.ndarray, price: flo
     """
     n, rows = codes.shape
     leaders = np.arange(n)
+    # No merger with a later group gains more, so most rows need not be read again.
+    ceilings = np.full(n, np.inf)
     while True:
         first, second, best = -1, -1, 0.0
         for a in range(n):
-            for b in range(a + 1, n if leaders[a] == a else 0):
-                gain = savings[a, b] - price * (sizes[a] - 1) * (sizes[b] - 1)
-                if gain > best + 1e-7 and leaders[b] == b:
-                    first, second, best = a, b, gain
+            if leaders[a] != a or ceilings[a] <= best + 1e-7:
+                continue
+            ceilings[a] = 0.0
+            for b in range(a + 1, n):
+                if leaders[b] == b:
+                    gain = savings[a, b] - price * (sizes[a] - 1) * (sizes[b] - 1)
+                    ceilings[a] = max(ceilings[a], gain)
+                    if gain > best + 1e-7:
+                        first, second, best = a, b, gain
         if first < 0:
             return leaders
         for i in range(n):
@@ -53,10 +60,12 @@ def _merge(codes: np.ndarray, sizes: np.ndarray, savings: np.ndarray, price: flo
             if leaders[other] == other and other != first:
                 # The information is at most the log of the smaller size, which may be too little.
                 most = rows * np.log(min(sizes[first], sizes[other]))
-                saving = 0.0
-                if most > price * (sizes[first] - 1) * (sizes[other] - 1):
+                saving, cost = 0.0, price * (sizes[first] - 1) * (sizes[other] - 1)
+                if most > cost:
                     saving = _saving(codes[first], sizes[first], codes[other], sizes[other])
                 savings[first, other] = savings[other, first] = saving
+                earlier = min(first, other)
+                ceilings[earlier] = max(ceilings[earlier], saving - cost)
 
 
 @kernel

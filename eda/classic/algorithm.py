@@ -10,13 +10,12 @@ from typing import ClassVar, TypeVar
 from eda.classic.models.discrete import network_of
 from eda.classic.parts import Model, Replacement, Sampler, Selection
 from eda.core import registry
-from eda.core.task import Search, Task
+from eda.core.task import Search, Task, require_room
 from problems.checks import whole_number
 
 _Part = TypeVar("_Part")
 
 MAX_POPULATION = 1_000_000
-MAX_CELLS = 500_000_000
 
 
 @dataclass(init=False)
@@ -77,10 +76,7 @@ class EDA:
         return self.model.spaces
 
     def search(self, task: Task) -> Search:
-        if max(self.population, self.offspring or 0) * task.space.n > MAX_CELLS:
-            raise ValueError(
-                f"population times variables must be at most {MAX_CELLS:,}; lower the population."
-            )
+        require_room("offspring", self.offspring or 0, task.space)
         if hasattr(self.model, "check"):  # lets it refuse before anything is paid for
             self.model.check(task)
         population = yield from task.first_population(self.population)

@@ -28,6 +28,8 @@ Search = Steps[str]
 DISCRETE = ("bits", "categories")
 #: The kinds of space in which not every mix of codes is a point.
 STRUCTURED = ("subset", "permutation", "structured")
+#: The most that one generation's points may take. A run holds about ten copies of them.
+MAX_GENERATION_BYTES = 2**28
 
 
 @dataclass
@@ -100,6 +102,7 @@ class Task:
 
     def first_population(self, size: int) -> Steps[Population]:
         """Returns, to `yield from`, the best initial points, filled to `size` with random ones."""
+        require_room("population", size, self.space)
         if len(self.initial) >= size:
             return self.initial[self.initial.best_first()[:size]]
         drawn = yield self.space.sample(size - len(self.initial), self.first_rng)
@@ -111,3 +114,11 @@ class Task:
         started = perf_counter()
         yield
         self.report.timings[name] += perf_counter() - started
+
+
+def require_room(name: str, count: int, space: SearchSpace) -> None:
+    if count * space.n > (most := MAX_GENERATION_BYTES // np.dtype(space.dtype).itemsize):
+        raise ValueError(
+            f"{name} times variables must be at most {most:,} on this space; "
+            f"lower the {name} to {most // space.n:,} or less."
+        )

@@ -22,6 +22,8 @@ ON_ERROR = ("raise", "skip")
 #: Takes a point, and gives one or more numbers that are at most 0 when it is satisfied.
 Constraint: TypeAlias = Callable[..., object]
 _VECTORIZED = "the vectorized objective's result"
+#: A vectorized objective gets eight bytes a cell, where a population of bits holds one.
+_MOST_CELLS_AT_ONCE = 2**25
 
 
 @dataclass
@@ -62,6 +64,11 @@ class Objective:
         The rows that are left when `perf_counter` passes `until` are not begun.
         """
         if self.vectorized and len(rows) > 1:
+            if rows.size > _MOST_CELLS_AT_ONCE:
+                for half in np.array_split(rows, 2):
+                    if perf_counter() <= until:
+                        self.evaluate(half, outcomes, until)
+                return
             try:
                 self._add_together(rows, outcomes)
                 return

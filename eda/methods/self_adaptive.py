@@ -7,7 +7,7 @@ import numpy as np
 
 from eda.classic.algorithm import MAX_POPULATION
 from eda.core.registry import register
-from eda.core.task import Search, Task
+from eda.core.task import Search, Task, require_room
 from problems.checks import real_number, whole_number
 
 _LONGEST_STEP = 0.1  # of a variable's range
@@ -33,6 +33,7 @@ class SelfAdaptiveES:
 
     def search(self, task: Task) -> Search:
         space, rng, count = task.space, task.rng, int(self.offspring)
+        require_room("offspring", count, space)
         span = space.high - space.low
         shared_rate, own_rate = (2 * space.n) ** -0.5, (2 * space.n) ** -0.25
         parent, steps = (yield from task.first_population(1)).rows[0], np.full(space.n, self.step)

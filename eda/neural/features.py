@@ -71,6 +71,8 @@ Feature = Number | Category | Ignored
 
 
 def fit_features(frame: pd.DataFrame, scaling: str, ignore: Collection[Hashable]) -> list[Feature]:
+    numbers = (c for name, c in frame.items() if name not in ignore and c.dtype.kind in "biufm")
+    _require_room(len(frame) * sum(c.first_valid_index() is not None for c in numbers))
     features = [
         Ignored(name) if name in ignore else _feature(name, column, scaling)
         for name, column in frame.items()
@@ -82,19 +84,22 @@ def fit_features(frame: pd.DataFrame, scaling: str, ignore: Collection[Hashable]
 
 def inputs_of(frame: pd.DataFrame, features: Sequence[Feature]) -> np.ndarray:
     """`frame` has a column for each feature, in order."""
-    cells = len(frame) * sum(feature.width for feature in features)
+    _require_room(len(frame) * sum(feature.width for feature in features))
+    parts = [feature.inputs(frame.iloc[:, i]) for i, feature in enumerate(features)]
+    return np.hstack(parts, dtype=float)
+
+
+def _require_room(cells: int) -> None:
     if cells > MAX_INPUT_CELLS:
         raise ValueError(
             f"rows times inputs may be at most {MAX_INPUT_CELLS:,}, not {cells:,}; use fewer rows."
         )
-    parts = [feature.inputs(frame.iloc[:, i]) for i, feature in enumerate(features)]
-    return np.hstack(parts, dtype=float)
 
 
 def _feature(name: Hashable, column: pd.Series, scaling: str) -> Feature:
     try:
         known = plain_column(column).dropna()
-        labels = pd.factorize(known)[1]
+        labels = None if known.dtype.kind in "biufm" else pd.factorize(known)[1]
     except TypeError:
         raise TypeError(
             f"column {name!r} holds lists or the like, not numbers or labels."
@@ -102,7 +107,7 @@ def _feature(name: Hashable, column: pd.Series, scaling: str) -> Feature:
     if not len(known):
         warn(f"column {name!r} is left out: it is empty.", stacklevel=4)
         return Ignored(name)
-    if _holds_categories(known, labels):
+    if labels is not None and _holds_categories(known, labels):
         texts = sorted(set(map(as_text, labels)))
         categories = sorted(set(texts).difference(look_alikes(texts)))
         if len(categories) <= min(MAX_CATEGORIES, max(10, len(known) // 2)):
@@ -121,8 +126,6 @@ def _feature(name: Hashable, column: pd.Series, scaling: str) -> Feature:
 def _holds_categories(known: pd.Series, labels: pd.Index) -> bool:
     if isinstance(known.dtype, pd.CategoricalDtype):
         return True
-    if known.dtype.kind in "biufm":
-        return False
     numbers = _values(known)
     if np.isnan(numbers).any():
         return bool(np.isnan(numbers).mean() >= _SLIP_SHARE)

@@ -131,8 +131,8 @@ class Keeper:
         """`first` is how many evaluations came before, so adding them again changes nothing."""
         outcomes, _, _, outputs, errors = arrivals
         if first < self.most:
-            rows = outcomes.rows.astype(self._no_rows.dtype, copy=False)
-            self._rows[first * self._row_bytes :] = rows.tobytes()
+            del self._rows[first * self._row_bytes :]
+            self._rows += np.ascontiguousarray(outcomes.rows, self._no_rows.dtype).data
             self._values[first * self._objectives :] = _doubles(outcomes.table)
             self._violations[first:] = _doubles(outcomes.violations)
             if outputs or errors:

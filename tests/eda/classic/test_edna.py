@@ -92,6 +92,21 @@ def test_a_space_past_a_limit_is_refused_before_any_evaluation(algorithm, bits, 
         eda.maximize(pytest.fail, eda.Bits(bits), algorithm=algorithm)
 
 
+@pytest.mark.parametrize(
+    ("name", "size", "space", "most"),
+    [
+        ("cga", "population", eda.Bits(1024), "131,072"),
+        ("steady-ga", "population", eda.Bits(1024), "131,072"),
+        ("umda-c", "population", eda.Reals(1024, 0, 1), "32,768"),
+        ("es", "offspring", eda.Reals(1024, 0, 1), "32,768"),
+    ],
+)
+def test_a_generation_that_memory_cannot_hold_is_refused(name, size, space, most):
+    algorithm = eda.algorithm(name, **{size: 200_000})
+    with pytest.raises(ValueError, match=f"lower the {size} to {most} or less"):
+        eda.maximize(pytest.fail, space, algorithm=algorithm)
+
+
 def test_heavy_libraries_stay_out_of_an_ordinary_run():
     script = (
         "import sys, depnet, eda; eda.maximize(sum, eda.Bits(9), budget=50);"

@@ -146,6 +146,31 @@ def test_a_huge_batch_is_cut_to_the_budget_before_it_is_drawn():
     assert (result.evaluations, algorithm.search_.calls[0]) == (5, ("propose", 5, 5))
 
 
+def test_many_reals_take_memory_in_proportion():
+    tracemalloc.start()
+    try:
+        result = eda.minimize(np.sum, eda.Reals(30_000, -1, 2), budget=5)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert (result.evaluations, peak < 200e6) == (5, True)
+
+
+def test_a_vectorized_objective_gets_a_huge_generation_in_parts(monkeypatch):
+    sizes = []
+
+    def totals(rows):
+        sizes.append(len(rows))
+        return rows @ np.arange(10)
+
+    options = {"algorithm": "umda", "vectorized": True, "budget": 2048, "seed": 0}
+    whole = eda.maximize(totals, eda.Bits(10), **options)
+    monkeypatch.setattr("eda.evaluation.objective._MOST_CELLS_AT_ONCE", 3000)
+    parted = eda.maximize(totals, eda.Bits(10), **options)
+    assert sizes == [1024] * 2 + [256] * 8
+    assert parted.evaluated.equals(whole.evaluated)
+
+
 def test_a_huge_batch_of_long_points_takes_the_memory_of_its_budget():
     tracemalloc.start()
     try:

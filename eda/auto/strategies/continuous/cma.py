@@ -30,16 +30,17 @@ def default_population(n: int) -> int:
 
 def to_rows(points: np.ndarray, space: SearchSpace) -> np.ndarray:
     """Mirror points into the space, along a parabola near each bound so that no kink appears."""
-    outer = np.abs(points) > 1 - tuning.BOUND_MARGIN
+    outer, rows = np.abs(points) > 1 - tuning.BOUND_MARGIN, points.copy()
     if outer.any():
         reach = 1 + tuning.BOUND_MARGIN
-        mirrored = reach - np.abs((points + reach) % (4 * reach) - 2 * reach)
+        mirrored = reach - np.abs((points[outer] + reach) % (4 * reach) - 2 * reach)
         bend = np.maximum(np.abs(mirrored) - (1 - tuning.BOUND_MARGIN), 0) ** 2 / (
             4 * tuning.BOUND_MARGIN
         )
-        points = np.where(outer, mirrored - np.sign(mirrored) * bend, points)
-    rows = (space.low + space.high) / 2 + points * ((space.high - space.low) / 2)
-    return np.minimum(np.maximum(rows, space.low), space.high)
+        rows[outer] = mirrored - np.sign(mirrored) * bend
+    rows *= (space.high - space.low) / 2
+    rows += (space.low + space.high) / 2
+    return np.minimum(np.maximum(rows, space.low, out=rows), space.high, out=rows)
 
 
 def from_rows(rows: np.ndarray, space: SearchSpace) -> np.ndarray:

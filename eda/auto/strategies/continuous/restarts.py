@@ -69,6 +69,7 @@ class Restarts(Strategy):
     def _plan(self) -> Iterator[CmaRun | Sweep]:
         archive, rng, n = self.archive, self.task.rng, self.task.space.n
         smallest = default_population(n) * (2 if archive.is_noisy else 1)
+        smallest = min(smallest, tuning.MOST_UPDATE_CELLS // n)
         has_start = archive.best_score > FAILED
         mean, step = (
             (self._best(), tuning.WIDE_STEP / 2) if has_start else (np.zeros(n), tuning.WIDE_STEP)

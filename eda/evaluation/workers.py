@@ -19,6 +19,8 @@ from eda.evaluation.programs.families import end_descendants
 
 #: Called once in each new process.
 Setup: TypeAlias = Callable[[], object]
+#: The open files that a worker's pipes take here, and those left for everything else.
+_FILES_PER_WORKER, _OTHER_FILES = 8, 64
 
 
 class Workers(Protocol):
@@ -43,6 +45,7 @@ class Workers(Protocol):
 class LocalWorkers(Workers):
     def __init__(self, parcel: Parcel, count: int, setup: Setup | None = None) -> None:
         _ = parcel.payload  # fails here, before any process starts
+        _allow_open_files(count)
         self.parcel, self._threads = parcel, ThreadPoolExecutor(count)
         self._workers = [Worker(parcel, count, setup) for _ in range(count)]
         self._idle: SimpleQueue[Worker] = SimpleQueue()
@@ -116,6 +119,23 @@ class Worker:
         if self._ready.done() and not self._ready.exception():
             end_descendants(self._ready.result())
         self._pool.shutdown(kill_workers=True)
+
+
+def _allow_open_files(workers: int) -> None:
+    """The usual allowance, 1,024 on Linux and 256 on macOS, is too few for a large machine."""
+    if sys.platform == "win32":
+        return
+    import resource
+
+    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    needed = _FILES_PER_WORKER * workers + _OTHER_FILES
+    if most != resource.RLIM_INFINITY and most < needed:
+        raise ValueError(
+            f"{workers} workers need {needed:,} open files, and this system allows {most:,}; "
+            "use fewer, or raise `ulimit -n`."
+        )
+    if allowed != resource.RLIM_INFINITY and allowed < needed:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (needed, most))
 
 
 _held = threading.local()

@@ -292,3 +292,15 @@ def test_an_executor_is_local_or_in_process(workers):
     with open_executor(workers) as executor:
         assert (executor.submit(os.getpid).result() == os.getpid()) == (workers is None)
         assert isinstance(executor.submit(lambda: 1 / 0).exception(), ZeroDivisionError)
+
+
+def test_workers_take_the_open_files_that_they_need_or_say_so():
+    script = (
+        "import eda, resource; resource.setrlimit(resource.RLIMIT_NOFILE, (24, 100))\n"
+        "for n in 4, 5: print(eda.maximize(sum, eda.Bits(9), workers=n, budget=8).evaluations)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script], text=True, capture_output=True, check=False
+    )
+    assert done.stdout.split() == ["8"]
+    assert "5 workers need 104 open files, and this system allows 100" in done.stderr

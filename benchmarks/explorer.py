@@ -8,7 +8,6 @@ The peer is the library alone, fitting every gate to the same variables with no 
 
 import re
 import shutil
-import signal
 import subprocess
 import sys
 import time
@@ -21,13 +20,14 @@ import depnet
 from depnet.learning.comparison import cpds_by_gate
 
 # Presses a button or sets a menu to another entry, and waits until the answer has been painted.
-CHANGE = """([control, turn]) => new Promise((resolve) => {
+CHANGE = """([control, turn]) => new Promise((resolve, reject) => {
   const began = performance.now();
+  setTimeout(reject, 30000, new Error("the page did not answer"));
   const watcher = new MutationObserver(() => {
     watcher.disconnect();
     requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - began)));
   });
-  watcher.observe(document.querySelector(".gates > section"), {childList: true});
+  watcher.observe(document.querySelector(".gates .question").parentNode, {childList: true});
   if (!control.options) return control.click();
   const others = [...control.options].filter((option) => !option.selected);
   others[turn % others.length].selected = true;
@@ -68,7 +68,7 @@ def main(path: str) -> None:
                     parents = page.locator(".parent .field > span").all_inner_texts()[:-1]
                     families.append((page.input_value(CONTROLS["another variable"]), parents))
         finally:
-            server.send_signal(signal.SIGINT)
+            server.terminate()
 
     table, alone = depnet.read_table(path), []
     for variable, parents in [families[0], *families]:

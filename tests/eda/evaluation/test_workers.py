@@ -28,10 +28,13 @@ def pairs():
 
 @pytest.fixture(scope="module")
 def client():
+    import dask
     from distributed import Client, LocalCluster
 
     options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
     with (
+        # Dask retires a worker that is absent 15 s after it died, even if it came back in between.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),
         LocalCluster(n_workers=2, threads_per_worker=1, silence_logs=50, **options) as cluster,
         Client(cluster, set_as_default=False) as connected,
     ):

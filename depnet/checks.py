@@ -11,10 +11,15 @@ class NotWholeError(TypeError, ValueError):
 
 def unknown(what: str, name: object, known: Iterable[str]) -> ValueError:
     """The error for a name that is not among `known`, suggesting the nearest."""
+    return ValueError(f"unknown {what} {name!r}.{alternatives(name, known)}")
+
+
+def alternatives(name: object, known: Iterable[str]) -> str:
+    """The sentences that follow such an error."""
     choices = list(known)
     nearest = get_close_matches(str(name).lower(), choices, n=1)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    return ValueError(f"unknown {what} {name!r}.{hint} Known: {', '.join(choices) or 'none'}.")
+    return f"{hint} Known: {', '.join(choices) or 'none'}."
 
 
 def whole_number(name: str, value: object, least: int = 1, most: int | None = None) -> int:

@@ -205,6 +205,7 @@ def _optimise(
         timeout = real_number("timeout", timeout, above=0, most=1e6)
     options["sense" if isinstance(aim, str) else "objectives"] = aim
     settings = Settings(space, **options)
+    # Not `isinstance`: importing `Command` would slow the start of every run.
     if command := getattr(objective, "command_words", None):
         settings.journalled["command"] = command
     job = Objective(

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from eda.sheets.settings import folded
-from problems.checks import unknown
+from problems.checks import alternatives
 
 
 def _letters(name: Hashable) -> str:
@@ -62,8 +62,8 @@ def with_columns(table: pd.DataFrame, names: list[str], optional: Sequence[str])
         header[first] = name
     for name in (name for name in names if name not in found):
         if name not in optional and table.notna().any(axis=None):
-            error = unknown("column", name, list(map(str, table.columns)))
-            raise ValueError(str(error).replace("unknown column", "the table has no column", 1))
+            hint = alternatives(name, map(str, table.columns))
+            raise ValueError(f"the table has no column {name!r}.{hint}")
         columns[len(header)] = np.full(len(table), None)
         header.append(name)
     named = pd.DataFrame(columns, index=table.index, dtype=object)

@@ -116,7 +116,7 @@ def process_pool(size: int, *, among: int) -> ProcessPoolExecutor:
     return loky.ProcessPoolExecutor(
         size,
         initializer=_serve,
-        initargs=(os.getpid(),),
+        initargs=(os.getpid(), among),
         env={name: os.environ.get(name, threads) for name in _THREAD_LIMITS},
     )
 
@@ -137,16 +137,16 @@ def _start_trackers() -> None:
         sys.warnoptions.remove(quiet)
 
 
-def _serve(parent: int) -> None:
+def _serve(parent: int, among: int) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it, even if it is killed."""
     # A handler, since the programs that a worker starts would inherit SIG_IGN.
     signal.signal(signal.SIGINT, lambda *_: None)
-    threading.Thread(target=_exit_without, args=(parent,), daemon=True).start()
+    threading.Thread(target=_exit_without, args=(parent, among), daemon=True).start()
 
 
-def _exit_without(parent: int) -> None:
+def _exit_without(parent: int, among: int) -> None:
     from eda.evaluation.programs.families import end_descendants, wait_for_end
 
-    wait_for_end(parent)
+    wait_for_end(parent, watchers=among)
     end_descendants(os.getpid())
     os._exit(1)

@@ -21,7 +21,9 @@ kill -s TERM -- -$group || exit
 for _ in 1 2 3 4 5 6 7 8 9 10; do kill -s 0 -- -$group || exit; sleep 0.2; done
 kill -s KILL -- -$group
 """
-_WATCH_SECONDS = 0.2
+#: The least pause between looks at a process, and the most looks a second by all who watch it.
+#: A look costs more the more threads it has, so hundreds of watchers would fill whole cores.
+_WATCH_SECONDS, _MOST_LOOKS = 0.2, 100
 
 
 def run_guarded(arguments: Sequence[str], output: IO[bytes], errors: IO[bytes]) -> int:
@@ -71,9 +73,9 @@ def end_descendants(pid: int) -> None:
                 child.kill()
 
 
-def wait_for_end(pid: int) -> None:
+def wait_for_end(pid: int, *, watchers: int) -> None:
     """Of any process. `os.getppid` would not do: on Windows it goes on naming a dead parent."""
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(pid)
         while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-            time.sleep(_WATCH_SECONDS)
+            time.sleep(max(_WATCH_SECONDS, watchers / _MOST_LOOKS))

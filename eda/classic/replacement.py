@@ -101,26 +101,24 @@ def _compete_bits(
 ) -> np.ndarray:
     """Which row ends up in each of the first `size` slots. Overwrites `words`."""
     holders, slots = np.arange(size), np.empty(window, dtype=np.uint32)
-    width = words.shape[1]
+    width, last = words.shape[1], words.shape[1] - 1
     for entrant in range(size, len(words)):
         for t in range(window):
             slots[t] = _random_slot(key, entrant * window + t, size)
-        # The earliest wins a tie, with no branch. Short rows do not repay an inner loop.
-        nearest, low, high = 1 << 62, words[entrant, 0], words[entrant, width - 1]
-        if width == 1:
-            for t in range(window):
-                nearest = min(nearest, popcount(words[slots[t], 0] ^ low) << 32 | t)
-        elif width == 2:
-            for t in range(window):
-                distance = popcount(words[slots[t], 0] ^ low) + popcount(words[slots[t], 1] ^ high)
-                nearest = min(nearest, distance << 32 | t)
+        # Comparisons and not `min`, which the compiler turns into vector code three times slower.
+        slot, least, low, high = slots[0], 1 << 62, words[entrant, 0], words[entrant, last]
+        if width <= 2:  # short rows do not repay an inner loop; a lone word counts twice
+            for other in slots:
+                distance = popcount(words[other, 0] ^ low) + popcount(words[other, last] ^ high)
+                if distance < least:
+                    slot, least = other, distance
         else:
-            for t in range(window):
+            for other in slots:
                 distance = 0
                 for w in range(width):
-                    distance += popcount(words[slots[t], w] ^ words[entrant, w])
-                nearest = min(nearest, distance << 32 | t)
-        slot = slots[nearest & 0xFFFFFFFF]
+                    distance += popcount(words[other, w] ^ words[entrant, w])
+                if distance < least:
+                    slot, least = other, distance
         if fitness[entrant] > fitness[holders[slot]]:
             holders[slot] = entrant
             for w in range(width):

@@ -22,8 +22,8 @@ from eda.evaluation.outcomes import Outcomes
 from problems.spaces.base import SearchSpace
 from problems.spaces.types import Rows
 
-#: A run waits for the writer if it has not for this many seconds, so after any slow evaluation.
-WAIT_INTERVAL = 0.01
+#: A run waits for the writer, and hears of its errors, if it has not for this many seconds.
+WAIT_INTERVAL = 0.1
 _ADD_EVALUATIONS = "INSERT OR REPLACE INTO evaluations VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 _ADD_NEW_EVALUATIONS = _ADD_EVALUATIONS.replace("REPLACE", "IGNORE")
 _ADD_STEPS = "INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?)"

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import partial
 from typing import TypeAlias
 
 from depnet.arrays.cpds import Conditionals
 from depnet.arrays.statistics import Data
 from depnet.arrays.structure import Structure
+from depnet.checks import unknown
 from depnet.gates import custom, estimator, logistic, noisy_or, pairwise, table, tree
 from depnet.gates.families import Search
 
@@ -55,9 +55,7 @@ def find_gate(name: GateLike) -> Gate:
             )
         return Gate(partial(estimator.fit, name), joint=True)
     if not isinstance(name, str) or name not in GATES:
-        nearest = get_close_matches(str(name).lower(), GATES, n=1)
-        hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-        raise ValueError(f"unknown gate {name!r}.{hint} Known: {', '.join(GATES)}.")
+        raise unknown("gate", name, GATES)
     return GATES[name]
 
 

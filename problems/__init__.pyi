@@ -9,9 +9,9 @@ from .spaces.arrays import Bits as Bits
 from .spaces.arrays import Categories as Categories
 from .spaces.arrays import Reals as Reals
 from .spaces.base import SearchSpace as SearchSpace
-from .spaces.candidates import Candidates as Candidates
 from .spaces.items import Permutation as Permutation
 from .spaces.items import Subset as Subset
+from .spaces.named import Candidates as Candidates
 from .spaces.named import Choice as Choice
 from .spaces.named import Int as Int
 from .spaces.named import Real as Real

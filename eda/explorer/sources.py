@@ -24,7 +24,7 @@ from eda.runtime.result import Result
 from eda.runtime.reviewing import read_result
 from eda.sheets.cells import Reading, read_cells
 from problems.data import table as built_in_table
-from problems.spaces.reading import read_space
+from problems.spaces.named import Space
 
 _SAMPLED_ROWS = 5000
 _BEST_SHARE, _LEAST_BEST, _MOST_BEST = 0.2, 50, 5000
@@ -163,7 +163,7 @@ def _of_file(path: Path, options: TableOptions) -> OpenedFile:
 
 
 def _of_campaign(space_path: Path, path: Path | None, options: TableOptions) -> OpenedFile:
-    space, notes = read_space(space_path), list[str]()
+    space, notes = Space.read(space_path), list[str]()
     cells = read_cells(path, space.names, options.reading, notes)
     if not cells.shape[1]:
         cells = pd.DataFrame(

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from eda.sheets.numbers import quantity
-from problems.spaces.candidates import Candidates
+from problems.spaces.named import Candidates
 from problems.spaces.types import Mask, Rows
 
 #: A whole number is a rounded one only if it is this close: 10 for 10.04, but not 1 for 0.6.

@@ -19,10 +19,9 @@ from eda.sheets.numbers import AmbiguousNumberError, decimal_mark, quantity, uni
 from eda.sheets.remarks import FAILURE, marked_failed, summary_rows
 from eda.sheets.settings import SettingReader, folded
 from problems.spaces.base import SearchSpace
-from problems.spaces.candidates import Candidates
 from problems.spaces.items import ItemSpace
 from problems.spaces.layout import explained
-from problems.spaces.named import Space
+from problems.spaces.named import Candidates, Space
 from problems.spaces.types import Mask, Rows
 from problems.spaces.variables import Choice, Int, Real, Variable
 

@@ -9,27 +9,22 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from functools import cached_property
-from math import inf
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from problems.spaces import moves
+from problems.spaces.columns import Columns
 from problems.spaces.types import Amounts, Description, Mask, PointsLike, Row, Rows
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from problems.spaces.items import ItemSpace
-
 MAX_VARIABLES = 1_000_000
 MAX_STATES = 1_000
-#: Places that differ by less than this are one, so that rounding cannot make a point look new.
-_GRAIN = 2.0**-40
 
 
-class SearchSpace(ABC):
+class SearchSpace(Columns, ABC):
     """What a run and its algorithm need of a space. Every space is one.
 
     kind:     "bits", "categories", "reals" or "mixed" if it is plain, and otherwise "subset",
@@ -50,12 +45,9 @@ class SearchSpace(ABC):
 
     kind: str
     names: Sequence[Hashable]
-    n: int
-    sizes: np.ndarray
-    dtype: DTypeLike = np.float64
     is_plain = True
     #: The subsets and permutations among its variables, each with its columns.
-    groups: Sequence[tuple[slice, ItemSpace]] = ()
+    groups: Sequence[tuple[slice, SearchSpace]] = ()
     #: What each column's codes are called in a network; None for 0, 1, 2, ...
     labels: Sequence[Sequence[Hashable]] | None = None
 
@@ -82,27 +74,7 @@ class SearchSpace(ABC):
         """The simplest space with the same rows, which is what an algorithm searches."""
         return self
 
-    # The columns
-
-    @cached_property
-    def low(self) -> np.ndarray:
-        """Each column's least code."""
-        return np.zeros(self.n)
-
-    @cached_property
-    def high(self) -> np.ndarray:
-        """Each column's greatest code."""
-        return self.sizes - 1.0
-
-    @cached_property
-    def is_ordered(self) -> Mask:
-        """For each column, whether near places can be expected to behave alike."""
-        return self.sizes == inf
-
-    @cached_property
-    def free(self) -> np.ndarray:
-        """The columns that have more than one code."""
-        return np.flatnonzero(self.sizes > 1)
+    # The variables
 
     @cached_property
     def spans(self) -> list[slice]:
@@ -134,10 +106,6 @@ class SearchSpace(ABC):
         """The same points, written so that equal settings are equal rows."""
         return rows
 
-    def active(self, rows: Rows) -> Mask:
-        """For each code, whether its variable is part of that point."""
-        return np.ones(rows.shape, dtype=bool)
-
     def allowed(self, rows: Rows) -> Mask:
         """For each canonical row, whether it may be evaluated."""
         return np.ones(len(rows), dtype=bool)
@@ -145,41 +113,6 @@ class SearchSpace(ABC):
     def repair(self, rows: Rows, rng: np.random.Generator) -> Rows:
         """For each row of codes within their ranges, itself or an allowed row near it."""
         return rows.astype(self.dtype, copy=False)
-
-    # Geometry
-
-    def to_unit(self, rows: Rows) -> np.ndarray:
-        """Each code's place from 0 to 1 on its variable's own scale: features for a kernel."""
-        start, width = self._scale
-        return (rows - start) / width
-
-    def from_unit(self, places: np.ndarray) -> Rows:
-        """The canonical rows at these places, allowed or not."""
-        return self.codes_at(places)
-
-    def codes_at(self, places: np.ndarray) -> Rows:
-        """Each column's code at its place, whatever the other columns hold."""
-        start, width = self._scale
-        places = np.round(places / _GRAIN) * _GRAIN
-        codes = np.where(self.sizes < inf, np.floor(places * width), start + places * width)
-        codes = np.where(places < 1, np.clip(codes, self.low, self.high), self.high)
-        return codes.astype(self.dtype)
-
-    def distance(self, these: Rows, those: Rows) -> np.ndarray:
-        """A matrix: the gaps between ordered places, plus 1 for each other column that differs."""
-        from scipy.spatial.distance import cdist
-
-        a, b, ordered = self.to_unit(these), self.to_unit(those), self.is_ordered
-        gaps = cdist(a[:, ordered], b[:, ordered], "cityblock")
-        if not ordered.all():
-            gaps += (~ordered).sum() * cdist(a[:, ~ordered], b[:, ~ordered], "hamming")
-        return gaps
-
-    @cached_property
-    def _scale(self) -> tuple[np.ndarray, np.ndarray]:
-        """The code at place 0, and the width. A whole code is the middle of its cell."""
-        is_whole = self.sizes < inf
-        return self.low - 0.5 * is_whole, self.high - self.low + is_whole
 
     # Moves
 

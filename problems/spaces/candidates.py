@@ -1,19 +1,17 @@
-"""A space whose points are the rows of a table."""
+"""A table of candidates: its limits, and the variables that its columns stand for."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from reprlib import repr as short_repr
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from problems.checks import whole_number
-from problems.spaces import moves
 from problems.spaces.layout import MOST_CELLS
-from problems.spaces.named import Space
-from problems.spaces.types import Combination, Description, NamedPoint, Value, is_frame
-from problems.spaces.variables import Choice, Levels, Variable
+from problems.spaces.types import Value, is_frame
+from problems.spaces.variables import Choice, Levels
 from problems.spaces.variables.choices import LongChoice
 
 if TYPE_CHECKING:
@@ -24,51 +22,7 @@ MAX_CANDIDATES = 1_000_000
 MAX_DISTINCT = 10_000_000
 
 
-class Candidates(Space):
-    """Choose among the rows of a table. A point is a dict of one row's cells.
-
-    frame:     a DataFrame, or a list of dicts, with a row for each candidate. Repeats count once.
-    variables: the columns to use, and what each is. By default all are used: numbers and ordered
-               categories as `Levels`, and the others as a `Choice`. An empty cell is None.
-    allowed, forbidden, limits: rules that leave out some of the rows, as in a `Space`.
-
-    Returns a space in which only those rows are proposed.
-
-    >>> import eda
-    >>> stock = Candidates([{"metal": "Pd", "load": 1}, {"metal": "Pd", "load": 5},
-    ...                     {"metal": "Ni", "load": 10}])
-    >>> eda.maximize(lambda x: x["load"], stock, budget=3).x
-    {'metal': 'Ni', 'load': 10}
-    """
-
-    def __init__(
-        self,
-        frame: pd.DataFrame | Sequence[Mapping[str, Value]],
-        variables: Mapping[str, Variable | type[bool]] | None = None,
-        *,
-        allowed: Callable[[NamedPoint], object] | None = None,
-        forbidden: Sequence[Combination] = (),
-        limits: Sequence[Mapping[str, Value]] = (),
-    ) -> None:
-        table = _checked(frame)
-        columns = {} if variables else _columns(table)
-        variables = variables or {name: variable for name, (variable, _) in columns.items()}
-        super().__init__(variables, allowed=allowed, forbidden=forbidden, limits=limits)
-        if columns:
-            rows = np.column_stack([codes for _, codes in columns.values()]).astype(self.dtype)
-        else:
-            rows = self.encode(table)
-        self._rows = moves.distinct(rows)
-        self._restrict(self._rows)
-
-    def describe(self) -> Description:
-        return super().describe() | {"candidates": self._rows.tolist()}
-
-    def __repr__(self) -> str:
-        return f"Candidates({len(self._rows):,} rows of {short_repr(self.names)})"
-
-
-def _checked(frame: object) -> pd.DataFrame:
+def checked_table(frame: object) -> pd.DataFrame:
     import pandas as pd
 
     if isinstance(frame, list | tuple) and all(isinstance(row, Mapping) for row in frame):
@@ -85,7 +39,7 @@ def _checked(frame: object) -> pd.DataFrame:
     return table
 
 
-def _columns(table: pd.DataFrame) -> dict[str, tuple[Choice, np.ndarray]]:
+def coded_columns(table: pd.DataFrame) -> dict[str, tuple[Choice, np.ndarray]]:
     columns, distinct = {}, 0
     for name, column in table.items():
         columns[name] = _coded(column)

@@ -16,8 +16,8 @@ import numpy as np
 
 from problems.checks import unknown, whole_number
 from problems.spaces.base import MAX_STATES, MAX_VARIABLES, SearchSpace
+from problems.spaces.combinations import Combinations
 from problems.spaces.items import ItemSpace
-from problems.spaces.rules.combinations import Combinations
 from problems.spaces.types import (
     Description,
     Mask,
@@ -68,6 +68,11 @@ class Layout(SearchSpace):
             raise unknown("variable", name, self.names[:1000])
         return self._indices[name]
 
+    def locate(self, name: str) -> tuple[int, int, Variable | ItemSpace]:
+        """A variable's index, its first column, and the variable."""
+        index = self.index(name)
+        return index, self.spans[index].start, self.variables[index]
+
     @cached_property
     def _indices(self) -> dict[str, int]:
         return {name: i for i, name in enumerate(self.names)}
@@ -88,7 +93,7 @@ class Layout(SearchSpace):
         for i, variable in enumerate(self.variables):
             if variable.when:
                 with explained(f"variable {self.names[i]!r}: when"):
-                    found[i] = Combinations(self, variable.when)
+                    found[i] = Combinations(self.locate, variable.when)
         try:
             order = TopologicalSorter({i: sorted(c.reads) for i, c in found.items()}).static_order()
             return {i: found[i] for i in order if i in found}

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from math import inf
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from problems.spaces.columns import Columns
 from problems.spaces.types import Amounts, Mask, Row, Rows
-
-if TYPE_CHECKING:
-    from problems.spaces.base import SearchSpace
 
 #: An ordered variable with more values than this has only some of them as neighbours.
 _FEW_VALUES = 16
@@ -36,7 +33,7 @@ def keys(rows: Rows) -> np.ndarray:
     return rows.view(f"V{rows.shape[1] * rows.itemsize}")[:, 0]
 
 
-def spread_out(space: SearchSpace, rows: Rows, count: int) -> Rows:
+def spread_out(space: Columns, rows: Rows, count: int) -> Rows:
     """`count` of the rows, each the farthest from those before it."""
     chosen, gaps = [0], np.full(len(rows), inf)
     while len(chosen) < count:
@@ -46,7 +43,7 @@ def spread_out(space: SearchSpace, rows: Rows, count: int) -> Rows:
 
 
 def columns_to_change(
-    space: SearchSpace, rows: Rows, shares: Amounts, rng: np.random.Generator
+    space: Columns, rows: Rows, shares: Amounts, rng: np.random.Generator
 ) -> Mask:
     """About `shares` of each row's active columns, and at least one."""
     if shares is None:
@@ -58,7 +55,7 @@ def columns_to_change(
 
 
 def changed_codes(
-    space: SearchSpace,
+    space: Columns,
     rows: Rows,
     changed: Mask,
     steps: Amounts,
@@ -79,7 +76,7 @@ def changed_codes(
 
 
 def single_changes(
-    space: SearchSpace, row: Row, columns: np.ndarray, most: int, rng: np.random.Generator
+    space: Columns, row: Row, columns: np.ndarray, most: int, rng: np.random.Generator
 ) -> Rows:
     """At most `most` distinct rows that differ from `row` in just one of `columns`."""
     is_long = (space.is_ordered & (space.sizes > _FEW_VALUES))[columns]
@@ -98,7 +95,7 @@ def single_changes(
     return distinct(rows[codes != row[column]]) if far.any() else rows
 
 
-def _shifted(space: SearchSpace, rows: Rows, shifts: np.ndarray, must_move: Mask | bool) -> Rows:
+def _shifted(space: Columns, rows: Rows, shifts: np.ndarray, must_move: Mask | bool) -> Rows:
     moved = space.codes_at(np.clip(space.to_unit(rows) + shifts, 0, 1))
     stuck = (moved == rows) & (space.sizes < inf) & must_move
     step = np.where(rows <= 0, 1, np.where(rows >= space.high, -1, np.sign(shifts)))

@@ -1,21 +1,24 @@
-"""A space of named variables of any mix of kinds."""
+"""Spaces of named variables: any mix of them, or the rows of a table."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from os import PathLike
+from pathlib import Path
 from reprlib import repr as short_repr
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from problems.spaces import moves
+from problems.spaces import files, moves
 from problems.spaces.arrays import Categories, Reals
 from problems.spaces.base import SearchSpace
+from problems.spaces.candidates import checked_table, coded_columns
+from problems.spaces.combinations import Combinations
 from problems.spaces.items import ItemSpace
 from problems.spaces.layout import explained
 from problems.spaces.product import Product
-from problems.spaces.rules.combinations import Combinations
 from problems.spaces.rules.limits import LinearLimit
 from problems.spaces.rules.region import Region
 from problems.spaces.types import (
@@ -30,7 +33,10 @@ from problems.spaces.types import (
 )
 from problems.spaces.variables import Choice, Int, Real, Variable
 
-__all__ = ["Choice", "Int", "Real", "Space"]
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["Candidates", "Choice", "Int", "Real", "Space"]
 
 
 class Space(Product):
@@ -65,7 +71,7 @@ class Space(Product):
         self._function = allowed
         self._region: Region | None = None
         with explained("forbidden"):
-            self._forbidden = Combinations(self, forbidden)
+            self._forbidden = Combinations(self.locate, forbidden)
         with explained("limits"):
             listed = limits if isinstance(limits, Sequence) else [limits]
             self._limits = [LinearLimit(self, limit) for limit in listed]
@@ -82,16 +88,13 @@ class Space(Product):
     @classmethod
     def read(cls, path: str | PathLike[str]) -> Space:
         """Returns the space in the TOML file at `path`: its variables, and any rules."""
-        from problems.spaces.reading import read_space
-
-        return read_space(path)
+        with explained(str(path)):
+            return _from_tables(files.read_tables(path), Path(path).parent)
 
     @classmethod
     def from_description(cls, tables: Mapping[str, Value]) -> Space:
         """Returns the space for `tables`: a file's contents, or `describe()["variables"]`."""
-        from problems.spaces.reading import from_tables
-
-        return from_tables(tables)
+        return _from_tables(tables)
 
     def describe(self) -> Description:
         """A function given as `allowed` is left out."""
@@ -162,6 +165,57 @@ class Space(Product):
         shown = [f"{name!r}: {v}" for name, v in zip(self.names[:6], self.variables, strict=False)]
         rules = ", with rules" if self._region else ""
         return f"Space({{{', '.join(shown)}{', ...' * (len(self) > 6)}}}{rules})"
+
+
+class Candidates(Space):
+    """Choose among the rows of a table. A point is a dict of one row's cells.
+
+    frame:     a DataFrame, or a list of dicts, with a row for each candidate. Repeats count once.
+    variables: the columns to use, and what each is. By default all are used: numbers and ordered
+               categories as `Levels`, and the others as a `Choice`. An empty cell is None.
+    allowed, forbidden, limits: rules that leave out some of the rows, as in a `Space`.
+
+    Returns a space in which only those rows are proposed.
+
+    >>> import eda
+    >>> stock = Candidates([{"metal": "Pd", "load": 1}, {"metal": "Pd", "load": 5},
+    ...                     {"metal": "Ni", "load": 10}])
+    >>> eda.maximize(lambda x: x["load"], stock, budget=3).x
+    {'metal': 'Ni', 'load': 10}
+    """
+
+    def __init__(
+        self,
+        frame: pd.DataFrame | Sequence[Mapping[str, Value]],
+        variables: Mapping[str, Variable | type[bool]] | None = None,
+        *,
+        allowed: Callable[[NamedPoint], object] | None = None,
+        forbidden: Sequence[Combination] = (),
+        limits: Sequence[Mapping[str, Value]] = (),
+    ) -> None:
+        table = checked_table(frame)
+        columns = {} if variables else coded_columns(table)
+        variables = variables or {name: variable for name, (variable, _) in columns.items()}
+        super().__init__(variables, allowed=allowed, forbidden=forbidden, limits=limits)
+        if columns:
+            rows = np.column_stack([codes for _, codes in columns.values()]).astype(self.dtype)
+        else:
+            rows = self.encode(table)
+        self._rows = moves.distinct(rows)
+        self._restrict(self._rows)
+
+    def describe(self) -> Description:
+        return super().describe() | {"candidates": self._rows.tolist()}
+
+    def __repr__(self) -> str:
+        return f"Candidates({len(self._rows):,} rows of {short_repr(self.names)})"
+
+
+def _from_tables(tables: Mapping[str, Value], folder: Path = Path()) -> Space:
+    variables, rules, candidates = files.contents(tables, folder)
+    if candidates is None:
+        return Space(variables, **rules)
+    return Candidates(candidates, variables, **rules)
 
 
 class _NamedCategories(Categories):

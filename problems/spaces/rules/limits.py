@@ -5,17 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from math import inf
 from reprlib import repr as short_repr
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from problems.checks import real_number, unknown
-from problems.spaces.rules.combinations import TOLERANCE
+from problems.spaces.combinations import TOLERANCE
+from problems.spaces.layout import Layout
 from problems.spaces.types import Description, Mask, Rows, Value
 from problems.spaces.variables import Real, Variable
-
-if TYPE_CHECKING:
-    from problems.spaces.layout import Layout
 
 _BOUNDS = ("at_least", "at_most", "equals")
 #: Reals that are moved to a limit stop this share short of it, so that a user's own `<=` holds,

@@ -12,9 +12,9 @@ from functools import cached_property
 import numpy as np
 
 from problems.spaces import moves
+from problems.spaces.combinations import Combinations
 from problems.spaces.layout import MOST_COUNTED
 from problems.spaces.product import Product
-from problems.spaces.rules.combinations import Combinations
 from problems.spaces.rules.limits import LinearLimit, require_consistent
 from problems.spaces.types import Mask, NamedPoint, Rows
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from math import inf
 from reprlib import repr as short_repr
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,8 +13,8 @@ from problems.spaces.items import ItemSpace, Subset
 from problems.spaces.types import Combination, Description, Mask, Rows, Value, When
 from problems.spaces.variables import Choice, Int, Variable
 
-if TYPE_CHECKING:
-    from problems.spaces.layout import Layout
+#: From a variable's name to its index, its first column and the variable itself.
+Locate = Callable[[str], tuple[int, int, Variable | ItemSpace]]
 
 #: Bounds are met to this share of their size, since 0.1 + 0.2 is above 0.3.
 TOLERANCE = 1e-9
@@ -24,9 +23,9 @@ TOLERANCE = 1e-9
 class Combinations:
     """Holds where any of the combinations does. An inactive variable has no value."""
 
-    def __init__(self, space: Layout, given: When) -> None:
+    def __init__(self, locate: Locate, given: When) -> None:
         listed = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
-        self._options = [_tests(space, combination) for combination in listed]
+        self._options = [_tests(locate, combination) for combination in listed]
         #: The indices of the variables that it reads.
         self.reads = {test.index for tests in self._options for test in tests}
 
@@ -41,21 +40,21 @@ class Combinations:
         return [{test.name: test.described for test in tests} for tests in self._options]
 
 
-def _tests(space: Layout, combination: Combination) -> list[_ValueTest]:
+def _tests(locate: Locate, combination: Combination) -> list[_ValueTest]:
     if not isinstance(combination, Mapping) or not combination:
         raise TypeError(
             f'give variables with their values, as in {{"solver": ["sgd"]}}, '
             f"not {short_repr(combination)}."
         )
-    return [_ValueTest(space, name, values) for name, values in combination.items()]
+    return [_ValueTest(locate, name, values) for name, values in combination.items()]
 
 
 class _ValueTest:
     """A variable has one of some values or lies in a range, or a subset holds one of some items."""
 
-    def __init__(self, space: Layout, name: str, values: Value) -> None:
-        self.name, self.index = name, space.index(name)
-        self._column, variable = space.spans[self.index].start, space.variables[self.index]
+    def __init__(self, locate: Locate, name: str, values: Value) -> None:
+        self.name = name
+        self.index, self._column, variable = locate(name)
         if isinstance(variable, ItemSpace) and not isinstance(variable, Subset):
             raise ValueError(f"{name!r} is an ordering, which only allowed= can look into.")
         self._is_subset = isinstance(variable, Subset)

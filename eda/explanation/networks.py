@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from depnet.network.graph import DependencyNetwork
-from eda.auto.networks import of_terms
+from eda.core.term_networks import of_terms
 from eda.explanation.findings import SURE, Links
 from eda.explanation.parts import Parts
 from eda.explanation.shares import Shares

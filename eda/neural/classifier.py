@@ -137,7 +137,7 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):
     def save(self, path: str | PathLike[str]) -> None:
         """Write the trained model to `path`, as JSON."""
         check_is_fitted(self, "weights_")
-        storage.save(self, path)
+        storage.save(self.get_params(deep=False), vars(self), path)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,9 +17,6 @@ from eda.neural.features import Category, Feature, Ignored, Number
 from problems.checks import real_number
 from problems.neural import layer_sizes, weight_count
 
-if TYPE_CHECKING:
-    from eda.neural.classifier import NeuralClassifier
-
 _Object = dict[str, Any]  # of JSON, not yet checked
 
 FORMAT, VERSION = "depnet-classifier", 1
@@ -26,19 +24,20 @@ _KINDS = {Number: "number", Category: "category", Ignored: "ignored"}
 _SETTINGS = ("algorithm", "budget", "penalty", "scaling", "seed")
 
 
-def save(model: NeuralClassifier, path: str | PathLike[str]) -> None:
-    settings = {name: getattr(model, name) for name in _SETTINGS} | {"penalty": model.penalty_}
-    if not isinstance(model.algorithm, str):
+def save(arguments: _Object, fitted: Mapping[str, Any], path: str | PathLike[str]) -> None:
+    """Write a classifier's `arguments` and its `fitted` attributes, as `load` returns them."""
+    settings = {name: arguments[name] for name in _SETTINGS} | {"penalty": fitted["penalty_"]}
+    if not isinstance(settings["algorithm"], str):
         del settings["algorithm"]
     document = {
         "format": FORMAT,
         "version": VERSION,
-        "target": model.target_,
-        "classes": model.classes_,
-        "features": [{"kind": _KINDS[type(f)], **asdict(f)} for f in model.features_],
-        "layers": model.layers_,
+        "target": fitted["target_"],
+        "classes": fitted["classes_"],
+        "features": [{"kind": _KINDS[type(f)], **asdict(f)} for f in fitted["features_"]],
+        "layers": fitted["layers_"],
         "settings": settings,
-        "weights": model.weights_,
+        "weights": fitted["weights_"],
     }
     text = json.dumps(document, indent=1, default=_plain, allow_nan=False)
     write_text(Path(path), text + "\n")

@@ -7,7 +7,6 @@ from importlib.resources import files
 from os import PathLike
 from pathlib import Path
 from reprlib import repr as short_repr
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,9 +14,7 @@ from depnet.drawing import pages
 from depnet.io.files import write_text
 from eda.explanation import Explanation
 from eda.reports import cards
-
-if TYPE_CHECKING:
-    from eda.runtime.result import Result
+from eda.reports.finished_run import FinishedRun
 
 #: What the report shares with the explorer.
 CHARTS = [
@@ -29,7 +26,7 @@ _LONGEST_TABLED, _MOST_ENTRIES = 30, 10_000
 
 
 def write_report(
-    result: Result | Explanation, path: str | PathLike[str], *, title: str = "Optimisation run"
+    result: FinishedRun | Explanation, path: str | PathLike[str], *, title: str = "Optimisation run"
 ) -> None:
     """Write what matters, the best point or the front, convergence and network as one HTML file.
 
@@ -45,12 +42,12 @@ def write_report(
     write_text(Path(path).expanduser(), _page(result, str(title)))
 
 
-def inline_html(result: Result) -> str:
+def inline_html(result: FinishedRun) -> str:
     """The report, framed for a notebook."""
     return pages.framed(_page(result, None), repr(result).strip("<>"), 1130)
 
 
-def run_data(result: Result) -> dict[str, object]:
+def run_data(result: FinishedRun) -> dict[str, object]:
     """What `runCards` draws: all of a report but the network."""
     data = {
         "facts": _facts(result),
@@ -93,7 +90,7 @@ def progress_data(steps: np.ndarray, evaluations: int) -> dict[str, object]:
     return {"points": points, "name": name, "log": spans_decades(points[:, 1])}
 
 
-def _page(subject: Result | Explanation, title: str | None) -> str:
+def _page(subject: FinishedRun | Explanation, title: str | None) -> str:
     data = _table_data(subject) if isinstance(subject, Explanation) else run_data(subject)
     network = subject.network() if isinstance(subject, Explanation) else subject.network
     if network and network.graph.get("source") != "explanation":
@@ -114,7 +111,7 @@ def _table_data(explanation: Explanation) -> dict[str, object]:
     }
 
 
-def _facts(result: Result) -> dict[str, str]:
+def _facts(result: FinishedRun) -> dict[str, str]:
     if len(result.objectives) > 1:
         outcome = {"points on the front": f"{len(result._front):,}"}
     else:
@@ -139,7 +136,7 @@ def _facts(result: Result) -> dict[str, str]:
     return {name: text for name, text in facts.items() if text}
 
 
-def _point(result: Result) -> str | list[tuple[str, str]]:
+def _point(result: FinishedRun) -> str | list[tuple[str, str]]:
     if result._row is None:
         return "No evaluation succeeded."
     if not isinstance(x := result.x, np.ndarray) or len(x) <= _LONGEST_TABLED:

@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 
 from depnet.arrays.kernels import in_threads, random_key
-from eda.auto import networks, tuning
+from eda.auto import tuning
 from eda.auto.archive import Archive
 from eda.auto.strategies.annealing.annealer import Annealer
 from eda.auto.strategy import Strategy
 from eda.core.task import Steps, Task
+from eda.core.term_networks import of_terms
 from problems.terms import Terms
 
 
@@ -61,7 +62,7 @@ class KnownTerms(Strategy):
                 -tuning.HARD_MARGIN * self._penalty * np.maximum(most, typical)[terms.hard]
             )
         terms = replace(terms, weights=weights)
-        self.task.report.network = partial(networks.of_terms, terms, space, source="stated terms")
+        self.task.report.network = partial(of_terms, terms, space, source="stated terms")
         return Annealer(terms, space.sizes, self.task.rng)
 
     def _anneal(self, annealer: Annealer, sweeps: int) -> Steps[np.ndarray]:

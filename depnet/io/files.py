@@ -2,8 +2,9 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from io import TextIOWrapper
 from pathlib import Path
 from typing import IO, cast
@@ -14,6 +15,8 @@ from xopen import xopen
 from depnet.io import signatures
 
 MAX_FILE_BYTES = 256 * 2**20
+#: Is given each file that is about to be written, and its finished draft. It may refuse.
+before_replacing: ContextVar[Callable[[Path, Path], None]] = ContextVar("before_replacing")
 
 
 @contextmanager
@@ -86,6 +89,10 @@ def write_bytes(path: Path, content: bytes) -> None:
     try:
         with xopen(draft, "wb", threads=0) as file:
             file.write(content)
+        with draft.open("rb+") as written:  # or a power cut could leave neither file
+            os.fsync(written.fileno())
+        if guard := before_replacing.get(None):
+            guard(path, draft)
         if target.exists():
             shutil.copymode(target, draft)
         os.replace(draft, target)

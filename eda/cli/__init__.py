@@ -13,6 +13,7 @@ from io import TextIOWrapper
 from typing import Any, NoReturn
 
 from eda.cli import commands
+from eda.cli.guard import guarded
 
 USER_MISTAKES = (ValueError, TypeError, OSError, ImportError)
 
@@ -45,13 +46,13 @@ def main(argv: Sequence[str] | None = None) -> int:
             allow_abbrev=False,
         )
         module.add_arguments(subparser)
-        subparser.set_defaults(run=module.run)
+        subparser.set_defaults(run=module.run, subcommand=found.name)
     args = parser.parse_args(argv)
     if "run" not in args:
         parser.print_help()
         return 0
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), guarded(args):
             warnings.showwarning = _show_warning
             status = args.run(args) or 0
         sys.stdout.flush()

@@ -5,44 +5,44 @@ from __future__ import annotations
 import argparse
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     import pandas as pd
 
-
-def require_writable(path: Path, *, keep: Iterable[str | Path | None] = ()) -> None:
-    """Refuse, before any work is done, a path that cannot be written or is one of `keep`."""
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"cannot write {path}: there is no folder {path.parent}.")
-    if path.is_dir():
-        raise IsADirectoryError(f"cannot write {path}: it is a folder.")
-    if not os.access(path.parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
-        raise PermissionError(f"cannot write {path}: permission denied.")
-    if any(other and _is_same(Path(other), path) for other in keep):
-        raise ValueError(f"cannot write {path}: the command has another use for that file.")
+Kind = Literal["table", "network", "page", "model", "folder"]
 
 
-def _is_same(one: Path, other: Path) -> bool:
-    """Two names can be one file by a link, or where letter case does not count."""
-    both_exist = one.exists() and other.exists()
-    return one.samefile(other) if both_exist else one.resolve() == other.resolve()
+def add_output(parser: argparse._ActionsContainer, flag: str, kind: Kind, **options: Any) -> None:
+    """Add a flag that names something to write, and so put it under `eda.cli.guard`."""
+    metavar = "FOLDER" if kind == "folder" else "FILE"
+    name = parser.add_argument(flag, type=_path, metavar=metavar, **options).dest
+    parser.set_defaults(outputs={**(parser.get_default("outputs") or {}), name: kind})
 
 
 def add_table_output(parser: argparse.ArgumentParser) -> None:
-    formats = ".csv, .tsv, .xlsx or .parquet (default: print CSV)"
-    parser.add_argument("--out", type=Path, metavar="FILE", help=formats)
+    add_output(parser, "--out", "table", help=".csv, .tsv, .xlsx or .parquet (default: print CSV)")
 
 
-def require_table_output(path: Path | None, *, keep: Iterable[str | Path | None]) -> None:
-    from depnet.io.tables.writing import table_suffix
+def _path(text: str) -> Path:
+    return Path(os.path.expanduser(text))
 
-    if path:
+
+def suffixes_for(path: Path, kind: Kind) -> set[str]:
+    """The extensions that such a file has. Refuses a path that promises another format."""
+    if kind == "network":
+        from depnet.io.exporting import export_suffix
+
+        return {export_suffix(path)}
+    if kind == "table":
+        from depnet.io.tables.writing import table_suffix
+
         table_suffix(path)
-        require_writable(path, keep=keep)
+        return {".csv", ".tsv", ".xlsx", ".parquet", ".pq"}
+    return {".html", ".htm"} if kind == "page" else {".json"}
 
 
 def deliver_table(table: pd.DataFrame, path: Path | None) -> None:

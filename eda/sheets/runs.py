@@ -25,7 +25,7 @@ from problems.spaces.named import Candidates, Space
 from problems.spaces.types import Mask, Rows
 from problems.spaces.variables import Choice, Int, Real, Variable
 
-_NO_RESULT_YET = re.compile(
+NO_RESULT_YET = re.compile(
     r"[-?.…]*|na|n/a|nan|null|none|tb[adc]|todo|pending|running|queued|planned|waiting|scheduled"
     r"|submitted|started|inprogress|ongoing|notyet|notrun"
 )
@@ -160,7 +160,7 @@ def _results(
         for i, (cell, each) in enumerate(zip(cells, read, strict=True)):
             if each and isfinite(each.number):
                 values[i, j], rough[i] = each.number, each.is_rough
-            elif cell is not None and not _NO_RESULT_YET.fullmatch(word := folded(cell)):
+            elif cell is not None and not NO_RESULT_YET.fullmatch(word := folded(cell)):
                 failed[i], strange[i] = True, is_run[i] and not FAILURE.search(word)
         if strange.any():
             what = (

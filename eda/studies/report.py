@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from depnet.io.files import write_text
 from depnet.io.tables.writing import write_table
 
 
@@ -24,7 +25,7 @@ class StudyReport:
     def save(self, folder: str | PathLike[str]) -> None:
         """Write report.md, and each table as NAME.csv, in `folder`."""
         Path(folder).mkdir(parents=True, exist_ok=True)
-        Path(folder, "report.md").write_text(self.text, encoding="utf-8")
+        write_text(Path(folder, "report.md"), self.text)
         for name, table in self.tables.items():
             write_table(table, Path(folder, f"{name}.csv"))
 

@@ -14,7 +14,7 @@ import json
 from pathlib import Path
 
 import eda
-from eda.cli.outputs import require_writable
+from eda.cli.outputs import add_output
 
 _READING = ("separator", "decimal", "sheet", "encoding")
 
@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     aim("--target", metavar="NAME", help="the column to explain, or one of a journal's objectives")
     aim("--maximize", metavar="NAME", help="as --target, and higher is better")
     aim("--minimize", metavar="NAME", help="as --target, and lower is better")
-    add("--report", type=Path, metavar="FILE", help="write an HTML report")
+    add_output(parser, "--report", "page", help="write an HTML report")
     add("--json", action="store_true", help="print one JSON object")
     add = parser.add_argument_group("reading the table (worked out unless given)").add_argument
     add("--separator", metavar="CHAR", help="one character, 'tab' or 'space'")
@@ -42,8 +42,6 @@ def run(args: argparse.Namespace) -> None:
     sense = "max" if args.maximize else "min" if args.minimize else None
     if (args.space or args.data) if args.journal else not (args.space and args.data and name):
         raise ValueError("give a journal, or else all of --space, --data and --target.")
-    if args.report:
-        require_writable(args.report, keep=[args.journal, args.space, args.data])
     subject: eda.Result | eda.Explanation
     if args.journal:
         subject = eda.read_result(args.journal)

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from eda.cli.evidence import network_from
 from eda.cli.learning_options import add_learning_options, learned
-from eda.cli.outputs import add_table_output, deliver_table, require_table_output
+from eda.cli.outputs import add_table_output, deliver_table
 from eda.cli.table_options import table_from
 
 
@@ -30,7 +30,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from depnet.data.labels import counted, listed
 
-    require_table_output(args.out, keep=[args.table, args.network])
     table = table_from(args, args.table, to_learn=not args.network)
     with warnings.catch_warnings():  # of the notes on learning, only the unfilled columns matter
         warnings.filterwarnings("ignore", "Binned|Left out|Constant")

@@ -6,22 +6,15 @@ depnet journal run.db --out evaluations.csv
 import argparse
 from pathlib import Path
 
-from eda.cli.outputs import require_writable
+from eda.cli.outputs import add_table_output, deliver_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("checkpoint", type=Path, help="a file written by --checkpoint")
-    parser.add_argument("--out", type=Path, metavar="FILE", help="default: standard output")
+    add_table_output(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from depnet.io.tables.writing import csv_text, write_table
     from eda.checkpoint.table import read_journal
 
-    if args.out:
-        require_writable(args.out, keep=[args.checkpoint])
-    table = read_journal(args.checkpoint).reset_index()
-    if args.out:
-        write_table(table, args.out)
-    else:
-        print(csv_text(table), end="")
+    deliver_table(read_journal(args.checkpoint).reset_index(), args.out)

@@ -6,20 +6,19 @@ depnet learn survey.xlsx --gate tree --out net.json --out net.graphml
 
 import argparse
 import json
-from pathlib import Path
 
 from eda.cli.learning_options import add_learning_options, learned
-from eda.cli.outputs import require_writable
+from eda.cli.outputs import add_output
 from eda.cli.table_options import table_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
+    add_output(
+        parser,
         "--out",
+        "network",
         action="append",
         default=[],
-        type=Path,
-        metavar="FILE",
         help=".json to save; .graphml, .gexf, .dot, .csv, .html, .png, .svg or .pdf to export; "
         "may be repeated",
     )
@@ -28,11 +27,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from depnet.io.exporting import export_suffix
-
-    for path in args.out:
-        export_suffix(path)
-        require_writable(path, keep=[args.table])
     network = learned(table_from(args, args.table, to_learn=True), args)
     for path in args.out:
         network.export(path)

@@ -7,7 +7,7 @@ depnet sample net.json -n 5 --given weather=rain
 import argparse
 
 from eda.cli.evidence import add_evidence_options, evidence_from, network_from
-from eda.cli.outputs import add_table_output, deliver_table, require_table_output
+from eda.cli.outputs import add_table_output, deliver_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +20,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    require_table_output(args.out, keep=[args.network])
     network = network_from(args.network)
     evidence = evidence_from(args.given, network)
     options = {"numbers": not args.bins, "method": args.method, "seed": args.seed}

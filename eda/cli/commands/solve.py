@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING
 
 import eda
 from eda.cli.objectives import add_objective_arguments, optimiser_for, settle_aims
-from eda.cli.outputs import require_writable, stdout_kept_clear
+from eda.cli.outputs import add_output, stdout_kept_clear
 from eda.cli.worker_options import add_worker_options
 
 if TYPE_CHECKING:
@@ -59,7 +59,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--batch", type=int, metavar="N", help="points asked at once (default: one per worker)")
 
     add = parser.add_argument_group("failures").add_argument
-    add("--checkpoint", metavar="FILE", help="keep every evaluation here, and resume from it")
+    add(
+        "--checkpoint",
+        type=Path,
+        metavar="FILE",
+        help="keep every evaluation here, and resume from it",
+    )
     add(
         "--on-error",
         choices=["raise", "skip"],
@@ -73,11 +78,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="give a worker a new point as soon as it is free; a seed no longer repeats the run",
     )
 
-    add = parser.add_argument_group("output").add_argument
+    group = parser.add_argument_group("output")
+    add_output(group, "--front", "table", help="save the best trade-offs as a table")
+    add_output(group, "--network", "network", help="save the network: .json, .graphml, .html ...")
+    add_output(group, "--report", "page", help="write an HTML report of the run")
+    add = group.add_argument
     add("--json", action="store_true", help="print one JSON object")
-    add("--front", type=Path, metavar="FILE", help="save the best trade-offs as a table")
-    add("--network", type=Path, metavar="FILE", help="save the network: .json, .graphml, .html ...")
-    add("--report", type=Path, metavar="FILE", help="write an HTML report of the run")
     add("--progress", action=argparse.BooleanOptionalAction, help="default: on a terminal")
 
 
@@ -90,7 +96,6 @@ def count(text: str) -> int:
 
 def run(args: argparse.Namespace) -> None:
     settle_aims(args)
-    _check_outputs(args)
     try:
         with stdout_kept_clear():
             result = _optimise(args)
@@ -117,22 +122,6 @@ def _optimise(args: argparse.Namespace) -> Result:
         if args.scheduler is not None:
             keywords["executor"] = stack.enter_context(connect(args.scheduler))
         return optimise(algorithm=algorithm, **keywords)
-
-
-def _check_outputs(args: argparse.Namespace) -> None:
-    inputs = (args.problem, args.space, args.initial, args.checkpoint)
-    if args.report:
-        require_writable(args.report, keep=inputs)
-    if args.front:
-        from depnet.io.tables.writing import table_suffix
-
-        table_suffix(args.front)
-        require_writable(args.front, keep=(*inputs, args.report, args.network))
-    if args.network:
-        from depnet.io.exporting import export_suffix
-
-        export_suffix(args.network)
-        require_writable(args.network, keep=(*inputs, args.report))
 
 
 def _deliver(result: Result, args: argparse.Namespace) -> None:

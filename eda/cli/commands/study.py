@@ -19,7 +19,7 @@ from inspect import signature
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from eda.cli.outputs import stdout_kept_clear
+from eda.cli.outputs import add_output, stdout_kept_clear
 from eda.cli.worker_options import add_worker_options
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ _CHANGES = (
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("study", help=f"a TOML file, or one of {', '.join(BUILT_IN)}")
-    parser.add_argument("--out", metavar="FOLDER", help="where it is kept (default: NAME-results)")
+    add_output(parser, "--out", "folder", help="where it is kept (default: NAME-results)")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     add = parser.add_argument_group("changing the study").add_argument
     add("--quick", action="store_true", default=None, help="a small slice of a built-in study")
@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
     from depnet.data.labels import counted
 
     changes = {name: vars(args)[name] for name in _CHANGES if vars(args)[name] is not None}
-    out = Path(args.out or f"{Path(args.study).stem}-results")
+    out = args.out or Path(f"{Path(args.study).stem}-results")
     running = {
         "workers": args.workers,
         "scheduler": args.scheduler,

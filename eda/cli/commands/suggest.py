@@ -11,16 +11,10 @@ from __future__ import annotations
 
 import argparse
 import json
-from collections import Counter
-from math import isnan
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import eda
-from eda.cli.outputs import require_writable
-
-if TYPE_CHECKING:
-    from eda.campaigns.plan import Plan
+from eda.cli.outputs import add_output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         add(flag, nargs="+", action="extend", metavar="COLUMN", help=meaning)
     add("-n", "--count", type=int, default=1, metavar="N", help="how many points (default: 1)")
     add("--seed", type=int, default=0, metavar="N", help="for other points from the same table")
-    add("--out", type=Path, metavar="FILE", help="write them as rows to fill in: .csv or .xlsx")
+    add_output(parser, "--out", "table", help="write them as rows to fill in: .csv or .xlsx")
     add("--json", action="store_true", help="print one JSON object")
     add = parser.add_argument_group("reading the table (worked out unless given)").add_argument
     add("--separator", metavar="CHAR", help="one character, 'tab' or 'space'")
@@ -42,14 +36,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from depnet.io.tables.writing import table_suffix, write_table
+    from depnet.io.tables.writing import write_table
+    from eda.campaigns.replacing import require_copied
     from eda.campaigns.wording import account
 
     if not (args.maximize or args.minimize):
         raise ValueError("name the result and its direction, as in --maximize yield.")
-    if args.out:
-        require_writable(args.out, keep=[args.data, args.space])
-        table_suffix(args.out)
     if args.data and not Path(args.data).exists():
         raise FileNotFoundError(f"there is no {args.data}; for a first round, leave out --data.")
     names = ("maximize", "minimize", "seed", "separator", "decimal", "sheet", "encoding")
@@ -57,33 +49,6 @@ def run(args: argparse.Namespace) -> None:
     plan = eda.plan_round(eda.Space.read(args.space), args.data, args.count, **options)
     if args.out:
         if args.out.is_file():
-            _require_nothing_lost(args.out, plan)
+            require_copied(args.out, plan.space, plan.runs)
         write_table(plan.sheet(), args.out)
     print(json.dumps(plan.to_dict(), default=str) if args.json else "\n".join(account(plan)))
-
-
-def _require_nothing_lost(path: Path, plan: Plan) -> None:
-    """An earlier round's file may have had its results typed in, and not yet copied over."""
-    from eda.sheets.runs import Runs, read_runs
-
-    def results(runs: Runs) -> Counter[tuple[str, ...]]:
-        known = [values for values in runs.results.tolist() if not isnan(values[0])]
-        return Counter(tuple(f"{value:.3g}" for value in values) for values in known)
-
-    def has_only_settings(runs: Runs, *besides: str) -> bool:
-        return not runs.table.drop(columns=[*plan.points.columns, *besides]).notna().any(axis=None)
-
-    try:
-        is_safe = has_only_settings(read_runs(plan.space, path, []))
-        if not is_safe:
-            earlier = read_runs(plan.space, path, list(plan.objectives))
-            is_safe = has_only_settings(earlier, *plan.objectives)
-            is_safe &= results(earlier) <= results(plan.runs)
-            is_safe &= earlier.failed.sum() <= plan.runs.failed.sum()
-    except ValueError:
-        is_safe = False
-    if not is_safe:
-        raise FileExistsError(
-            f"{path} holds results or other data that are not in the table of runs. "
-            "Copy them there, or choose another name for --out."
-        )

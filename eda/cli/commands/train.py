@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from warnings import warn
 
+from eda.cli.outputs import add_output
 from eda.cli.table_options import add_table_options, table_from
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--target", required=True, metavar="COLUMN", help="the column that holds the class")
     add("--ignore", action="append", default=[], metavar="COLUMN", help="a column to leave out")
     add("--cv", type=int, metavar="FOLDS", help="also cross-validate")
-    add("--out", metavar="FILE", help="save the model as JSON, for `depnet predict`")
+    add_output(parser, "--out", "model", help="save the model as JSON, for `depnet predict`")
     add("--json", action="store_true", help="print one JSON object")
     add = parser.add_argument_group("training").add_argument
     add("--layers", type=_sizes, metavar="N,N", help="hidden layers, or 'none' (default: 16)")
@@ -53,7 +54,6 @@ def run(args: argparse.Namespace) -> None:
     from eda.neural.classifier import NeuralClassifier
     from eda.neural.validation import fold_scores, mean_scores, scores, stratified_folds
 
-    _require_writable(args.out, args.table)
     X, y = _examples(args)
     settings = {name: vars(args)[name] for name in _SETTINGS if vars(args)[name] is not None}
     model = NeuralClassifier(ignore=[_column(X, name) for name in args.ignore], **settings)
@@ -79,7 +79,7 @@ def run(args: argparse.Namespace) -> None:
         "evaluations": model.evaluations_,
         "seed": model.seed,
         "folds": args.cv,
-        "out": args.out,
+        "out": args.out and str(args.out),
     }
     if args.json:
         for rows, figures in measured.items():
@@ -94,14 +94,6 @@ def _sizes(text: str) -> tuple[int, ...]:
         return () if text.lower() == "none" else tuple(map(int, text.split(",")))
     except ValueError:
         raise argparse.ArgumentTypeError(f"write the sizes as in 4,3, not {text!r}") from None
-
-
-def _require_writable(out: str | None, table: str) -> None:
-    """Before training, which may take long."""
-    if out and (Path(out).is_dir() or not Path(out).parent.is_dir()):
-        raise OSError(f"cannot write {out}: --out must be a file in a folder that exists.")
-    if out and Path(out).resolve() == Path(table).resolve():
-        raise ValueError("--out would overwrite the table.")
 
 
 def _examples(args: argparse.Namespace) -> tuple[pd.DataFrame, pd.Series]:

@@ -6,11 +6,13 @@ import tomllib
 from collections.abc import Sequence
 from importlib.resources import files
 from importlib.util import find_spec
+from io import BytesIO
 from os import PathLike
 from pathlib import Path
 
 import pandas as pd
 
+from depnet.io.files import write_bytes
 from eda.studies.comparisons import kruskal_wallis, mann_whitney
 from eda.studies.report import StudyReport, markdown_table
 from eda.studies.results import failures_text
@@ -137,4 +139,5 @@ def _plot(means: pd.DataFrame, problem: str, path: Path) -> None:
         if axes.lines:
             axes.legend(loc="upper right")
     alone.set_ylabel(f"best training RMSE on {problem}")
-    figure.savefig(path, dpi=130)
+    figure.savefig(picture := BytesIO(), format="png", dpi=130)
+    write_bytes(path, picture.getvalue())

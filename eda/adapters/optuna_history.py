@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import nan
 
@@ -55,6 +55,17 @@ class History:
         for trial in trials:
             if trial.number in self.running or trial.number not in self.records:
                 self._update(self.record(trial.number), trial)
+
+    def is_of(self, trials: Sequence[FrozenTrial]) -> bool:
+        """Whether these trials hold all that was recorded. A deleted study's name can come back."""
+        by_number = {trial.number: trial for trial in trials}
+        return all(
+            (trial := by_number.get(number))
+            and record.settings.items() <= trial.params.items()
+            and (record.values is None or trial.state.is_finished())
+            and (not record.is_complete or record.values == trial.values)
+            for number, record in self.records.items()
+        )
 
     def parameter(self, name: str, distribution: BaseDistribution) -> Parameter:
         changes = self._changes[name]

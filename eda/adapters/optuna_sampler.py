@@ -62,6 +62,7 @@ class OptunaSampler(BaseSampler):
 
     def _forget(self) -> None:
         self._owner: tuple[str, object, int] | None = None
+        self._study: Study | None = None
         self._history = History([])
         self._layout = Layout({}, {})
         self._searches: dict[int, StudySearch] = {}
@@ -153,10 +154,14 @@ class OptunaSampler(BaseSampler):
     def _follow(self, study: Study) -> None:
         # Names are unique only within a storage. A forked process must not replay its parent.
         owner = study.study_name, getattr(study, "_storage", None), os.getpid()
-        if owner != self._owner:
+        if owner == self._owner and study is self._study:
+            return
+        directions = [way.name[:3].lower() for way in study.directions]
+        is_same = owner == self._owner and directions == self._history.directions
+        if not (is_same and self._history.is_of(study.get_trials(deepcopy=False))):
             self._forget()
-            self._owner = owner
-            self._history = History([way.name[:3].lower() for way in study.directions])
+            self._history = History(directions)
+        self._owner, self._study = owner, study
 
     def __getstate__(self) -> dict[str, object]:
         return {name: vars(self)[name] for name in ("_algorithms", "_noisy", "_batch", "_entropy")}

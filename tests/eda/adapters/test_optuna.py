@@ -205,3 +205,20 @@ def test_no_trial_is_random_however_many_are_under_way(algorithm, monkeypatch):
             study.tell(*running.pop(len(study.trials) % 3))
     # One in 170 random points is this good.
     assert sum(trial.value <= 4 for trial in study.trials if trial.values) >= 5
+
+
+@pytest.mark.parametrize("direction", ["minimize", "maximize"])
+def test_a_deleted_study_leaves_nothing_to_the_next_of_its_name(direction):
+    storage, sampler = optuna.storages.InMemoryStorage(), OptunaSampler(seed=0)
+
+    def tried(sampler, direction, best):
+        study = optuna.create_study(
+            study_name="again", storage=storage, sampler=sampler, direction=direction
+        )
+        study.optimize(lambda trial: abs(trial.suggest_int("x", 0, 30) - best), n_trials=6)
+        settings = [trial.params for trial in study.trials]
+        optuna.delete_study(study_name="again", storage=storage)
+        return settings
+
+    tried(sampler, "minimize", 3)
+    assert tried(sampler, direction, 25) == tried(OptunaSampler(seed=0), direction, 25)

@@ -8,6 +8,7 @@ from math import inf
 import numpy as np
 from numpy.typing import DTypeLike
 
+from problems.spaces.features import usual_table
 from problems.spaces.types import Mask, Rows
 
 #: Places that differ by less than this are one, so that rounding cannot make a point look new.
@@ -44,6 +45,10 @@ class Columns:
     def active(self, rows: Rows) -> Mask:
         """For each code, whether its variable is part of that point."""
         return np.ones(rows.shape, dtype=bool)
+
+    def feature_table(self, column: int) -> np.ndarray | None:
+        """A row of coordinates for each code; None if the column's place is its one coordinate."""
+        return usual_table(float(self.sizes[column]), bool(self.is_ordered[column]))
 
     def to_unit(self, rows: Rows) -> np.ndarray:
         """Each code's place from 0 to 1 on its variable's own scale: features for a kernel."""

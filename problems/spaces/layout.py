@@ -237,6 +237,12 @@ class Layout(SearchSpace):
 
     # Geometry
 
+    def feature_table(self, column: int) -> np.ndarray | None:
+        variable = self.variables[self.owner[column]]
+        if isinstance(variable, ItemSpace):
+            return variable.feature_table(column - self.spans[self.owner[column]].start)
+        return variable.feature_table()
+
     def to_unit(self, rows: Rows) -> np.ndarray:
         places = super().to_unit(rows)
         for span, variable in self._uneven:

@@ -229,6 +229,9 @@ class _NamedCategories(Categories):
         self.is_ordered, self.ordered = space.is_ordered, bool(space.is_ordered.any())
         self._named = space
 
+    def feature_table(self, column: int) -> np.ndarray | None:
+        return self._named.feature_table(column)
+
     def to_unit(self, rows: Rows) -> np.ndarray:
         return self._named.to_unit(rows)
 

@@ -55,6 +55,9 @@ class Permutation(ItemSpace):
     def canonical(self, rows: Rows) -> Rows:
         return self._ranked(self._ranked(rows)).astype(rows.dtype)
 
+    def feature_table(self, column: int) -> None:
+        """None, since a model compares the items' places, and not the codes."""
+
     def to_unit(self, rows: Rows) -> np.ndarray:
         """The place of each item in the order."""
         return (rows.argsort(axis=-1) + 0.5) / self.n

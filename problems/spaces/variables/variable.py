@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 
+from problems.spaces.features import MOST_LEVELS, table_of_levels, usual_table
 from problems.spaces.types import Description, Value, When
 
 
@@ -54,6 +55,12 @@ class Variable(ABC):
 
     def to_unit(self, codes: np.ndarray) -> np.ndarray:
         return (codes + 0.5) / self.size
+
+    def feature_table(self) -> np.ndarray | None:
+        """A row of coordinates for each code; None if its place is its one coordinate."""
+        if self.is_even or self.size > MOST_LEVELS:
+            return usual_table(self.size, self.ordered)
+        return table_of_levels(self.to_unit(np.arange(self.size)))
 
     def _shown(self, *arguments: str) -> str:
         condition = f"when={self.when}" if self.when else ""

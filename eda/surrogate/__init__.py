@@ -1,0 +1,27 @@
+"""The Gaussian process under the search, the explanations and the campaigns.
+
+The words are those of Rasmussen and Williams, Gaussian Processes for Machine Learning (2006),
+cited as R&W, and of Garnett, Bayesian Optimization (2023).
+
+    n, m       the numbers of observed points and of new ones
+    X, Z       `Features` of points: what a kernel reads
+    y          targets, shape (n,): outcomes after their transform, of mean 0 and variance 1
+    K          the kernel among the observed points, (n, n); C is K plus the noise on its diagonal
+    L          the lower Cholesky factor of C
+    alpha      C⁻¹ y, shape (n,)
+    theta      all hyperparameters as one vector, standard normal under their prior
+    values     the same hyperparameters in their own units, by `Hyperparameter`
+    relevance  a column's inverse squared length scale (R&W 5.1)
+    amplitude  the variance by which the whole of C is multiplied
+
+Each module uses only those above it.
+
+    features     points as coordinates and basis functions
+    kernels      covariance functions, which compose; `orderings` has the one for permutations
+    process      the marginal likelihood, fitting and the posterior
+    transforms   outcomes as targets, and back
+    outcome      the model of one outcome: a transform and a process, with their priors
+    improvement  expected improvement, of a best value or of a Pareto front
+    acquisition  what a point is worth, given the models and the pending points
+    proposing    the point that is worth most
+"""

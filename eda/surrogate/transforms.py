@@ -1,0 +1,95 @@
+"""Outcomes as the targets of a process, and back (Snelson, Rasmussen and Ghahramani 2004)."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+
+class Scale(NamedTuple):
+    """The scale on which effects add up. Both ways keep the order of the values.
+
+    name: "linear" or "log".
+    sign: 1 if no value seen was negative, -1 if none was positive, and otherwise 0.
+    """
+
+    name: str
+    sign: int
+
+    @classmethod
+    def linear(cls, values: np.ndarray) -> Scale:
+        return cls("linear", int((values >= 0).all()) - int((values <= 0).all()))
+
+    def forward(self, values: np.ndarray) -> np.ndarray:
+        return self.sign * np.log(self.sign * values) if self.name == "log" else values
+
+    def inverse(self, scaled: np.ndarray) -> np.ndarray:
+        """It stays on the side of 0 where all values lay, so no time or size comes out negative."""
+        if self.name == "log":
+            return self.sign * np.exp(np.minimum(self.sign * scaled, 700))
+        return np.where(self.sign * scaled < 0, 0.0, scaled)
+
+
+def learn_scale(values: np.ndarray, log_evidence: Callable[[np.ndarray], float]) -> Scale:
+    """The scale on which the values are most probable (Box and Cox 1964).
+
+    `log_evidence` gives a model's log marginal likelihood of targets of mean 0 and variance 1.
+    """
+    linear = Scale.linear(values)
+    if not (linear.sign * values > 0).all():
+        return linear
+    relative = values / np.abs(values).max()  # so that no square overflows
+    if not relative.all() or np.ptp(relative) < 1e-9:
+        return linear
+
+    def log_density(scale: Scale) -> float:
+        scaled = scale.forward(relative)
+        log_slopes = -np.log(np.abs(relative)) * (scale.name == "log") - np.log(scaled.std())
+        return log_evidence((scaled - scaled.mean()) / scaled.std()) + float(log_slopes.sum())
+
+    return max(linear, linear._replace(name="log"), key=log_density)
+
+
+class Warp:
+    """Standardised targets in the order of the values, in which disasters cannot set the scale.
+
+    Higher values are better. Those below the median become their normal scores. Those above it
+    keep their distances on the `scale`, but move towards their normal scores by `rank_share`.
+
+    targets: one for each value.
+    knots:   the distinct targets in rising order, and the values that they stand for.
+    """
+
+    def __init__(self, values: np.ndarray, scale: Scale, rank_share: float = 0.0) -> None:
+        distinct, which, counts = np.unique(values, return_inverse=True, return_counts=True)
+        self.scale, self._scaled = scale, scale.forward(distinct)
+        targets, self._middle = np.zeros(len(distinct)), 0
+        if self._scaled[0] < self._scaled[-1]:
+            shares = (np.cumsum(counts) - counts / 2) / len(values)
+            below_best = int(np.searchsorted(self._scaled, self._scaled[-1])) - 1
+            middle = self._middle = min(int(np.searchsorted(shares, 0.5)), below_best)
+            gains = np.maximum(self._scaled / 2 - self._scaled[middle] / 2, 0)  # cannot overflow
+            scores = ndtri(shares) - ndtri(shares[middle])
+            gains, ranks = (
+                each / np.sqrt(each[middle:] ** 2 @ counts[middle:] / counts[middle:].sum())
+                for each in (gains / gains[-1], np.maximum(scores, 0))
+            )
+            targets = gains + rank_share * (ranks - gains) + np.minimum(scores, 0)
+            targets -= targets @ counts / len(values)
+            targets /= np.sqrt(targets**2 @ counts / len(values))
+        self.targets, self.knots = targets[which], (targets, distinct)
+
+    def inverse(self, targets: np.ndarray) -> np.ndarray:
+        """Past either end it goes on at the mean slope of that half. NaN for equal values."""
+        knots, scaled = self.knots[0], self._scaled
+        with np.errstate(all="ignore"):
+            low, high = (
+                (scaled[b] - scaled[a]) / (knots[b] - knots[a])
+                for a, b in ((0, self._middle or -1), (self._middle, -1))
+            )
+            beyond = low * np.minimum(targets - knots[0], 0)
+            beyond += high * np.maximum(targets - knots[-1], 0)
+            return self.scale.inverse(np.interp(targets, knots, scaled) + beyond)

@@ -167,8 +167,5 @@ class OptunaSampler(BaseSampler):
         return {name: vars(self)[name] for name in ("_algorithms", "_noisy", "_batch", "_entropy")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_options" in state:  # Pickled by the release.
-            OptunaSampler.__init__(self, seed=state["_rng"].integers(2**63), **state["_options"])
-        else:
-            vars(self).update(state, _lock=threading.Lock())
-            self._forget()
+        vars(self).update(state, _lock=threading.Lock())
+        self._forget()

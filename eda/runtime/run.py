@@ -102,13 +102,15 @@ class Run:
         self._numbers: dict[bytes, list[int]] = defaultdict(list)
         self._indexed = 0
         self._release_if_finished()
-        self._look_ahead()
 
     @property
     def done(self) -> bool:
         """Whether the run has stopped, so that there is nothing more to ask for."""
-        self._look_ahead()
-        return self._closed or self._engine.stop_reason is not None
+        engine = self._engine
+        if not (self._closed or engine.stop_reason or engine.points.waiting):
+            with self._changing():
+                engine.natural_count()  # a search may only now find that it has ended
+        return self._closed or engine.stop_reason is not None
 
     def ask(self, count: int | None = None) -> Points:
         """Returns points to evaluate: a 2-D array, or a list of dicts in a named space.
@@ -145,7 +147,6 @@ class Run:
         numbers = self._numbers_of(rows)
         with self._changing():
             self._engine.record(numbers, outcomes)
-        self._look_ahead()
 
     def add(self, X: PointsLike, values: Values, *, violations: ArrayLike | None = None) -> None:
         """Give results that were never asked for. They count as evaluations, like any others.
@@ -211,13 +212,6 @@ class Run:
             raise
         finally:
             self._release_if_finished()
-
-    def _look_ahead(self) -> None:
-        """Between batches, let the search build its model, and find out if it has ended."""
-        engine = self._engine
-        if not (self._closed or engine.stop_reason or engine.points.waiting):
-            with self._changing():
-                engine.natural_count()
 
     def _ended(self) -> RuntimeError:
         reason = self._engine.stop_reason or "closed"

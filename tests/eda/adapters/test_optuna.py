@@ -1,6 +1,5 @@
 import pickle
 
-import numpy as np
 import optuna
 import pytest
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
@@ -43,17 +42,6 @@ def test_the_sampler_starts_from_past_trials_and_survives_pickling():
     study = pickle.loads(pickle.dumps(study))
     study.optimize(objective, n_trials=45)
     assert study.best_value == 30
-
-
-def test_a_sampler_that_the_release_pickled_goes_on():
-    from eda.optuna_sampler import OptunaSampler as Released
-
-    options = {"algorithm": "auto", "noisy": False, "batch": 1}
-    sampler = Released.__new__(Released)
-    sampler.__setstate__({"_options": options, "_rng": np.random.default_rng(0), "_search": None})
-    study = optuna.create_study(sampler=sampler)
-    study.optimize(lambda trial: trial.suggest_int("x", 0, 5), n_trials=6)
-    assert sorted(trial.value for trial in study.trials) == [0, 1, 2, 3, 4, 5]
 
 
 def test_failed_pruned_enqueued_and_parallel_trials_are_all_taken():

@@ -1,1 +1,0 @@
-"""Imported as `eda.models`."""

@@ -1,3 +1,0 @@
-"""Imported as `eda.models.discrete`."""
-
-from eda.classic.models.discrete import FittedNetwork as FittedNetwork

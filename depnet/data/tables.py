@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
-from numbers import Real
 from typing import Literal, NamedTuple, TypeAlias, cast
 
 import numpy as np
@@ -11,26 +9,34 @@ import pandas as pd
 
 from depnet.arrays.statistics import MISSING
 from depnet.checks import whole_number
+from depnet.data.bins import binned
 from depnet.data.columns import (
     Unit,
     are_written_numbers,
     as_numbers,
-    from_numbers,
     look_alikes,
     plain_column,
     unit_of,
 )
+from depnet.data.kinds import (
+    Kinds,
+    coded_columns,
+    guessed_kind,
+    is_count,
+    require_quantity,
+    stated_kinds,
+)
 from depnet.data.labels import Label, find_variable, listed, plain
-from depnet.data.variables import DiscreteVariable, TableLike, as_frame
+from depnet.data.variables import MAX_STATES, DiscreteVariable, Kind, TableLike, as_frame
+from depnet.data.weights import in_proportion, weighted_rows
 
 #: For one column: a number of bins, the cuts between them, or None for no bins.
 ColumnBins: TypeAlias = int | Sequence[float] | None
 Bins: TypeAlias = int | Mapping[Label, ColumnBins]
 
 DEFAULT_BINS = 5
-MAX_STATES = 256
 MAX_VARIABLES = 10_000
-_FEW_VALUES = 12  # a column with no more distinct values is neither binned nor an identifier
+_FEW_VALUES = 12  # a column with no more distinct values keeps them as states, if they repeat
 _IDENTIFIER_NAME = re.compile(r"(?i:((^|[\W_])(id|key|uuid)|^(row[\W_]?)?index)$)|[a-z]I[dD]$")
 _LEAST_SERIAL, _YEARS = 1000, (1500, 2200)
 _AMOUNT = re.compile(r"[-+]?[$€£¥]? ?-?\d[\d ,]*(\.\d+)? ?[^\d]{0,6}")
@@ -45,13 +51,56 @@ class EncodedTable(NamedTuple):
     columns: np.ndarray  # (variables, rows) state numbers
     notes: list[str]
     numbers: Mapping[int, np.ndarray] = {}  # each binned variable's values, by its position
+    weights: np.ndarray | None = None  # sampling weights, with a mean of 1
 
     @property
     def sizes(self) -> np.ndarray:
         return np.array([len(variable.states) for variable in self.variables], dtype=np.int64)
 
+    @property
+    def effective_rows(self) -> float:
+        """How many rows of equal weight would tell as much (Kish 1965)."""
+        rows = self.columns.shape[1]
+        return rows if self.weights is None else rows**2 / float(self.weights @ self.weights)
 
-def encode(table: TableLike, bins: Bins = DEFAULT_BINS) -> EncodedTable:
+    def values(self, i: int) -> np.ndarray:
+        """A variable's numbers, or else the `levels` of its states, with NaN for a gap."""
+        if i in self.numbers:
+            return self.numbers[i]
+        return np.append(self.variables[i].levels, np.nan)[self.columns[i]]
+
+    def take(self, rows: np.ndarray) -> "EncodedTable":
+        return self._replace(
+            columns=self.columns.take(rows, axis=1),
+            numbers={i: own[rows] for i, own in self.numbers.items()},
+            weights=None
+            if self.weights is None
+            else self.weights[rows] / self.weights[rows].mean(),
+        )
+
+    def only(self, kept: Sequence[int]) -> "EncodedTable":
+        """With these variables alone."""
+        return self._replace(
+            variables=[self.variables[i] for i in kept],
+            columns=self.columns[list(kept)],
+            numbers={at: self.numbers[i] for at, i in enumerate(kept) if i in self.numbers},
+        )
+
+    def unweighted(self) -> "EncodedTable":
+        """For what can only count rows: as many rows, each repeated in proportion to its weight."""
+        if self.weights is None:
+            return self
+        order = np.lexsort(self.columns)  # so that like rows make up each other's rounding
+        rows = order[in_proportion(self.weights[order], len(order))]
+        return self._replace(weights=None).take(np.sort(rows))
+
+
+def encode(
+    table: TableLike,
+    bins: Bins = DEFAULT_BINS,
+    kinds: Kinds | None = None,
+    weights: Label | None = None,
+) -> EncodedTable:
     frame = as_frame(table)
     if frame.empty:
         raise ValueError(f"the table is empty: {len(frame)} rows and {frame.shape[1]} columns.")
@@ -59,32 +108,54 @@ def encode(table: TableLike, bins: Bins = DEFAULT_BINS) -> EncodedTable:
         raise ValueError(
             f"the table has {frame.shape[1]:,} columns; at most {MAX_VARIABLES:,} fit."
         )
+    remarks: dict[str, list[Label]] = {}
+    shares = None
+    if weights is not None:
+        name = find_variable(weights, frame.columns)
+        frame, shares = weighted_rows(frame, name)
+        remarks[f"Weighted by {'counts' if shares is None else 'sampling weights'}"] = [name]
     if isinstance(bins, Mapping):
         count, chosen = DEFAULT_BINS, {find_variable(k, frame.columns): bins[k] for k in bins}
     else:
         count, chosen = whole_number("bins", bins, least=2), {}
+    frame, stated = stated_kinds(frame, kinds)
     variables: list[DiscreteVariable] = []
     columns = np.empty(frame.shape[::-1], dtype=np.int16)
     numbers: dict[int, np.ndarray] = {}
-    remarks: dict[str, list[Label]] = {}
-    for name, column in frame.items():
-        name = plain(name)
-        variable, codes, remark = _encode(name, column, chosen.get(name, "auto"), count)
+    said: dict[Label, str] = {}
+
+    def put(i: int, name: Label, kind: Kind | None) -> None:
+        found = _encode(name, frame[name], chosen.get(name, "auto"), count, kind)
+        variable, codes, said[name] = found
+        numbers.pop(i, None)
         if variable:
-            columns[len(variables)] = codes
+            variables[i : i + 1], columns[i] = [variable], codes
             if variable.cuts:
-                numbers[len(variables)] = variable.numbers(column).copy()
-            variables.append(variable)
-        if remark:
-            remarks.setdefault(remark, []).append(name)
-    notes = [f"{remark}: {listed(names)}." for remark, names in remarks.items()]
+                numbers[i] = variable.numbers(frame[name]).copy()
+
+    for name in map(plain, frame):
+        put(len(variables), name, stated.get(name))
+    encoded = EncodedTable(variables, columns[: len(variables)], [], numbers, shares)
+    for i in coded_columns(variables, encoded.values):
+        if (name := variables[i].name) not in stated and chosen.get(name) is None:
+            put(i, name, "label")
+            said[name] = "Taken as labels, being numbers that look like codes"
+    for name, remark in said.items():
+        remarks.setdefault(remark, []).append(name)
+    encoded.notes.extend(
+        f"{remark}: {listed(names)}." for remark, names in remarks.items() if remark
+    )
     if not variables:
-        raise NothingToLearnError(f"no column is left to learn from. {' '.join(notes)}")
-    return EncodedTable(variables, columns[: len(variables)], notes, numbers)
+        raise NothingToLearnError(f"no column is left to learn from. {' '.join(encoded.notes)}")
+    return encoded
 
 
 def _encode(
-    name: Label, column: pd.Series, bins: ColumnBins | Literal["auto"], default_bins: int
+    name: Label,
+    column: pd.Series,
+    bins: ColumnBins | Literal["auto"],
+    default_bins: int,
+    kind: Kind | None,
 ) -> tuple[DiscreteVariable | None, np.ndarray | None, str]:
     """The variable and its state numbers unless the column is left out, and any remark."""
     try:
@@ -98,30 +169,42 @@ def _encode(
         return None, None, "Left out, being empty"
     many, unit = len(labels) > _FEW_VALUES, unit_of(labels)
     is_category = isinstance(column.dtype, pd.CategoricalDtype)
-    is_unwieldy = many and (len(labels) > MAX_STATES or _hardly_repeats(labels, codes))
+    is_personal = _hardly_repeats(labels, codes)  # as states, its values would name rows
+    is_unwieldy = is_personal or len(labels) > MAX_STATES
     is_automatic = isinstance(bins, str) and bins == "auto"
-    if unit is None and (is_unwieldy or not is_automatic) and are_written_numbers(labels):
+    is_wanted = is_unwieldy or not is_automatic or kind not in (None, "label")
+    if unit is None and is_wanted and are_written_numbers(labels):
         unit = ""
+    if kind in ("count", "real"):
+        require_quantity(name, kind, labels, unit)
     if is_automatic:
-        if many and _is_identifier(name, labels, codes, unit):
+        if not kind and is_personal and _is_identifier(name, labels, codes, unit):
             return None, None, _why_left_out(labels, "Left out as identifiers")
-        is_measured = many and unit in ("", "duration") and not is_category
-        bins = default_bins if is_measured or (is_unwieldy and unit is not None) else None
-    elif bins is None and len(labels) > MAX_STATES:
-        raise ValueError(
-            f"{name!r} has {len(labels):,} values; at most {MAX_STATES} can be states."
-        )
+        is_measured = many and unit in ("", "duration") and (not is_category or bool(kind))
+        is_binned = is_measured or (is_unwieldy and unit is not None) or kind == "real"
+        bins = default_bins if is_binned and kind != "label" and len(labels) > 1 else None
     if bins is not None:
-        if unit is None:
-            raise ValueError(f"column {name!r} cannot be binned, because it is not all numbers.")
+        if unit is None or kind == "label":
+            why = "it is to be a label" if kind == "label" else "it is not all numbers"
+            raise ValueError(f"column {name!r} cannot be binned, because {why}.")
         numbers = as_numbers(column, unit)
-        variable = _binned(name, numbers[codes != MISSING], cast("int | Sequence", bins), unit)
-        return variable, variable.bins_of(numbers), "Binned"
+        known = numbers[codes != MISSING]
+        variable = binned(name, known, cast("int | Sequence", bins), unit)
+        kind = kind or ("count" if not unit and is_count(known) else "real")
+        return variable._replace(kind=kind), variable.bins_of(numbers), "Binned"
     if len(labels) > MAX_STATES:
+        if kind or not is_automatic:
+            raise ValueError(
+                f"{name!r} has {len(labels):,} values; at most {MAX_STATES} can be states."
+            )
         remark = f"Left out, having more than {MAX_STATES} different labels"
         return None, None, _why_left_out(labels, remark)
     is_declared = is_category and len(column.cat.categories) <= MAX_STATES
-    return _labelled(name, labels, codes, column.cat.categories if is_declared else None)
+    declared = column.cat.categories if is_declared else None
+    if kind not in (None, "label") and unit == "" and unit_of(labels) is None and not is_category:
+        labels = pd.Index(as_numbers(pd.Series(labels)))
+    variable, codes, remark = _labelled(name, labels, codes, declared)
+    return variable._replace(kind=kind or guessed_kind(column, labels)), codes, remark
 
 
 def _labelled(
@@ -150,12 +233,14 @@ def _sorted(labels: list) -> list:
 
 
 def _hardly_repeats(labels: pd.Index, codes: np.ndarray) -> bool:
-    return bool(len(labels) >= 0.9 * np.count_nonzero(codes != MISSING))
+    """Two values are a pair of labels, unless they are the whole of a table."""
+    is_pair = len(labels) == 2 and (len(codes) > 2 or set(labels) == {0, 1})
+    return not is_pair and len(labels) >= max(0.9 * np.count_nonzero(codes != MISSING), 2)
 
 
 def _is_identifier(name: Label, labels: pd.Index, codes: np.ndarray, unit: Unit | None) -> bool:
-    """Text that hardly repeats; or such integers, if they count rows or are named like a key."""
-    if unit or not _hardly_repeats(labels, codes):
+    """Of columns that hardly repeat: text; or integers that count rows or are named like a key."""
+    if unit:
         return False
     if unit is None:
         return True
@@ -163,7 +248,7 @@ def _is_identifier(name: Label, labels: pd.Index, codes: np.ndarray, unit: Unit 
     if not np.isfinite(numbers).all() or (numbers != np.floor(numbers)).any():
         return False
     low, high = numbers.min(), numbers.max()
-    is_dense = len(labels) == len(codes) and high - low < 1.1 * len(labels)
+    is_dense = _FEW_VALUES < len(labels) == len(codes) and high - low < 1.1 * len(labels)
     # A run that starts elsewhere is a sweep, such as of temperatures or of years.
     is_serial = low in (0, 1) or (low >= _LEAST_SERIAL and not _YEARS[0] <= low < high <= _YEARS[1])
     return bool((is_dense and is_serial) or _IDENTIFIER_NAME.search(str(name)))
@@ -176,60 +261,3 @@ def _why_left_out(labels: pd.Index, otherwise: str) -> str:
     if are_amounts and not all(map(str.isdecimal, sample)):
         return "Left out until their words or units are removed, being numbers held as text"
     return otherwise
-
-
-def _binned(
-    name: Label, numbers: np.ndarray, bins: int | Sequence[float], unit: Unit
-) -> DiscreteVariable:
-    if isinstance(bins, int | np.integer):
-        cuts = _quantile_cuts(numbers, whole_number(f"bins for {name!r}", bins, least=2))
-    else:
-        cuts = [plain(cut) for cut in bins] if np.ndim(bins) == 1 else []
-        cuts = as_numbers(pd.Series(cuts), unit).tolist() if unit else cuts
-        is_valid = cuts and all(isinstance(c, Real) and np.isfinite(float(c)) for c in cuts)
-        if not is_valid or any(low >= high for low, high in pairwise(cuts)):
-            raise ValueError(
-                f"bins for {name!r} must be a count, a rising list of cut points or None, "
-                f"not {bins!r}."
-            )
-    if not 0 < len(cuts) < MAX_STATES:
-        raise ValueError(f"{name!r} would have {len(cuts) + 1} bins; 2 to {MAX_STATES} are needed.")
-    if unit:
-        times = from_numbers(cuts, "time" if unit == "date" else unit)
-        texts = [str(time).removesuffix(" 00:00:00") for time in times]
-    else:
-        texts = [repr(float(cut)).removesuffix(".0") for cut in cuts]
-    states = [f"< {texts[0]}", *(f"{a} to {b}" for a, b in pairwise(texts)), f">= {texts[-1]}"]
-    variable = DiscreteVariable(name, tuple(states), tuple(map(float, cuts)), unit=unit)
-    found = variable.bins_of(numbers)
-    stand_ins = [np.nextafter(cuts[0], -np.inf), *cuts]  # for a bin that no row falls in
-    members = [numbers[found == b] for b in range(len(states))]
-    medians = [
-        np.quantile(m, 0.5, method="lower") if len(m) else stand_in
-        for m, stand_in in zip(members, stand_ins, strict=True)
-    ]
-    return variable._replace(medians=tuple(map(float, medians)))
-
-
-def _quantile_cuts(numbers: np.ndarray, count: int) -> list[float]:
-    """Cuts for bins of about equal weight. A very common value takes one bin, not several."""
-    values, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
-    below, cuts, start = np.append(0, counts.cumsum()), [], 0
-    for left in range(min(count, len(values)), 1, -1):
-        if start + 1 >= len(values):
-            break
-        goal = below[start] + (below[-1] - below[start]) / left
-        start += 1 + int(np.abs(below[start + 1 : -1] - goal).argmin())
-        # Moving a cut by a twentieth of a bin is a fair price for a label that can be read.
-        slack = int(below[-1] / count / 20)
-        low = np.searchsorted(below, below[start] - slack) - 1
-        high = np.searchsorted(below, below[start] + slack, side="right") - 1
-        cut = _roundest(values[max(low, 0)], values[start], values[min(high, len(values) - 1)])
-        cuts.append(cut)
-    return sorted(set(cuts))
-
-
-def _roundest(above: float, near: float, most: float) -> float:
-    """The number with the fewest digits in (above, most], by rounding `near`."""
-    rounded = (float(f"{near:.{digits}g}") for digits in range(1, 18))
-    return next(x for x in rounded if above < x <= most)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypeAlias, cast
+from decimal import Decimal
+from numbers import Real
+from typing import Literal, NamedTuple, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
@@ -14,6 +16,11 @@ from depnet.data.labels import Label, States, find_state, listed, plain, positio
 
 #: What is taken wherever a table is: a DataFrame, a 2-D array, columns by name, or a list of rows.
 TableLike: TypeAlias = pd.DataFrame | np.ndarray | Mapping[Label, Sequence] | Sequence[Sequence]
+Kind: TypeAlias = Literal["label", "ordered", "count", "real"]
+KINDS = ("label", "ordered", "count", "real")
+MAX_STATES = 256
+#: Nothing that is stored of a column's numbers rests on fewer rows, so that it is nobody's own.
+LEAST_ROWS = 5
 
 
 class DiscreteVariable(NamedTuple):
@@ -24,17 +31,44 @@ class DiscreteVariable(NamedTuple):
     cuts: tuple[float, ...] = ()
     medians: tuple[float, ...] = ()
     unit: Unit = ""
+    kind: Kind = "label"
 
     @classmethod
     def of_node(cls, name: Label, attributes: Mapping[str, Sequence]) -> DiscreteVariable:
         states, cuts, medians = (tuple(attributes.get(field, ())) for field in cls._fields[1:4])
         if cuts and not len(cuts) + 1 == len(medians) == len(states):
             raise ValueError(f"the cuts and medians of {name!r} do not fit its states.")
-        unit = attributes.get("unit")  # a user may have an attribute of that name too
-        return cls(name, states, cuts, medians, cast("Unit", unit if unit in UNITS else ""))
+        # A user may have attributes of these names too.
+        unit, kind = attributes.get("unit"), attributes.get("kind")
+        return cls(
+            name,
+            states,
+            cuts,
+            medians,
+            cast("Unit", unit if unit in UNITS else ""),
+            cast("Kind", kind if kind in KINDS else "real" if cuts else "label"),
+        )
 
     def attributes(self) -> dict[str, tuple | str]:
         return {field: getattr(self, field) for field in self._fields[1:] if getattr(self, field)}
+
+    @property
+    def has_order(self) -> bool:
+        """Whether more or less of it means something, as it does for one of two labels."""
+        return self.kind != "label" or len(self.states) <= 2
+
+    @property
+    def is_number(self) -> bool:
+        """Whether it is taken by value, so that any number is evidence on it."""
+        are_numbers = (isinstance(s, Real | Decimal) for s in self.states)
+        return bool(self.cuts) or (self.kind != "label" and all(are_numbers))
+
+    @property
+    def levels(self) -> np.ndarray:
+        """The number that stands for each state: its value, its bin's median, or its rank."""
+        if self.is_number:
+            return np.array(self.medians or self.states, dtype=float)
+        return np.arange(len(self.states), dtype=float)
 
     def numbers(self, column: pd.Series) -> np.ndarray:
         """A column as floats in the variable's unit, with NaN where it holds none."""

@@ -43,7 +43,7 @@ class Origin:
         from depnet.joint.fitting import fit_joint
 
         assert self.table
-        variables, columns, _, numbers = self.table
+        variables, columns, _, numbers, _ = self.table
         cuts = {i: variables[i].cuts for i in numbers}
         with one_blas_thread():  # so that rounding does not depend on the number of cores
             found = table_associations(columns, self.table.sizes)

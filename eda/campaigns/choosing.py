@@ -6,54 +6,70 @@ from math import floor, inf, log10
 
 import numpy as np
 
-from eda.core.population import Population
-from eda.core.registry import algorithm_for
-from eda.core.task import Task
+from depnet.gaussian import one_blas_thread
 from eda.sheets.runs import Runs
+from eda.surrogate import DESIGN_POINTS, MOST_PENDING
+from eda.surrogate.acquisition import Acquisition
+from eda.surrogate.model import SurrogateModel
+from eda.surrogate.proposing import propose
 from problems.spaces.base import SearchSpace
 from problems.spaces.named import Space
-from problems.spaces.types import Rows
+from problems.spaces.types import Row, Rows
 from problems.spaces.variables import Real
 
-#: `auto` is told that this many more runs will follow. So it takes them for costly, and leaves
-#: them to its model, which unlike its other strategies needs no memory from round to round.
-_RUNS_TO_COME = 100
-#: A point may turn out to be in the table once it is rounded. This many tries replace those.
-_ATTEMPTS = 20
 #: A real keeps this many digits after the first of its range's width, so that it can be typed.
 _DIGITS = 4
 
 
-def next_rows(space: SearchSpace, runs: Runs, signs: np.ndarray, count: int, seed: int) -> Rows:
+def next_rows(
+    space: SearchSpace, runs: Runs, model: SurrogateModel | None, count: int, seed: int
+) -> Rows:
     """Up to `count` allowed points that are in no row of the table; fewer if they run out."""
     # Each round has a stream of its own, or its random points would be the last round's.
-    rng, first_rng = np.random.default_rng([seed, len(runs.rows)]).spawn(2)
-    waiting = runs.rows[runs.pending]
-    task = Task(space.coded, rng, first_rng, _outcomes(runs, signs), count + len(waiting))
-    task.budget, task.objectives = len(runs.rows) + _RUNS_TO_COME, len(signs)
-    task.pending, task.may_repeat = waiting if len(waiting) else None, False
-    search = algorithm_for(space, "auto", len(signs)).start(task)  # type: ignore[attr-defined]
+    rng, batch = np.random.default_rng([seed, len(runs.rows)]), _Batch(space, runs, count)
+    if spread := min(count, max(DESIGN_POINTS - len(runs.rows), 0)) if model else count:
+        batch.take(space.design(spread, rng))
+    if model:
+        with one_blas_thread():
+            while len(batch.rows) < min(count, MOST_PENDING):
+                pending = np.vstack([runs.rows[runs.pending][-MOST_PENDING:], batch.rows])
+                row = propose(Acquisition(model, pending, rng), rng, batch.is_new)
+                if row is None:
+                    break
+                batch.take(row[None])
+        if 0 < len(batch.rows) < count:
+            batch.take(space.mutate(rng.choice(batch.rows, 2 * count), rng))
+    if len(batch.rows) < count:
+        every = space.every_row(10 * (len(runs.rows) + count))
+        batch.take(space.sample(10 * count, rng) if every is None else rng.permutation(every))
+    return batch.rows
 
-    taken, chosen = {row.tobytes() for row in runs.rows[runs.exact]}, list[np.ndarray]()
 
-    def take(rows: Rows) -> None:
-        for row in rows[space.allowed(rows)]:
-            if len(chosen) < count and row.tobytes() not in taken:
-                taken.add(row.tobytes())
-                chosen.append(row)
+class _Batch:
+    """Takes rows as they would be written, if they are allowed and new, until it is full."""
 
-    for _ in range(_ATTEMPTS):
-        if len(chosen) < count and not search.stop_reason:
-            take(_as_written(space, search.propose(count - len(chosen))))
-    # The search counts a point as tried if a run near it stood for it.
-    take(runs.rows[~runs.exact])
-    return np.array(chosen, dtype=space.dtype).reshape(-1, space.n)
+    def __init__(self, space: SearchSpace, runs: Runs, count: int) -> None:
+        self._space, self._count = space, count
+        self._taken = {row.tobytes() for row in runs.rows[runs.exact]}
+        self.rows: Rows = np.empty((0, space.n), space.dtype)
+
+    def is_new(self, row: Row) -> bool:
+        written = _as_written(self._space, row[None])
+        return written.tobytes() not in self._taken and bool(self._space.allowed(written)[0])
+
+    def take(self, rows: Rows) -> None:
+        for row in rows:
+            if len(self.rows) == self._count:
+                return
+            if self.is_new(row):
+                self.rows = np.vstack([self.rows, _as_written(self._space, row[None])])
+                self._taken.add(self.rows[-1].tobytes())
 
 
 def _as_written(space: SearchSpace, rows: Rows) -> Rows:
     """As the table will give them back, with reals cut to a few digits where the rules allow."""
-    if not isinstance(space, Space) or not len(rows):
-        return rows
+    if not isinstance(space, Space):
+        return rows.astype(space.dtype)
     points, named = space.decode(rows), zip(space.names, space.variables, strict=True)
     reals = {name: v for name, v in named if isinstance(v, Real) and v.size == inf}
     rounded = [x | {k: _rounded(x[k], v) for k, v in reals.items() if k in x} for x in points]
@@ -66,10 +82,3 @@ def _rounded(number: float, variable: Real) -> float:
     scale = min(number, high - low) if variable.log else high - low
     short = round(number, _DIGITS - floor(log10(scale)))
     return short if low < number < high and low <= short <= high else number
-
-
-def _outcomes(runs: Runs, signs: np.ndarray) -> Population:
-    failed = runs.failed[~runs.pending]
-    gains = np.where(failed[:, None], -np.inf, runs.values[~runs.pending] * signs)
-    violations, several = np.where(failed, np.inf, 0.0), gains if len(signs) > 1 else None
-    return Population(runs.rows[~runs.pending], gains[:, 0], violations, several)

@@ -11,18 +11,19 @@ import numpy as np
 import pandas as pd
 
 from eda.campaigns.choosing import next_rows
+from eda.campaigns.expecting import expectations, fitted_model, replicates
 from eda.campaigns.leaders import Leader, leaders, records
 from eda.explanation import Explanation
 from eda.runtime.reviewing import signs_of
 from eda.runtime.settings import checked_objectives
 from eda.sheets.cells import Reading, RunsLike
 from eda.sheets.runs import Runs, about_rows, read_runs
+from eda.surrogate.model import SurrogateModel
 from problems.checks import whole_number
 from problems.spaces.base import SearchSpace
 from problems.spaces.types import Rows
 
 MAX_COUNT = 1000
-_PARTS = ("mean", "low", "high")
 
 Names = str | Sequence[str] | None
 
@@ -34,6 +35,7 @@ class Plan:
     runs:   the table as it was read. `counts` has its rows that are done, failed, pending and
             left out, and `notes` says which rows were taken to mean what.
     rows:   the next points as the space codes them. `points` has them as a DataFrame.
+    model:  the model of the runs that chose them; by default one is fitted.
 
     >>> import eda
     >>> runs = [{"heat": 60, "yield": 40}, {"heat": 60, "yield": 44}, {"heat": 80}]
@@ -43,8 +45,15 @@ class Plan:
     """
 
     def __init__(
-        self, space: SearchSpace, objectives: dict[str, str], runs: Runs, rows: Rows
+        self,
+        space: SearchSpace,
+        objectives: dict[str, str],
+        runs: Runs,
+        rows: Rows,
+        model: SurrogateModel | None = None,
     ) -> None:
+        self._signs = np.array(signs_of(objectives))
+        self._model = model or fitted_model(space, runs, self._signs)
         self.space, self.objectives, self.runs, self.rows = space, objectives, runs, rows
         self.points = space.frame(rows)
         forbidden = runs.table.index[runs.places[runs.exact & ~space.allowed(runs.rows)]]
@@ -63,8 +72,7 @@ class Plan:
     def best(self) -> list[Leader]:
         """The best setting so far or, with several objectives, the front. Each has its `settings`,
         the mean `values` and `standard_errors` of its replicates, and their `rows` in the table."""
-        signs = np.array(signs_of(self.objectives))
-        return leaders(self.space, self.runs, list(self.objectives), signs)
+        return leaders(self.space, self.runs, list(self.objectives), self._signs)
 
     @cached_property
     def explanations(self) -> dict[str, Explanation]:
@@ -81,14 +89,18 @@ class Plan:
 
         They are NaN while there are too few results. `attrs["verdict"]` says how far to trust them.
         """
-        expected = {}
-        for name, model in self.explanations.items():
-            table = pd.DataFrame(model.at(self.rows).T, columns=list(_PARTS))
-            # Equal results so far are no promise that an untried point gives the same.
-            table[~np.isfinite(table["low"]) | (table["low"] == table["high"])] = np.nan
-            table.attrs = {"verdict": model.verdict}
-            expected[name] = table
-        return expected
+        return {
+            name: expectations(self._model, j, self._signs[j], self.rows)
+            for j, name in enumerate(self.objectives)
+        }
+
+    @cached_property
+    def replicates(self) -> list[list[int]]:
+        """Groups of points, by their places from 0, that differ by less than noise could hide.
+
+        Points are kept further apart than that, unless only clearly worse ones are left.
+        """
+        return replicates(self._model, self.rows)
 
     def sheet(self) -> pd.DataFrame:
         """Returns the points with a blank column for each result, as rows for the table of runs."""
@@ -109,6 +121,7 @@ class Plan:
             "suggestions": records(self.space, self.rows),
             "expected": expected,
             "verdicts": {name: table.attrs["verdict"] for name, table in self.expected.items()},
+            "replicates": self.replicates,
             "best": best,
             "counts": self.counts,
             "notes": self.notes,
@@ -166,7 +179,7 @@ def plan_round(
     sheet: str | int | None = None,
     encoding: str = "utf-8",
 ) -> Plan:
-    """As `suggest`, with the whole account.
+    """As `suggest`, with what to expect of the points and the best so far.
 
     space, runs, count, maximize, minimize, seed: as in `suggest`.
     separator, decimal, sheet, encoding: of a file, as in `depnet.read_table`.
@@ -187,7 +200,8 @@ def plan_round(
         raise ValueError(f"decimal must be '.' or ',', not {decimal!r}.")
     table = read_runs(space, runs, list(objectives), Reading(separator, decimal, sheet, encoding))
     signs = np.array(signs_of(checked_objectives(objectives, space)))
-    plan = Plan(space, objectives, table, next_rows(space, table, signs, count, seed))
+    model = fitted_model(space, table, signs)
+    plan = Plan(space, objectives, table, next_rows(space, table, model, count, seed), model)
     if (found := len(plan.rows)) < count:
         plan.notes.append(
             f"Only {found:,} of the space's points could be found that the table lacks."

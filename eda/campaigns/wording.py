@@ -28,6 +28,9 @@ def account(plan: Plan) -> Iterator[str]:
         for line, (mean, low, high) in zip(lines, table.to_numpy().tolist(), strict=True):
             if not isnan(mean):
                 line[f"expected {name} (90% interval)"] = _interval(mean, low, high)
+    for group in plan.replicates:
+        for i in group[1:]:
+            lines[i]["note"] = f"as good as a replicate of line {group[0] + 1}"
     yield ""
     yield "Next:" if best else "Next, spread over the space:"
     yield from _table(plan, lines)

@@ -21,7 +21,13 @@ Each module uses only those above it.
     process      the marginal likelihood, fitting and the posterior
     transforms   outcomes as targets, and back
     outcome      the model of one outcome: a transform and a process, with their priors
+    model        those of all the objectives, and that of being feasible
     improvement  expected improvement, of a best value or of a Pareto front
     acquisition  what a point is worth, given the models and the pending points
     proposing    the point that is worth most
 """
+
+#: A model needs a start: so many first points come from a space-filling design.
+DESIGN_POINTS = 8
+#: The most pending points that a model steers around: beliefs about more outweigh the data.
+MOST_PENDING = 100

@@ -54,42 +54,57 @@ def learn_scale(values: np.ndarray, log_evidence: Callable[[np.ndarray], float])
 
 
 class Warp:
-    """Standardised targets in the order of the values, in which disasters cannot set the scale.
+    """A rising map from some values to `targets` of mean 0 and variance 1.
 
-    Higher values are better. Those below the median become their normal scores. Those above it
-    keep their distances on the `scale`, but move towards their normal scores by `rank_share`.
-
-    targets: one for each value.
-    knots:   the distinct targets in rising order, and the values that they stand for.
+    It is linear on the `scale` between its `knots`: the distinct targets, and the values that they
+    stand for. `scores` gives the knots' heights, from their values on that scale and their counts.
     """
 
-    def __init__(self, values: np.ndarray, scale: Scale, rank_share: float = 0.0) -> None:
+    def __init__(
+        self,
+        values: np.ndarray,
+        scale: Scale,
+        scores: Callable[[np.ndarray, np.ndarray], np.ndarray] = lambda scaled, counts: scaled,
+    ) -> None:
         distinct, which, counts = np.unique(values, return_inverse=True, return_counts=True)
         self.scale, self._scaled = scale, scale.forward(distinct)
-        targets, self._middle = np.zeros(len(distinct)), 0
+        heights = np.zeros(len(distinct))
         if self._scaled[0] < self._scaled[-1]:
-            shares = (np.cumsum(counts) - counts / 2) / len(values)
-            below_best = int(np.searchsorted(self._scaled, self._scaled[-1])) - 1
-            middle = self._middle = min(int(np.searchsorted(shares, 0.5)), below_best)
-            gains = np.maximum(self._scaled / 2 - self._scaled[middle] / 2, 0)  # cannot overflow
-            scores = ndtri(shares) - ndtri(shares[middle])
-            gains, ranks = (
-                each / np.sqrt(each[middle:] ** 2 @ counts[middle:] / counts[middle:].sum())
-                for each in (gains / gains[-1], np.maximum(scores, 0))
-            )
-            targets = gains + rank_share * (ranks - gains) + np.minimum(scores, 0)
-            targets -= targets @ counts / len(values)
-            targets /= np.sqrt(targets**2 @ counts / len(values))
-        self.targets, self.knots = targets[which], (targets, distinct)
+            heights = scores(self._scaled / np.abs(self._scaled).max(), counts)
+            heights = heights - heights @ counts / len(values)
+            heights /= np.sqrt(heights**2 @ counts / len(values))
+        self.targets, self.knots = heights[which], (heights, distinct)
 
     def inverse(self, targets: np.ndarray) -> np.ndarray:
         """Past either end it goes on at the mean slope of that half. NaN for equal values."""
-        knots, scaled = self.knots[0], self._scaled
+        heights, scaled, half = self.knots[0], self._scaled, len(self._scaled) // 2
         with np.errstate(all="ignore"):
             low, high = (
-                (scaled[b] - scaled[a]) / (knots[b] - knots[a])
-                for a, b in ((0, self._middle or -1), (self._middle, -1))
+                (scaled[b] - scaled[a]) / (heights[b] - heights[a])
+                for a, b in ((0, half), (-half - 1, -1))
             )
-            beyond = low * np.minimum(targets - knots[0], 0)
-            beyond += high * np.maximum(targets - knots[-1], 0)
-            return self.scale.inverse(np.interp(targets, knots, scaled) + beyond)
+            beyond = low * np.minimum(targets - heights[0], 0)
+            beyond += high * np.maximum(targets - heights[-1], 0)
+            return self.scale.inverse(np.interp(targets, heights, scaled) + beyond)
+
+
+def robust_warp(values: np.ndarray, rank_share: float = 0.0) -> Warp:
+    """One in which a few disasters cannot set the scale. Higher values are better.
+
+    Those below the median become their normal scores. Those above it keep their distances, but
+    move towards their normal scores by `rank_share`.
+    """
+
+    def scores(distinct: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        shares = (np.cumsum(counts) - counts / 2) / len(values)
+        below_best = int(np.searchsorted(distinct, distinct[-1])) - 1
+        middle = min(int(np.searchsorted(shares, 0.5)), below_best)
+        gains, normal = np.maximum(distinct - distinct[middle], 0), ndtri(shares)
+        normal -= normal[middle]
+        gains, ranks = (
+            each / np.sqrt(each[middle:] ** 2 @ counts[middle:] / counts[middle:].sum())
+            for each in (gains / gains[-1], np.maximum(normal, 0))
+        )
+        return gains + rank_share * (ranks - gains) + np.minimum(normal, 0)
+
+    return Warp(values, Scale.linear(values), scores)

@@ -4,22 +4,18 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from eda.surrogate.transforms import Scale, Warp, learn_scale
-
-
-def warp(values, rank_share=0.0):
-    return Warp(values, Scale.linear(values), rank_share)
+from eda.surrogate.transforms import Scale, Warp, learn_scale, robust_warp
 
 
 @pytest.mark.parametrize("rank_share", [0, 0.5])
 def test_warping_keeps_the_order_and_ignores_units_and_the_depth_of_disasters(rank_share):
     values = np.random.default_rng(0).normal(size=40).round(1)
-    targets = warp(values, rank_share).targets
+    targets = robust_warp(values, rank_share).targets
     assert np.array_equal(stats.rankdata(targets), stats.rankdata(values))
-    assert warp(values, rank_share).inverse(targets) == pytest.approx(values)
+    assert robust_warp(values, rank_share).inverse(targets) == pytest.approx(values)
     for other in (1e9 * values - 7, np.where(values == values.min(), -1e308, values)):
-        assert warp(other, rank_share).targets == pytest.approx(targets)
-    assert not warp(np.ones(5)).targets.any()
+        assert robust_warp(other, rank_share).targets == pytest.approx(targets)
+    assert not robust_warp(np.ones(5)).targets.any()
 
 
 @pytest.mark.parametrize("name", ["linear", "log"])

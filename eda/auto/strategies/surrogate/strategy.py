@@ -9,9 +9,10 @@ from eda.auto.archive import Archive
 from eda.auto.strategies.surrogate import tuning
 from eda.auto.strategy import FIRST, Strategy
 from eda.core.task import Steps, Task
+from eda.surrogate import DESIGN_POINTS, MOST_PENDING
 
 if TYPE_CHECKING:
-    from eda.auto.strategies.surrogate.views import WideView
+    from eda.auto.strategies.surrogate.views import GlobalView
 
 
 class Surrogate(Strategy):
@@ -53,11 +54,11 @@ class Surrogate(Strategy):
         archive, task = self.archive, self.task
         while True:
             under_way = len(archive) + len(archive.pending)
-            if under_way < tuning.DESIGN_POINTS or len(archive) < 2:
-                size = max(tuning.DESIGN_POINTS - under_way, self.width - len(archive.pending), 1)
+            if under_way < DESIGN_POINTS or len(archive) < 2:
+                size = max(DESIGN_POINTS - under_way, self.width - len(archive.pending), 1)
                 yield task.space.design(size, task.first_rng)
                 continue
-            if len(archive.pending) >= tuning.MOST_PENDING or task.out_of_time():
+            if len(archive.pending) >= MOST_PENDING or task.out_of_time():
                 return
             from depnet.gaussian import one_blas_thread
 
@@ -67,19 +68,14 @@ class Surrogate(Strategy):
                 return
             yield row[None]
 
-    def _view(self) -> WideView:
+    def _view(self) -> GlobalView:
         self._steps += 1
-        is_early = (
-            len(self.archive) < tuning.DESIGN_POINTS + tuning.CLOSE_UP_AFTER * self.task.space.n
-        )
-        return self._views[0 if is_early else self._steps % len(self._views)]
+        ready = [view for view in self._views if view.is_ready()]
+        return ready[self._steps % len(ready)]
 
     @cached_property
-    def _views(self) -> list[WideView]:
+    def _views(self) -> list[GlobalView]:
         # Imported late, because SciPy takes longer to load than a cheap run takes to finish.
-        from eda.auto.strategies.surrogate.views import CloseView, WideView
+        from eda.auto.strategies.surrogate.views import views
 
-        space = self.task.space
-        has_fine = (space.is_ordered & (space.sizes > tuning.MOST_COARSE_VALUES)).any()
-        kinds = [WideView, CloseView] if has_fine and self.task.objectives == 1 else [WideView]
-        return [kind(self.archive, self.task) for kind in kinds]
+        return views(self.archive, self.task)

@@ -1,88 +1,81 @@
-"""Which points a model is fitted to. They are bounded, so a step is quick however long the run."""
+"""Which of a search's points a model is fitted to."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from eda.auto.archive import Archive
-from eda.auto.strategies.surrogate import tuning
-from eda.auto.strategies.surrogate.ascent import Ascent
-from eda.auto.strategies.surrogate.model import Model
 from eda.core.population import Population
 from eda.core.task import Task
+from eda.surrogate import DESIGN_POINTS
+from eda.surrogate.acquisition import Acquisition
+from eda.surrogate.model import MOST_POINTS, SurrogateModel, best_and_spread
+from eda.surrogate.proposing import propose
 from problems.spaces.types import Row
 
+#: The hyperparameters are fitted again when the data has grown by this share.
+_REFIT_GROWTH = 0.08
 
-class WideView:
+
+class GlobalView:
     """A model of the whole space."""
 
-    _is_wide = True
+    _is_local = False
 
     def __init__(self, archive: Archive, task: Task) -> None:
-        self._archive, self._space = archive, task.space
-        self._model = Model(task.space, task.objectives, task.rng)
-        self._ascent = Ascent(self._model, task.rng, archive.is_new)
-        self._refit_at = 0.0
+        self._archive, self._task = archive, task
+        self.model = SurrogateModel(task.space, task.objectives)
+        self._updated_at, self._refit_at = (-1, False), 0.0
+        self._most = min(MOST_POINTS, len(task.initial) + 300)
+
+    def is_ready(self) -> bool:
+        return True
 
     def next_row(self) -> Row | None:
-        archive = self._archive
-        ids = self._ids()
-        if refit := len(archive) >= self._refit_at:
-            self._refit_at = len(archive) + (tuning.REFIT_GROWTH - 1) * len(ids)
-        pending = archive.pending_rows()[-tuning.MOST_PENDING :]
-        self._model.learn(
-            archive.population(ids),
-            archive.repeats[ids],
-            pending,
-            noisy=archive.is_noisy,
-            refit=refit,
-        )
-        return self._ascent.best(anywhere=self._is_wide)
+        archive, rng = self._archive, self._task.rng
+        if self._updated_at != (now := (archive.paid, archive.is_noisy)):
+            self._updated_at, ids = now, self._ids()
+            if refit := len(archive) >= self._refit_at:
+                self._refit_at = len(archive) + _REFIT_GROWTH * len(ids)
+            points, repeats = archive.population(ids), archive.repeats[ids]
+            self.model.update(points, repeats, noisy=archive.is_noisy, refit=refit)
+        acquisition = Acquisition(self.model, archive.pending_rows(), rng)
+        return propose(acquisition, rng, archive.is_new, is_local=self._is_local)
 
     def _ids(self) -> np.ndarray:
-        """All, or else the best, the latest, and an even spread of the rest."""
         ids = self._archive.kept
-        if len(ids) <= tuning.MOST_POINTS:
-            return ids
-        ranked = self._best_first(ids)
-        chosen = np.union1d(ranked[: tuning.MOST_POINTS // 2], ids[-tuning.MOST_POINTS // 4 :])
-        rest = np.setdiff1d(ids, chosen)
-        spread = np.linspace(0, len(rest) - 1, tuning.MOST_POINTS - len(chosen)).astype(int)
-        return np.union1d(chosen, rest[spread])
-
-    def _best_first(self, ids: np.ndarray) -> np.ndarray:
-        values, violations = self._archive.values[ids], self._archive.violations[ids]
-        if values.shape[1] == 1:
-            return ids[Population(ids, values[:, 0], violations).best_first()]
-        from moocore import pareto_rank
-
-        return ids[np.lexsort((-ids, pareto_rank(-np.nan_to_num(values)), violations))]
+        outcomes: Population = self._archive.outcomes(ids, ids)  # with no rows unpacked
+        return ids[best_and_spread(outcomes, self._most)]
 
 
-class CloseView(WideView):
-    """A model of the best point's neighbourhood, which narrows as points gather there.
+class LocalView(GlobalView):
+    """A model of the best point's neighbourhood: a trust region, which narrows as points gather.
 
-    The wide model has one scale for the whole space, too coarse to place a real precisely.
+    The global model has one scale for the whole space, too coarse to place a real precisely.
     """
 
-    _is_wide = False
+    _is_local = True
+
+    def is_ready(self) -> bool:
+        return len(self._archive) >= DESIGN_POINTS + 4 * self._task.space.n
 
     def _ids(self) -> np.ndarray:
-        archive, space, encoder = self._archive, self._space, self._model.encoder
-        ids, most = archive.kept, tuning.MOST_CONSIDERED
-        if len(ids) > 2 * most:
-            ids = np.union1d(self._best_first(ids)[:most], ids[-most:])
+        archive, space, encoder = self._archive, self._task.space, self.model.encoder
+        ids, fine = super()._ids(), encoder.fine
         rows = np.vstack([archive.best_row, archive.rows(ids)])
-        units = space.to_unit(rows)
-        places = encoder(units, space.active(rows)).places
-        middle, units = units[0, encoder.fine], units[1:]
-        distances = (places[1:] - places[0]) ** 2 @ self._model.processes[0].place_weights
-        count = tuning.CLOSE_POINTS + int(tuning.CLOSE_POINTS_PER_COLUMN * encoder.active_columns)
-        count = min(count, tuning.MOST_POINTS // 2, 2 * len(ids) // 3)
+        coordinates, places = encoder(rows).coordinates, space.to_unit(rows)[:, fine]
+        relevances = self.model.objectives[0].relevances[encoder.coordinate_owners]
+        distances = (coordinates[1:] - coordinates[0]) ** 2 @ relevances
+        count = min(15 + int(5 * encoder.usually_active), 100, 2 * len(ids) // 3)
         nearest = np.argsort(distances, kind="stable")[:count]
-        reach = 2 * np.sqrt(np.mean((units[nearest][:, encoder.fine] - middle) ** 2, axis=0))
-        reach = np.clip(
-            reach, np.maximum(1 / space.sizes[encoder.fine], reach.max() / 100 + 1e-9), 0.5
-        )
-        encoder.low, encoder.width = middle - reach, 2 * reach
+        reach = 2 * np.sqrt(np.mean((places[1:][nearest] - places[0]) ** 2, axis=0))
+        reach = np.clip(reach, np.maximum(1 / space.sizes[fine], reach.max() / 100 + 1e-9), 0.5)
+        encoder.low[fine], encoder.width[fine] = places[0] - reach, 2 * reach
         return ids[nearest]
+
+
+def views(archive: Archive, task: Task) -> list[GlobalView]:
+    """Those that take turns."""
+    whole = GlobalView(archive, task)
+    needs_precision = len(whole.model.encoder.fine) and task.objectives == 1
+    return [whole, LocalView(archive, task)] if needs_precision else [whole]

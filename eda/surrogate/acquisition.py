@@ -1,0 +1,115 @@
+"""The acquisition function: what evaluating a point is worth, as a logarithm.
+
+It is the expected improvement, times the chance of being feasible (Gardner and others 2014), times
+a penalty near the pending points of a batch (after González and others 2016).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from scipy.special import log_ndtr
+
+from eda.surrogate.features import Features
+from eda.surrogate.improvement import LogHypervolumeImprovement, log_expected_improvement
+from eda.surrogate.model import SurrogateModel, best_first
+from eda.surrogate.process import Factor, Marginals, Posterior
+from problems.spaces.types import Rows
+
+#: The penalty is this power of the separation, up to 1.
+
+_PENALTY_POWER = 4
+
+
+class KrigingBeliever:
+    """A posterior in which some points are believed to score their means (Ginsbourger and others
+    2010). That leaves all means alone, and takes away the variance around those points."""
+
+    def __init__(self, posterior: Posterior, believed: Features) -> None:
+        self._posterior, self._noise = posterior, posterior.amplitude * posterior.noise
+        self._believed = posterior.at(believed) if len(believed) else None
+        #: The means at the observed points, and then at the believed ones.
+        self.means = posterior.fitted
+        if self._believed:
+            self.means = np.append(self.means, self._believed.mean)
+            self._factor = Factor(posterior.covariance(self._believed, self._believed), self._noise)
+
+    def __call__(self, X: Features) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The means, the standard deviations, and the separations from each believed point."""
+        at = self._posterior.at(X)
+        if not self._believed:
+            return at.mean, np.sqrt(at.variance), np.empty((len(X), 0))
+        covariance = self._posterior.covariance(at, self._believed)
+        left = at.variance - np.sum(self._factor.whiten(covariance.T) ** 2, axis=0)
+        apart = separations(self._posterior, at, self._believed, covariance)
+        return at.mean, np.sqrt(np.maximum(left, 1e-14)), apart
+
+
+def separations(
+    posterior: Posterior, these: Marginals, those: Marginals, covariance: np.ndarray
+) -> np.ndarray:
+    """The expected squared differences between points, as multiples of the noise's variance.
+
+    Two points whose separation is below 1 are as good as replicates.
+    """
+    squares = np.subtract.outer(these.mean, those.mean) ** 2 - 2 * covariance
+    squares += np.add.outer(these.variance, those.variance)
+    return squares / (posterior.amplitude * posterior.noise)
+
+
+class Acquisition:
+    """For the next point, while the `pending` rows are under way.
+
+    incumbents: the known rows to search around: the best first, or else the Pareto front.
+    """
+
+    def __init__(self, model: SurrogateModel, pending: Rows, rng: np.random.Generator) -> None:
+        self.model, self.pending = model, pending
+        #: All the rows that are known or pending.
+        self.rows = np.vstack([model.points.rows, pending])
+        inputs = model.encoder(self.rows) if len(pending) else model.inputs
+        is_feasible = np.append(model.is_feasible, np.ones(len(pending), dtype=bool))
+        is_measured = np.pad(model.is_measured, [(0, len(pending)), (0, 0)])
+        self._feasibility, self._objectives = None, list[KrigingBeliever]()
+        if not is_feasible.all():
+            known = len(model.points)
+            self._feasibility = KrigingBeliever(model.feasibility.posterior, inputs[known:])
+            is_feasible[known:] = self._feasibility.means[known:] > 0
+        if not is_measured[is_feasible].any(axis=0).all():
+            self.incumbents = model.points.rows[best_first(model.points)]
+            return
+
+        means = np.empty(is_measured.shape)
+        for j, (outcome, has) in enumerate(zip(model.objectives, is_measured.T, strict=True)):
+            self._objectives.append(KrigingBeliever(outcome.drawn_posterior(rng), inputs[~has]))
+            means[np.argsort(~has, kind="stable"), j] = self._objectives[j].means
+        eligible = np.flatnonzero(is_feasible & is_measured.any(axis=1))
+        believed = means[is_feasible]
+        self._improvement: Callable[[np.ndarray, np.ndarray], np.ndarray]
+        if len(self._objectives) == 1:
+            self._improvement = partial(log_expected_improvement, best=believed.max())
+            self.incumbents = self.rows[eligible[np.argsort(-means[eligible, 0], kind="stable")]]
+        else:
+            from moocore import is_nondominated
+
+            knots = [outcome.warp.knots for outcome in model.objectives]
+            front = believed[is_nondominated(-believed)]
+            self._improvement = LogHypervolumeImprovement(front, knots)
+            self.incumbents = rng.permutation(
+                self.rows[eligible[is_nondominated(-means[eligible])]]
+            )
+
+    def __call__(self, X: Features) -> np.ndarray:
+        worth = np.zeros(len(X))
+        if self._objectives:
+            means, deviations, apart = zip(*(each(X) for each in self._objectives), strict=True)
+            worth += self._improvement(np.array(means), np.array(deviations)).ravel()
+            if count := len(self.pending):
+                nearest = np.max([each[:, -count:] for each in apart], axis=0).min(axis=1)
+                worth += _PENALTY_POWER * np.log(np.clip(nearest, 1e-12, 1))
+        if self._feasibility:
+            mean, deviation, _ = self._feasibility(X)
+            worth += log_ndtr(mean / deviation)
+        return worth

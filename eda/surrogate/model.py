@@ -1,0 +1,85 @@
+"""All that is believed of a problem: a model of each objective, and one of being feasible."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from eda.core.population import Population
+from eda.surrogate import DESIGN_POINTS
+from eda.surrogate.features import Encoder
+from eda.surrogate.outcome import RUGGED, SMOOTH, OutcomeModel, Regression
+from eda.surrogate.process import Observations
+from problems.spaces.base import SearchSpace
+
+#: The most points that a model takes: a posterior costs their cube, and a prediction their square.
+MOST_POINTS = 2000
+
+
+class SurrogateModel:
+    """After `update`, these describe the points that it was given.
+
+    points, inputs: as they were evaluated, and their features.
+    is_measured:    of shape (points, objectives), whether there is a value to learn from.
+    is_feasible:    whether each point neither failed nor broke a constraint.
+    """
+
+    def __init__(self, space: SearchSpace, objectives: int = 1) -> None:
+        self.space, self.encoder = space, Encoder(space)
+        prior = SMOOTH if len(self.encoder.fine) else RUGGED
+        if objectives > 1:  # a point that is poor in one objective may be on the front
+            prior = prior._replace(tail_noise=0.0)
+        self.objectives = [OutcomeModel(self.encoder, prior) for _ in range(objectives)]
+        self.feasibility = Regression(self.encoder)
+
+    def update(
+        self, points: Population, repeats: np.ndarray, *, noisy: bool | None, refit: bool = True
+    ) -> None:
+        """Each value is a mean of `repeats`, or NaN if it was not measured.
+
+        `noisy` is None if that is not known. Without `refit` the hyperparameters stay as they are.
+        """
+        chosen = best_and_spread(points, MOST_POINTS)
+        points, repeats = points[chosen], repeats[chosen]
+        self.points, self.inputs = points, self.encoder(points.rows)
+        violations = np.where((points.table == -np.inf).any(axis=1), np.inf, points.violations)
+        self.is_measured = np.isfinite(points.table) & (violations < np.inf)[:, None]
+        self.is_feasible = violations == 0
+        for model, values, has in zip(
+            self.objectives, points.table.T, self.is_measured.T, strict=True
+        ):
+            if has.any():
+                model.update(self.inputs[has], values[has], repeats[has], noisy, refit)
+        if not self.is_feasible.all():
+            data = Observations(self.inputs, _margins(violations), repeats)
+            self.feasibility.condition(data, noisy=noisy, refit=refit)
+
+    def simplify(self) -> None:
+        """Learn each objective's transform too, where a model is fitted only once."""
+        for j in np.flatnonzero(self.is_measured.sum(axis=0) >= DESIGN_POINTS):
+            self.objectives[j] = self.objectives[j].simplified()
+
+
+def best_first(points: Population) -> np.ndarray:
+    """As `Population.best_first`, where a value that was not measured counts as the worst."""
+    if points.objectives is None:
+        return points.best_first()
+    from moocore import pareto_rank
+
+    ranks = pareto_rank(-np.nan_to_num(points.table, nan=np.finfo(float).min))
+    return np.lexsort((-np.arange(len(points)), ranks, points.violations))
+
+
+def best_and_spread(points: Population, most: int) -> np.ndarray:
+    """The indices of all, or of `most`: half the best, a quarter the latest, and an even spread."""
+    every = np.arange(len(points))
+    if len(points) <= most:
+        return every
+    chosen = np.union1d(best_first(points)[: most // 2], every[-most // 4 :])
+    rest = np.setdiff1d(every, chosen)
+    return np.union1d(chosen, rest[np.linspace(0, len(rest) - 1, most - len(chosen)).astype(int)])
+
+
+def _margins(violations: np.ndarray) -> np.ndarray:
+    """1 for a feasible point, and below 0 for the others: the lower, the worse their violation."""
+    distinct, ranks = np.unique(violations, return_inverse=True)
+    return np.where(violations == 0, 1.0, -0.5 - ranks / max(len(distinct) - 1, 1))

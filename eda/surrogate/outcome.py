@@ -1,0 +1,164 @@
+"""The model of one outcome: which process, under which priors, on which targets."""
+
+from __future__ import annotations
+
+from copy import copy
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr, stdtrit
+
+from eda.surrogate.features import Encoder, Features
+from eda.surrogate.kernels import Additive, Hyperparameter, Matern, Sum, mixture
+from eda.surrogate.orderings import ordering_kernels
+from eda.surrogate.process import GaussianProcess, Observations, Posterior
+from eda.surrogate.transforms import Warp, learn_scale, robust_warp
+
+#: A fit takes the cube of this many points, again and again. The posterior takes all, once.
+_MOST_FITTED = 400
+#: Evaluations of the likelihood in the first fit, and in each that goes on from the last.
+_FIRST_STEPS, _LATER_STEPS = 20, 4
+#: The prior mean of the log noise: for an outcome believed exact, a noisy one, and if nobody knows.
+_LOG_NOISE = {False: -6.0, True: -2.0, None: -4.0}
+
+
+class Prior(NamedTuple):
+    """What kind of landscape is expected. The two below came from sweeps on measured ones."""
+
+    #: The mean and standard deviation of the log odds of the additive kernel's share.
+    additive: tuple[float, float]
+    #: The variance of the mean. A small one keeps far places from looking as good as those seen.
+    constant: float
+    #: Each proposal draws the log relevances this far about their fit, which is in doubt.
+    relevance_sd: float = 0.0
+    #: The noise that is added to the worst target, and less to better ones, to spare fitting it.
+    tail_noise: float = 0.0
+    #: How far the better half of the values also count by rank.
+    rank_share: float = 0.0
+
+
+#: A real calls for a model that can be exact. Choices alone make a rough, mostly additive one.
+SMOOTH = Prior(additive=(0, 1.5), constant=1)
+RUGGED = Prior((0.6, 0.5), constant=0.25, relevance_sd=0.45, tail_noise=0.12, rank_share=0.5)
+
+
+class Regression:
+    """A process that follows growing data: each fit goes on from the last.
+
+    The kernel is a mixture of a Matérn one, which says nothing far from the data, and an additive
+    one, which does. One relevance for each column serves both.
+    """
+
+    def __init__(self, encoder: Encoder, prior: Prior = SMOOTH) -> None:
+        self.prior, self._log_relevances = prior, usual_relevances(encoder)
+        # Basis functions vary by a quarter on a bit, so this total gives a variance near 1.
+        total = 4 * len(encoder.columns) / encoder.usually_active
+        parts = mixture(
+            Additive(encoder.basis_owners, self._log_relevances, total),
+            Matern(encoder.coordinate_owners, self._log_relevances),
+            Hyperparameter(*prior.additive),
+        )
+        self._kernel = Sum(*parts, *ordering_kernels(encoder.space), constant=prior.constant)
+        self._theta: np.ndarray | None = None
+
+    def condition(self, data: Observations, *, noisy: bool | None, refit: bool) -> None:
+        self._process = GaussianProcess(self._kernel, Hyperparameter(_LOG_NOISE[noisy], 2.5))
+        self._data = data
+        vars(self).pop("posterior", None)
+        if refit or self._theta is None:
+            if len(data.targets) > _MOST_FITTED:
+                ranks = np.linspace(0, len(data.targets) - 1, _MOST_FITTED).astype(int)
+                data = data.subset(np.argsort(data.targets, kind="stable")[ranks])
+            steps = _FIRST_STEPS if self._theta is None else _LATER_STEPS
+            self._theta = self._process.fit(data, self._theta, steps)
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        assert self._theta is not None
+        return self._process.posterior(self._theta, self._data)
+
+    @property
+    def relevances(self) -> np.ndarray:
+        """Of the encoder's columns."""
+        if self._theta is None:
+            return np.exp(self._log_relevances.mean)
+        return np.exp(self._process.values(self._theta)[self._log_relevances])
+
+    def drawn_posterior(self, rng: np.random.Generator) -> Posterior:
+        """With relevances drawn about their fit, unless there are points enough to be sure."""
+        if not self.prior.relevance_sd or len(self._data.targets) > _MOST_FITTED:
+            return self.posterior
+        assert self._theta is not None
+        theta, count = self._theta.copy(), len(self._log_relevances.mean)
+        own = theta[self._process.spans[self._log_relevances]][:count]
+        own += rng.normal(0, self.prior.relevance_sd, count)
+        return self._process.posterior(theta, self._data)
+
+
+class OutcomeModel(Regression):
+    """A regression on the warped values of an outcome, of which higher are better."""
+
+    def update(
+        self, X: Features, values: np.ndarray, repeats: np.ndarray, noisy: bool | None, refit: bool
+    ) -> None:
+        self._values, self._noisy = values, noisy
+        self._take(
+            robust_warp(values, self.prior.rank_share), Observations(X, values, repeats), refit
+        )
+
+    def simplified(self) -> OutcomeModel:
+        """Itself, or a model on a plain linear or log scale if that ranks points left out better.
+
+        The robust warp is safe, but bends sums and products that a plain scale gives exactly.
+        """
+        if not self.warp.targets.any():
+            return self
+        plain = copy(self)
+        plain.prior, plain._theta = self.prior._replace(tail_noise=0.0), None
+        plain._take(Warp(self._values, self.warp.scale), self._data, refit=True)
+        if (scale := learn_scale(self._values, plain.posterior.log_evidence)) != plain.warp.scale:
+            plain._take(Warp(self._values, scale), self._data, refit=True)
+
+        def error(model: OutcomeModel) -> float:
+            predicted = model.warp.inverse(model.warp.targets - model.posterior.leave_one_out()[0])
+            heights, values = self.warp.knots
+            return float(np.sum((np.interp(predicted, values, heights) - self.warp.targets) ** 2))
+
+        return min(self, plain, key=error)
+
+    def _take(self, warp: Warp, data: Observations, refit: bool) -> None:
+        self.warp = warp
+        data = data._replace(targets=warp.targets, known_noise=self._tail_noise(warp.targets))
+        self.condition(data, noisy=self._noisy, refit=refit)
+
+    def predict(self, X: Features) -> np.ndarray:
+        """For one evaluation of each point: the mean, and the ends of a 90% interval.
+
+        The interval is widened if points left out were predicted worse than the model expected.
+        """
+        posterior, count = self.posterior, len(self.warp.targets)
+        at, (errors, variances) = posterior.at(X), posterior.leave_one_out()
+        variance = at.variance + posterior.amplitude * (posterior.noise + self._tail_noise(at.mean))
+        variance *= max(1.0, float(np.mean(errors**2 / variances)))
+        scores = stdtrit(count, np.linspace(0.05, 0.95, 10))
+        quantiles = self.warp.inverse(at.mean + np.outer(scores, np.sqrt(variance)))
+        return np.column_stack([(quantiles / len(scores)).sum(axis=0), quantiles[0], quantiles[-1]])
+
+    @property
+    def skill(self) -> float:
+        """The share of the targets' variance that is predicted, each from all the others."""
+        return 1 - float(np.mean(self.posterior.leave_one_out()[0] ** 2))
+
+    def _tail_noise(self, targets: np.ndarray) -> np.ndarray:
+        return self.prior.tail_noise * ndtr(-targets) ** 2
+
+
+def usual_relevances(encoder: Encoder) -> Hyperparameter:
+    """The prior of the log relevances. Their usual sum is the same however many columns there are.
+
+    Two values of an ordered column are mostly nearer than two choices, so it gets more.
+    """
+    sizes = np.where(encoder.space.is_ordered[encoder.columns], 6.0, 3.0)
+    sizes[np.isin(encoder.columns, encoder.continuous)] = 9.0
+    return Hyperparameter(np.log(sizes / encoder.usually_active), sd=1.0, common_sd=0.7)

@@ -1,0 +1,127 @@
+"""Maximise an acquisition function: by the space's own moves, then by gradient in fine columns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from math import inf
+
+import numpy as np
+from scipy.optimize import minimize
+
+from eda.surrogate.acquisition import Acquisition
+from problems.spaces.types import Row, Rows
+
+#: Under rules, a space of up to this many points is weighed whole: they may have no neighbours.
+_MOST_LISTED = 1500
+#: The random points that are weighed, and the most changes that are tried from one point.
+_CANDIDATES = 150
+#: Doubt is largest at the corners of the reals, and would draw every step for a front there. So all
+#: steps but this share start from the front, and follow the gradient for this share of a range.
+_FAR_STEPS, _REACH = 0.2, 0.1
+
+
+def propose(
+    acquisition: Acquisition,
+    rng: np.random.Generator,
+    is_new: Callable[[Row], bool],
+    *,
+    is_local: bool = False,
+) -> Row | None:
+    """The best new row that was met, if any. A local search starts from the incumbents alone."""
+    search, space = _Search(acquisition, rng), acquisition.model.space
+    listed = None if space.is_plain else space.every_row(_MOST_LISTED)
+    if listed is not None:
+        search.weigh(listed)
+    else:
+        search.run(is_local)
+    rows, worth = (np.concatenate(parts) for parts in zip(*search.weighed, strict=True))
+    return next(filter(search.can_tell_apart, filter(is_new, rows[np.argsort(-worth)])), None)
+
+
+class _Search:
+    def __init__(self, acquisition: Acquisition, rng: np.random.Generator) -> None:
+        self._acquisition, self._rng = acquisition, rng
+        self._space, self._encoder = acquisition.model.space, acquisition.model.encoder
+        self.weighed: list[tuple[Rows, np.ndarray]] = []
+
+    def weigh(self, rows: Rows) -> np.ndarray:
+        worth = self._acquisition(self._encoder(rows))
+        self.weighed.append((rows, worth))
+        return worth
+
+    def run(self, is_local: bool) -> None:
+        starts, has_fine = self._acquisition.incumbents[:3], len(self._encoder.fine) > 0
+        is_front = len(self._acquisition.model.objectives) > 1
+        stays_near = has_fine and is_front and self._rng.random() > _FAR_STEPS
+        if not (is_local or stays_near):
+            drawn = self._space.sample(100, self._rng)
+            starts = np.vstack([starts, drawn[np.argsort(-self.weigh(drawn))[:2]]])
+        ends = self._climb(starts, rounds=2 if has_fine else 4)
+        if has_fine:
+            self._follow_gradient(ends[:2], _REACH if stays_near else inf)
+
+    def can_tell_apart(self, row: Row) -> bool:
+        """Whether it differs from each known or pending row by more than a sliver of a real."""
+        space, encoder = self._space, self._encoder
+        slivers = np.where(space.sizes < inf, 0, np.maximum(1e-4 * encoder.width, 1e-10))
+        if not slivers.any():
+            return True
+        gaps = np.abs(space.to_unit(self._acquisition.rows) - space.to_unit(row[None]))
+        return bool((gaps > slivers).any(axis=1).all())
+
+    def _climb(self, starts: Rows, rounds: int) -> Rows:
+        """Each start takes its best change, again and again. Returns their ends, the best first."""
+        rows, heights = starts.copy(), np.full(len(starts), -inf)
+        climbing, visited = list(range(len(rows))), set()
+        for _ in range(rounds):
+            moves = {}
+            for i in climbing:
+                if (key := rows[i].tobytes()) not in visited:
+                    visited.add(key)
+                    if len(around := self._around(rows[i])):
+                        moves[i] = around
+            if not moves:
+                break
+            worth, climbing = self.weigh(np.vstack(list(moves.values()))), []
+            for i, around in moves.items():
+                own, worth = worth[: len(around)], worth[len(around) :]
+                if own.max() > heights[i]:
+                    rows[i], heights[i] = around[own.argmax()], own.max()
+                    climbing.append(i)
+        return rows[np.argsort(-heights)]
+
+    def _around(self, row: Row) -> Rows:
+        space, encoder, rng = self._space, self._encoder, self._rng
+        if not len(encoder.fine):
+            return space.neighbours(row, rng, _CANDIDATES)
+        count = _CANDIDATES // 4
+        shares = rng.random((count, 1)) ** 2 * np.where(space.is_ordered, 1, 1 / space.n)
+        steps = np.minimum(encoder.width, 1) / 2 * 0.02 ** rng.random((count, 1))
+        return space.mutate(np.tile(row, (count, 1)), rng, steps, shares)
+
+    def _follow_gradient(self, rows: Rows, reach: float) -> None:
+        """All rows at once, in units of the encoder's window, by finite differences."""
+        space, encoder, fine, step = self._space, self._encoder, self._encoder.fine, 1e-5
+        places, start, width = space.to_unit(rows), encoder.low[fine], encoder.width[fine]
+        nudges = np.zeros((len(fine) + 1, space.n))
+        nudges[np.arange(len(fine)) + 1, fine] = step * width
+        here, copies = places[:, fine] / width, rows.repeat(len(nudges), axis=0)
+        low = np.maximum(np.maximum(start, 0) / width, here - reach)
+        high = np.minimum(np.minimum(start + width, 1) / width, here + reach)
+        is_active = space.active(rows)[:, fine]
+        bounds = np.transpose([np.where(is_active, end, here).ravel() for end in (low, high)])
+
+        def loss(x: np.ndarray) -> tuple[float, np.ndarray]:
+            places[:, fine] = x.reshape(len(rows), -1) * width
+            nudged = encoder(copies, (places[:, None] + nudges).reshape(-1, space.n))
+            worth = self._acquisition(nudged).reshape(len(rows), -1)
+            return -worth[:, 0].sum(), (worth[:, :1] - worth[:, 1:]).ravel() / step
+
+        options = {"maxfun": 12, "maxls": 6, "ftol": 1e-4}
+        x = minimize(
+            loss, here.ravel(), jac=True, method="L-BFGS-B", bounds=bounds, options=options
+        ).x
+        places[:, fine] = x.reshape(len(rows), -1) * width
+        found = rows.copy()
+        found[:, fine] = space.codes_at(places)[:, fine]
+        self.weigh(space.repair(found, self._rng))

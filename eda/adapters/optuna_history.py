@@ -11,6 +11,7 @@ from optuna.distributions import BaseDistribution
 from optuna.trial import FrozenTrial, TrialState
 
 from eda.adapters.optuna_parameters import Parameter, Setting
+from eda.adapters.optuna_pruning import LearningCurves
 
 #: A range has been edited if it seldom changed. It moves if it changed this often,
 _MOVES_AFTER = 3
@@ -20,7 +21,8 @@ _MOVES_ABOVE = 0.1
 
 @dataclass
 class TrialRecord:
-    """A trial as far as it has got. `values` is None while it runs, and NaN if it did not end."""
+    """A trial as far as it has got. `values`: None while it runs, NaN if it failed, and an
+    estimate if it was pruned."""
 
     number: int
     settings: dict[str, Setting] = field(default_factory=dict)
@@ -43,6 +45,7 @@ class History:
         self.distributions: dict[str, BaseDistribution] = {}
         #: The least number of a trial that asked for each.
         self.first_asked: dict[str, int] = {}
+        self._curves = LearningCurves(directions[0]) if len(directions) == 1 else None
         self._uses: Counter[str] = Counter()
         self._changes: Counter[str] = Counter()
 
@@ -103,6 +106,10 @@ class History:
         if trial.state.is_finished():
             record.is_complete = trial.state == TrialState.COMPLETE
             record.values = trial.values if record.is_complete else [nan] * len(self.directions)
+            if self._curves and record.is_complete:
+                self._curves.add(trial)
+            elif self._curves and trial.state == TrialState.PRUNED:
+                record.values = [self._curves.final_value(trial)]
             # From `trial.set_constraint`, which Optuna has had since version 5.
             excesses = getattr(trial, "constraints", {}).values()
             record.violation = sum(max(excess, 0.0) for excess in excesses)

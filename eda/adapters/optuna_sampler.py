@@ -34,8 +34,8 @@ class OptunaSampler(BaseSampler):
     batch:     how many trials run at once, as a hint; any `n_jobs` works without it.
 
     The space is every parameter that a trial has suggested so far, and the search starts from the
-    study's past trials. It learns which parameters belong to which branch. A failed or pruned trial
-    is a failed point. A study may have several directions. While a population algorithm waits for
+    study's past trials. It learns which parameters belong to which branch. A pruned trial counts by
+    its last report. A study may have several directions. While a population algorithm waits for
     the end of its generation, `auto` proposes for the free jobs.
 
     >>> import eda, optuna

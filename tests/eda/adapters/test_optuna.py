@@ -7,6 +7,7 @@ from optuna.distributions import CategoricalDistribution, FloatDistribution, Int
 import eda
 from eda import OptunaSampler
 from eda.adapters import optuna_sampler
+from eda.adapters.optuna_history import History
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 
@@ -58,6 +59,30 @@ def test_failed_pruned_enqueued_and_parallel_trials_are_all_taken():
     study.optimize(objective, n_trials=90)
     assert study.trials[10].value == 4
     assert study.best_value < 1e-6
+
+
+@pytest.mark.parametrize(("direction", "sign"), [("minimize", 1), ("maximize", -1)])
+def test_a_pruned_trial_counts_by_how_it_stood_among_the_complete_ones(direction, sign):
+    study, states = optuna.create_study(direction=direction), optuna.trial.TrialState
+    for early, final in [(10, 1), (20, 2), (30, 3), (25, None), (37, None), (5, None)]:
+        state, value = (states.COMPLETE, sign * final) if final else (states.PRUNED, None)
+        reports = {0: sign * early}
+        study.add_trial(optuna.create_trial(state=state, value=value, intermediate_values=reports))
+    study.add_trial(optuna.create_trial(state=states.PRUNED))
+    (history := History([direction[:3]])).read(study.trials)
+    values = [sign * record.values[0] for record in history.finished[3:]]
+    assert values == pytest.approx([2.5, 10, 2, float("nan")], nan_ok=True)
+
+
+def test_a_study_learns_from_trials_that_were_all_pruned():
+    def objective(trial):
+        trial.report(sum((trial.suggest_float(name, -5, 5) - 1) ** 2 for name in "xyz"), step=0)
+        raise optuna.TrialPruned
+
+    study = optuna.create_study(sampler=OptunaSampler(seed=0))
+    study.optimize(objective, n_trials=30)
+    # 30 random points come this close once in 8,000 studies.
+    assert min(trial.intermediate_values[0] for trial in study.trials) < 0.01
 
 
 @pytest.mark.parametrize("algorithm", ["auto", eda.algorithm("umda", population=8)])

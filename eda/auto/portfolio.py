@@ -97,7 +97,7 @@ def for_mixed(archive: Archive, task: Task) -> list[Strategy]:
 
     if not len(task.space.free):
         return []
-    if _is_one_group(task):
+    if _is_one_group(task) and task.space.groups[0][1].kind == "permutation":
         return [LatinDesign(archive, task), *_for_parts(archive, task)]
     surrogate = Surrogate(archive, task, is_lasting=True)
     early = surrogate.leading_evaluations()

@@ -296,10 +296,10 @@ FRONT_MIXING_SHARE = 0.2
 ITEMS_CLAIM = 12.0
 #: Beside other variables its claim is by its items, against this many for each of those.
 ITEMS_PER_VARIABLE = 4
-#: A model of orderings has three tables of n² weights; one of subsets compares all their items.
-MOST_MODELLED_ITEMS, MOST_PAIRED_ITEMS = 500, 2_000
-#: The points that the models see, since a fit takes cubic time. An ordering's are the latest.
-ORDERINGS_FITTED, SUBSETS_FITTED = 150, 300
+#: A model of orderings has three tables of n² weights.
+MOST_MODELLED_ITEMS = 500
+#: It sees only the latest points, since a fit takes cubic time.
+ORDERINGS_FITTED = 150
 #: Past this many new points the model of orderings speaks of a place that the walk has left.
 LONGEST_UNFITTED = 40
 #: The numbers of moves among which the model may pick one; 1 does without the model.
@@ -316,5 +316,3 @@ ADDITIVE_SHARE = 0.97
 MOST_MEASURED_ITEMS = 150
 #: How often the measured sum is annealed, and each annealing's moves as a multiple of n².
 ANNEALINGS, ANNEALING_SWEEPS = 6, 400
-#: A subset is judged by its predicted value plus this many standard deviations.
-OPTIMISM = 1.5

@@ -9,9 +9,8 @@ import numpy as np
 from depnet.gaussian import one_blas_thread
 from eda.sheets.runs import Runs
 from eda.surrogate import DESIGN_POINTS, MOST_PENDING
-from eda.surrogate.acquisition import Acquisition
 from eda.surrogate.model import SurrogateModel
-from eda.surrogate.proposing import propose
+from eda.surrogate.proposing import Proposer
 from problems.spaces.base import SearchSpace
 from problems.spaces.named import Space
 from problems.spaces.types import Row, Rows
@@ -30,10 +29,10 @@ def next_rows(
     if spread := min(count, max(DESIGN_POINTS - len(runs.rows), 0)) if model else count:
         batch.take(space.design(spread, rng))
     if model:
+        proposer, pending = Proposer(model, rng), runs.rows[runs.pending][-MOST_PENDING:]
         with one_blas_thread():
             while len(batch.rows) < min(count, MOST_PENDING):
-                pending = np.vstack([runs.rows[runs.pending][-MOST_PENDING:], batch.rows])
-                row = propose(Acquisition(model, pending, rng), rng, batch.is_new)
+                row = proposer.next_row(np.vstack([pending, batch.rows]), batch.is_new)
                 if row is None:
                     break
                 batch.take(row[None])

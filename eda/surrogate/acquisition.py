@@ -71,7 +71,8 @@ class Acquisition:
         self.rows = np.vstack([model.points.rows, pending])
         inputs = model.encoder(self.rows) if len(pending) else model.inputs
         is_feasible = np.append(model.is_feasible, np.ones(len(pending), dtype=bool))
-        is_measured = np.pad(model.is_measured, [(0, len(pending)), (0, 0)])
+        is_measured = np.zeros((len(self.rows), len(model.objectives)), dtype=bool)
+        is_measured[: len(model.points)] = model.is_measured
         self._feasibility, self._objectives = None, list[KrigingBeliever]()
         if not is_feasible.all():
             known = len(model.points)

@@ -16,9 +16,9 @@ def log_expected_improvement(
 ) -> np.ndarray:
     """Expected improvement (Jones, Schonlau and Welch 1998), accurate even where it is tiny."""
     z = (means - best) / deviations
-    near = np.clip(z, -1e4, 8)
+    near = np.maximum(capped := np.minimum(z, 8), -1e4)
     ratio = np.log1p(near * np.sqrt(np.pi / 2) * erfcx(-near / np.sqrt(2)))
-    gain = ratio - np.minimum(z, 8) ** 2 / 2 - np.log(2 * np.pi) / 2
+    gain = ratio - capped**2 / 2 - np.log(2 * np.pi) / 2
     return gain + np.log(deviations * np.maximum(z / 8, 1))
 
 

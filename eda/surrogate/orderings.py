@@ -6,6 +6,8 @@ these views holds is learned, as the variances of their kernels.
 
 from __future__ import annotations
 
+from enum import IntEnum
+
 import numpy as np
 
 from depnet.arrays.kernels import kernel
@@ -14,8 +16,11 @@ from eda.surrogate.kernels import Backward, Gradients, Hyperparameter, Kernel, V
 from problems.spaces.base import SearchSpace
 from problems.spaces.types import Rows
 
-#: The views. A tour also counts the pair of its last and first item.
-VIEWS = TOUR, DIRECTED_TOUR, PATH, DIRECTED_PATH, POSITIONS, NEARBY_POSITIONS = range(6)
+
+class View(IntEnum):
+    """A tour, unlike a path, also counts the pair of its last and first item."""
+
+    TOUR, DIRECTED_TOUR, PATH, DIRECTED_PATH, POSITIONS, NEARBY_POSITIONS = range(6)
 
 
 class Ordering(Kernel):
@@ -23,7 +28,7 @@ class Ordering(Kernel):
 
     def __init__(self, span: slice) -> None:
         self._span = span
-        self.log_variances = Hyperparameter(np.full(len(VIEWS), -2.0), sd=2.0)
+        self.log_variances = Hyperparameter(np.full(len(View), -2.0), sd=2.0)
         self.hyperparameters = [self.log_variances]
         self._latest: tuple[Features | None, np.ndarray] = None, np.empty(0)
 
@@ -37,7 +42,7 @@ class Ordering(Kernel):
 
     def gram(self, values: Values, X: Features) -> tuple[np.ndarray, Backward]:
         def backward(by_K: np.ndarray) -> Gradients:
-            by_variance = self._among(X).reshape(len(VIEWS), -1) @ by_K.ravel()
+            by_variance = self._among(X).reshape(len(View), -1) @ by_K.ravel()
             yield self.log_variances, np.exp(values[self.log_variances]) * by_variance
 
         return self(values, X, X), backward
@@ -50,7 +55,7 @@ class Ordering(Kernel):
 
     def _views(self, these: Rows, those: Rows) -> np.ndarray:
         """Each view's kernel. Equal orders exceed unrelated ones by about 1."""
-        views = np.empty((len(VIEWS), len(these), len(those)))
+        views = np.empty((len(View), len(these), len(those)))
         _compare(*_by_item(these[:, self._span]), *_by_item(those[:, self._span]), views)
         return views
 
@@ -88,8 +93,7 @@ def _compare(
                 against += after[a, item] == other_before[b, item]
                 same += positions[a, item] == other_positions[b, item]
                 gaps += abs(positions[a, item] - other_positions[b, item])
-            views[TOUR, a, b], views[DIRECTED_TOUR, a, b] = (along + against) / n, along / n
-            views[POSITIONS, a, b], views[NEARBY_POSITIONS, a, b] = same / n, 3 - 3 * gaps / n**2
+            tour, directed_tour = along + against, along
             # A path lacks the closing pair of either tour.
             first, last = ends[a, 0], ends[a, 1]
             other_first, other_last = other_ends[b, 0], other_ends[b, 1]
@@ -97,4 +101,7 @@ def _compare(
             along += first == other_first and last == other_last
             against -= (other_before[b, last] == first) + (before[a, other_last] == other_first)
             against += first == other_last and last == other_first
-            views[PATH, a, b], views[DIRECTED_PATH, a, b] = (along + against) / n, along / n
+            counts = tour, directed_tour, along + against, along, same
+            for view, count in enumerate(counts):  # in the order of `View`
+                views[view, a, b] = count / n
+            views[len(counts), a, b] = 3 - 3 * gaps / n**2

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from eda.surrogate.acquisition import Acquisition
+from eda.surrogate.model import SurrogateModel
 from problems.spaces.types import Row, Rows
 
 #: Under rules, a space of up to this many points is weighed whole: they may have no neighbours.
@@ -20,47 +21,47 @@ _CANDIDATES = 150
 _FAR_STEPS, _REACH = 0.2, 0.1
 
 
-def propose(
-    acquisition: Acquisition,
-    rng: np.random.Generator,
-    is_new: Callable[[Row], bool],
-    *,
-    is_local: bool = False,
-) -> Row | None:
-    """The best new row that was met, if any. A local search starts from the incumbents alone."""
-    search, space = _Search(acquisition, rng), acquisition.model.space
-    listed = None if space.is_plain else space.every_row(_MOST_LISTED)
-    if listed is not None:
-        search.weigh(listed)
-    else:
-        search.run(is_local)
-    rows, worth = (np.concatenate(parts) for parts in zip(*search.weighed, strict=True))
-    return next(filter(search.can_tell_apart, filter(is_new, rows[np.argsort(-worth)])), None)
+class Proposer:
+    """Finds the next point for a model. A local one starts from the incumbents alone."""
 
+    _acquisition: Acquisition
 
-class _Search:
-    def __init__(self, acquisition: Acquisition, rng: np.random.Generator) -> None:
-        self._acquisition, self._rng = acquisition, rng
-        self._space, self._encoder = acquisition.model.space, acquisition.model.encoder
-        self.weighed: list[tuple[Rows, np.ndarray]] = []
+    def __init__(
+        self, model: SurrogateModel, rng: np.random.Generator, *, is_local: bool = False
+    ) -> None:
+        self._model, self._rng, self._is_local = model, rng, is_local
+        self._space, self._encoder = model.space, model.encoder
+        self._listed = None if model.space.is_plain else model.space.every_row(_MOST_LISTED)
+        self._weighed: list[tuple[Rows, np.ndarray]] = []
+        self._neighbours: dict[bytes, Rows] = {}
 
-    def weigh(self, rows: Rows) -> np.ndarray:
+    def next_row(self, pending: Rows, is_new: Callable[[Row], bool]) -> Row | None:
+        """The best new row that it meets, if any."""
+        self._acquisition, self._weighed = Acquisition(self._model, pending, self._rng), []
+        if self._listed is not None:
+            self._weigh(self._listed)
+        else:
+            self._search()
+        rows, worth = (np.concatenate(parts) for parts in zip(*self._weighed, strict=True))
+        return next(filter(self._can_tell_apart, filter(is_new, rows[np.argsort(-worth)])), None)
+
+    def _weigh(self, rows: Rows) -> np.ndarray:
         worth = self._acquisition(self._encoder(rows))
-        self.weighed.append((rows, worth))
+        self._weighed.append((rows, worth))
         return worth
 
-    def run(self, is_local: bool) -> None:
+    def _search(self) -> None:
         starts, has_fine = self._acquisition.incumbents[:3], len(self._encoder.fine) > 0
-        is_front = len(self._acquisition.model.objectives) > 1
+        is_front = len(self._model.objectives) > 1
         stays_near = has_fine and is_front and self._rng.random() > _FAR_STEPS
-        if not (is_local or stays_near):
+        if not (self._is_local or stays_near):
             drawn = self._space.sample(100, self._rng)
-            starts = np.vstack([starts, drawn[np.argsort(-self.weigh(drawn))[:2]]])
+            starts = np.vstack([starts, drawn[np.argsort(-self._weigh(drawn))[:2]]])
         ends = self._climb(starts, rounds=2 if has_fine else 4)
         if has_fine:
             self._follow_gradient(ends[:2], _REACH if stays_near else inf)
 
-    def can_tell_apart(self, row: Row) -> bool:
+    def _can_tell_apart(self, row: Row) -> bool:
         """Whether it differs from each known or pending row by more than a sliver of a real."""
         space, encoder = self._space, self._encoder
         slivers = np.where(space.sizes < inf, 0, np.maximum(1e-4 * encoder.width, 1e-10))
@@ -82,7 +83,7 @@ class _Search:
                         moves[i] = around
             if not moves:
                 break
-            worth, climbing = self.weigh(np.vstack(list(moves.values()))), []
+            worth, climbing = self._weigh(np.vstack(list(moves.values()))), []
             for i, around in moves.items():
                 own, worth = worth[: len(around)], worth[len(around) :]
                 if own.max() > heights[i]:
@@ -93,7 +94,11 @@ class _Search:
     def _around(self, row: Row) -> Rows:
         space, encoder, rng = self._space, self._encoder, self._rng
         if not len(encoder.fine):
-            return space.neighbours(row, rng, _CANDIDATES)
+            if (rows := self._neighbours.get(key := row.tobytes())) is None:
+                rows = space.neighbours(row, rng, _CANDIDATES)
+                if space.is_plain and len(rows) < _CANDIDATES:  # all of them, so worth keeping
+                    self._neighbours[key] = rows
+            return rows
         count = _CANDIDATES // 4
         shares = rng.random((count, 1)) ** 2 * np.where(space.is_ordered, 1, 1 / space.n)
         steps = np.minimum(encoder.width, 1) / 2 * 0.02 ** rng.random((count, 1))
@@ -124,4 +129,4 @@ class _Search:
         places[:, fine] = x.reshape(len(rows), -1) * width
         found = rows.copy()
         found[:, fine] = space.codes_at(places)[:, fine]
-        self.weigh(space.repair(found, self._rng))
+        self._weigh(space.repair(found, self._rng))

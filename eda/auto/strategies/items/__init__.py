@@ -19,7 +19,7 @@ def for_items(archive: Archive, task: Task) -> list[Strategy]:
             walk = OrderingWalk(archive, task, span, group)
             strategies += [walk, AdditiveOrdering(archive, task, span, group, walk)]
         elif isinstance(group, Subset) and group.count > 1:
-            from eda.auto.strategies.items.subsets import Exchanges, PairModel
+            from eda.auto.strategies.items.subsets import Exchanges
 
-            strategies += [kind(archive, task, span, group) for kind in (PairModel, Exchanges)]
+            strategies.append(Exchanges(archive, task, span, group))
     return strategies

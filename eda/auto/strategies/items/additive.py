@@ -14,6 +14,7 @@ from eda.auto.strategies.items import ordering_model as views
 from eda.auto.strategies.items.group import GroupStrategy
 from eda.auto.strategies.items.ordering_walk import OrderingWalk
 from eda.core.task import Steps, Task
+from eda.surrogate.orderings import View
 from problems.spaces.items import Permutation
 from problems.spaces.types import Row, Rows
 
@@ -33,10 +34,10 @@ class AdditiveOrdering(GroupStrategy):
     def claim(self) -> float:
         if self._is_done or not self._model:
             return 0.0
-        weights, known = self._model.mix.weights, len(self.archive)
-        if self._view < 0 and weights.size and known > 5 * self.group.n:
-            view = int(weights[: views.NEARBY_POSITIONS].argmax())
-            is_plain_sum = weights[view] > tuning.ADDITIVE_SHARE * weights.sum()
+        shares, known = self._model.shares, len(self.archive)
+        if self._view < 0 and known > 5 * self.group.n:
+            view = int(shares[: View.NEARBY_POSITIONS].argmax())
+            is_plain_sum = shares[view] > tuning.ADDITIVE_SHARE
             left = self.task.budget - self.archive.paid if self.task.budget else known
             if is_plain_sum and left > 1.3 * self._equations(view) and not self.archive.is_noisy:
                 self._view = view
@@ -59,7 +60,7 @@ class AdditiveOrdering(GroupStrategy):
     def _equations(self, view: int) -> int:
         """A few more than the view has weights, for a solution that rounding does not spoil."""
         n = self.group.n
-        return round(1.05 * n * (n - 1) / (2 if view in (views.TOUR, views.PATH) else 1)) + n
+        return round(1.05 * n * (n - 1) / (2 if view in (View.TOUR, View.PATH) else 1)) + n
 
     def _solved(self, orders: Rows, scores: np.ndarray) -> np.ndarray:
         from scipy.sparse import csr_array
@@ -68,12 +69,12 @@ class AdditiveOrdering(GroupStrategy):
         n, view = self.group.n, self._view
         # Each cell of the tables names the unknown that it holds. The last is always 0.
         square, unknowns = np.arange(n * n).reshape(n, n), np.full((3, n, n), n * n)
-        if view == views.POSITIONS:
+        if view == View.POSITIONS:
             unknowns[views.PLACE] = square
         else:
-            is_directed = view in (views.DIRECTED_TOUR, views.DIRECTED_PATH)
+            is_directed = view in (View.DIRECTED_TOUR, View.DIRECTED_PATH)
             unknowns[views.NEXT] = square if is_directed else np.minimum(square, square.T)
-            if view in (views.TOUR, views.DIRECTED_TOUR):
+            if view in (View.TOUR, View.DIRECTED_TOUR):
                 unknowns[views.CLOSING] = unknowns[views.NEXT]
         # The walk's points are nearly one point, and would only slow the solver down.
         latest = slice(-self._equations(view) * 11 // 10, None)

@@ -47,11 +47,3 @@ class GroupStrategy(Strategy):
         rows, scores = self.archive.rows(ids), np.array([self.archive.scores[i] for i in ids])
         usable = (abs(scores) < -UNUSABLE) & self.is_active(rows)
         return rows[usable], scores[usable]
-
-    def likeness_elsewhere(self, these: Rows, those: Rows) -> list[np.ndarray]:
-        """A kernel on the other variables, so that their effects are not put down to the group."""
-        if not self._others.size:
-            return []
-        these, those = these.copy(), those.copy()
-        these[:, self.span] = those[:, self.span] = these[0, self.span].copy()
-        return [np.exp(-self.task.space.distance(these, those) / np.sqrt(len(self._others)))]

@@ -1,23 +1,22 @@
-"""A model of an ordering's value: a weight for each adjacent pair, and for each item's position.
-
-A tour is a sum over pairs, and an assignment or a schedule is nearly one over positions. Which of
-these views holds is learned, as the weights of their kernels.
-"""
+"""The model of an ordering's value as tables of weights, on which moves are quickly screened."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from depnet.arrays.kernels import RANDOM_RANGE, kernel, random_at
-from eda.auto.strategies.items.kernel_mix import KernelMix
+from eda.surrogate.features import Encoder
+from eda.surrogate.kernels import Hyperparameter, Kernel, Matern, Scaled, Sum
+from eda.surrogate.orderings import Ordering, View
+from eda.surrogate.outcome import usual_relevances
+from eda.surrogate.process import GaussianProcess, Observations
+from eda.surrogate.transforms import Scale, Warp
+from problems.spaces.base import SearchSpace
 from problems.spaces.items.orderings import REVERSE, SHIFT, SWAP
 from problems.spaces.types import Row, Rows
 
-#: The views, in the order of their kernels. A tour also counts the pair of its last and first item.
-TOUR, DIRECTED_TOUR, PATH, DIRECTED_PATH, POSITIONS, NEARBY_POSITIONS = range(6)
 #: The tables of weights: for an item and the next, for the last and the first, and by position.
 NEXT, CLOSING, PLACE = range(3)
 
@@ -30,24 +29,37 @@ class Move(NamedTuple):
 
 
 class OrderingModel:
-    def __init__(self, n: int) -> None:
-        self.mix, self.tables = KernelMix(), np.zeros((3, n, n))
+    """For the permutation in `span`. Its posterior mean is a sum over `cells` of the `tables`."""
 
-    def fit(self, orders: Rows, scores: np.ndarray, others: Sequence[np.ndarray]) -> None:
-        """`others` are kernels for what else the scores depend on."""
-        orders, n = orders.astype(np.int64), orders.shape[1]
-        self.mix.fit([*likenesses(orders), *others], scores, steps=2)
-        weights, counts = self.mix.weights / n, tallies(orders, self.mix.duals)
-        closed = counts[NEXT] + counts[CLOSING]
-        self.tables[CLOSING] = weights[TOUR] * (closed + closed.T) + weights[DIRECTED_TOUR] * closed
-        self.tables[NEXT] = (
-            self.tables[CLOSING]
-            + weights[PATH] * (counts[NEXT] + counts[NEXT].T)
-            + weights[DIRECTED_PATH] * counts[NEXT]
-        )
+    def __init__(self, space: SearchSpace, span: slice) -> None:
+        n, self._span, self._ordering = span.stop - span.start, span, Ordering(span)
+        self._encoder = Encoder(space, np.setdiff1d(space.free, np.arange(span.start, span.stop)))
+        parts: list[Kernel] = [self._ordering]
+        if len(self._encoder.columns):  # so that their effects are not put down to the order
+            others = Matern(self._encoder.coordinate_owners, usual_relevances(self._encoder))
+            parts.append(Scaled(others, Hyperparameter(-2, 2)))
+        self._process = GaussianProcess(Sum(*parts, constant=10), Hyperparameter(-3, 3))
+        self._theta, self._fits = np.zeros(self._process.size), 0
+        self.tables = np.zeros((3, n, n))
+        #: Each view's share of the variance, beside the noise.
+        self.shares = np.zeros(len(View))
+
+    def fit(self, rows: Rows, scores: np.ndarray) -> None:
+        data = Observations(self._encoder(rows), Warp(scores, Scale.linear(scores)).targets)
+        if self._fits % 4 == 0:
+            self._theta = self._process.fit(data, self._theta, steps=5)
+        self._fits += 1
+        posterior, n = self._process.posterior(self._theta, data), self.tables.shape[1]
+        weights = np.exp(posterior.values[self._ordering.log_variances])
+        self.shares = weights / (weights.sum() + posterior.noise)
+        counts = _tallies(rows[:, self._span].astype(np.int64), posterior.alpha)
+        path, tour, tables = counts[NEXT], counts[NEXT] + counts[CLOSING], self.tables
+        tables[CLOSING] = weights[View.TOUR] * (tour + tour.T) + weights[View.DIRECTED_TOUR] * tour
+        tables[NEXT] = weights[View.PATH] * (path + path.T) + weights[View.DIRECTED_PATH] * path
+        tables[NEXT] += tables[CLOSING]
         nearness = 3 - 3 * abs(np.arange(n)[:, None] - np.arange(n)) / n
-        self.tables[PLACE] = weights[POSITIONS] * counts[PLACE]
-        self.tables[PLACE] += weights[NEARBY_POSITIONS] * counts[PLACE] @ nearness
+        tables[PLACE] = weights[View.POSITIONS] * counts[PLACE]
+        tables[PLACE] += weights[View.NEARBY_POSITIONS] * counts[PLACE] @ nearness
 
 
 def cells(orders: Rows) -> np.ndarray:
@@ -58,43 +70,9 @@ def cells(orders: Rows) -> np.ndarray:
     return np.hstack([pairs, PLACE * n * n + orders * n + np.arange(n)])
 
 
-def tallies(orders: Rows, amounts: np.ndarray) -> np.ndarray:
+def _tallies(orders: Rows, amounts: np.ndarray) -> np.ndarray:
     n = orders.shape[1]
     return np.bincount(cells(orders).ravel(), amounts.repeat(2 * n), 3 * n * n).reshape(3, n, n)
-
-
-def likenesses(orders: Rows) -> np.ndarray:
-    """Each view's kernel. Equal orders exceed unrelated ones by about 1."""
-    places = orders.argsort(axis=1)
-    after = np.take_along_axis(np.roll(orders, -1, axis=1), places, axis=1)
-    before = np.take_along_axis(np.roll(orders, 1, axis=1), places, axis=1)
-    found = np.empty((6, len(orders), len(orders)))
-    _compare(*(a.astype(np.int16) for a in (places, after, before)), orders[:, [0, -1]], found)
-    return found / orders.shape[1]
-
-
-@kernel
-def _compare(
-    places: np.ndarray, after: np.ndarray, before: np.ndarray, ends: np.ndarray, found: np.ndarray
-) -> None:
-    count, n = places.shape
-    for a in range(count):
-        for b in range(count):
-            along = against = same = gaps = 0
-            for item in range(n):
-                along += after[a, item] == after[b, item]
-                against += after[a, item] == before[b, item]
-                same += places[a, item] == places[b, item]
-                gaps += abs(places[a, item] - places[b, item])
-            found[TOUR, a, b], found[DIRECTED_TOUR, a, b] = along + against, along
-            found[POSITIONS, a, b], found[NEARBY_POSITIONS, a, b] = same, 3 * (n - gaps / n)
-            # A path lacks the closing pair of either tour.
-            first, last, other_first, other_last = ends[a, 0], ends[a, 1], ends[b, 0], ends[b, 1]
-            along -= (after[b, last] == first) + (after[a, other_last] == other_first)
-            along += first == other_first and last == other_last
-            against -= (before[b, last] == first) + (before[a, other_last] == other_first)
-            against += first == other_last and last == other_first
-            found[PATH, a, b], found[DIRECTED_PATH, a, b] = along + against, along
 
 
 def searched(

@@ -47,7 +47,7 @@ class OrderingWalk(GroupStrategy):
     def __init__(self, archive: Archive, task: Task, span: slice, group: Permutation) -> None:
         super().__init__(archive, task, span, group)
         n = group.n
-        self.model = OrderingModel(n) if n <= tuning.MOST_MODELLED_ITEMS else None
+        self.model = OrderingModel(task.space, span) if n <= tuning.MOST_MODELLED_ITEMS else None
         near = max(2, min(n // 5, 10))
         self._moves = [Move(kind, reach) for kind in range(5) for reach in (near, n - 1)]
         self._kinds, self._efforts = _Arms(len(self._moves)), _Arms(len(tuning.SCREENED) + 1)
@@ -144,4 +144,4 @@ class OrderingWalk(GroupStrategy):
             rows, scores = self.evidence(self.archive.kept[-tuning.ORDERINGS_FITTED :])
             if len(rows) > 3:
                 with self.task.phase("surrogate"), one_blas_thread():
-                    self.model.fit(rows[:, self.span], scores, self.likeness_elsewhere(rows, rows))
+                    self.model.fit(rows, scores)

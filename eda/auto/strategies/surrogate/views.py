@@ -5,12 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from eda.auto.archive import Archive
-from eda.core.population import Population
 from eda.core.task import Task
 from eda.surrogate import DESIGN_POINTS
-from eda.surrogate.acquisition import Acquisition
 from eda.surrogate.model import MOST_POINTS, SurrogateModel, best_and_spread
-from eda.surrogate.proposing import propose
+from eda.surrogate.proposing import Proposer
 from problems.spaces.types import Row
 
 #: The hyperparameters are fitted again when the data has grown by this share.
@@ -25,6 +23,7 @@ class GlobalView:
     def __init__(self, archive: Archive, task: Task) -> None:
         self._archive, self._task = archive, task
         self.model = SurrogateModel(task.space, task.objectives)
+        self._proposer = Proposer(self.model, task.rng, is_local=self._is_local)
         self._updated_at, self._refit_at = (-1, False), 0.0
         self._most = min(MOST_POINTS, len(task.initial) + 300)
 
@@ -32,19 +31,20 @@ class GlobalView:
         return True
 
     def next_row(self) -> Row | None:
-        archive, rng = self._archive, self._task.rng
+        archive = self._archive
         if self._updated_at != (now := (archive.paid, archive.is_noisy)):
             self._updated_at, ids = now, self._ids()
             if refit := len(archive) >= self._refit_at:
                 self._refit_at = len(archive) + _REFIT_GROWTH * len(ids)
             points, repeats = archive.population(ids), archive.repeats[ids]
             self.model.update(points, repeats, noisy=archive.is_noisy, refit=refit)
-        acquisition = Acquisition(self.model, archive.pending_rows(), rng)
-        return propose(acquisition, rng, archive.is_new, is_local=self._is_local)
+        return self._proposer.next_row(archive.pending_rows(), archive.is_new)
 
     def _ids(self) -> np.ndarray:
         ids = self._archive.kept
-        outcomes: Population = self._archive.outcomes(ids, ids)  # with no rows unpacked
+        if len(ids) <= self._most:
+            return ids
+        outcomes = self._archive.outcomes(ids, ids)  # with no rows unpacked
         return ids[best_and_spread(outcomes, self._most)]
 
 

@@ -51,11 +51,12 @@ def hill_climb(
     max_parents: int = 8,
     start: Structure | None = None,
     order: np.ndarray | None = None,
+    prior: np.ndarray | None = None,
 ) -> Structure:
     """Add, delete or reverse the arc that raises `score` most, until none does.
 
     The search begins from the acyclic graph `start`, or from no arcs. Ties go to the variables
-    that come first in `order`.
+    that come first in `order`. Each arc adds `prior[child, parent]` to the score.
     """
     n = len(score.varies)
     require_climbable(n)
@@ -77,7 +78,7 @@ def hill_climb(
         return_type="dag",
         show_progress=False,
     )
-    search.order = np.arange(n) if order is None else order
+    search.order, search.prior = np.arange(n) if order is None else order, prior
     found = search.fit(_no_rows(n)).causal_graph_
     lists = [sorted(found.predecessors(child)) for child in range(n)]
     parents = np.array([parent for group in lists for parent in group], dtype=np.int64)
@@ -105,6 +106,7 @@ class _CachedClimb(HillClimbSearch):
     """After a move, only the one or two families that it changed are scored again."""
 
     order: np.ndarray
+    prior: np.ndarray | None
 
     def _check_fit_data(self, X: pd.DataFrame) -> pd.DataFrame:
         n = X.shape[1]
@@ -121,6 +123,9 @@ class _CachedClimb(HillClimbSearch):
         for child in self._stale:
             parents = np.array(list(model.predecessors(child)), dtype=np.int64)
             gains = scoring_method.toggle_gains(child, parents)
+            if self.prior is not None:
+                gains += self.prior[child]
+                gains[parents] -= 2 * self.prior[child, parents]  # these would leave
             store_gains(*cache, scoring_method.varies, child, parents, gains)
         operation, parent, child, gain = best_move(*cache, self.order)
         if gain > 0:

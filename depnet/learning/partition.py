@@ -6,11 +6,14 @@ from depnet.arrays.kernels import kernel
 from depnet.arrays.statistics import Data, associations
 
 
-def mdl_partition(data: Data, order: np.ndarray) -> list[list[int]]:
+def mdl_partition(
+    data: Data, order: np.ndarray, prior: np.ndarray | None = None
+) -> list[list[int]]:
     """Merge the two groups whose merging shortens the description most, until none does.
 
     Describing N rows takes N times the groups' entropies, plus ln(N + 1) for each free entry of
-    their joint tables. Ties go to the variables that come first in `order`.
+    their joint tables. Ties go to the variables that come first in `order`. Merging two
+    single variables also saves their entry of `prior`.
 
     >>> from depnet.arrays.statistics import as_data
     >>> rows = np.array([[0, 0, 0], [0, 1, 0], [1, 0, 1], [1, 1, 1]] * 10)
@@ -20,6 +23,8 @@ def mdl_partition(data: Data, order: np.ndarray) -> list[list[int]]:
     rows = data.columns.shape[1]
     savings = associations(data).information[np.ix_(order, order)]
     savings *= rows
+    if prior is not None:
+        savings += prior[np.ix_(order, order)]
     codes = data.columns[order].astype(np.int32)
     leaders = _merge(codes, data.sizes[order], savings, np.log(rows + 1))
     return [order[leaders == leader].tolist() for leader in np.unique(leaders)]

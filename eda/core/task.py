@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
+from eda.core.links import no_links
 from eda.core.population import Population
 from problems.problem import Problem
 from problems.spaces.base import SearchSpace
@@ -70,6 +71,8 @@ class Task:
     out_of_time: says whether the run's `seconds` are over. Long thinking should ask now and then,
                  and give up if so: what it then proposes is not used.
     may_repeat:  whether it may ask for an evaluated point again, to measure the noise.
+    known_links: pairs of columns that are thought to interact, of shape (links, 2), the likeliest
+                 first. They may be wrong. A search of other columns must not be given them.
 
     Resuming can change `batch` and `budget` during a search, so read them when they are needed.
 
@@ -99,6 +102,7 @@ class Task:
     pending: np.ndarray | None = None
     out_of_time: Callable[[], bool] = lambda: False
     may_repeat: bool = True
+    known_links: np.ndarray = field(default_factory=no_links)
 
     def first_population(self, size: int) -> Steps[Population]:
         """Returns, to `yield from`, the best initial points, filled to `size` with random ones."""

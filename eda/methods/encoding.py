@@ -10,6 +10,7 @@ import numpy as np
 
 from eda.core import registry
 from eda.core.algorithm import Algorithm
+from eda.core.links import no_links
 from eda.core.population import Population
 from eda.core.task import Report, Search, Task
 from problems.checks import unknown, whole_number
@@ -89,6 +90,7 @@ class Encoded:
         seen = yield code.to_reals(rows)
         initial = Population(rows, seen.values, seen.violations)
         inner = replace(task, space=space, initial=initial, problem=None, report=report)
+        inner.known_links = no_links()
         search, outcome = registry.algorithm_for(space, self.algorithm).search(inner), None
         while True:
             try:

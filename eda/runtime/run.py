@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eda.core.algorithm import Algorithm
+from eda.core.links import LinksLike
 from eda.evaluation.objective import Constraint
 from eda.evaluation.outcomes import Outcomes, as_values, read_points
 from eda.runtime.result import Result
@@ -40,6 +41,7 @@ class Run:
     target:      stop at the first feasible point that is at least this good.
     seed:        the same seed, settings and calls give the same run.
     initial:     points to ask for first and start from.
+    links:       which variables are thought to interact, as in `maximize`.
     callback:    called with the Result so far after each batch; return True to stop.
     constraints: functions of a point that are at most 0 when satisfied.
     noisy:       one point may give different values.
@@ -71,6 +73,7 @@ class Run:
         target: float | None = None,
         seed: int | None = None,
         initial: PointsLike | None = None,
+        links: LinksLike | None = None,
         callback: Callable[[Result], object] | None = None,
         constraints: Constraint | Sequence[Constraint] | None = None,
         noisy: bool = False,
@@ -88,6 +91,7 @@ class Run:
             target=target,
             seed=seed,
             initial=initial,
+            links=links,
             callback=callback,
             constraints=constraints,
             noisy=noisy,

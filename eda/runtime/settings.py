@@ -9,6 +9,7 @@ from os import PathLike
 import numpy as np
 
 from eda.core.algorithm import Algorithm
+from eda.core.links import LinksLike, no_links, read_links
 from eda.core.registry import algorithm_for
 from eda.evaluation.objective import Constraint, Rules, constraint_list
 from eda.evaluation.outcomes import Json
@@ -41,6 +42,7 @@ class Settings:
         target: float | None = None,
         seed: int | None = None,
         initial: PointsLike | None = None,
+        links: LinksLike | None = None,
         callback: Callable[[Result], object] | None = None,
         constraints: Constraint | Sequence[Constraint] | None = None,
         noisy: bool = False,
@@ -97,6 +99,7 @@ class Settings:
                 "in this space, so it may not be evaluated. Leave it out, or give its known "
                 "result to Run.add."
             )
+        self.known_links = no_links() if links is None else read_links(links, self.space)
         if checkpoint is not None and not isinstance(checkpoint, str | PathLike):
             raise TypeError(f"checkpoint must be the path of a file, not {checkpoint!r}.")
         self.checkpoint = checkpoint

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from depnet.arrays.statistics import Data
 from depnet.arrays.structure import Structure
 from eda.classic.models.acyclic import AcyclicModel
+from eda.classic.models.prior import link_prior
 from eda.core.registry import register
 from eda.core.task import Task
 from problems.checks import real_number, unknown, whole_number
@@ -54,6 +55,7 @@ class BayesianModel(AcyclicModel):
             max_parents=int(self.max_parents),
             start=previous if self.warm_start else None,
             order=task.rng.permutation(task.space.n),
+            prior=link_prior(data, task.known_links),
         )
 
 

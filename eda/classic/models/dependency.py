@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from depnet.arrays.statistics import as_data, associations
+from depnet.arrays.statistics import as_data
 from depnet.arrays.structure import merit_structure
 from depnet.gates import find_gate
 from eda.classic.models.discrete import FittedNetwork, require_modellable
+from eda.classic.models.prior import favoured
 from eda.core.population import Population
 from eda.core.registry import register
 from eda.core.task import DISCRETE, Task
@@ -51,7 +52,7 @@ class DependencyModel:
         with task.phase("structure"):
             data = as_data(selected.rows, task.space.sizes)
             structure = merit_structure(
-                associations(data),
+                favoured(data, task.known_links),
                 data.sizes,
                 max_parents=int(self.max_parents),
                 significance=self.significance,

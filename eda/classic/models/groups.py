@@ -8,6 +8,8 @@ from depnet.arrays.structure import Structure
 from depnet.learning.partition import mdl_partition
 from depnet.learning.trees import chain_rule
 from eda.classic.models.acyclic import AcyclicModel
+from eda.classic.models.prior import link_prior
+from eda.core.links import as_groups, positions_of
 from eda.core.registry import register
 from eda.core.task import Task
 from problems.checks import whole_number
@@ -26,7 +28,8 @@ class PartitionModel(AcyclicModel):
 
     def structure(self, data: Data, previous: Structure | None, task: Task) -> Structure:
         n = task.space.n
-        return chain_rule(mdl_partition(data, task.rng.permutation(n)), n, max_parents=n)
+        groups = mdl_partition(data, task.rng.permutation(n), link_prior(data, task.known_links))
+        return chain_rule(groups, n, max_parents=n)
 
 
 @register("model", "factorisation")
@@ -49,11 +52,8 @@ class FactorisedModel(AcyclicModel):
 
     def __post_init__(self) -> None:
         whole_number("max_parents", self.max_parents, least=0)
-        groups = () if self.factors is None else self.factors
-        if not _is_list(groups) or not all(map(_is_list, groups)):
-            raise TypeError(
-                f"factors must be lists of variables, as in [[0, 1], [1, 2]], not {groups!r}."
-            )
+        if self.factors is not None:
+            as_groups("factors", self.factors)
 
     def check(self, task: Task) -> None:
         self._groups(task)
@@ -70,18 +70,4 @@ class FactorisedModel(AcyclicModel):
                 "groups of interacting variables as the option factors=[[0, 1], [1, 2], ...], or "
                 "let ecga or hboa learn them."
             )
-        n = task.space.n
-        positions = {
-            name: i for names in (range(n), task.space.names) for i, name in enumerate(names)
-        }
-        try:
-            return [list(dict.fromkeys(positions[v] for v in group)) for group in factors]
-        except KeyError as stranger:
-            raise ValueError(
-                f"factors names the variable {stranger}, which is not in the space; "
-                f"positions run from 0 to {n - 1}."
-            ) from None
-
-
-def _is_list(value: object) -> bool:
-    return hasattr(value, "__len__") and not isinstance(value, str | dict)
+        return positions_of("factors", factors, task.space)

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from depnet.arrays.statistics import Data, associations, entropies
+from depnet.arrays.statistics import Data, entropies
 from depnet.arrays.structure import Structure
 from depnet.learning.trees import chow_liu, greedy_chain
 from eda.classic.models.acyclic import AcyclicModel
+from eda.classic.models.prior import favoured
 from eda.core.registry import register
 from eda.core.task import Task
 
@@ -22,7 +23,9 @@ class TreeModel(AcyclicModel):
     """
 
     def structure(self, data: Data, previous: Structure | None, task: Task) -> Structure:
-        return chow_liu(associations(data).information, task.rng.permutation(task.space.n))
+        return chow_liu(
+            favoured(data, task.known_links).information, task.rng.permutation(task.space.n)
+        )
 
 
 @register("model", "chain")
@@ -38,4 +41,5 @@ class ChainModel(AcyclicModel):
 
     def structure(self, data: Data, previous: Structure | None, task: Task) -> Structure:
         order = task.rng.permutation(task.space.n)
-        return greedy_chain(associations(data).information, entropies(data), order)
+        information = favoured(data, task.known_links).information
+        return greedy_chain(information, entropies(data), order)

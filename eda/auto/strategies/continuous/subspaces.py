@@ -12,6 +12,7 @@ from eda.auto import tuning
 from eda.auto.archive import Archive
 from eda.auto.strategy import Strategy
 from eda.core.algorithm import Proposer
+from eda.core.links import no_links
 from eda.core.population import Population
 from eda.core.task import Report, Steps, Task
 from problems.spaces.arrays import Categories, Reals
@@ -65,6 +66,7 @@ class Subspace(Strategy):
         own = (places if self._is_continuous else first.rows)[:, columns].astype(self._space.dtype)
         # The whole search deals with noise, and this one is told its means.
         task = replace(self.task, space=self._space, initial=replace(first, rows=own), noisy=False)
+        task.known_links = no_links()
         search = self._start(replace(task, problem=None, report=Report(), pending=None))
         best, spent = archive.score(archive.codec.pack(fixed)), 0
         while len(asked := search.propose(search.natural_count() or self.width)):

@@ -97,8 +97,8 @@ class CPD:
                 return self._frame(rows[1:], given)
             return self._frame(rows, ["(marginal)" if form == MEAN else "(bias)", *given])
         if form == TREE:
-            paths = dict(self._leaves())
-            return self._frame(rows[list(paths)], list(paths.values()))
+            leaves, paths = zip(*self._leaves(), strict=True)  # several paths may share a leaf
+            return self._frame(rows[list(leaves)], list(paths))
         return self._rows_for(keys) if form == TABLE and self.parents else self.table()
 
     def _leaves(self) -> Iterator[tuple[int, str]]:

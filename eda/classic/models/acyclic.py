@@ -19,8 +19,8 @@ from eda.core.task import DISCRETE, Task
 class FittedBayesian(FittedNetwork):
     """A network whose CPDs multiply to its joint distribution."""
 
-    def __init__(self, cpds: Conditionals, data: Data) -> None:
-        super().__init__(cpds, data, {"source": "population", "gate": "table"}, is_bayesian=True)
+    def __init__(self, cpds: Conditionals, data: Data, gate: str = "table") -> None:
+        super().__init__(cpds, data, {"source": "population", "gate": gate}, is_bayesian=True)
 
 
 class AcyclicModel(ABC):

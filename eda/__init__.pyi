@@ -8,6 +8,7 @@ from .checkpoint.journal import copy_journal as copy_journal
 from .checkpoint.table import read_journal as read_journal
 from .classic.algorithm import EDA as EDA
 from .classic.models.bayesian import BayesianModel as BayesianModel
+from .classic.models.decision_graphs import DecisionGraphModel as DecisionGraphModel
 from .classic.models.dependency import DependencyModel as DependencyModel
 from .classic.models.discrete import FittedNetwork as FittedNetwork
 from .classic.models.groups import FactorisedModel as FactorisedModel
@@ -23,6 +24,7 @@ from .classic.parts import Selection as Selection
 from .classic.replacement import KeepBest as KeepBest
 from .classic.replacement import ReplaceAll as ReplaceAll
 from .classic.replacement import RestrictedTournament as RestrictedTournament
+from .classic.samplers import Blocks as Blocks
 from .classic.samplers import Gibbs as Gibbs
 from .classic.samplers import GibbsChains as GibbsChains
 from .classic.samplers import LogicSampler as LogicSampler

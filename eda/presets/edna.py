@@ -6,7 +6,7 @@ from eda.classic.algorithm import EDA
 from eda.classic.models.dependency import DependencyModel
 from eda.classic.parts import Replacement
 from eda.classic.replacement import KeepBest, RestrictedTournament
-from eda.classic.samplers import Gibbs, GibbsChains
+from eda.classic.samplers import Blocks, Gibbs, GibbsChains
 from eda.classic.selection import Truncation
 from eda.core.registry import register
 
@@ -60,3 +60,28 @@ def edna_rtr(
     return EDA(
         model, GibbsChains(sweeps=sweeps), Truncation(), RestrictedTournament(window), population
     )
+
+
+@register("algorithm", "edna-blocks")
+def edna_blocks(
+    *,
+    population: int = 1024,
+    gate: str = "log-odds",
+    max_parents: int = 4,
+    significance: float = 0.05,
+    warm_start: bool = False,
+    chains: float = Blocks.chains,
+    flips: float = Blocks.flips,
+    sweeps: int = Blocks.sweeps,
+    window: int = 256,
+) -> EDA:
+    """EDNA that moves whole neighbourhoods of its network between points.
+
+    A new point is close to the one that it came from, so the tournaments need a wide window: in a
+    narrow one it ousts strangers, and a few families soon fill the population.
+    """
+    model = DependencyModel(
+        gate=gate, max_parents=max_parents, significance=significance, warm_start=warm_start
+    )
+    sampler = Blocks(chains=chains, flips=flips, sweeps=sweeps)
+    return EDA(model, sampler, Truncation(), RestrictedTournament(window), population)

@@ -28,10 +28,13 @@ class Parents:
     #: Its network is only a summary, which the logic and Gibbs samplers must refuse.
     is_drawable: ClassVar[bool] = False
 
-    def network(self, space: SearchSpace) -> DependencyNetwork:
+    def unlinked(self, space: SearchSpace) -> FittedBayesian:
         """Their marginals: crossover knows of no link."""
         data = as_data(self.rows, space.sizes)
-        return FittedBayesian(marginals(data), data).network(space)
+        return FittedBayesian(marginals(data), data)
+
+    def network(self, space: SearchSpace) -> DependencyNetwork:
+        return self.unlinked(space).network(space)
 
 
 @register("model", "parents")

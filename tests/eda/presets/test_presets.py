@@ -87,7 +87,7 @@ def test_the_model_is_a_fitted_pgmpy_network_of_the_selected_points(name):
     for _ in range(2):
         points = run.ask()
         run.tell(points, problem(points))
-    network, drawn = run.result().network, run.ask()
+    drawn, network = run.ask(), run.result().network
     model = network.to_bayesian_network()
     assert isinstance(model, DiscreteBayesianNetwork) and model.check_model()
     assert network.edges and set(model.edges) == set(network.edges)

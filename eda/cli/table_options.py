@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import argparse
+from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from depnet.io.tables.opening import Reading
 
 
 def add_table_options(parser: argparse.ArgumentParser) -> None:
@@ -34,22 +37,28 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
     add("--skip-rows", type=int, metavar="N", help="how many lines stand above the table")
 
 
+def reading_from(args: argparse.Namespace, *, to_learn: bool = False) -> Reading:
+    """A table `to_learn` from is refused unread if it is too wide for that."""
+    from depnet.data.tables import MAX_VARIABLES
+    from depnet.io.tables.opening import Reading
+
+    flags = [
+        "header",
+        "separator",
+        "decimal",
+        "missing",
+        "sheet",
+        "encoding",
+        "skip_rows",
+        "labels",
+    ]
+    reading = Reading(**{flag: getattr(args, flag) for flag in flags})
+    return replace(reading, max_columns=MAX_VARIABLES) if to_learn else reading
+
+
 def table_from(
     args: argparse.Namespace, path: str | PathLike[str], *, to_learn: bool = False
 ) -> pd.DataFrame:
-    """A table `to_learn` from is refused unread if it is too wide for that."""
-    from depnet.data.tables import MAX_VARIABLES
-    from depnet.io.tables import limits, read_table
+    from depnet.io.tables import table_and_frame
 
-    return read_table(
-        path,
-        header=args.header,
-        separator=args.separator,
-        decimal=args.decimal,
-        missing=args.missing,
-        sheet=args.sheet,
-        encoding=args.encoding,
-        skip_rows=args.skip_rows,
-        labels=args.labels,
-        max_columns=MAX_VARIABLES if to_learn else limits.MAX_COLUMNS,
-    )
+    return table_and_frame(path, reading_from(args, to_learn=to_learn))[1]

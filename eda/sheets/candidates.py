@@ -9,7 +9,7 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
-from eda.sheets.numbers import quantity
+from depnet.io.tables.numbers import quantity
 from problems.spaces.named import Candidates
 from problems.spaces.types import Mask, Rows
 

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, islice
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from reprlib import repr as short_repr
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from depnet.io.tables.numbers import decimal_marks
+from depnet.io.tables.opening import Reading, open_table
 from eda.sheets.columns import match_columns
 from problems.spaces.layout import explained
 
@@ -19,23 +21,15 @@ from problems.spaces.layout import explained
 RunsLike: TypeAlias = pd.DataFrame | Sequence[Mapping[str, object]] | str | PathLike[str] | None
 
 MAX_RUNS, MAX_CELLS = 100_000, 2_000_000
-#: The header is looked for among this many rows, which leaves room for titles and remarks.
-_TOP_ROWS = 50
-
-
-class Reading(NamedTuple):
-    """How to read a file, as in `depnet.read_table`."""
-
-    separator: str | None = None
-    decimal: str | None = None
-    sheet: str | int | None = None
-    encoding: str = "utf-8"
 
 
 def read_cells(
     runs: RunsLike, names: Sequence[str], reading: Reading, notes: list[str]
 ) -> pd.DataFrame:
-    """As objects, with None for every kind of blank. A file's header is the row with `names`."""
+    """As objects, with None for every kind of blank. A file's header is the row with `names`.
+
+    `attrs["reading"]` keeps the file's separator and the like, as they were found.
+    """
     if isinstance(runs, str | PathLike):
         remarks: list[str] = []
         with explained(str(runs)):
@@ -46,7 +40,15 @@ def read_cells(
         runs = pd.DataFrame(list(runs or []), dtype=object)
     if not isinstance(runs, pd.DataFrame):
         raise TypeError(f"runs must be a DataFrame or a file's path, not {short_repr(runs)}.")
-    return _from_frame(runs)
+    cells = _from_frame(runs)
+    cells.attrs["reading"] = runs.attrs.get("reading", reading)
+    return cells
+
+
+def decimal_of(cells: pd.DataFrame, names: Sequence[str]) -> str | None:
+    """The mark that was given, or else the one that the columns `names` show, if they agree."""
+    marks = decimal_marks(cells[list(names)].to_numpy().flat)
+    return cells.attrs["reading"].decimal or (marks.pop() if len(marks) == 1 else None)
 
 
 def _from_frame(runs: pd.DataFrame) -> pd.DataFrame:
@@ -64,35 +66,22 @@ def _from_frame(runs: pd.DataFrame) -> pd.DataFrame:
 def _from_file(
     path: Path, names: Sequence[str], reading: Reading, notes: list[str]
 ) -> pd.DataFrame:
-    from depnet.io.tables import read_rows
+    own = replace(reading, header=True, missing=())
+    table = open_table(path, own, notes, lambda row: len(match_columns(row, names)))
+    _require_size(len(table.lines), len(table.header or ()))
+    if isinstance(table.stored, pd.DataFrame):
+        cells = _from_frame(table.stored)
+    else:
+        cells = pd.DataFrame(dict(enumerate(c.texts() for c in table.columns)), dtype=object)
+        cells = cells.where(cells != "", None).set_axis(table.header or [], axis=1)
+    cells.index = pd.Index(table.lines.tolist(), name="row")
+    cells = cells[np.array([not _is_remark(row) for row in cells.to_numpy()], bool)]
+    cells.attrs["reading"] = table.reading
+    return cells
 
-    rows = read_rows(path, notes, reading.separator, reading.sheet, reading.encoding)
-    top = list(islice(rows, _TOP_ROWS))
-    if not top:
-        return pd.DataFrame()
-    fits = [(len(match_columns(cells, names)), sum(map(bool, cells))) for (_, cells), _ in top]
-    # The first of those with most names; a title such as "Yield" has fewer cells than a header.
-    at = max(range(len(top)), key=fits.__getitem__ if max(fits)[0] else lambda i: fits[i][1] > 1)
-    (_, header), is_text = top[at]
-    body = dict(_body((row for row, _ in chain(top[at + 1 :], rows)), header, is_text))
-    return pd.DataFrame(list(body.values()), pd.Index(body, name="row"), header, dtype=object)
 
-
-def _body(
-    rows: Iterator[tuple[int, list[str]]], header: list[str], is_text: bool
-) -> Iterator[tuple[int, list[str | None]]]:
-    """A row may stop short, as one typed before its result is in does."""
-    for count, (line, cells) in enumerate(rows, 1):
-        _require_size(count, len(header))
-        is_remark = cells[0].startswith("# " if any(cells[1:]) else "#")  # but #7 numbers a run
-        if is_remark or cells == header:
-            continue
-        if is_text and any(cells[len(header) :]):
-            raise ValueError(
-                f"line {line} has {len(cells)} cells, but the header has {len(header)}. "
-                "A cell that holds the separator needs quotes."
-            )
-        yield line, [cell or None for cell in (cells + [""] * len(header))[: len(header)]]
+def _is_remark(row: np.ndarray) -> bool:
+    return str(row[0]).startswith("# " if pd.notna(row[1:]).any() else "#")  # #7 numbers a run
 
 
 def _require_size(rows: int, columns: int) -> None:

@@ -17,7 +17,8 @@ def _letters(name: Hashable) -> str:
 
 
 def _without_unit(name: Hashable) -> str:
-    return _letters(re.sub(r"\(.*?\)|\[.*?\]|[/,].*", "", str(name)))
+    """Or without the prefix that Optuna gives a parameter."""
+    return _letters(re.sub(r"^params_|\(.*?\)|\[.*?\]|[/,].*", "", str(name)))
 
 
 #: From the strictest to the loosest. A name takes the columns of the first that finds any.
@@ -67,4 +68,5 @@ def with_columns(table: pd.DataFrame, names: list[str], optional: Sequence[str])
         columns[len(header)] = np.full(len(table), None)
         header.append(name)
     named = pd.DataFrame(columns, index=table.index, dtype=object)
+    named.attrs = table.attrs
     return named.set_axis([header[j] for j in columns], axis=1)

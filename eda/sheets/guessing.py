@@ -10,9 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eda.sheets.cells import Reading, RunsLike, read_cells
+from depnet.io.tables.numbers import quantity
+from depnet.io.tables.opening import Reading
+from eda.sheets.cells import RunsLike, decimal_of, read_cells
 from eda.sheets.columns import with_columns
-from eda.sheets.numbers import decimal_mark, quantity
+from eda.sheets.remarks import summary_rows
 from eda.sheets.settings import folded
 from problems.spaces.base import MAX_STATES
 from problems.spaces.layout import explained
@@ -50,8 +52,8 @@ def guess_space(
     """
     reading, names = reading or Reading(), [*outcomes, *(variables or ())]
     table = with_columns(read_cells(runs, names, reading, []), names, ())
-    table = table[table.notna().sum(axis=1) > 1]
-    decimal = reading.decimal or decimal_mark(table.to_numpy().flat)
+    table = table[~summary_rows(table, ()) & (table.notna().sum(axis=1) > 1)]
+    decimal = decimal_of(table, table.columns.unique())
     found: dict[str, Variable] = {}
     left_out: dict[str, str] = {}
     for label, column in table.items():

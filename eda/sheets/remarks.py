@@ -1,4 +1,4 @@
-"""What a table's other cells say of a row: that it sums up the rest, or that its run failed."""
+"""What a table's words say of a row: that it sums up the rest, or how its run ended."""
 
 from __future__ import annotations
 
@@ -8,15 +8,32 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from eda.sheets.numbers import quantity
-from eda.sheets.settings import folded
+from depnet.io.tables.frames import SUMMARY
+from depnet.io.tables.numbers import quantity
+from eda.sheets.settings import NOTHING, folded
 from problems.spaces.types import Mask
 
-FAILURE = re.compile(r"fail|error|crash|timeout|timedout|abort|^#|^[+-]?inf(inity)?$")
-_SUMMARY = re.compile(
-    r"((grand|sub)?total|sum|mean|average|avg|median|m(ax|in)(imum)?|std?(dev)?|sd|count)s?[.:]?"
+FAILURE = re.compile(
+    r"^(?!no(err|fail)|without).*(fail|error|crash|timeout|timedout|abort|pruned|killed|infeasible)"
+    r"|^#|^[+-]?inf(inity)?$"
+)
+UNFINISHED = re.compile(
+    r"tb[adc]|todo|pending|running|queued|planned|waiting|scheduled|submitted|started|in_?progress"
+    r"|ongoing|notyet|notrun|incomplete|unfinished"
+)
+#: The run says nothing of its settings, good or bad.
+DISOWNED = re.compile(
+    r"discard|exclude|ignore|invalid|void\b|wrong|mistake|contaminat|spil[lt]|cancel|abandon|redo\b"
+    r"|reject|donotuse"
 )
 _MOST_SUMMARIES = 10
+_FALSE = ("false", "no", "n", "0", "0.0")
+_BROKEN = {
+    "violation": lambda word, amount: amount.number > 0 if amount else word in ("true", "yes"),
+    "feasible": lambda word, _: word in _FALSE,
+    # A number there is an error bar.
+    "error": lambda word, amount: not amount and word not in (*_FALSE, *NOTHING, "ok"),
+}
 
 
 def summary_rows(table: pd.DataFrame, is_setting: Collection[str]) -> Mask:
@@ -27,7 +44,7 @@ def summary_rows(table: pd.DataFrame, is_setting: Collection[str]) -> Mask:
     found, columns = np.zeros(len(table), bool), set()
 
     def is_summary(cell: object) -> bool:
-        return bool(_SUMMARY.fullmatch(word := folded(cell))) and word not in is_setting
+        return bool(SUMMARY.fullmatch(word := folded(cell))) and word not in is_setting
 
     filled = np.flatnonzero(table.notna().any(axis=1))
     for i in filled[:0:-1][:_MOST_SUMMARIES]:
@@ -39,17 +56,20 @@ def summary_rows(table: pd.DataFrame, is_setting: Collection[str]) -> Mask:
     return found & (not any(map(is_summary, table.iloc[~found, list(columns)].to_numpy().flat)))
 
 
-def marked_failed(others: pd.DataFrame) -> tuple[Mask, Mask]:
-    """Which rows' status or error says that they failed, and which broke a constraint.
+def marked(others: pd.DataFrame, words: re.Pattern[str]) -> Mask:
+    """The rows whose `status` or `state` has one of these words."""
+    found = np.zeros(len(others), bool)
+    for name, column in others.items():
+        if re.fullmatch(r"(run|trial|job|exp\w*)?_?stat(us|e)", folded(name)):
+            found |= np.array([bool(words.search(folded(cell))) for cell in column], bool)
+    return found
 
-    `error` and `violation` count only together, as a journal's table has them.
-    """
-    columns = {folded(name): column.tolist() for name, column in others.items()}
-    failed, infeasible = np.zeros((2, len(others)), bool)
-    for name in columns.keys() & {"status", "state"}:
-        failed |= np.array([bool(FAILURE.search(folded(cell))) for cell in columns[name]], bool)
-    if columns.keys() >= {"error", "violation"}:
-        failed |= pd.notna(columns["error"])
-        amounts = [quantity(cell, ".") for cell in columns["violation"]]
-        infeasible[:] = [bool(amount and amount.number > 0) for amount in amounts]
-    return failed, infeasible
+
+def broken(others: pd.DataFrame, decimal: str | None) -> Mask:
+    """The rows with a `violation` above 0, with `feasible` false, or with text for an `error`."""
+    found = np.zeros(len(others), bool)
+    for name, column in others.items():
+        if test := _BROKEN.get(folded(name).removeprefix("constraint").strip("_s")):
+            amounts = (quantity(cell, decimal or ".") for cell in column)
+            found |= np.array(list(map(test, map(folded, column), amounts)), bool)
+    return found

@@ -12,12 +12,13 @@ from reprlib import repr as short_repr
 import numpy as np
 import pandas as pd
 
+from depnet.io.tables.numbers import AmbiguousNumberError, quantity
+from depnet.io.tables.opening import Reading
 from eda.sheets.candidates import complete
-from eda.sheets.cells import Reading, RunsLike, read_cells
+from eda.sheets.cells import RunsLike, decimal_of, read_cells
 from eda.sheets.columns import match_columns, with_columns
-from eda.sheets.numbers import AmbiguousNumberError, decimal_mark, quantity, unit_notes
-from eda.sheets.remarks import FAILURE, marked_failed, summary_rows
-from eda.sheets.settings import SettingReader, folded
+from eda.sheets.remarks import DISOWNED, FAILURE, UNFINISHED, broken, marked, summary_rows
+from eda.sheets.settings import SettingReader, folded, unit_notes
 from problems.spaces.base import SearchSpace
 from problems.spaces.items import ItemSpace
 from problems.spaces.layout import explained
@@ -28,7 +29,10 @@ from problems.spaces.variables import Choice, Int, Real, Variable
 NO_RESULT_YET = re.compile(
     r"[-?.…]*|na|n/a|nan|null|none|tb[adc]|todo|pending|running|queued|planned|waiting|scheduled"
     r"|submitted|started|inprogress|ongoing|notyet|notrun"
+_NO_RESULT_YET = re.compile(
+    rf"[-?.…]*|n[./]?[am]\.?|nan|null|none|notmeasured|{UNFINISHED.pattern}"
 )
+_ERROR_BAR = re.compile(r"(±|\+/?-)[^(]*|\([\d.,±\s]+\)|")
 _ROWS_NAMED = 3
 
 
@@ -36,7 +40,8 @@ _ROWS_NAMED = 3
 class Runs:
     """The rows of a table that are points of the space, in the table's order.
 
-    values:  a column for each outcome, as written; NaN where the run failed or is pending.
+    values:  a column for each outcome, as written; NaN where the run failed or is pending,
+             and for an outcome that a finished run did not measure.
     exact:   whether a row's settings are its own, and not the space's nearest to them.
     places:  of the rows in `table`, from 0.
     table:   all that was read, with a column for each variable and outcome under its own name.
@@ -80,44 +85,41 @@ def read_runs(
     is_summary = summary_rows(table, labels)
     notes += about_rows(table.index[is_summary], "a summary of the others, so left out")
     table = table[~is_summary]
-    decimal = reading.decimal or decimal_mark(table[names].to_numpy().flat)
+    decimal = decimal_of(table, names)
 
     def note(rows: Mask, what: str) -> None:
         notes.extend(about_rows(table.index[rows], what))
 
     has_settings = table[list(variables)].notna().any(axis=1).to_numpy()
-    values, failed = _results(table[list(outcomes)], has_settings, decimal, notes)
-    has_result = ~np.isnan(values).all(axis=1)
-    is_marked, is_infeasible = marked_failed(table.drop(columns=names))
-    note(is_infeasible, "a constraint was broken, so taken as failed")
-    failed |= is_infeasible | (is_marked & np.isnan(values).any(axis=1))
-    pending = ~failed & np.isnan(values).any(axis=1)
-    note(pending & has_result, "only some results, so taken as pending")
+    values, failed, is_disowned = _results(table[list(outcomes)], has_settings, decimal, notes)
+    has_result, others = ~np.isnan(values).all(axis=1), table.drop(columns=names)
+    is_disowned |= marked(others, DISOWNED)
+    is_broken, is_open = (
+        marked(others, FAILURE) | broken(others, decimal),
+        marked(others, UNFINISHED),
+    )
+    failed |= is_broken
+    pending = ~failed & (is_open | ~has_result)
+    note(is_disowned, "marked as a run not to use, so left out")
+    note(is_broken & has_result, "marked as failed or infeasible, so its result does not count")
+    note(pending & has_result, "marked as unfinished, so taken as pending")
+    note(~failed & ~pending & np.isnan(values).any(axis=1), "only some results, which are used")
     note(~has_settings & has_result, "a result but no settings, so left out")
-    values[failed | pending | ~has_settings] = nan
+    usable = has_settings & ~is_disowned
+    values[failed | pending | ~usable] = nan
 
     rows, exact, faults = _settings(space, variables, table, decimal, notes)
-    usable = has_settings.copy()
     for name, reasons in faults.items():
         if reasons := {i: reason for i, reason in reasons.items() if usable[i]}:
             usable[list(reasons)] = False
             why = _first_few(reasons.values(), "; ")
             notes += about_rows(table.index[list(reasons)], f"left out for {name!r}, as {why}")
-    if not usable.any() and (has_settings & has_result).any():
+    if not usable.any() and (has_settings & has_result & ~is_disowned).any():
         raise ValueError(f"no row of the table is a point of the space. {' '.join(notes)}")
     note(usable & ~exact, "off the space's steps or outside it, so taken as the nearest point")
     kept = np.flatnonzero(usable)
-    return Runs(
-        rows[kept],
-        values[kept],
-        failed[kept],
-        pending[kept],
-        exact[kept],
-        kept,
-        table,
-        values,
-        notes,
-    )
+    used = rows[kept], values[kept], failed[kept], pending[kept], exact[kept]
+    return Runs(*used, kept, table, values, notes)
 
 
 def about_rows(labels: pd.Index, what: str) -> list[str]:
@@ -148,14 +150,13 @@ def _variables(space: SearchSpace) -> dict[str, Variable | ItemSpace]:
 
 def _results(
     table: pd.DataFrame, is_run: Mask, decimal: str | None, notes: list[str]
-) -> tuple[np.ndarray, Mask]:
-    """The numbers, with NaN for any other cell, and which rows failed."""
-    values, failed = np.full(table.shape, nan), np.zeros(len(table), bool)
+) -> tuple[np.ndarray, Mask, Mask]:
+    """The numbers, with NaN for any other cell; which rows failed; and which are disowned."""
+    values, (failed, is_disowned) = np.full(table.shape, nan), np.zeros((2, len(table)), bool)
     for j, name in enumerate(table.columns):
         cells = table[name].tolist()
         with explained(f"column {name!r}"):
             read = [quantity(cell, decimal) for cell in cells]
-        notes += unit_notes(name, compress(read, is_run))
         strange, rough = np.zeros((2, len(table)), bool)
         for i, (cell, each) in enumerate(zip(cells, read, strict=True)):
             if each and isfinite(each.number):
@@ -173,6 +174,21 @@ def _results(
             what = f"{name!r} is rough ({which}), and taken as exact"
             notes += about_rows(table.index[rough], what)
     return values, failed
+            word = folded(cell) if isinstance(cell, str) or not each else each.plain
+            if DISOWNED.search(word):
+                is_disowned[i], read[i] = True, None
+            elif each and isfinite(each.number) and not FAILURE.search(word):
+                values[i, j], rough[i] = each.number, not _ERROR_BAR.fullmatch(each.remark)
+            elif not _NO_RESULT_YET.fullmatch(word):
+                failed[i], strange[i], read[i] = True, is_run[i] and not FAILURE.search(word), None
+        notes += unit_notes(name, compress(read, is_run))
+        for rows, what in (
+            (strange, "is no number ({}), so taken as failed; write 0 if that is meant"),
+            (rough, "is rough or has a remark ({}), and is taken as exact"),
+        ):
+            which = _first_few(repr(cell)[:60] for cell in compress(cells, rows))
+            notes += about_rows(table.index[rows], f"{name!r} {what.format(which)}")
+    return values, failed, is_disowned
 
 
 def _settings(

@@ -6,13 +6,15 @@ import math
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from difflib import get_close_matches
 from reprlib import repr as short_repr
 
 import numpy as np
+import pandas as pd
 
-from eda.sheets.numbers import Quantity, quantity
+from depnet.io.tables.numbers import SYMBOLS, AmbiguousNumberError, Quantity, quantity
 from problems.spaces.items import ItemSpace
 from problems.spaces.types import Row
 from problems.spaces.variables import Choice, Int, Real, Variable
@@ -24,7 +26,8 @@ _ROUNDING = 1e-6
 _TRUTHS = dict.fromkeys(["true", "yes", "y", "on", "t", "x", "1", "✓"], True) | dict.fromkeys(
     ["false", "no", "n", "off", "f", "0"], False
 )
-_NOTHING = ("", "none", "null", "na", "n/a", "nan", "-")
+_MAGNITUDES = ("K", "M", "G", "B", "m", "bn", "mn", "thousand", "million", "billion")
+NOTHING = ("", "none", "null", "na", "n/a", "nan", "-")
 
 
 def folded(text: object) -> str:
@@ -44,6 +47,8 @@ class SettingReader:
         self._folded: dict[str, list[int]] = defaultdict(list)
         for code, label in enumerate(self._labels):
             self._folded[folded(label)].append(code)
+        self._numbers = pd.to_numeric(np.array(self._labels, object), errors="coerce").astype(float)
+        self._numbers[np.isinf(self._numbers)] = np.nan
         #: The numbers that were read, for a check of their units.
         self.quantities: list[Quantity] = []
 
@@ -75,7 +80,7 @@ class SettingReader:
         if (code := self._labelled(text)) is not None:
             return code, True
         word, choices = folded(text), variable.choices
-        meant = None if word in _NOTHING else _TRUTHS.get(word, text)
+        meant = None if word in NOTHING else _TRUTHS.get(word, text)
         for code, choice in enumerate(choices):
             if choice is meant or (cell is None and len(choices) == 1):
                 return code, True
@@ -99,7 +104,7 @@ class SettingReader:
 
     def _by_number(self, variable: Choice, cell: object) -> tuple[float, bool]:
         """A spreadsheet makes 7 of the label 007, and pandas makes 4.0 of 4 beside a blank."""
-        number, numbers = self._number(cell), np.array(list(map(_as_float, self._labels)))
+        number, numbers = self._number(cell), self._numbers
         gaps = np.abs(numbers - number)
         if (equal := np.flatnonzero(gaps == 0)).size == 1:
             return equal[0], True
@@ -123,6 +128,29 @@ class SettingReader:
         raise ValueError(f"{short_repr(cell or '')} is no value of {variable}")
 
 
+def unit_notes(name: str, quantities: Iterable[Quantity | None]) -> list[str]:
+    """A unit is passed over, which is right only if all of a column's cells are in the same."""
+    given = [each for each in quantities if each and math.isfinite(each.number)]
+    units = {each.unit.casefold().rstrip("s.") or each.unit: each.unit for each in given}
+    if len(named := [unit for unit in units.values() if unit]) > 1:
+        raise AmbiguousNumberError(
+            f"column {name!r} has numbers in {named[0]!r} and in {named[1]!r}; use one unit, and "
+            "put remarks in brackets or in a column of their own."
+        )
+    if not named or not (bare := [abs(each.number) for each in given if not each.unit]):
+        return []
+    largest = max(abs(each.number) for each in given if each.unit)
+    is_fraction = named == ["%"] and any(0 < number < 1 for number in bare) and max(bare) <= 1
+    if is_fraction or (named[0] in _MAGNITUDES and max(bare) > 10 * largest):
+        doubt = "a fraction" if is_fraction else "on another scale"
+        raise AmbiguousNumberError(
+            f"column {name!r} has numbers in {named[0]!r} beside {max(bare):g}, which may be "
+            f"{doubt}; write them all one way."
+        )
+    note = f"In {name!r}, numbers with no unit are taken to be in {named[0]!r} too."
+    return [] if named[0] in (*SYMBOLS, "C") else [note]
+
+
 def _on_range(variable: Int | Real, number: float) -> tuple[float, bool]:
     low, high = variable.low, variable.high
     if not low <= number <= high:
@@ -143,11 +171,3 @@ def _require_near(number: float, low: float, high: float, *, is_log: bool = Fals
     slack = max(FARTHEST_OUTSIDE * (b - a), _ROUNDING * abs(b))
     if not a - slack <= x <= b + slack:
         raise ValueError(f"{number:g} is far outside {low:g} to {high:g}")
-
-
-def _as_float(label: str) -> float:
-    try:
-        number = float(label)
-    except ValueError:
-        return math.nan
-    return number if math.isfinite(number) else math.nan

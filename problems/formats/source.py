@@ -14,6 +14,8 @@ MAX_BYTES = 256 * 2**20
 MAX_NUMBERS = 30_000_000
 MAX_MAGNITUDE = 1e100
 
+# Comments in old collections are Latin-1. Anywhere else, such a byte is reported with its line.
+_KEPT = "surrogateescape"
 _BLOCK_BYTES = 2**20
 _NUMERALS = b"0123456789+-.eE \t\n\f\v"
 _NUMBER = re.compile(rb"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -41,7 +43,7 @@ class InstanceText:
         if end is None:
             raise self.error("the file is empty, or holds only comments.")
         first = self.text[self._start : min(end, self._start + 200)].partition(b"#")[0].strip()
-        words = first.decode(errors="replace").lower().split()
+        words = first.decode(errors="backslashreplace").lower().split()
         self.header = words[1:] if words[0] == "p" else []
         if self.header:
             self._start = end
@@ -121,9 +123,9 @@ class InstanceText:
             # Given no name, xopen goes by the content: browsers unpack a .gz and keep its name.
             stored.raw.name = None  # type: ignore[attr-defined]
             try:
-                with xopen(stored, threads=0, encoding="utf-8-sig", errors="replace") as file:
+                with xopen(stored, threads=0, encoding="utf-8-sig", errors=_KEPT) as file:
                     while len(text) <= MAX_BYTES and (block := file.read(_BLOCK_BYTES)):
-                        text += _as_typed(block).encode()
+                        text += _as_typed(block).encode(errors=_KEPT)
             except Exception as error:  # each decompressor has errors of its own
                 raise self.error(f"the file is damaged or cut short ({error}).") from None
         if len(text) > MAX_BYTES:
@@ -179,7 +181,7 @@ class InstanceText:
             if word.lower() != b"h"
             and not (_NUMBER.fullmatch(word) and abs(float(word)) <= MAX_MAGNITUDE)
         )
-        shown = word[:40].decode(errors="replace")
+        shown = word[:40].decode(errors="backslashreplace")
         if _NUMBER.fullmatch(word):
             raise self.error(f"{shown} is above the limit of {MAX_MAGNITUDE:g} in size.", line)
         hint = "Write numbers as 1234.5." if b"," in word else "A comment line starts with c or #."

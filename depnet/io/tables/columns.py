@@ -1,8 +1,12 @@
 """Turn a column's text into integers, reals or labels."""
 
-from collections.abc import Collection, Hashable
+import re
+from collections.abc import Collection, Hashable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
+from itertools import takewhile
 from unicodedata import normalize
 
 import numpy as np
@@ -12,87 +16,130 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
 from depnet.data.labels import reading
-from depnet.io.tables.rows import listed, option
+from depnet.io.tables.dates import iso_dates
+from depnet.io.tables.numbers import SYMBOLS, Quantity, decimal_marks, is_number, quantity
+from depnet.io.tables.rows import listed, option, tidied
+
+MISSING = frozenset(["", "?", "NA", "N/A", "NaN"])
 
 # A column with more distinct values is not taken for versions, or not even suspected of it.
 _FEW_VERSIONS, _MOST_VERSIONS = 60, 256
-_GROUPING = {".": ",", ",": "."}
+_SAMPLE = 200
+# What `quantity` would leave as it is, but for the decimal mark. Most numbers are so.
+_PLAIN = r"^-?(0|[1-9]\d*)([{}]\d+)?([eE][+-]?\d+)?$"
+_SHORT_WORDS = {"NO", "OK", "ON", "UP", "HI", "LO"}
 
 
-def _number_pattern(decimal: str) -> str:
-    """No leading zeros: 007 and 02134 are codes, which would not survive as numbers."""
-    grouped = rf"[1-9]\d{{0,2}}([{_GROUPING[decimal]} \x{{a0}}\x{{202f}}'’]\d{{3}})+"
-    digits = rf"(0|[1-9]\d*|{grouped})([{decimal}]\d*)?|[{decimal}]\d+"
-    return rf"^[+\-−]?(({digits})([eE][+-]?\d+)?|(?i:inf|infinity|nan))$"
-
-
-_NUMBER = {decimal: _number_pattern(decimal) for decimal in _GROUPING}
+def gap_words(words: Iterable[str], missing: Collection[str] | None) -> Collection[str]:
+    """Those given, or else the usual ones. But NA among codes such as DE and FR is a code."""
+    if missing is not None:
+        return missing
+    others = set(words) - MISSING
+    codes = {word for word in others if re.fullmatch("[A-Z][A-Z0-9]{1,4}", word)}
+    has_pairs = any(len(code) == 2 and code.isalpha() for code in codes - _SHORT_WORDS)
+    return MISSING - {"NA"} if has_pairs and 2 * len(codes) > len(others) else MISSING
 
 
 @dataclass
 class Column:
-    """`words` are the distinct texts, null if missing; row i holds `words[codes[i]]`."""
+    """Row i holds `words[codes[i]]`, which is null if missing. Few words stand twice, or none."""
 
-    name: Hashable
     words: pa.Array
     codes: np.ndarray
 
     @classmethod
-    def of(
-        cls, name: Hashable, words: pa.Array, codes: np.ndarray, missing: Collection[str]
+    def of(cls, cells: pa.Array | pa.ChunkedArray) -> "Column":
+        cells = pa.chunked_array(cells)
+        if len(cells[:1000].unique()) > 900:  # then finding the repeats costs more than it saves
+            return cls(_tidied(cells.combine_chunks()), np.arange(len(cells), dtype=np.uint32))
+        encoded = cells.dictionary_encode().combine_chunks()
+        distinct = _tidied(encoded.dictionary).dictionary_encode()
+        codes = distinct.indices.to_numpy().astype(np.min_scalar_type(len(distinct)))
+        return cls(distinct.dictionary, codes.take(encoded.indices.to_numpy()))
+
+    def take(self, rows: np.ndarray) -> "Column":
+        codes, used = pd.factorize(self.codes[rows])
+        return Column(self.words.take(used), codes.astype(self.codes.dtype))
+
+    def texts(self) -> np.ndarray:
+        return self.words.to_numpy(zero_copy_only=False)[self.codes]
+
+    def with_gaps(
+        self, name: Hashable, missing: Collection[str] | None, notes: list[str]
     ) -> "Column":
-        is_missing = pc.is_in(words, pa.array(list(missing), words.type))
-        small_codes = codes.astype(np.min_scalar_type(len(words)))
-        return cls(name, pc.if_else(is_missing, None, words), small_codes)
+        has_na = missing is None and pc.any(pc.equal(self.words, "NA")).as_py()
+        gaps = gap_words(self.words[:1000].to_pylist() if has_na else (), missing)
+        if has_na and "NA" not in gaps:
+            notes.append(
+                f"'NA' is read as a code in column {name!r}, like its others. "
+                f"If it means no value, give {option('missing', 'NA')}."
+            )
+        is_gap = pc.is_in(self.words, pa.array(list(gaps), self.words.type))
+        return Column(pc.if_else(is_gap, None, self.words), self.codes)
 
     @cached_property
-    def decimals(self) -> str:
-        """The decimal marks with which every cell is a number: none, one or both."""
-        if not self._has_digits:
-            return ""
-        return "".join(
-            mark
-            for mark, pattern in _NUMBER.items()
-            if all(_all(pc.match_substring_regex(words, pattern)) for words in self._few_then_rest)
-        )
+    def _may_be_numbers(self) -> bool:
+        first = _sample(self.words[:8])
+        return all(quantity(word, ".") for word in first) and bool(re.search(r"\d", str(first)))
 
-    @cached_property
-    def _has_digits(self) -> bool:
-        return any(_any(pc.match_substring_regex(words, r"\d")) for words in self._few_then_rest)
+    def marks(self) -> set[str]:
+        """The decimal marks that it shows beyond doubt, if it seems to hold numbers."""
+        if not self._may_be_numbers:
+            return set()
+        with_comma = self.words.filter(pc.match_substring(self.words, ","))
+        with_point = self.words[:5000].filter(pc.match_substring(self.words[:5000], "."))
+        return decimal_marks(_sample(with_comma) + _sample(with_point))
 
-    @property
-    def _few_then_rest(self) -> tuple[pa.Array, pa.Array]:
-        """The first few words usually answer a question about all of them."""
-        return self.words[:20], self.words[20:]
+    def has(self, pattern: str) -> bool:
+        return bool(pc.any(pc.match_substring_regex(self.words, pattern)).as_py())
 
-    def example_with(self, mark: str) -> str | None:
-        found = self.words.filter(pc.match_substring(self.words, mark))
-        return found[0].as_py() if len(found) else None
+    def numbers(self, decimal: str | None) -> ArrayLike | None:
+        """Integers if all are whole. None for labels, and for numbers that would not stay exact."""
+        start = pc.ascii_ltrim(self.words, "+-") if self._may_be_numbers else None
+        if (
+            not start
+            or pc.any(pc.and_(pc.greater_equal(start, "00"), pc.less(start, "0:"))).as_py()
+        ):
+            return None  # 007 and 02134 are codes, which would not survive as numbers
+        words, floats = self.words, None
+        with suppress(pa.ArrowInvalid):
+            floats = words.cast(pa.float64()) if decimal != "," else None
+        if floats is None and (words := self._plain(decimal)) is None:
+            return None
+        reals = (floats or words.cast(pa.float64())).to_numpy(zero_copy_only=False)
+        is_missing, is_large = np.isnan(reals), np.abs(reals) >= 2**53
+        large = [Decimal(word) for word in words.filter(is_large).to_pylist()]
+        if not (is_missing | (reals == np.floor(reals))).all() or any(
+            abs(n) >= 2**63 for n in large
+        ):
+            is_lost = any(n.as_tuple().exponent == 0 and float(n) != n for n in large)
+            return None if is_lost else reals[self.codes]
+        whole = np.where(is_missing | is_large, 0, reals).astype(np.int64)
+        whole[is_large] = list(map(int, large))
+        whole, is_missing = whole[self.codes], is_missing[self.codes]
+        return pd.arrays.IntegerArray(whole, is_missing) if is_missing.any() else whole
 
-    def values(
-        self, decimal: str | None, compact: bool, is_sheet: bool, notes: list[str]
-    ) -> ArrayLike:
-        """Numbers written with `decimal`, or labels if that is None."""
-        numbers = None if decimal is None else self._numbers(decimal)
-        if decimal is None or numbers is None:
-            self._note_stray_words(notes)
-            self._note_spellings(notes)
-        elif not self._are_versions(decimal, is_sheet, notes):
-            is_real = pa.types.is_floating(numbers.type)
-            filled = numbers.fill_null(np.nan if is_real else 0).to_numpy()
-            is_missing = numbers.is_null().to_numpy(zero_copy_only=False)
-            return typed(filled[self.codes], is_missing[self.codes], compact)
-        return self.labels(compact, is_sheet)
+    def _plain(self, decimal: str | None) -> pa.Array | None:
+        """The words as a program writes numbers, if all are numbers in one unit."""
+        is_plain = pc.match_substring_regex(self.words, _PLAIN.format(decimal or "."))
+        is_odd = pc.invert(is_plain.fill_null(True))
+        odd = self.words.filter(is_odd).to_pylist()
+        read = list(filter(None, takewhile(bool, (_measure(w, decimal or ".") for w in odd))))
+        units = {each.unit for each in read} | ({""} if pc.any(is_plain).as_py() else set())
+        if len(read) < len(odd) or len(units - {""} if units & set(SYMBOLS) else units) > 1:
+            return None
+        for word in (word for word in odd if "," in word and not decimal):
+            quantity(word, None)  # refuses 1,234, since nothing tells what it is
+        words = pc.replace_substring(self.words, ",", ".") if decimal == "," else self.words
+        return pc.replace_with_mask(words, is_odd, pa.array([q.plain for q in read], words.type))
 
-    def labels(self, compact: bool, is_sheet: bool) -> ArrayLike:
+    def labels(self, *, as_written: bool = False) -> ArrayLike:
         words = self.words
-        if is_sheet:  # where a number was given an exponent, to settle its decimal mark
-            words = pc.replace_substring_regex(words, r"^(-?\d+[.,]\d{3})e0$", r"\1")
-        if compact:
-            return pd.Categorical(words.to_pandas()).take(self.codes)
-        return words.take(self.codes).to_pandas()
+        if not as_written and (dates := iso_dates(words)) is not None:
+            words = pa.array(dates, from_pandas=True)
+        return words.cast(pa.large_string()).take(self.codes).to_pandas()
 
-    def _are_versions(self, decimal: str, is_sheet: bool, notes: list[str]) -> bool:
+    def are_versions(self, name: Hashable, decimal: str, is_sheet: bool, notes: list[str]) -> bool:
         """3.10 beside 3.1 or 3.9 is text if it is in a sheet; elsewhere it is in doubt."""
         if len(self.words) > _MOST_VERSIONS:
             return False
@@ -103,116 +150,51 @@ class Column:
             if not (fraction.isdecimal() and fraction.endswith("0")):
                 continue
             word, twin = whole + mark + fraction, (whole + mark + fraction.rstrip("0")).rstrip(mark)
-            if (
-                is_sheet
-                and len(words) <= _FEW_VERSIONS
-                and (twin in words or min(places) < len(fraction))
-            ):
+            is_uneven = twin in words or min(places) < len(fraction)
+            if is_sheet and len(words) <= _FEW_VERSIONS and is_uneven:
                 return True
             if twin in words and twin != whole:
                 notes.append(
-                    f"column {self.name!r} has {twin!r} and {word!r}, read as the same number. "
-                    f"If they are different labels, give {option('labels', self.name)}."
+                    f"column {name!r} has {twin!r} and {word!r}, read as the same number. "
+                    f"If they are different labels, give {option('labels', name)}."
                 )
                 break
         return False
 
-    def _is_number(self, decimal: str) -> pa.Array:
-        return pc.match_substring_regex(self.words, _NUMBER[decimal])
-
-    def _numbers(self, decimal: str) -> pa.Array | None:
-        """Integers if all are whole, and None if they are too long to be kept exactly."""
-        text = self.words
-        if _any(pc.match_substring_regex(text, rf"[^0-9\-{'.' * (decimal == '.')}]")):
-            text = pc.replace_substring(text, "−", "-")
-            text = pc.replace_substring_regex(text, rf"^\+|[^0-9A-Za-z+\-{decimal}]", "")
-            text = pc.replace_substring(text, decimal, ".")
-        if not _any(pc.match_substring_regex(text, r"[^0-9\-]")):
-            try:
-                return text.cast(pa.int64())
-            except pa.ArrowInvalid:
-                return None
-        reals = text.cast(pa.float64()).to_numpy(zero_copy_only=False)
-        known = reals[~np.isnan(reals)]
-        is_whole = ((known == np.floor(known)) & (np.abs(known) <= 2**53)).all()
-        return pa.array(reals, from_pandas=True).cast(pa.int64() if is_whole else pa.float64())
-
-    def _note_stray_words(self, notes: list[str]) -> None:
-        if not self._has_digits:
-            return
-        point, comma = self._is_number("."), self._is_number(",")
-        is_number = pc.or_(point, comma)
-        is_code = pc.match_substring_regex(self.words, r"^[\d.,]+$")
-        is_stray = pc.invert(pc.or_(is_number, is_code))
-        if 0 < 4 * self._rows(is_stray) <= self._rows(is_number):
-            strays = self.words.filter(is_stray)[:6].to_pylist()
-            notes.append(
-                f"column {self.name!r} is read as labels, because its numbers are mixed with "
-                f"{listed(strays)}. If that means no value, give {option('missing', strays[0])}."
-            )
-        elif _all(is_number) and _any(pc.xor(point, comma)):
-            notes.append(
-                f"column {self.name!r} is read as labels, because its numbers do not all have "
-                f"the expected decimal mark: {listed(self.words[:6].to_pylist())}."
-            )
-
-    def _note_spellings(self, notes: list[str]) -> None:
-        """Yes beside yes is probably one label; genotypes such as Aa and aa are not."""
-        words = self.words.filter(pc.greater(pc.utf8_length(self.words), 2))
+    def doubts(self, name: Hashable) -> Iterable[str]:
+        """About a column of labels: a word among numbers, and Yes beside yes, but not Aa and aa."""
+        first = [word for word in self.words.take(self.codes[:_SAMPLE]).to_pylist() if word]
+        if 5 * sum(map(is_number, first)) >= 4 * len(first):
+            words = self.words.filter(pc.match_substring_regex(self.words, r"[^-\d.,]"))
+            if strays := [word for word in _sample(words) if not is_number(word)]:
+                yield (
+                    f"column {name!r} is read as labels, because its numbers are mixed with "
+                    f"{listed(strays)}. If that is a gap, give {option('missing', strays[0])}."
+                )
+        words = self.words.filter(pc.greater(pc.utf8_length(self.words), 2)).unique()
         plain = pc.utf8_lower(words)
         if len(words) <= _MOST_VERSIONS:
             plain = pa.array([reading(normalize("NFKC", w)) for w in plain.to_pylist()], words.type)
         if pc.count_distinct(plain).as_py() < len(words):
-            commonest = plain.to_pandas().mode()[0]
-            twins = words.filter(pc.equal(plain, commonest)).to_pylist()
-            notes.append(f"column {self.name!r} keeps {listed(twins)} as different labels.")
-
-    def _rows(self, chosen: pa.Array) -> int:
-        """How many rows hold one of the chosen words."""
-        return int(chosen.fill_null(False).to_numpy(zero_copy_only=False)[self.codes].sum())
+            twins = words.filter(pc.equal(plain, plain.to_pandas().mode()[0])).to_pylist()
+            yield f"column {name!r} keeps {listed(twins)} as different labels."
 
 
-def typed(numbers: np.ndarray, is_missing: np.ndarray, compact: bool) -> ArrayLike:
-    """Reals as they are; integers with a mask if any is missing, and small if `compact`."""
-    if numbers.dtype.kind == "f":
-        return numbers
-    if compact:
-        reach = max(-int(numbers.min()) - 1, int(numbers.max()))
-        numbers = numbers.astype(np.min_scalar_type(-reach - 1))
-    return pd.arrays.IntegerArray(numbers, is_missing) if is_missing.any() else numbers
+def _tidied(words: pa.Array) -> pa.Array:
+    words = pc.ascii_trim_whitespace(words)
+    is_odd = pc.or_(pc.invert(pc.string_is_ascii(words)), pc.starts_with(words, "'"))
+    odd = pa.array(map(tidied, words.filter(is_odd).to_pylist()), words.type)
+    return pc.replace_with_mask(words, is_odd, odd) if len(odd) else words
 
 
-def decimal_marks(columns: list[Column], given: str | None, separator: str) -> list[str | None]:
-    """Each column's decimal mark, or None for labels. In doubt, the other columns decide."""
-    if given:
-        return [given if given in column.decimals else None for column in columns]
-    certain = {column.decimals for column in columns} & set(_GROUPING)
-    return [
-        _settle(column, certain, separator)
-        if len(column.decimals) == 2
-        else column.decimals or None
-        for column in columns
-    ]
+def _measure(word: str, decimal: str) -> Quantity | None:
+    """The quantity, if the word is no more than one: 12 kg is, but the seat 12B is not."""
+    read = quantity(word, decimal)
+    if not read or read.remark:
+        return None
+    is_unit = read.unit in ("", *SYMBOLS) or word.endswith((f" {read.unit}", f"°{read.unit}"))
+    return read if is_unit else None
 
 
-def _settle(column: Column, certain: set[str], separator: str) -> str:
-    """The mark of a column such as 1,234 or 1.234, which is a number either way."""
-    with_comma, with_point = column.example_with(","), column.example_with(".")
-    if not with_comma and (not with_point or "," not in certain or separator == ","):
-        return "."
-    if len(certain) == 1:
-        return next(iter(certain))
-    if separator == ";" and not certain and not with_point:
-        return ","
-    raise ValueError(
-        f"{with_comma or with_point!r} in column {column.name!r} may have a decimal mark or a "
-        f"thousands separator. Give {option('decimal', ',')} or {option('decimal', '.')}."
-    )
-
-
-def _any(flags: pa.Array) -> bool:
-    return bool(pc.any(flags).as_py())
-
-
-def _all(flags: pa.Array) -> bool:
-    return bool(pc.all(flags, min_count=0).as_py())
+def _sample(words: pa.Array) -> list[str]:
+    return words[:_SAMPLE].drop_null().to_pylist()

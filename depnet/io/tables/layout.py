@@ -1,11 +1,12 @@
 """Find where a table starts, and whether its first row names the columns."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from itertools import pairwise
 
-from depnet.io.tables.rows import Row, is_comment, is_number, listed, option
+from depnet.io.tables.numbers import is_number
+from depnet.io.tables.rows import Row, is_comment, listed, option
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,21 @@ def find_layout(
     missing: Collection[str],
     skipped: int | None,
     notes: list[str],
+    known_names: Callable[[list[str]], int] | None = None,
 ) -> Layout:
-    """A title is looked for only if the user has not said how many lines are `skipped`."""
+    """A title is looked for only if the user has not said how many lines are `skipped`.
+
+    known_names: counts the cells of a row that the caller expects in the header.
+    """
     if not preview:
-        raise ValueError("there is no table in it.")
+        return Layout(None, 1, 0, 0)
+    if known_names:
+        # Of rows with as many names the fullest, since a title may be just "Yield".
+        fits = [(known_names(cells), sum(map(bool, cells))) for _, cells in preview]
+        if max(fits)[0]:
+            line, names = preview[at := fits.index(max(fits))]
+            below = preview[at + 1][0] if preview[at + 1 :] else line + 1
+            return Layout(names, below, len(names), 1)  # a run is typed before its result is in
     width = Counter(len(cells) for _, cells in reversed(preview)).most_common(1)[0][0]
     lower_half = [cells for _, cells in preview[len(preview) // 2 :] if len(cells) == width]
     used = [j for j, column in enumerate(zip(*lower_half, strict=True)) if any(column)] or [0]
@@ -48,11 +60,8 @@ def find_layout(
     width = max(width, least_width)
     if not header:
         return Layout(None, table[0][0], width, least_width)
-    if len(table) == 1:
-        raise ValueError(
-            f"it has a header but no rows. If its one row is data, give {option('header', False)}."
-        )
-    return Layout((first + [""] * width)[:width], table[1][0], width, least_width)
+    below = table[1][0] if table[1:] else table[0][0] + 1
+    return Layout((first + [""] * width)[:width], below, width, least_width)
 
 
 def _span(cells: list[str]) -> int:
@@ -71,9 +80,9 @@ def _title_length(preview: list[Row], used: list[int], width: int, missing: Coll
         is_lone = len(filled) == 1 < len(used) and _span(cells) <= used[0] + 1
         is_slight = len(filled) == 2 == _span(cells) < len(used) - 1
         is_set_apart = len(cells) != width and next_line > line + 1 and len(below) != len(cells)
-        is_above_header = (is_short or len(cells) > width) and _names_numbers(
-            below, preview[-1][1], missing
-        )
+        # A row of group headings has blanks, where the header below it has none.
+        is_unlike = is_short or len(cells) > width or len(filled) < sum(map(bool, below))
+        is_above_header = is_unlike and _names_numbers(below, preview[-1][1], missing)
         if filled[0] in missing or not (is_lone or is_slight or is_set_apart or is_above_header):
             return at
     return len(preview) - 1

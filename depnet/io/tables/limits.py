@@ -10,16 +10,9 @@ MAX_SHEET_CELLS = 30_000_000  # with the blanks and repeats that a sheet does no
 MAX_XLS_BYTES = 2**27  # such a workbook is held whole in memory
 
 
-def require_bytes(size: int) -> None:
-    _require_bytes(size, MAX_BYTES)
-
-
-def require_parquet_bytes(size: int) -> None:
-    _require_bytes(size, MAX_PARQUET_BYTES)
-
-
-def require_workbook_bytes(size: int) -> None:
-    _require_bytes(size, MAX_XLS_BYTES)
+def require_bytes(size: int, most: int | None = None) -> None:
+    if size > (most := most or MAX_BYTES):
+        raise ValueError(f"its content, decompressed, is above the limit of {most:,} bytes.")
 
 
 def require_shape(rows: int, columns: int, most_columns: int = MAX_COLUMNS) -> None:
@@ -31,11 +24,6 @@ def require_shape(rows: int, columns: int, most_columns: int = MAX_COLUMNS) -> N
 def require_sheet_shape(rows: int, cells: int) -> None:
     _require(rows, MAX_ROWS, "rows")
     _require(cells, min(MAX_CELLS, MAX_SHEET_CELLS), "cells")
-
-
-def _require_bytes(size: int, most: int) -> None:
-    if size > most:
-        raise ValueError(f"its content, decompressed, is above the limit of {most:,} bytes.")
 
 
 def _require(count: int, most: int, what: str) -> None:

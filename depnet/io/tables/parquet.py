@@ -1,6 +1,7 @@
 """Parquet files, which bring their own names and types."""
 
 from collections.abc import Collection, Iterator
+from itertools import accumulate
 from pathlib import Path
 
 import pandas as pd
@@ -10,11 +11,12 @@ import pyarrow.parquet as pq
 
 from depnet.io.files import damage_reported
 from depnet.io.tables import limits
+from depnet.io.tables.columns import MISSING, gap_words
 
 _BATCH_ROWS, _SMALL_BATCH_ROWS = 65_536, 256
 
 
-def read_parquet(path: Path, missing: Collection[str], most_columns: int) -> pd.DataFrame:
+def read_parquet(path: Path, missing: Collection[str] | None, most_columns: int) -> pd.DataFrame:
     try:
         with damage_reported(), pq.ParquetFile(path) as file:
             limits.require_shape(file.metadata.num_rows, file.metadata.num_columns, most_columns)
@@ -25,15 +27,20 @@ def read_parquet(path: Path, missing: Collection[str], most_columns: int) -> pd.
 
     frame = table.to_pandas(integer_object_nulls=True, use_threads=False, split_blocks=True)
     frame = frame.reset_index(drop=not any(frame.index.names))
-    numbers = pd.to_numeric(pd.Series(list(missing)), errors="coerce").dropna().tolist()
+    numbers = pd.to_numeric(pd.Series(list(missing or MISSING)), errors="coerce").dropna().tolist()
     columns = [_unmarked(column, missing, numbers) for _, column in frame.items()]
     return pd.concat(columns, axis=1) if columns else frame
 
 
-def _unmarked(column: pd.Series, texts: Collection[str], numbers: list[float]) -> pd.Series:
+def _unmarked(
+    column: pd.Series, missing: Collection[str] | None, numbers: list[float]
+) -> pd.Series:
     """With a gap for each marker of a missing value. Integers with gaps stay integers."""
     if column.dtype == object and pd.api.types.infer_dtype(column) == "integer":
         column = pd.Series(pd.array(column.to_numpy()), name=column.name)
+    texts = gap_words(
+        map(str, column.dropna().unique()) if column.dtype.kind == "O" else (), missing
+    )
     is_marked = column.isin(numbers if column.dtype.kind in "iuf" else [*texts, *numbers])
     if column.dtype.kind in "bmM" or not is_marked.any():
         return column
@@ -47,7 +54,7 @@ def _require_fit(path: Path, file: pq.ParquetFile) -> None:
     """Refuse what would be too large once it is expanded, without expanding it."""
     about, size = file.metadata, 0
     groups = map(about.row_group, range(about.num_row_groups))
-    limits.require_parquet_bytes(sum(group.total_byte_size for group in groups))
+    limits.require_bytes(sum(group.total_byte_size for group in groups), limits.MAX_PARQUET_BYTES)
     texts = []
     for at, field in enumerate(file.schema_arrow):
         if pa.types.is_nested(field.type):
@@ -57,9 +64,8 @@ def _require_fit(path: Path, file: pq.ParquetFile) -> None:
         except ValueError:  # it has no fixed width
             size += about.num_rows * 8
             texts += [] if pa.types.is_null(field.type) else [at]
-    limits.require_parquet_bytes(size)
-    for length in _text_lengths(path, about, texts):
-        limits.require_parquet_bytes(size := size + length)
+    for total in accumulate(_text_lengths(path, about, texts), initial=size):
+        limits.require_bytes(total, limits.MAX_PARQUET_BYTES)
 
 
 def _text_lengths(path: Path, about: pq.FileMetaData, columns: list[int]) -> Iterator[int]:

@@ -3,53 +3,28 @@
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from unicodedata import normalize
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
+from depnet.data.labels import as_seen
 from depnet.io.tables.writing import FORMULA
 
 #: A line number from 1, and the cells there.
 Row = tuple[int, list[str]]
 
-#: About how many cells are handled at a time.
-BLOCK_CELLS = 60_000
-
-_NO_BREAK = "[\xa0\u2000-\u200a\u202f\u205f]"
-_FULL_WIDTH_NUMBER = "^[-+－＋]?[0-9.,．，]*[０-９][0-9.,０-９．，]*$"
-_GUARDED = rf"(?s)^'({FORMULA}(.*[^'])?)$"  # '-1' is a label in quotes
+_NO_BREAK = re.compile("[\xa0\u2000-\u200a\u202f\u205f]")
+_GUARDED = re.compile(rf"(?s)^'({FORMULA}(.*[^'])?)$")  # '-1' is a label in quotes
 _PREVIEW_ROWS = 200
 _PREVIEW_CELLS = 200_000
-_NUMBER = re.compile(r"[+\-−]?[.,]?[0-9][0-9.,]*([eE][+-]?[0-9]+)?|-?inf")
-
-
-def is_number(cell: str) -> bool:
-    """Whether a cell looks like a number, whatever its decimal mark."""
-    return _NUMBER.fullmatch(cell) is not None
 
 
 def tidied(cell: str) -> str:
-    """Trimmed, with plain spaces and digits, and without the apostrophe that guards a formula."""
-    cell = (cell if cell.isascii() else re.sub(_NO_BREAK, " ", cell)).strip()
-    if not cell.isascii() and re.match(_FULL_WIDTH_NUMBER, cell):
-        return normalize("NFKC", cell)
-    return re.sub(_GUARDED, r"\1", cell) if cell.startswith("'") else cell
-
-
-def all_tidied(cells: pa.Array) -> pa.Array:
-    """`tidied`, for many cells at once."""
-    if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
-        cells = pc.utf8_trim_whitespace(pc.replace_substring_regex(cells, _NO_BREAK, " "))
-        if pc.any(is_wide := pc.match_substring_regex(cells, _FULL_WIDTH_NUMBER)).as_py():
-            cells = pc.if_else(is_wide, pc.utf8_normalize(cells, "NFKC"), cells)
-    cells = pc.utf8_trim_whitespace(cells)
-    is_guarded = pc.any(pc.starts_with(cells, "'")).as_py()
-    return pc.replace_substring_regex(cells, _GUARDED, r"\1") if is_guarded else cells
+    """Trimmed, with plain spaces, and without the apostrophe that guards a formula."""
+    cell = (cell if cell.isascii() else _NO_BREAK.sub(" ", as_seen(cell))).strip()
+    return _GUARDED.sub(r"\1", cell) if cell.startswith("'") else cell
 
 
 def is_comment(cells: list[str]) -> bool:
-    return cells[0].lstrip().startswith("#")
+    """But #7 numbers a row."""
+    return cells[0].lstrip().startswith("#") and not (cells[1:] and cells[0][1:].isdecimal())
 
 
 def take_preview(rows: Iterator[Row]) -> list[Row]:

@@ -1,26 +1,25 @@
 """Rows from delimited text, plain or compressed."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import partial
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
 
-from depnet.data.labels import as_seen
-from depnet.io.files import damage_reported, open_text
+from depnet.io.files import damage_reported, head_of, open_text
+from depnet.io.signatures import binary_kind
 from depnet.io.tables import limits
-from depnet.io.tables.rows import BLOCK_CELLS, Row, is_comment, is_number, take_preview
+from depnet.io.tables.numbers import is_number
+from depnet.io.tables.rows import Row, is_comment, option, take_preview
 
 # A later one is more likely to occur inside a cell, so an earlier one wins a tie.
 _SEPARATORS = "\t;|, "
-_BLOCK_CHARACTERS = 2**22
-_DIGITS = pa.array(list("0123456789"), pa.large_string())
 _NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "\\s+": " "}
 
 
@@ -28,79 +27,78 @@ class TextFile:
     """A text table's separator, and its rows after the first `skip_rows` lines."""
 
     def __init__(self, path: Path, separator: str | None, encoding: str, skip_rows: int) -> None:
-        self._open = partial(open_text, path, encoding)
-        self._skipped = skip_rows
-        self._line_count = self._measure()
+        self._utf8, self._skipped = _load(path, encoding), skip_rows
+        self._line_count = self._utf8.count(b"\n") + (not self._utf8.endswith(b"\n"))
+        limits.require_shape(self._line_count - 1, 1)
         declared = re.fullmatch(r'"?sep=(.)"?\s*', next(self._lines(), ""), re.IGNORECASE)
         if declared:  # Excel's way to state it
             self._skipped += 1
             separator = separator or declared[1]
-        self.separator = self._find_separator() if separator is None else _checked(separator)
+        is_csv = bool({".csv", ".tsv"} & set(map(str.lower, path.suffixes)))
+        self.separator = self._find_separator(is_csv) if separator is None else _checked(separator)
 
     def rows(self) -> Iterator[Row]:
         return _split(self._lines(), self.separator, self._skipped)
 
-    def body(self, first_line: int, width: int) -> Iterator[Row | pa.Array]:
-        """The rows from `first_line` on. Plain stretches come faster, as flat arrays of cells."""
-        self._require_fit(first_line - 1, width)
-        lines: Iterator[str] = islice(self._lines(), first_line - 1 - self._skipped, None)
-        done = first_line - 1
-        while self.separator != " " and (block := list(islice(lines, 1 + BLOCK_CELLS // width))):
-            text = "".join(block)
-            if '"' in text:  # from here on, a line need not be a row
-                lines = chain(block, lines)
-                break
-            cells = _digits(text, self.separator, width) or _plain(block, self.separator, width)
-            yield from [cells] if cells else _split(block, self.separator, done)
-            done += len(block)
-        yield from _split(lines, self.separator, done)
-
-    def _require_fit(self, above: int, width: int) -> None:
-        """A line may be blank or only a part of a row, so the separators must tell the same."""
-        if (self._line_count - above) * width > limits.MAX_CELLS and self.separator != " ":
-            with self._open() as file:
-                blocks = iter(partial(file.read, _BLOCK_CHARACTERS), "")
-                separators = sum(block.count(self.separator) for block in blocks)
-            rows = min(self._line_count, separators // max(width - 1, 1))
-            limits.require_shape(rows - above, width)
-
-    def _measure(self) -> int:
-        """Refuse a file past the limits before any of it is kept. Returns its number of lines."""
-        size = lines = 0
-        with damage_reported(), self._open() as file:
-            while block := file.read(_BLOCK_CHARACTERS):
-                if "\0" in block:  # UTF-16 is valid UTF-8, but for these
-                    raise UnicodeError
-                size += len(block) if block.isascii() else len(block.encode())
-                lines += block.count("\n")
-                limits.require_bytes(size)
-                limits.require_shape(lines - 1, 1)
-        return lines
+    def regular_columns(self, first_line: int, width: int) -> list[pa.ChunkedArray] | None:
+        """The cells from `first_line` on, quickly, if every line is one row of `width` cells."""
+        text, separator, count = self._utf8, self.separator.encode(), self._line_count
+        if count * width > limits.MAX_CELLS:  # a line may be blank, or only a part of a row
+            rows = min(count, text.count(separator) // max(width - 1, 1))
+            limits.require_shape(rows - first_line + 1, width)
+        has_odd_quotes = b'"' in text and (text.count(b'"') % 2 or separator + b' "' in text)
+        if separator == b" " or has_odd_quotes or count * width > 2 * limits.MAX_CELLS:
+            return None
+        names = list(map(str, range(width)))
+        source = ReadOptions(block_size=2**20 + 2**9 * width, column_names=names)
+        source.skip_rows = first_line - 1
+        lines = ParseOptions(delimiter=self.separator, ignore_empty_lines=False)
+        as_text = ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False)
+        try:
+            table = read_csv(pa.BufferReader(text), source, lines, as_text)
+        except ValueError:
+            return None
+        return table.columns if len(table) == count - first_line + 1 else None
 
     def _lines(self) -> Iterator[str]:
-        with self._open() as file:
-            lines = iter(partial(file.readline, limits.MAX_LINE_CHARACTERS), "")
-            for number, line in enumerate(lines, 1):
-                if len(line) == limits.MAX_LINE_CHARACTERS:
-                    raise ValueError(
-                        f"line {number} reaches the limit of {len(line):,} characters."
-                    )
-                if number > self._skipped:
-                    yield as_seen(line)
+        for number, line in enumerate(io.BytesIO(self._utf8), 1):
+            if len(text := line.decode()) >= (most := limits.MAX_LINE_CHARACTERS):
+                raise ValueError(f"line {number} reaches the limit of {most:,} characters.")
+            if number > self._skipped:
+                yield text.removeprefix("\ufeff")
 
-    def _find_separator(self) -> str:
+    def _find_separator(self, is_csv: bool) -> str:
         sample, size = [], 0
         for line in islice(filter(str.strip, self._lines()), 200):
             sample.append(line)
             size += len(line)
             if size > (limits.MAX_LINE_CHARACTERS if len(sample) < 20 else 2**18):
                 break
-        fits = {separator: _fit(sample, separator) for separator in _SEPARATORS}
+        fits = {separator: _fit(sample, separator, is_csv) for separator in _SEPARATORS}
         best = max(fits, key=fits.__getitem__)
         if fits[best]:
             return best
         # One column, unless the first line has more: then the short rows are to be reported.
         return next((s for s in _SEPARATORS[:-1] if sample and s in sample[0]), "\t")
+
+
+def _load(path: Path, encoding: str) -> bytes:
+    utf8 = io.BytesIO()
+    try:
+        with damage_reported(), open_text(path, encoding) as file:
+            while block := file.read(2**22):
+                if "\0" in block:  # UTF-16 is valid UTF-8, but for these
+                    raise UnicodeError
+                utf8.write(block.encode())
+                limits.require_bytes(utf8.tell())
+    except UnicodeError:
+        if kind := binary_kind(head_of(path)):
+            raise ValueError(f"it is {kind}, not a table.") from None
+        raise ValueError(
+            f"it is not {encoding} text. Save it as UTF-8, or name its encoding, as in "
+            f"{option('encoding', 'cp1252')} or {option('encoding', 'utf-16')}."
+        ) from None
+    return utf8.getvalue()
 
 
 def _checked(separator: str) -> str:
@@ -126,27 +124,14 @@ def _split(lines: Iterable[str], separator: str, skipped: int = 0) -> Iterator[R
         raise ValueError(f"a quote in the row at line {start} is never closed.")
 
 
-def _digits(text: str, separator: str, width: int) -> pa.Array | None:
-    """The cells, if each is one digit and every line has `width`: the largest tables are so."""
-    if not text.isascii() or len(text) % (2 * width):
-        return None
-    grid = np.frombuffer(text.encode(), np.uint8).reshape(-1, 2 * width)
-    digits = grid[:, ::2] - ord("0")
-    gaps = np.array([*[ord(separator)] * (width - 1), ord("\n")])
-    if digits.max() > 9 or (grid[:, 1::2] != gaps).any():
-        return None
-    return pa.DictionaryArray.from_arrays(digits.ravel(), _DIGITS)
-
-
-def _plain(lines: list[str], separator: str, width: int) -> pa.Array | None:
-    """The cells of lines without quotes, if every line has `width`."""
-    rows = pc.split_pattern(pa.array(lines, pa.large_string()), separator)
-    return rows.flatten() if (pc.list_value_length(rows).to_numpy() == width).all() else None
-
-
-def _fit(sample: list[str], separator: str) -> float:
+def _fit(sample: list[str], separator: str, is_csv: bool) -> float:
     """The share of rows that `separator` splits into the usual number of cells; 0 if it is one."""
-    rows = take_preview(_until_error(_split(sample, separator)))
+    if separator not in "".join(sample) and separator != " ":
+        return 0
+    split: list[Row] = []
+    with suppress(ValueError):  # a sample may end in a quoted cell, and so may a wrong split
+        split.extend(_split(sample, separator))
+    rows = take_preview(iter(split))
     table = [cells for _, cells in rows if not is_comment(cells)] or [cells for _, cells in rows]
     if not table:
         return 0
@@ -157,19 +142,12 @@ def _fit(sample: list[str], separator: str) -> float:
     if separator != " ":
         return count / len(table)
     # Spaces are also found in labels, so they must make a table with no doubt about it.
-    has_numbers = any(map(is_number, table[-1]))
-    is_labels = len(table[0]) == 1 and (width == 2 or not has_numbers)
+    numbers = sum(map(is_number, table[-1]))
+    doubts = is_csv + (len(table[0]) == 1) + (width == 2) + (not numbers)
+    is_labels = doubts > 1 and (not numbers or width == 2 > numbers)
     is_delimited = any(s in "".join(table[start]) for s in ";|") or any(
         "," in cell and not is_number(cell) for cell in table[start]
     )
     if is_labels or is_delimited or any(cell.endswith(",") for cell in table[-1]):
         return 0
     return count / len(table)
-
-
-def _until_error(rows: Iterator[Row]) -> Iterator[Row]:
-    """A sample may end inside a quoted cell, and a wrong separator may leave a quote open."""
-    try:
-        yield from rows
-    except ValueError:
-        return

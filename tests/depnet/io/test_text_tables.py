@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from depnet.io.tables import frames, limits, read_table
+from depnet.io.tables import limits, read_table
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -103,6 +103,18 @@ def test_compressed(read, suffix, pack):
         ("id,2020\n1,5\n2,6\n", {"id": [1, 2], "2020": [5, 6]}),
         ("a;b\n1.234;0,5\n2.000;1\n", {"a": [1234, 2000], "b": [0.5, 1]}),
         ("a;b\n1.234;0.5\n2.000;1\n", {"a": [1.234, 2], "b": [0.5, 1]}),
+        ("a,b\n1,2\na,b\n3,4\n", {"a": [1, 3], "b": [2, 4]}),
+        ("full name\nAnn Lee\nBo Li\n", {"full name": ["Ann Lee", "Bo Li"]}),
+        ("sample id\nLot 1\nLot 2\n", {"sample id": ["Lot 1", "Lot 2"]}),
+        ("n\n9007199254740993\n5.0\n9007199254740992\n", {"n": [2**53 + 1, 5, 2**53]}),
+        ("n\n9007199254740993\n5.5\n", {"n": ["9007199254740993", "5.5"]}),
+        ("n\n1e300\n5\n", {"n": [1e300, 5]}),
+        ("a,b\n12,1.2k\n88%,900\n", {"a": [12, 88], "b": [1200, 900]}),
+        (
+            "a,b,c\n5 g,1A,5 g\n7 g,2A,7 mg\n",
+            {"a": [5, 7], "b": ["1A", "2A"], "c": ["5 g", "7 mg"]},
+        ),
+        ("a,b\n01/02/2024,1\n03/02/2024,2\n", {"a": ["01/02/2024", "03/02/2024"], "b": [1, 2]}),
         ("a,b,c\n1,2,\n3,4,\n", {"a": [1, 3], "b": [2, 4], "c": [None, None]}),
     ],
 )
@@ -119,7 +131,6 @@ def test_small_tables(read, text, expected):
         ("a,a,a.1\n1,2,3\n", "repeats 'a'", ["a", "a.2", "a.1"]),
         ("a\n0\n1\n0\n1\n#DIV/0!\n", "--missing '#DIV/0!'", ["a"]),
         ("a;b\n0.5;x\n0,5;y\n", "decimal mark", ["a", "b"]),
-        ("a,b\n1,2\na,b\n3,4\n", "row 2 .*repeats the header", ["a", "b"]),
         ("a\nYes\nyes\nno\n", "'Yes', 'yes'", ["a"]),
         ("a,b\nx,1\ny,2\nTotal,3\n", "'Total'", ["a", "b"]),
     ],
@@ -140,7 +151,7 @@ def test_doubts_are_reported(read, text, note, columns):
         ("a,b\nx,y,z\nu,v,w\n", "line 1 has 2 cells"),
         ("x\n1,5\n2,5\n", "--separator"),
         ('a,b\n1,"x\n2,y\n', "line 2 is never closed"),
-        ("a\tb\n1,234\t1\n2,500\t2\n", "'1,234' in column 'a'.*--decimal"),
+        ("a\tb\n1,234\t1\n2,500\t2\n", "column 'a': '1,234'.*--decimal"),
         ("a\ncafé\n".encode("cp1252"), "--encoding"),
         (CLEAN.encode("utf-16"), "--encoding"),
         (CLEAN.encode("utf-16-le"), "--encoding"),
@@ -197,11 +208,11 @@ def test_long_tables_agree_with_pandas_as_their_cells_change_in_kind(read):
             read("\n".join([*lines[: line - 1], "1,0", *lines[line:]]))
 
 
-def test_large_tables_get_small_types_and_the_same_values(read, monkeypatch):
-    monkeypatch.setattr(frames, "COMPACT_CELLS", 5)
-    frame = read("a,b,c\n0,x,300\n1,,\n1,y,2\n")
-    assert list(map(str, frame.dtypes)) == ["int8", "category", "Int16"]
-    assert plain(frame) == {"a": [0, 1, 1], "b": ["x", None, "y"], "c": [300, None, 2]}
+def test_a_last_row_is_a_summary_only_if_its_numbers_say_so(read):
+    with pytest.warns(UserWarning, match="left out 'Total', 'Average'"):
+        assert plain(read("a,b\nx,1\ny,2\nTotal,3\nAverage,1.5\n"))["b"] == [1, 2]
+    with pytest.warns(UserWarning, match="'Max', is read as data"):
+        assert plain(read("a,b\nAnn,31\nBo,25\nMax,40\n"))["b"] == [31, 25, 40]
 
 
 LABELS = st.text("xyé ,;:\"'|\t", max_size=5).map(lambda middle: f"v{middle}w")

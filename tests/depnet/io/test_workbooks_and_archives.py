@@ -13,7 +13,7 @@ import pytest
 from openpyxl import Workbook
 
 import depnet
-from depnet.io.tables import frames, limits, read_table
+from depnet.io.tables import limits, opening, read_table
 from eda.cli import main
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -201,16 +201,8 @@ def test_parquet_keeps_large_and_unsigned_integers_with_gaps(tmp_path):
     assert frame.iloc[1].isna().all()
 
 
-def test_a_wide_table_reads_as_a_narrow_one_does(tmp_path, monkeypatch):
-    path = tmp_path / "t.csv"
-    path.write_text("a,b,c,d,e,f,g,\n1,0.5,x,007,1.0,,1e3,\n-2,?,y,1,NA,,+2,\n")
-    narrow = read_table(path)
-    monkeypatch.setattr(frames, "_WIDE", 0)
-    pd.testing.assert_frame_equal(read_table(path), narrow)
-
-
 def test_a_table_too_wide_to_learn_from_is_refused_unread(tmp_path, capsys, monkeypatch):
     (tmp_path / "t.csv").write_text(("0," * 10_000 + "1\n") * 3)
-    monkeypatch.setattr(frames, "Cells", None)
+    monkeypatch.setattr(opening, "Column", None)
     assert main(["learn", str(tmp_path / "t.csv")]) == 2
     assert "limit of 10,000 columns" in capsys.readouterr().err

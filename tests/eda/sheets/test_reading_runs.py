@@ -1,15 +1,17 @@
 """A table of runs, however it was kept, gives the runs that the clean one gives."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 from random_spaces import random_case
 
 import eda
+from depnet.io.tables.numbers import quantity
 from depnet.io.tables.writing import write_table
 from eda.sheets.cells import Reading
 from eda.sheets.guessing import guess_space
-from eda.sheets.numbers import quantity
 from eda.sheets.runs import read_runs
 
 SPACE = eda.Space(
@@ -129,7 +131,7 @@ def test_what_is_in_doubt_is_refused(tmp_path, text, message):
     }.items(),
 )
 def test_numbers_as_typed(text, number):
-    assert (quantity(text, None) or [None])[0] == number
+    assert getattr(quantity(text, None), "number", None) == number
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -179,3 +181,69 @@ def test_the_wrong_sheet_of_a_workbook_is_named(tmp_path):
     with pytest.raises(ValueError, match=r"the table has no column 'base'.*sheet 'Stock'.*Runs"):
         read_runs(SPACE, path, ["yield"])
     assert_is_clean(read_runs(SPACE, path, ["yield"], Reading(sheet="Runs")))
+
+
+SCREEN = eda.Space({"solvent": eda.Choice(["THF", "DMF", "none"]), "loading": eda.Real(0, 10)})
+SHEETS = Path(__file__).parents[2] / "fixtures" / "sheets"
+LOAD = eda.Space({"load": eda.Int(0, 9)})
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "xls", "ods"])
+def test_a_workbook_gives_the_runs_that_it_shows(kind):
+    runs = read_runs(SCREEN, SHEETS / f"runs.{kind}", ["yield"])
+    points = [tuple(x.values()) for x in SCREEN.decode(runs.rows)]
+    assert points == [(solvent, x) for solvent in ("THF", "DMF") for x in (2.5, 5, 7.5)]
+    assert runs.values.ravel().tolist() == [12, 35, 88, 64, 20, 41]
+    assert not runs.notes
+
+
+def test_thousands_are_read_or_refused(tmp_path):
+    assert read(tmp_path, "load,yield\n1,1.2k\n2,900\n", LOAD).values.ravel().tolist() == [
+        1200,
+        900,
+    ]
+    for cell in "1.2K", "1.2M", "1.2 million":
+        with pytest.raises(ValueError, match="another scale"):
+            read(tmp_path, f"load,yield\n1,{cell}\n2,900\n", LOAD)
+
+
+def test_a_remark_on_a_result_is_heeded_or_shown(tmp_path):
+    rows = '1,"85 (wrong vial, discard)"\n2,70 (impure)\n3,60 ± 2\n4,90 (pump failed)\n'
+    runs = read(tmp_path, "load,yield\n" + rows, LOAD)
+    np.testing.assert_equal(runs.results.ravel(), [np.nan, 70, 60, np.nan])
+    assert runs.failed.tolist() == [False, False, True]
+    assert sorted(note[:6] for note in runs.notes) == ["Row 2:", "Row 3:"]
+
+
+@pytest.mark.parametrize(
+    ("column", "good", "bad", "state"),
+    [
+        ("state", "COMPLETE", "PRUNED", "failed"),
+        ("state", "COMPLETE", "TrialState.FAIL", "failed"),
+        ("state", "COMPLETE", "RUNNING", "pending"),
+        ("Run status", "no errors", "failed", "failed"),
+        ("violation", 0, 0.3, "failed"),
+        ("feasible", True, False, "failed"),
+        ("error", 0.2, "ValueError: no", "failed"),
+    ],
+)
+def test_a_number_beside_a_bad_status_is_no_result(column, good, bad, state):
+    table = pd.DataFrame({"params_load": [1, 2], "seconds": [5, 0.4], column: [good, bad]})
+    runs = read_runs(LOAD, table, ["seconds"])
+    np.testing.assert_equal(runs.results.ravel(), [5, np.nan])
+    assert getattr(runs, state).tolist() == [False, True]
+    assert runs.notes[0].startswith("Row 1: marked as")
+
+
+def test_a_run_with_some_results_hands_them_on(tmp_path):
+    text = "load,yield,purity\n1,0,n/a\n2,50,98\n3,,\n"
+    runs = read(tmp_path, text, LOAD, ["yield", "purity"])
+    np.testing.assert_equal(runs.values, [[0, np.nan], [50, 98], [np.nan, np.nan]])
+    assert runs.pending.tolist() == [False, False, True]
+
+
+def test_a_summary_row_is_no_choice_of_a_guessed_space():
+    table = pd.DataFrame({"ligand": [*"ABAB", "Average"], "yield": [1, 2, 3, 4, 2.5]})
+    space = guess_space(table, ["yield"]).space
+    assert str(space.variables[0]) == "Choice(['A', 'B'])"
+    assert len(read_runs(space, table, ["yield"]).rows) == 4

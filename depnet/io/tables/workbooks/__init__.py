@@ -1,43 +1,74 @@
 """Rows of text from one sheet of a workbook: .xlsx, .xls or .ods."""
 
-import re
-from collections.abc import Iterator
-from contextlib import AbstractContextManager
-from datetime import datetime, time
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
-from depnet.data.labels import as_seen
 from depnet.io.files import damage_reported
 from depnet.io.tables import limits
+from depnet.io.tables.numbers import decimal_marks
 from depnet.io.tables.rows import Row, listed, option
-from depnet.io.tables.workbooks.sheets import Sheet
+from depnet.io.tables.workbooks.cells import UNCALCULATED, Cell, Merge, Sheet, shown
+from depnet.io.tables.workbooks.ods import ods_sheets
+from depnet.io.tables.workbooks.xls import xls_sheets
+from depnet.io.tables.workbooks.xlsx import Workbook
 
-_LOOKS_GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
-
-
-def sheet_rows(
-    path: Path, kind: str, sheet: str | int | None, skip_rows: int, decimal: str, notes: list[str]
-) -> Iterator[Row]:
-    with damage_reported(), _opened(path, kind, notes) as sheets:
-        cells = size = 0
-        for line, values in _choose(sheets, sheet, notes).rows():
-            texts = [_text(value, decimal) for value in values]
-            cells, size = cells + len(texts), size + sum(map(len, texts))
-            limits.require_sheet_shape(line - 1, cells)
-            limits.require_bytes(size)  # one stored text can fill any number of cells
-            if line > skip_rows:
-                yield line, texts
+_SHEETS = {"xlsx": lambda path: Workbook(path).sheets, "xls": xls_sheets, "ods": ods_sheets}
 
 
-def _opened(path: Path, kind: str, notes: list[str]) -> AbstractContextManager[list[Sheet]]:
-    if kind == "ods":
-        from depnet.io.tables.workbooks.open_document import ods_sheets
+class Grid(NamedTuple):
+    """The values of a sheet's rows, by line. A merged cell's value is in each place under it."""
 
-        return ods_sheets(path)
-    from depnet.io.tables.workbooks.excel import xls_sheets, xlsx_sheets
+    title: str
+    values: dict[int, list[object]]
 
-    return xls_sheets(path) if kind == "xls" else xlsx_sheets(path, notes)
+    def decimal(self) -> str | None:
+        """The mark of the numbers that are typed as text, if they agree."""
+        marks = decimal_marks({v for row in self.values.values() for v in row if type(v) is str})
+        return marks.pop() if len(marks) == 1 else None
+
+    def rows(self, decimal: str | None) -> Iterable[Row]:
+        """As in a CSV file with this decimal mark."""
+        width, size = max(map(len, self.values.values()), default=0), 0
+        limits.require_shape(len(self.values), width)
+        for line, values in sorted(self.values.items()):
+            texts = [shown(value, decimal or ".") for value in values]
+            limits.require_bytes(size := size + sum(map(len, texts)))  # one text can fill them all
+            yield line, texts + [""] * (width - len(texts))
+
+
+def read_sheet(path: Path, kind: str, sheet: str | int | None, notes: list[str]) -> Grid:
+    rows, merges, size = defaultdict[int, list[object]](list), [], 0
+
+    def put(line: int, column: int, value: object) -> None:
+        nonlocal size
+        row = rows[line]
+        limits.require_sheet_shape(line - 1, size := size + max(column + 1 - len(row), 1))
+        row += [None] * (column + 1 - len(row))
+        row[column] = value
+
+    with damage_reported():
+        chosen = _choose(_SHEETS[kind](path), sheet, notes)
+        for item in chosen.cells():
+            merges.append(item) if isinstance(item, Merge) else put(*item)
+    last = max(rows, default=0)
+    for top, left, bottom, right in merges:
+        value = next(iter(rows.get(top, [])[left:]), None)
+        for line in filter(rows.__contains__, range(top, min(bottom, last) + 1)):
+            # A title or a heading is not spread sideways, or it would pass for the header.
+            beside = rows[line][:left] + rows[line][right + 1 :]
+            is_data = any(not isinstance(each, str | None) for each in beside)
+            for column in range(left, (right if is_data else left) + 1):
+                put(line, column, value)
+    if lines := [line for line, row in sorted(rows.items()) if UNCALCULATED in row]:
+        notes.append(
+            f"it has formulas with no saved value, first in row {lines[0]}, which are read as "
+            "empty cells. They are not calculated until a spreadsheet program recalculates the "
+            "workbook and saves it."
+        )
+    return Grid(chosen.title, dict(rows))
 
 
 def _choose(sheets: list[Sheet], sheet: str | int | None, notes: list[str]) -> Sheet:
@@ -63,17 +94,5 @@ def _choose(sheets: list[Sheet], sheet: str | int | None, notes: list[str]) -> S
 
 def _holds_table(sheet: Sheet) -> bool:
     """Whether two of its first rows have several values, unlike a cover sheet."""
-    return sum(len(row) - row.count(None) > 1 for _, row in islice(sheet.rows(), 200)) > 1
-
-
-def _text(value: object, decimal: str) -> str:
-    """A cell as it would stand in a CSV file. A number never has a spare zero, as text may."""
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, float):
-        text = repr(value).removesuffix(".0")
-        # As 1.234e0, since the text 1.234 could also be over a thousand.
-        return text.replace(".", decimal) + ("e0" if _LOOKS_GROUPED.fullmatch(text) else "")
-    if isinstance(value, datetime) and value.time() == time():
-        return str(value.date())
-    return "" if value is None else as_seen(str(value))
+    cells: list[Cell] = [cell for cell in islice(sheet.cells(), 40_000) if len(cell) == 3]
+    return sum(count > 1 for count in Counter(line for line, _, _ in cells).values()) > 1

@@ -33,12 +33,14 @@ def damage_reported() -> Iterator[None]:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str = "utf-8-sig") -> Iterator[IO[str]]:
+def open_text(
+    path: Path, encoding: str = "utf-8-sig", newline: str | None = None
+) -> Iterator[IO[str]]:
     # By its descriptor, so that the content tells the compression, whatever the name says.
     with (
         path.open("rb") as named,
         open(named.fileno(), "rb", closefd=False) as packed,
-        xopen(packed, encoding=encoding, threads=0) as file,
+        xopen(packed, encoding=encoding, newline=newline, threads=0) as file,
     ):
         yield file
 

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineWorkbook
-
-from eda.sheets.numbers import decimal_mark, quantity
+from depnet.io.files import damage_reported
+from depnet.io.tables.numbers import quantity
+from depnet.io.tables.workbooks.xlsx import Workbook
+from eda.sheets.cells import decimal_of
 from eda.sheets.runs import NO_RESULT_YET, Runs, read_runs
 from eda.sheets.settings import folded
 from problems.spaces.base import SearchSpace
@@ -16,7 +17,7 @@ def require_copied(path: Path, space: SearchSpace, runs: Runs) -> None:
     """Refuse a file with anything typed beside its settings that `runs` lacks at those settings."""
     try:
         lacking = "other sheets" if _filled_sheets(path) > 1 else _uncopied(path, space, runs)
-    except (ValueError, CalamineError):
+    except ValueError:
         lacking = "data"
     if lacking:
         raise FileExistsError(
@@ -28,8 +29,8 @@ def require_copied(path: Path, space: SearchSpace, runs: Runs) -> None:
 def _filled_sheets(path: Path) -> int:
     if path.suffix.lower() != ".xlsx":
         return 1
-    with CalamineWorkbook.from_path(path) as book:
-        return sum(book.get_sheet_by_name(name).height > 0 for name in book.sheet_names)
+    with damage_reported():
+        return sum(any(sheet.cells()) for sheet in Workbook(path).sheets)
 
 
 def _uncopied(path: Path, space: SearchSpace, runs: Runs) -> str | None:
@@ -58,12 +59,12 @@ def _results(entries: dict[str, Hashable]) -> set[tuple[str, Hashable]]:
 def _rows(space: SearchSpace, runs: Runs) -> Iterator[tuple[object, Hashable, dict[str, Hashable]]]:
     """Each row's number, its settings, and its other filled cells by column."""
     names = list(space.frame(runs.rows[:0]).columns)
-    decimal = decimal_mark(runs.table.to_numpy().flat)
+    decimal = decimal_of(runs.table, runs.table.columns.unique())
     exact = dict(zip(runs.places[runs.exact], map(tuple, runs.rows[runs.exact]), strict=True))
 
     def meaning(cell: object) -> Hashable:
         amount = quantity(cell, decimal)
-        return amount or folded(cell)
+        return (amount.number, amount.unit, amount.remark) if amount else folded(cell)
 
     for place, (line, row) in enumerate(runs.table.iterrows()):
         settings = exact.get(place) or repr([meaning(cell) for cell in row[names]])

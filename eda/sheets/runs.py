@@ -26,12 +26,7 @@ from problems.spaces.named import Candidates, Space
 from problems.spaces.types import Mask, Rows
 from problems.spaces.variables import Choice, Int, Real, Variable
 
-NO_RESULT_YET = re.compile(
-    r"[-?.…]*|na|n/a|nan|null|none|tb[adc]|todo|pending|running|queued|planned|waiting|scheduled"
-    r"|submitted|started|inprogress|ongoing|notyet|notrun"
-_NO_RESULT_YET = re.compile(
-    rf"[-?.…]*|n[./]?[am]\.?|nan|null|none|notmeasured|{UNFINISHED.pattern}"
-)
+NO_RESULT_YET = re.compile(rf"[-?.…]*|n[./]?[am]\.?|nan|null|none|notmeasured|{UNFINISHED.pattern}")
 _ERROR_BAR = re.compile(r"(±|\+/?-)[^(]*|\([\d.,±\s]+\)|")
 _ROWS_NAMED = 3
 
@@ -159,27 +154,12 @@ def _results(
             read = [quantity(cell, decimal) for cell in cells]
         strange, rough = np.zeros((2, len(table)), bool)
         for i, (cell, each) in enumerate(zip(cells, read, strict=True)):
-            if each and isfinite(each.number):
-                values[i, j], rough[i] = each.number, each.is_rough
-            elif cell is not None and not NO_RESULT_YET.fullmatch(word := folded(cell)):
-                failed[i], strange[i] = True, is_run[i] and not FAILURE.search(word)
-        if strange.any():
-            what = (
-                f"{name!r} is no number ({_first_few(map(short_repr, compress(cells, strange)))})"
-            )
-            what += ", so taken as failed; write 0 if that is meant"
-            notes += about_rows(table.index[strange], what)
-        if rough.any():
-            which = _first_few(map(str, compress(cells, rough)))
-            what = f"{name!r} is rough ({which}), and taken as exact"
-            notes += about_rows(table.index[rough], what)
-    return values, failed
             word = folded(cell) if isinstance(cell, str) or not each else each.plain
             if DISOWNED.search(word):
                 is_disowned[i], read[i] = True, None
             elif each and isfinite(each.number) and not FAILURE.search(word):
                 values[i, j], rough[i] = each.number, not _ERROR_BAR.fullmatch(each.remark)
-            elif not _NO_RESULT_YET.fullmatch(word):
+            elif not NO_RESULT_YET.fullmatch(word):
                 failed[i], strange[i], read[i] = True, is_run[i] and not FAILURE.search(word), None
         notes += unit_notes(name, compress(read, is_run))
         for rows, what in (

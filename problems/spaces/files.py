@@ -106,9 +106,9 @@ def contents(
     if listed is None and not variables:
         raise ValueError('there is no variable. Write one as in: on = { type = "bool" }')
     if isinstance(listed, str):
-        from depnet.io.tables import read_table
+        from depnet.io.tables import Reading, table_and_frame
 
-        listed = read_table(folder / listed)
+        listed = table_and_frame(folder / listed, Reading(keeps_text=True))[1]
     return variables, rules, listed
 
 

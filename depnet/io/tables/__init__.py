@@ -12,7 +12,7 @@ from depnet.io.tables import limits
 from depnet.io.tables.frames import frame_of
 from depnet.io.tables.opening import Reading, Table, open_table
 
-__all__ = ["read_table"]
+__all__ = ["Reading", "read_table", "table_and_frame"]
 
 
 def read_table(

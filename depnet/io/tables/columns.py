@@ -1,12 +1,14 @@
 """Turn a column's text into integers, reals or labels."""
 
 import re
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 from itertools import takewhile
+from typing import TypeVar
 from unicodedata import normalize
 
 import numpy as np
@@ -25,6 +27,7 @@ MISSING = frozenset(["", "?", "NA", "N/A", "NaN"])
 # A column with more distinct values is not taken for versions, or not even suspected of it.
 _FEW_VERSIONS, _MOST_VERSIONS = 60, 256
 _SAMPLE = 200
+_Made = TypeVar("_Made")
 # What `quantity` would leave as it is, but for the decimal mark. Most numbers are so.
 _PLAIN = r"^-?(0|[1-9]\d*)([{}]\d+)?([eE][+-]?\d+)?$"
 _SHORT_WORDS = {"NO", "OK", "ON", "UP", "HI", "LO"}
@@ -93,7 +96,7 @@ class Column:
     def has(self, pattern: str) -> bool:
         return bool(pc.any(pc.match_substring_regex(self.words, pattern)).as_py())
 
-    def numbers(self, decimal: str | None) -> ArrayLike | None:
+    def numbers(self, decimal: str | None, *, units: bool) -> ArrayLike | None:
         """Integers if all are whole. None for labels, and for numbers that would not stay exact."""
         start = pc.ascii_ltrim(self.words, "+-") if self._may_be_numbers else None
         if (
@@ -104,7 +107,7 @@ class Column:
         words, floats = self.words, None
         with suppress(pa.ArrowInvalid):
             floats = words.cast(pa.float64()) if decimal != "," else None
-        if floats is None and (words := self._plain(decimal)) is None:
+        if floats is None and (words := self._plain(decimal, units)) is None:
             return None
         reals = (floats or words.cast(pa.float64())).to_numpy(zero_copy_only=False)
         is_missing, is_large = np.isnan(reals), np.abs(reals) >= 2**53
@@ -119,7 +122,7 @@ class Column:
         whole, is_missing = whole[self.codes], is_missing[self.codes]
         return pd.arrays.IntegerArray(whole, is_missing) if is_missing.any() else whole
 
-    def _plain(self, decimal: str | None) -> pa.Array | None:
+    def _plain(self, decimal: str | None, has_units: bool) -> pa.Array | None:
         """The words as a program writes numbers, if all are numbers in one unit."""
         is_plain = pc.match_substring_regex(self.words, _PLAIN.format(decimal or "."))
         is_odd = pc.invert(is_plain.fill_null(True))
@@ -127,6 +130,8 @@ class Column:
         read = list(filter(None, takewhile(bool, (_measure(w, decimal or ".") for w in odd))))
         units = {each.unit for each in read} | ({""} if pc.any(is_plain).as_py() else set())
         if len(read) < len(odd) or len(units - {""} if units & set(SYMBOLS) else units) > 1:
+            return None
+        if not has_units and any(each.unit for each in read):
             return None
         for word in (word for word in odd if "," in word and not decimal):
             quantity(word, None)  # refuses 1,234, since nothing tells what it is
@@ -178,6 +183,12 @@ class Column:
         if pc.count_distinct(plain).as_py() < len(words):
             twins = words.filter(pc.equal(plain, plain.to_pandas().mode()[0])).to_pylist()
             yield f"column {name!r} keeps {listed(twins)} as different labels."
+
+
+def each_column(work: Callable[..., _Made], rows: int, *items: Iterable) -> list[_Made]:
+    """`map`, in threads if the columns are long: Arrow works on them without the GIL."""
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list((pool.map if rows > 10_000 else map)(work, *items))
 
 
 def _tidied(words: pa.Array) -> pa.Array:

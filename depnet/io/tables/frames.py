@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Hashable
-from itertools import count
+from itertools import chain, count
 from typing import cast
 
 import numpy as np
@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from depnet.data.labels import find_variable
-from depnet.io.tables.columns import Column
+from depnet.io.tables.columns import Column, each_column
 from depnet.io.tables.numbers import AmbiguousNumberError, quantity
 from depnet.io.tables.opening import Table
 from depnet.io.tables.rows import listed, option
@@ -41,7 +41,7 @@ def frame_of(table: Table, notes: list[str]) -> pd.DataFrame:
     marks = {name: column.marks() for name, column in columns.items() if name not in kept_as_text}
     every_mark = set().union(*marks.values())
 
-    def values(name: Hashable, column: Column) -> ArrayLike:
+    def values(name: Hashable, column: Column, notes: list[str]) -> ArrayLike:
         if name in kept_as_text:
             return column.labels(as_written=True)
         if len(marks[name]) > 1:
@@ -49,18 +49,19 @@ def frame_of(table: Table, notes: list[str]) -> pd.DataFrame:
             return column.labels()
         decimal = decimal_of(table, column, marks[name], every_mark)
         try:
-            numbers = column.numbers(decimal)
+            numbers = column.numbers(decimal, units=not reading.keeps_text)
         except AmbiguousNumberError as error:
             raise ValueError(f"column {name!r}: {error}") from None
         if numbers is None:
             notes.extend(column.doubts(name))
         elif not column.are_versions(name, decimal or ".", table.kind != "text", notes):
             return numbers
-        return column.labels()
+        return column.labels(as_written=reading.keeps_text)
 
-    return pd.DataFrame(
-        {name: values(name, c) for name, c in columns.items()}, copy=len(names) > 99
-    )
+    own_notes: list[list[str]] = [[] for _ in columns]
+    made = each_column(values, len(table.lines), columns, columns.values(), own_notes)
+    notes += chain.from_iterable(own_notes)
+    return pd.DataFrame(dict(zip(columns, made, strict=True)), copy=len(columns) > 99)
 
 
 def decimal_of(table: Table, column: Column, own: set[str], every: set[str]) -> str | None:

@@ -81,6 +81,20 @@ def quantity(cell: object, decimal: str | None) -> Quantity | None:
     return Quantity(plain, unit, (match["rough"] or "") + (match["remark"] or ""))
 
 
+def written_like(number: float, model: str, decimal: str | None) -> str:
+    """With the unit or currency of the `model`, another cell of its column.
+
+    >>> written_like(-2.5, "1.200,50 €", ","), written_like(3, "$1", None)
+    ('-2,5 €', '$3')
+    """
+    text = repr(number).removesuffix(".0").replace(".", decimal or ".")
+    match = _parts(model)[0]
+    if not match or match["unit"] == "k":
+        return text
+    gap = " " * match.string.endswith(" ", 0, max(match.start("unit"), 0))
+    return (match["currency"] or "") + text + gap + (match["unit"] or "")
+
+
 def is_number(cell: str) -> bool:
     """Whether a cell is a number with no word beside it, whatever its decimal mark."""
     read = quantity(cell, ".")

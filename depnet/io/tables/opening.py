@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 
 from depnet.data.labels import Label
 from depnet.io.tables import limits
-from depnet.io.tables.columns import MISSING, Column
+from depnet.io.tables.columns import MISSING, Column, each_column
 from depnet.io.tables.containers import Format, table_file
 from depnet.io.tables.layout import Layout, find_layout
 from depnet.io.tables.parquet import read_parquet
@@ -30,7 +30,7 @@ _BLOCK_CELLS = 60_000
 
 @dataclass(frozen=True)
 class Reading:
-    """The options of `read_table`."""
+    """The options of `read_table`. With `keeps_text`, such as 5 mg and 1 May 2024 stay as typed."""
 
     separator: str | None = None
     decimal: str | None = None
@@ -41,6 +41,7 @@ class Reading:
     skip_rows: int | None = None
     labels: str | Iterable[Label] = ()
     max_columns: int = limits.MAX_COLUMNS
+    keeps_text: bool = False
 
     def __post_init__(self) -> None:
         if self.header is not None and not isinstance(self.header, bool):
@@ -104,7 +105,13 @@ def open_table(
             reading = replace(reading, separator=None, decimal=reading.decimal or grid.decimal())
 
     def rows(after: int) -> Iterator[Row]:
-        every = grid.rows(reading.decimal) if grid else text.rows() if text else ()
+        every = (
+            grid.rows(reading.decimal, not reading.keeps_text)
+            if grid
+            else text.rows()
+            if text
+            else ()
+        )
         return (row for row in every if row[0] > after)
 
     preview, markers = take_preview(rows(skipped)), missing or MISSING
@@ -116,7 +123,7 @@ def open_table(
         lines = np.arange(len(cells[0])) + layout.first_line
     else:
         cells, lines = _columns(rows(layout.first_line - 1), layout)
-    columns = [Column.of(cells.pop(0)) for _ in range(layout.width)]
+    columns = each_column(Column.of, len(lines), cells)
     is_spare = _rows_like([""] * layout.width, columns)
     if layout.names and layout.width > 1:  # files joined end to end keep their headers
         is_spare |= _rows_like(layout.names, columns)

@@ -5,15 +5,21 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from depnet.data.labels import as_seen
-from depnet.io.tables.writing import FORMULA
 
 #: A line number from 1, and the cells there.
 Row = tuple[int, list[str]]
 
+# The start of a cell that a spreadsheet would run, even after the apostrophes that guard it.
+_FORMULA = r"'*[\s\x00-\x1f]*[=+\-@＝＋－＠]"
+_NEEDS_GUARD = re.compile(rf"(?!-(\d+(\.\d+)?(e[+-]?\d+)?|inf)\Z){_FORMULA}")
 _NO_BREAK = re.compile("[\xa0\u2000-\u200a\u202f\u205f]")
-_GUARDED = re.compile(rf"(?s)^'({FORMULA}(.*[^'])?)$")  # '-1' is a label in quotes
+_GUARDED = re.compile(rf"(?s)^'({_FORMULA}(.*[^'])?)$")  # '-1' is a label in quotes
 _PREVIEW_ROWS = 200
 _PREVIEW_CELLS = 200_000
+
+
+def guarded(text: str) -> str:
+    return f"'{text}" if _NEEDS_GUARD.match(text) else text
 
 
 def tidied(cell: str) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
@@ -108,11 +109,15 @@ def _checked(separator: str) -> str:
     return separator
 
 
-def _split(lines: Iterable[str], separator: str, skipped: int = 0) -> Iterator[Row]:
+def cell_reader(lines: Iterable[str], separator: str) -> Any:
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _split(lines: Iterable[str], separator: str, skipped: int = 0) -> Iterator[Row]:
     # The added blank line comes out as a row of its own unless a quote is left open.
-    reader = csv.reader(chain(lines, ["\n"]), delimiter=separator, skipinitialspace=True)
+    reader = cell_reader(chain(lines, ["\n"]), separator)
     line, cells = skipped + 1, []
     try:
         for cells in reader:

@@ -10,7 +10,7 @@ from depnet.io.files import damage_reported
 from depnet.io.tables import limits
 from depnet.io.tables.numbers import decimal_marks
 from depnet.io.tables.rows import Row, listed, option
-from depnet.io.tables.workbooks.cells import UNCALCULATED, Cell, Merge, Sheet, shown
+from depnet.io.tables.workbooks.cells import UNCALCULATED, Cell, Formula, Merge, Sheet, shown
 from depnet.io.tables.workbooks.ods import ods_sheets
 from depnet.io.tables.workbooks.xls import xls_sheets
 from depnet.io.tables.workbooks.xlsx import Workbook
@@ -23,24 +23,27 @@ class Grid(NamedTuple):
 
     title: str
     values: dict[int, list[object]]
+    formulas: set[tuple[int, int]]
 
     def decimal(self) -> str | None:
         """The mark of the numbers that are typed as text, if they agree."""
         marks = decimal_marks({v for row in self.values.values() for v in row if type(v) is str})
         return marks.pop() if len(marks) == 1 else None
 
-    def rows(self, decimal: str | None) -> Iterable[Row]:
+    def rows(self, decimal: str | None, units: bool) -> Iterable[Row]:
         """As in a CSV file with this decimal mark."""
         width, size = max(map(len, self.values.values()), default=0), 0
         limits.require_shape(len(self.values), width)
         for line, values in sorted(self.values.items()):
-            texts = [shown(value, decimal or ".") for value in values]
+            texts = [shown(value, decimal or ".", units) for value in values]
             limits.require_bytes(size := size + sum(map(len, texts)))  # one text can fill them all
             yield line, texts + [""] * (width - len(texts))
 
 
 def read_sheet(path: Path, kind: str, sheet: str | int | None, notes: list[str]) -> Grid:
     rows, merges, size = defaultdict[int, list[object]](list), [], 0
+
+    formulas: set[tuple[int, int]] = set()
 
     def put(line: int, column: int, value: object) -> None:
         nonlocal size
@@ -52,7 +55,12 @@ def read_sheet(path: Path, kind: str, sheet: str | int | None, notes: list[str])
     with damage_reported():
         chosen = _choose(_SHEETS[kind](path), sheet, notes)
         for item in chosen.cells():
-            merges.append(item) if isinstance(item, Merge) else put(*item)
+            if isinstance(item, Merge):
+                merges.append(item)
+            elif isinstance(item, Formula):
+                formulas.add(item)
+            else:
+                put(*item)
     last = max(rows, default=0)
     for top, left, bottom, right in merges:
         value = next(iter(rows.get(top, [])[left:]), None)
@@ -68,7 +76,7 @@ def read_sheet(path: Path, kind: str, sheet: str | int | None, notes: list[str])
             "empty cells. They are not calculated until a spreadsheet program recalculates the "
             "workbook and saves it."
         )
-    return Grid(chosen.title, dict(rows))
+    return Grid(chosen.title, dict(rows), formulas)
 
 
 def _choose(sheets: list[Sheet], sheet: str | int | None, notes: list[str]) -> Sheet:

@@ -30,12 +30,19 @@ class Merge(NamedTuple):
     right: int
 
 
+class Formula(NamedTuple):
+    """Where one stands, so that it is not written over."""
+
+    line: int
+    column: int
+
+
 class Sheet(NamedTuple):
     """`cells` are streamed, so that one stray cell far from the table cannot fill the memory."""
 
     title: str
     is_visible: bool
-    cells: Callable[[], Iterator[Cell | Merge]]
+    cells: Callable[[], Iterator[Cell | Merge | Formula]]
 
 
 class Formatted(NamedTuple):
@@ -71,7 +78,7 @@ def formatted(number: float, code: str, is_1904: bool) -> object:
     return Formatted(number, code)
 
 
-def shown(cell: object, decimal: str) -> str:
+def shown(cell: object, decimal: str, units: bool = True) -> str:
     """As text, with all of a number's digits and none to spare, and dates in ISO 8601."""
     value, code = cell if isinstance(cell, Formatted) else (cell, "General")
     if isinstance(value, str | bool):
@@ -96,7 +103,15 @@ def shown(cell: object, decimal: str) -> str:
     # After 0, the words are such as k or M, which the stored number has in it already.
     is_unit = re.fullmatch(r"[^\d\s().,+-][^\d()]*", words) and not pattern.endswith(",")
     unit = "" if not is_unit or words == "k" else words if words == "%" else f" {words}"
-    return repr(value).removesuffix(".0").replace(".", decimal) + unit
+    return repr(value).removesuffix(".0").replace(".", decimal) + unit * units
+
+
+def stored_like(number: float, model: object) -> object:
+    """What to store so that a cell in the format of the `model` shows the number."""
+    if not isinstance(model, Formatted) or not isinstance(model.value, int | float):
+        return number
+    is_percent = "%" in _section(model.code, model.value)[0]
+    return Formatted(float(Decimal(repr(number)).scaleb(-2)) if is_percent else number, model.code)
 
 
 def _section(code: str, number: float) -> tuple[str, str]:

@@ -83,7 +83,7 @@ def _value(cell: Element) -> object:
         code = "yyyy-mm-dd" + " hh:mm:ss" * ("T" in stored)
         return Formatted(datetime.fromisoformat(stored), code)
     number = int(stored) if stored.isdecimal() else float(stored)
-    return Formatted(number, code) if (code := _format(kind, text.strip())) else number
+    return Formatted(number, own) if (own := _format(kind, text.strip())) else number
 
 
 def _format(kind: str | None, text: str) -> str | None:

@@ -17,7 +17,15 @@ from zipfile import ZipFile
 from openpyxl.styles.numbers import BUILTIN_FORMATS
 from openpyxl.utils.cell import coordinate_to_tuple, range_boundaries
 
-from depnet.io.tables.workbooks.cells import UNCALCULATED, Cell, Merge, Sheet, elements, formatted
+from depnet.io.tables.workbooks.cells import (
+    UNCALCULATED,
+    Cell,
+    Formula,
+    Merge,
+    Sheet,
+    elements,
+    formatted,
+)
 
 # These numbers stand for dates in East Asian editions.
 _BUILT_IN = dict.fromkeys([*range(27, 37), *range(50, 59)], "yyyy-mm-dd") | BUILTIN_FORMATS
@@ -41,7 +49,7 @@ class Workbook:
         )
         self._strings = [_text(each) for each in strings if each.tag.endswith("}si")]
         flags = {k for part in book for k, v in part.items() if v in ("1", "true")}
-        self._is_1904, self._is_stale = "date1904" in flags, "fullCalcOnLoad" in flags
+        self.is_1904, self._is_stale = "date1904" in flags, "fullCalcOnLoad" in flags
         self.parts, self.sheets = dict[str, str](), list[Sheet]()
         for sheet in book.iterfind("{*}sheets/*"):
             kind, part = related[next(v for k, v in sheet.items() if k.endswith("}id"))]
@@ -50,7 +58,7 @@ class Workbook:
                 is_visible = sheet.get("state", "visible") == "visible"
                 self.sheets.append(Sheet(title, is_visible, partial(self._cells, part)))
 
-    def _cells(self, part: str) -> Iterator[Cell | Merge]:
+    def _cells(self, part: str) -> Iterator[Cell | Merge | Formula]:
         line, zeros, calculated = 0, defaultdict[int, list[int]](list), set()
         for row in elements(self._path, part, "row"):
             if row.tag.endswith("}mergeCell"):
@@ -63,6 +71,7 @@ class Workbook:
                 column = coordinate_to_tuple(at)[1] - 1 if (at := cell.get("r")) else column + 1
                 stored = cell.findtext(space + "v")
                 if cell.find(space + "f") is not None:
+                    yield Formula(line, column)
                     if not stored and cell.get("t") != "str":  # which is the empty text
                         yield line, column, UNCALCULATED
                     elif stored == "0" and self._is_stale:
@@ -88,7 +97,7 @@ class Workbook:
             iso = stored if "-" in stored else f"1899-12-30T{stored.removeprefix('T')}"
             since = datetime.fromisoformat(iso).replace(tzinfo=None) - datetime(1899, 12, 30)
             return formatted(since / timedelta(1), code.replace("General", "yyyy-mm-dd"), False)
-        return formatted(int(stored) if stored.isdecimal() else float(stored), code, self._is_1904)
+        return formatted(int(stored) if stored.isdecimal() else float(stored), code, self.is_1904)
 
 
 def _related(archive: ZipFile, part: str) -> dict[str, tuple[str, str]]:

@@ -247,3 +247,13 @@ def test_a_summary_row_is_no_choice_of_a_guessed_space():
     space = guess_space(table, ["yield"]).space
     assert str(space.variables[0]) == "Choice(['A', 'B'])"
     assert len(read_runs(space, table, ["yield"]).rows) == 4
+
+
+def test_a_yield_of_zero_is_learned_from_runs_with_no_purity():
+    space = eda.Space({"heat": eda.Int(0, 100)})
+    dead = [{"heat": x, "yield": 0, "purity": "n/a"} for x in range(70, 101, 6)]
+    fine = [{"heat": x, "yield": 20 + x, "purity": 99 - x / 20} for x in range(0, 61, 6)]
+    plan = eda.plan_round(space, fine + dead, 3, maximize=["yield", "purity"])
+    assert (plan.counts["done"], plan.counts["pending"]) == (17, 0)
+    assert plan.points["heat"].max() < 70
+    assert all(leader.values["yield"] > 0 for leader in plan.best)

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 import pandas as pd
-from scipy.sparse.csgraph import connected_components
 
 from depnet.gaussian import one_blas_thread
 from eda.core.population import Population
 from eda.sheets.runs import Runs
-from eda.surrogate import DESIGN_POINTS
-from eda.surrogate.acquisition import separations
+from eda.surrogate import DESIGN_POINTS, batches
 from eda.surrogate.model import SurrogateModel
-from eda.surrogate.outcome import OutcomeModel
 from problems.spaces.base import SearchSpace
 from problems.spaces.moves import keys
 from problems.spaces.types import Rows
@@ -54,7 +51,7 @@ def expectations(model: SurrogateModel | None, j: int, sign: float, rows: Rows) 
         verdict = (
             f"A model of {basis} predicts {min(outcome.skill, 0.99):.0%} of the variance of runs "
             "left out."
-            if _is_telling(outcome)
+            if outcome.doubt < 1
             else f"Too little data to tell: a model of {basis} predicts little of runs left out."
         )
     table.attrs = {"verdict": verdict}
@@ -65,15 +62,4 @@ def replicates(model: SurrogateModel | None, rows: Rows) -> list[list[int]]:
     """Groups of rows that the noise in every objective would keep from being told apart."""
     if not model or len(rows) < 2 or model.is_measured.sum(axis=0).min() < DESIGN_POINTS:
         return []
-    inputs, is_alike = model.encoder(rows), np.ones((len(rows),) * 2, dtype=bool)
-    for posterior in (outcome.posterior for outcome in model.objectives):
-        at = posterior.at(inputs)
-        is_alike &= separations(posterior, at, at, posterior.covariance(at, at)) < 1
-    count, labels = connected_components(is_alike)
-    groups = (np.flatnonzero(labels == label).tolist() for label in range(count))
-    return [group for group in groups if len(group) > 1]
-
-
-def _is_telling(outcome: OutcomeModel) -> bool:
-    """Fitting bends the hyperparameters to the runs left out, which lends pure noise some skill."""
-    return outcome.skill > 0.05 + 2 / np.sqrt(len(outcome.warp.targets))
+    return batches.replicates(model, model.encoder(rows))

@@ -77,11 +77,13 @@ class Plan:
     @cached_property
     def explanations(self) -> dict[str, Explanation]:
         """What the runs say of each objective."""
-        runs, ended = self.runs, ~self.runs.pending
-        return {
-            name: Explanation(self.space, runs.rows[ended], values[ended], name=name, sense=sense)
-            for values, (name, sense) in zip(runs.values.T, self.objectives.items(), strict=True)
-        }
+        runs, explanations = self.runs, {}
+        for values, (name, sense) in zip(runs.values.T, self.objectives.items(), strict=True):
+            told = runs.failed | ~np.isnan(values)
+            explanations[name] = Explanation(
+                self.space, runs.rows[told], values[told], name=name, sense=sense
+            )
+        return explanations
 
     @cached_property
     def expected(self) -> dict[str, pd.DataFrame]:

@@ -23,6 +23,7 @@ Each module uses only those above it.
     outcome      the model of one outcome: a transform and a process, with their priors
     model        those of all the objectives, and that of being feasible
     improvement  expected improvement, of a best value or of a Pareto front
+    batches      beliefs about pending points, and which points are as good as replicates
     acquisition  what a point is worth, given the models and the pending points
     proposing    the point that is worth most
 """

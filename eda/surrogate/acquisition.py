@@ -12,51 +12,16 @@ from functools import partial
 import numpy as np
 from scipy.special import log_ndtr
 
+from eda.surrogate.batches import KrigingBeliever, unlikeness
 from eda.surrogate.features import Features
 from eda.surrogate.improvement import LogHypervolumeImprovement, log_expected_improvement
 from eda.surrogate.model import SurrogateModel, best_first
-from eda.surrogate.process import Factor, Marginals, Posterior
 from problems.spaces.types import Rows
 
-#: The penalty is this power of the separation, up to 1.
-
-_PENALTY_POWER = 4
-
-
-class KrigingBeliever:
-    """A posterior in which some points are believed to score their means (Ginsbourger and others
-    2010). That leaves all means alone, and takes away the variance around those points."""
-
-    def __init__(self, posterior: Posterior, believed: Features) -> None:
-        self._posterior, self._noise = posterior, posterior.amplitude * posterior.noise
-        self._believed = posterior.at(believed) if len(believed) else None
-        #: The means at the observed points, and then at the believed ones.
-        self.means = posterior.fitted
-        if self._believed:
-            self.means = np.append(self.means, self._believed.mean)
-            self._factor = Factor(posterior.covariance(self._believed, self._believed), self._noise)
-
-    def __call__(self, X: Features) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The means, the standard deviations, and the separations from each believed point."""
-        at = self._posterior.at(X)
-        if not self._believed:
-            return at.mean, np.sqrt(at.variance), np.empty((len(X), 0))
-        covariance = self._posterior.covariance(at, self._believed)
-        left = at.variance - np.sum(self._factor.whiten(covariance.T) ** 2, axis=0)
-        apart = separations(self._posterior, at, self._believed, covariance)
-        return at.mean, np.sqrt(np.maximum(left, 1e-14)), apart
-
-
-def separations(
-    posterior: Posterior, these: Marginals, those: Marginals, covariance: np.ndarray
-) -> np.ndarray:
-    """The expected squared differences between points, as multiples of the noise's variance.
-
-    Two points whose separation is below 1 are as good as replicates.
-    """
-    squares = np.subtract.outer(these.mean, those.mean) ** 2 - 2 * covariance
-    squares += np.add.outer(these.variance, those.variance)
-    return squares / (posterior.amplitude * posterior.noise)
+#: The penalty has this power of the separation from the nearest pending point, up to 1,
+_SEPARATION_POWER = 4
+#: and up to this power of the mean unlikeness of them all, as far as the model is in doubt.
+_UNLIKENESS_POWER = 3
 
 
 class Acquisition:
@@ -74,9 +39,10 @@ class Acquisition:
         is_measured = np.zeros((len(self.rows), len(model.objectives)), dtype=bool)
         is_measured[: len(model.points)] = model.is_measured
         self._feasibility, self._objectives = None, list[KrigingBeliever]()
+        self._pending_inputs = inputs[len(model.points) :]
         if not is_feasible.all():
             known = len(model.points)
-            self._feasibility = KrigingBeliever(model.feasibility.posterior, inputs[known:])
+            self._feasibility = KrigingBeliever(model.feasibility.posterior, self._pending_inputs)
             is_feasible[known:] = self._feasibility.means[known:] > 0
         if not is_measured[is_feasible].any(axis=0).all():
             self.incumbents = model.points.rows[best_first(model.points)]
@@ -86,6 +52,9 @@ class Acquisition:
         for j, (outcome, has) in enumerate(zip(model.objectives, is_measured.T, strict=True)):
             self._objectives.append(KrigingBeliever(outcome.drawn_posterior(rng), inputs[~has]))
             means[np.argsort(~has, kind="stable"), j] = self._objectives[j].means
+        self._doubt = 0.0
+        if len(pending) and model.may_be_noisy:
+            self._doubt = max(outcome.doubt for outcome in model.objectives)
         eligible = np.flatnonzero(is_feasible & is_measured.any(axis=1))
         believed = means[is_feasible]
         self._improvement: Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -109,7 +78,10 @@ class Acquisition:
             worth += self._improvement(np.array(means), np.array(deviations)).ravel()
             if count := len(self.pending):
                 nearest = np.max([each[:, -count:] for each in apart], axis=0).min(axis=1)
-                worth += _PENALTY_POWER * np.log(np.clip(nearest, 1e-12, 1))
+                worth += _SEPARATION_POWER * np.log(np.clip(nearest, 1e-12, 1))
+            if self._doubt:
+                unlike = unlikeness(self.model.encoder, X, self._pending_inputs)
+                worth += _UNLIKENESS_POWER * self._doubt * np.log(unlike + 1e-9).mean(axis=1)
         if self._feasibility:
             mean, deviation, _ = self._feasibility(X)
             worth += log_ndtr(mean / deviation)

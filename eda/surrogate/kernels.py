@@ -91,7 +91,7 @@ class Matern(Kernel):
 
     @staticmethod
     def _distances(weights: np.ndarray, x: np.ndarray, z: np.ndarray) -> np.ndarray:
-        squares = x @ (z * (-2 * weights)).T
+        squares = (x * (-2 * weights)) @ z.T
         squares += (x**2 @ weights)[:, None]
         squares += z**2 @ weights
         return np.sqrt(np.abs(squares, out=squares), out=squares)
@@ -111,7 +111,7 @@ class Additive(Kernel):
         self.hyperparameters = [log_variances]
 
     def __call__(self, values: Values, X: Features, Z: Features) -> np.ndarray:
-        return X.basis @ (Z.basis * self._variances(values)[self._owners]).T
+        return (X.basis * self._variances(values)[self._owners]) @ Z.basis.T
 
     def diagonal(self, values: Values, X: Features) -> np.ndarray:
         return X.basis**2 @ self._variances(values)[self._owners]

@@ -41,6 +41,7 @@ class SurrogateModel:
         chosen = best_and_spread(points, MOST_POINTS)
         points, repeats = points[chosen], repeats[chosen]
         self.points, self.inputs = points, self.encoder(points.rows)
+        self.may_be_noisy = noisy is not False
         violations = np.where((points.table == -np.inf).any(axis=1), np.inf, points.violations)
         self.is_measured = np.isfinite(points.table) & (violations < np.inf)[:, None]
         self.is_feasible = violations == 0

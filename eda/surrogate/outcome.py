@@ -150,6 +150,15 @@ class OutcomeModel(Regression):
         """The share of the targets' variance that is predicted, each from all the others."""
         return 1 - float(np.mean(self.posterior.leave_one_out()[0] ** 2))
 
+    @property
+    def doubt(self) -> float:
+        """From 0 for a model that predicts all, to 1 for one with no more skill than luck gives.
+
+        Fitting bends the hyperparameters to the points left out, which lends pure noise some skill.
+        """
+        left_by_luck = max(0.95 - 2 / np.sqrt(len(self.warp.targets)), 1e-9)
+        return min((1 - self.skill) / left_by_luck, 1.0)
+
     def _tail_noise(self, targets: np.ndarray) -> np.ndarray:
         return self.prior.tail_noise * ndtr(-targets) ** 2
 

@@ -8,7 +8,7 @@ from moocore import hypervolume, is_nondominated
 from scipy import integrate, stats
 
 from eda import Reals
-from eda.surrogate.acquisition import KrigingBeliever
+from eda.surrogate.batches import KrigingBeliever
 from eda.surrogate.features import Encoder
 from eda.surrogate.improvement import (
     REFERENCE_MARGIN,

@@ -3,13 +3,22 @@
 landscapes  importances, links and intervals after 100 evaluations, against each table's own
 additive    how often a sum of single effects is given a link
 planted     how often one pair among 20 noisy bits, or among 7 reals, is the surest link
+products    whether effects that multiply are all reported, with intervals that hold
+zstd        the same of real timings, and whether flags with no effect get advice
+confirm     how often confirm= reports anything in pure noise
 noise       how often, under pure noise, the reported best is within 2 standard errors of the truth
 cost        CPU seconds of an explanation, against those of Optuna's fANOVA
 """
 
 import argparse
+import os
+import subprocess
+import tempfile
 from collections.abc import Callable
-from itertools import combinations
+from functools import reduce
+from itertools import combinations, product
+from pathlib import Path
+from resource import RUSAGE_CHILDREN, getrusage
 from time import process_time
 
 import measured
@@ -36,9 +45,15 @@ def true_shares(table: np.ndarray) -> tuple[np.ndarray, dict[tuple[int, int], fl
     }
 
 
+def on_scale(table: np.ndarray, scale: str) -> np.ndarray:
+    """A cell of 0, which a run on a log scale did not see, counts as the next least."""
+    sizes = np.abs(table)
+    return np.log(sizes.clip(sizes[sizes > 0].min())) if scale == "log" else table
+
+
 def marks(explanation: eda.Explanation, box: measured.BlackBox, seed: int) -> dict[str, float]:
     table = box.gains[..., 0]
-    totals, pairs = true_shares(table)
+    totals, pairs = true_shares(on_scale(table, explanation.scale))
     effects, links = explanation.effects().loc[box.names], explanation.interactions()
     ends = [tuple(sorted(map(box.names.index, pair))) for pair in links[["a", "b"]].to_numpy()]
     is_top = np.array([pairs[pair] for pair in ends]) >= np.quantile(list(pairs.values()), 0.75)
@@ -50,6 +65,7 @@ def marks(explanation: eda.Explanation, box: measured.BlackBox, seed: int) -> di
         "top three": is_top[:3].sum() / 3,
         "coverage": np.mean((predicted["low"] <= values) & (values <= predicted["high"])),
         "importance coverage": np.mean((effects["low"] <= totals) & (totals <= effects["high"])),
+        "log scale": explanation.scale == "log",
         "skill": max(explanation.skill, 0),
         "too little data": explanation.verdict.startswith("Too little"),
         "sure links": np.sum(links["confidence"] >= SURE),
@@ -180,6 +196,76 @@ def planted(seeds: range, _: int) -> None:
         print(f"{title:32} {', '.join(map(str, counts))} of {len(seeds)}")
 
 
+def products(seeds: range, _: int) -> None:
+    """Each of five factors at least doubles the value over its range, and two do nothing."""
+    bases = {"a": 2, "b": 1.5, "c": 1.2, "d": 1.13}
+    space = eda.Space(dict.fromkeys([*bases, "idle"], eda.Int(0, 6)) | {"e": bool, "quiet": bool})
+    grid = np.ix_(*(base ** np.arange(7.0) for base in bases.values()), [1, 2])
+    table, factors, rows = reduce(np.multiply, grid), [*bases, "e"], []
+    for (budget, deviation), seed in product([(30, 0), (30, 0.1), (60, 0.1), (60, 0.3)], seeds):
+        rng = np.random.default_rng([seed, 4])
+        f = with_noise(lambda x: np.log(table[*(int(x[name]) for name in factors)]), deviation, rng)
+        result = eda.minimize(lambda x, f=f: np.exp(f(x)), space, budget=budget, seed=seed)
+        found = result.explanation()
+        effects, shares = found.effects().loc[factors], true_shares(on_scale(table, found.scale))[0]
+        rows.append(
+            {
+                "case": f"{budget} evaluations, noise {deviation:.0%}",
+                "log scale": found.scale == "log",
+                "reported": np.mean(effects["low"] > 0),
+                "held": np.mean(
+                    (effects["low"] - 1e-3 <= shares) & (shares <= effects["high"] + 1e-3)
+                ),
+                "idle advised": np.mean(found.effects().loc[["idle", "quiet"], "low"] > 0),
+                "sure links": np.sum(found.interactions()["confidence"] >= SURE),
+                "least low": found.at(space.sample(500, rng))[1].min(),
+            }
+        )
+    print(pd.DataFrame(rows).groupby("case", sort=False).mean().round(2).to_string())
+
+
+def zstd(seeds: range, _: int) -> None:
+    """CPU time, to compress 400 kB of the standard library. The last two flags only print."""
+    flags = {"check": "--no-check", "quiet": "--quiet", "progress": "--no-progress"}
+    sizes = {"level": eda.Int(1, 15), "wlog": eda.Int(10, 22), "slog": eda.Int(1, 6)}
+    space = eda.Space(sizes | dict.fromkeys(flags, bool))
+    sources = sorted(Path(os.__file__).parent.glob("*.py"))
+    with tempfile.NamedTemporaryFile() as text:
+        text.write(b"".join(map(Path.read_bytes, sources))[:400_000])
+        text.flush()
+
+        def milliseconds(x: dict) -> float:
+            options = [f"-{x['level']}", f"--zstd=wlog={x['wlog']},slog={x['slog']}"]
+            options += [flag for name, flag in flags.items() if x[name]]
+            before = sum(getrusage(RUSAGE_CHILDREN)[:2])
+            subprocess.run(["zstd", "-c", *options, text.name], capture_output=True, check=True)
+            return 1000 * (sum(getrusage(RUSAGE_CHILDREN)[:2]) - before)
+
+        for seed in seeds:
+            found = eda.minimize(milliseconds, space, budget=50, seed=seed).explanation()
+            advised = found.effects().query("low > 0").index.tolist()
+            least = found.at(space.sample(500, np.random.default_rng(seed)))[1].min()
+            print(f"{found.scale:6} skill {found.skill:5.2f}, least low {least:.1f} ms, {advised}")
+
+
+def confirm(seeds: range, _: int) -> None:
+    print("runs in pure noise with a clear effect; a sure link; a confirmed one")
+    noises = {"normal": lambda z: 10 + z, "log-normal": np.exp, "rounded": np.round}
+    for kind, (name, shape) in product(("bits", "mixed"), noises.items()):
+        counts = np.zeros(3, dtype=int)
+        for seed in seeds:
+            rng = np.random.default_rng([seed, 5])
+            space = eda.Bits(6) if kind == "bits" else sum_of_effects(kind, rng)[0]
+            draws = iter(shape(rng.standard_normal(50)))
+            result = eda.minimize(
+                lambda _, d=draws: next(d), space, budget=50, confirm=15, seed=seed
+            )
+            links = result.interactions()
+            found = result.effects()["low"] > 0, links["confidence"] >= SURE, links["confirmed"]
+            counts += [each.any() for each in found]
+        print(f"{kind:6} {name:11} {', '.join(map(str, counts))} of {len(seeds)}")
+
+
 def noise(seeds: range, _: int) -> None:
     print("runs that notice the noise, and whose best is within 2 standard errors of 0")
     for kind in ("bits", "choices", "reals", "mixed"):
@@ -221,7 +307,8 @@ def cost(seeds: range, _: int) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (landscapes, additive, planted, noise, cost)}
+    every = landscapes, additive, planted, products, zstd, confirm, noise, cost
+    parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--seeds", type=int, default=10)

@@ -14,7 +14,8 @@ from eda.core.algorithm import Proposer
 from eda.core.population import Population
 from eda.core.task import Task
 from eda.explanation.explanation import Explanation
-from eda.explanation.rectangles import CORNER_SIGNS, LEAST_REPEATS
+from eda.explanation.rectangles import CORNER_SIGNS, LEAST_REPEATS, chance_of_equal_repeats
+from eda.explanation.sobol import SURE
 from problems.spaces.types import Rows
 
 #: A rectangle takes up to three new points, and the repeats that measure noise come first.
@@ -118,8 +119,10 @@ class Confirming(Proposer):
         is_noisy, rows = self._task.noisy or seen.scatter > 0, [self._queue[:0]]
         patience = _PATIENCE_UNDER_NOISE if is_noisy else _PATIENCE
         size = min(left, max(wanted, _LEAST_IN_ROUND, -(-self._count // _ROUNDS)))
-        if not self._planned and seen.freedom < LEAST_REPEATS:
-            rows.append(seen.rows[np.argsort(-seen.values, kind="stable")[:LEAST_REPEATS]])
+        may_be_luck = not seen.scatter and chance_of_equal_repeats(seen) > (1 - SURE) / 2
+        if (seen.freedom < LEAST_REPEATS or may_be_luck) and left >= LEAST_REPEATS:
+            # A value that many points have could come again by luck, so the rarest are repeated.
+            rows.append(seen.rows[np.lexsort((-seen.values, seen.frequencies))[:LEAST_REPEATS]])
         has_test = False
         while links and ((spent := sum(map(len, rows))) < size or not has_test):
             link = max(
@@ -158,7 +161,9 @@ class Confirming(Proposer):
             is_open &= (corners[:, 0] != corners[:, other]).any(axis=1)
         if not is_open.any():
             return flat[:0]
-        means = link.explanation.at(corners[is_open].reshape(-1, space.n))[0].reshape(-1, 4)
+        model = link.explanation.findings.model
+        assert model  # it listed the link
+        means = model.predict(corners[is_open].reshape(-1, space.n))[0].reshape(-1, 4)
         chosen = np.flatnonzero(is_open)[np.argmax(np.abs(means @ CORNER_SIGNS) / costs[is_open])]
         self._patterns.setdefault(link.key, corners[chosen])
         return corners[chosen, is_new[chosen]]
@@ -168,11 +173,11 @@ def _open_links(explanations: list[Explanation]) -> list[_Link]:
     """The likeliest that are not confirmed; or, if a model lists none, its important variables'."""
     found = []
     for explanation in explanations:
-        parts, shares, links = explanation._view(items=False)
+        parts, effects, links = explanation.findings.view()
         claims = links.confidence + 0.1 * links.strength / (links.strength.max(initial=0) or 1)
         listed = list(zip(links.pairs.tolist(), claims, links.tests, links.confirmed, strict=True))
         if not listed and explanation.findings.model:
-            leading = np.sort(np.argsort(-shares.importance, kind="stable")[:8]).tolist()
+            leading = np.sort(np.argsort(-effects.importance, kind="stable")[:8]).tolist()
             listed = [([a, b], 0.1, 0, False) for a in leading for b in leading if a < b]
         found += [
             _Link(explanation, parts.columns(a), parts.columns(b), claim, tests)

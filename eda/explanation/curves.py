@@ -1,4 +1,4 @@
-"""How the objective goes with one variable, and where the model would move the best point."""
+"""Main effects: how the objective goes with one variable, averaged over the others."""
 
 from __future__ import annotations
 
@@ -6,33 +6,62 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eda.explanation.models.variance import Z90, FittedObjective
+from eda.explanation.findings import Findings
+from eda.explanation.models.decomposition import Z90
 from eda.explanation.parts import Parts
-from problems.spaces.types import Row, Value
+from eda.surrogate.anova.basis import OrthonormalBasis
+from problems.spaces.types import Rows, Value
 
+MOST_CURVES = 60  # that are worked out unasked
 _MOST_PLACES, _MOST_CHOICES = 25, 60
-_MOST_CHANGES, _NEIGHBOURS, _CELLS = 12, 150, 200_000
-#: In standard deviations of the values. A smaller gain is not worth leaving a tried point for.
-_LEAST_GAIN = 0.05
 
 
 class Curve(NamedTuple):
-    """In standardised units. The 90% band is of the shape: it leaves out the doubt in the level."""
+    """The 90% band is of the shape: it leaves out the doubt in the level.
+
+    is_log: whether the variable has a log scale.
+    """
 
     levels: list[Value]
     is_ordered: bool
+    is_log: bool
     mean: np.ndarray
     low: np.ndarray
     high: np.ndarray
 
+    @property
+    def ratio(self) -> float:
+        """Of the largest mean to the least, where all have one sign."""
+        return float(np.abs(self.mean).max() / np.abs(self.mean).min())
 
-def curve(model: FittedObjective, parts: Parts, part: int) -> Curve | None:
+
+def curve(found: Findings, parts: Parts, part: int) -> Curve | None:
     """None for a whole subset or ordering, and for a variable that the model leaves out."""
-    basis, space, column = model.basis, parts.space, parts.columns(part).start
-    position = int(np.searchsorted(basis.columns, column))
-    if parts.kind(part) == "group" or column not in basis.columns[position : position + 1]:
+    model, column = found.model, parts.columns(part).start
+    if not model or parts.kind(part) == "group" or column not in model.basis.columns:
         return None
-    is_ordered = bool(space.is_ordered[column])
+    position = int(np.searchsorted(model.basis.columns, column))
+    if not len(rows := _levels(model.basis, position)):
+        return None
+    features = model.basis.column_features(rows, position)
+    coefficients, covariance = model.main_effect(position)
+    mean = coefficients[0] + features @ coefficients[1:]
+    variance = np.sum((features @ covariance[1:, 1:]) * features, axis=1).clip(0)
+    reach = Z90 * model.widening * np.sqrt(variance)
+    ranking = np.argsort(mean)
+    kept = np.unique(np.r_[ranking[: _MOST_CHOICES // 2], ranking[-_MOST_CHOICES // 2 :]])
+    return Curve(
+        [parts.values(row, [part])[0] for row in rows[kept]],
+        bool(parts.space.is_ordered[column]),
+        parts.is_log(part),
+        *found.seen.in_units(np.array([mean, mean - reach, mean + reach])[:, kept]),
+    )
+
+
+def _levels(basis: OrthonormalBasis, position: int) -> Rows:
+    """Rows with the values of a column in rising order: all, or some along its scale."""
+    space, column = basis.space, basis.columns[position]
+    is_ordered = space.is_ordered[column]
     if space.is_plain:
         count = int(min(space.sizes[column], _MOST_PLACES if is_ordered else np.inf))
         places = np.linspace(0, 1, count) if is_ordered else (np.arange(count) + 0.5) / count
@@ -41,30 +70,7 @@ def curve(model: FittedObjective, parts: Parts, part: int) -> Curve | None:
             rows[:, column] = np.arange(count)
     else:
         rows = basis.reference[basis.active[:, position]]
-    if not len(rows):
-        return None
     rows = rows[np.unique(space.to_unit(rows)[:, column], return_index=True)[1]]
     if is_ordered and len(rows) > _MOST_PLACES:
-        rows = rows[np.linspace(0, len(rows) - 1, _MOST_PLACES).round().astype(int)]
-    features = basis.column_features(rows, position)
-    coefficients, covariance = model.main_effect(position)
-    mean = coefficients[0] + features @ coefficients[1:]
-    reach = Z90 * np.sqrt(np.sum((features @ covariance[1:, 1:]) * features, axis=1).clip(0))
-    ranking = np.argsort(mean)
-    kept = np.unique(np.r_[ranking[: _MOST_CHOICES // 2], ranking[-_MOST_CHOICES // 2 :]])
-    levels = [parts.values(row, [part])[0] for row in rows[kept]]
-    return Curve(levels, is_ordered, mean[kept], (mean - reach)[kept], (mean + reach)[kept])
-
-
-def improved(model: FittedObjective, row: Row, sign: float) -> Row:
-    """`row`, after single changes that each gain more than the doubt in the new point's mean."""
-    space, rng = model.basis.space, np.random.default_rng(0)
-    for _ in range(_MOST_CHANGES):
-        near = space.neighbours(row, rng, max(1, min(_NEIGHBOURS, _CELLS // space.n)))
-        mean, low, high = model.predict(np.vstack([row, near]))
-        variance = ((high - low) / (2 * Z90 * model.widening)) ** 2 - model.residual
-        gains = sign * (mean - mean[0]) - np.sqrt(variance.clip(0))
-        if gains.max() < _LEAST_GAIN:
-            break
-        row = near[gains.argmax() - 1]
-    return row
+        return rows[np.linspace(0, len(rows) - 1, _MOST_PLACES).round().astype(int)]
+    return rows

@@ -8,14 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from depnet.gaussian import one_blas_thread
-from eda.explanation import wording
-from eda.explanation.curves import Curve, curve, improved
+from eda.explanation import entries, wording
+from eda.explanation.advice import Advice, improved
+from eda.explanation.curves import curve
 from eda.explanation.failures import failure_notes
-from eda.explanation.findings import Findings, Links
-from eda.explanation.models.observations import Observations
+from eda.explanation.findings import Findings
 from eda.explanation.parts import Parts
-from eda.explanation.shares import Shares
 from problems.checks import unknown
 from problems.spaces.base import SearchSpace
 from problems.spaces.types import PointsLike, Row, Rows, is_frame
@@ -28,7 +26,6 @@ if TYPE_CHECKING:
 
 _CONTENDERS = 50  # the best points by value, among which the model chooses under noise
 _FEW_FAILURES = 0.1
-_MOST_CURVES = 60
 
 
 class Explanation:
@@ -85,21 +82,20 @@ class Explanation:
         self._feasible = usable[usable] if feasible is None else feasible[usable]
         self._best, self._terms = best, terms
         self._sign = -1.0 if sense == "min" else 1.0
-        self._views: dict[bool, tuple[Parts, Shares, Links]] = {}
 
     def effects(self, *, items: bool = False) -> pd.DataFrame:
         """Returns a row for each variable, the most important first.
 
         `importance` is the share of the objective's variance over the whole space that involves
         the variable, alone or with others, so the shares can sum to more than 1. `low` and `high`
-        are its 90% interval. With `items`, each item of a subset or ordering has its own row.
+        are its 90% interval, which starts at 0 unless the variable has a clear effect. All are on
+        the `scale`. With `items`, each item of a subset or ordering has its own row.
         """
         import pandas as pd
 
-        parts, shares, _ = self._view(items=items)
-        columns = {"importance": shares.importance, "low": shares.low, "high": shares.high}
-        table = pd.DataFrame(columns, index=pd.Index(list(parts.names), name="variable"))
-        table.attrs = {"skill": self.skill, "verdict": self.verdict}
+        parts, effects, _ = self.findings.view(items=items)
+        table = pd.DataFrame(effects._asdict(), index=pd.Index(list(parts.names), name="variable"))
+        table.attrs = {"scale": self.scale, "skill": self.skill, "verdict": self.verdict}
         return table.sort_values("importance", ascending=False, kind="stable")
 
     def interactions(self, *, items: bool = False) -> pd.DataFrame:
@@ -111,17 +107,22 @@ class Explanation:
         """
         import pandas as pd
 
-        parts, _, links = self._view(items=items)
+        parts, _, links = self.findings.view(items=items)
         a, b = (pd.Index(list(parts.names))[end] for end in links.pairs.T)
         rest = {name: getattr(links, name) for name in ("strength", "confidence", "confirmed")}
         table = pd.DataFrame({"a": a, "b": b, **rest})
-        table.attrs = {"skill": self.skill, "verdict": self.interactions_verdict}
+        table.attrs = {
+            "scale": self.scale,
+            "skill": self.skill,
+            "verdict": self.interactions_verdict,
+        }
         return table
 
     def predict(self, X: PointsLike) -> pd.DataFrame:
         """Returns the `mean`, `low` and `high` to expect of one evaluation of each point in `X`.
 
-        The interval is meant to hold 90% of them. `X` is a point, several, or a DataFrame.
+        The interval is meant to hold 90% of them. On a log `scale` the mean is geometric. `X` is a
+        point, several, or a DataFrame.
         """
         import pandas as pd
 
@@ -130,12 +131,7 @@ class Explanation:
 
     def at(self, rows: Rows) -> np.ndarray:
         """Returns what `predict` does, for coded `rows`, with shape (3, rows)."""
-        found = self.findings
-        if found.model and len(rows):
-            with one_blas_thread():
-                return self._in_units(np.array(found.model.predict(rows)))
-        reach = 0 if found.is_flat else np.inf
-        return np.tile(found.seen.centre + np.array([[0], [-reach], [reach]]), len(rows))
+        return self.findings.predict(rows)
 
     def advice(self, *, items: bool = False) -> pd.DataFrame:
         """Returns `effects`, with each variable's `best` value so far and the one `advised`.
@@ -145,7 +141,7 @@ class Explanation:
         """
         import pandas as pd
 
-        table, parts = self.effects(items=items), self._view(items=items)[0]
+        table, parts = self.effects(items=items), self.findings.view(items=items)[0]
         for name, row in {"best": self.best_row, "advised": self.advised_row}.items():
             values = [None] * len(parts) if row is None else parts.values(row, range(len(parts)))
             table[name] = pd.Series(values, index=list(parts.names), dtype=object)
@@ -154,20 +150,26 @@ class Explanation:
     def curve(self, variable: Hashable) -> pd.DataFrame:
         """Returns the objective's `mean` over the others at each level of `variable` or item.
 
-        `low` and `high` are a 90% band for the differences between levels.
+        `low` and `high` are a 90% band for the differences between levels. On a log `scale` the
+        mean is geometric.
         """
         import pandas as pd
 
         parts = Parts(self.space, items=True)
         if variable not in parts.names:
             raise unknown("variable", variable, [str(name) for name in parts.names[:1000]])
-        found = self._curve(parts, parts.names.index(variable))
+        found = curve(self.findings, parts, parts.names.index(variable))
         if found is None:
             raise ValueError(f"there is no curve of {variable!r}. {self.verdict}")
         index = pd.Index(found.levels, name=variable, tupleize_cols=False)
         table = pd.DataFrame({"mean": found.mean, "low": found.low, "high": found.high}, index)
-        table.attrs = {"ordered": found.is_ordered}
+        table.attrs = {"ordered": found.is_ordered, "log": found.is_log}
         return table
+
+    @property
+    def scale(self) -> str:
+        """The scale of the shares: "log" where effects multiply, and otherwise "linear"."""
+        return self.findings.seen.scale.name
 
     @property
     def skill(self) -> float:
@@ -182,7 +184,7 @@ class Explanation:
     @property
     def interactions_verdict(self) -> str:
         """A sentence that says "too little data to tell" apart from "no interaction"."""
-        return wording.interactions_verdict(self.findings, *self._view(items=False)[1:])
+        return wording.interactions_verdict(self.findings)
 
     @cached_property
     def notes(self) -> list[str]:
@@ -194,24 +196,24 @@ class Explanation:
         """Returns the variables, with links both ways where `confidence` is 0.9 or more."""
         from eda.explanation.networks import network
 
-        return network(self, *self._view(items=False))
+        return network(
+            self.findings, self.best_row, self._sign, [self.verdict, self.interactions_verdict]
+        )
 
     def to_dict(self, *, most: int | None = 30) -> dict[str, Any]:
         """Returns data for JSON, with the `most` important variables and surest pairs, or all."""
-        parts, shares, links = self._view(items=False)
-        ranking = np.argsort(-np.nan_to_num(shares.importance), kind="stable")[:most].tolist()
-        curves = dict.fromkeys(ranking) | {p: self._curve(parts, p) for p in ranking[:_MOST_CURVES]}
         return {
             "objective": self.name,
             "sense": self.sense,
             "evaluations": self.evaluations,
             "failures": self.failures,
-            "variables": len(parts),
-            "skill": wording.number(self.skill),
+            "variables": len(self.findings.view().parts),
+            "scale": self.scale,
+            "skill": entries.number(self.skill),
             "enough_data": self.findings.is_telling,
             "verdict": self.verdict,
-            "effects": wording.effect_entries(self, parts, shares, curves),
-            "interactions": wording.link_entries(parts, links, most),
+            "effects": entries.effects(self.findings, self._advice, most),
+            "interactions": entries.links(self.findings, most),
             "interactions_verdict": self.interactions_verdict,
             "notes": self.notes,
         }
@@ -226,7 +228,7 @@ class Explanation:
 
     def sections(self) -> dict[str, list[str]]:
         """Returns the lines of `summary`, under their headings."""
-        return wording.sections(self, *self._view(items=False))
+        return wording.sections(self.findings, self._advice, self.verdict) | {"note": self.notes}
 
     def __str__(self) -> str:
         return self.summary()
@@ -236,8 +238,7 @@ class Explanation:
 
     @cached_property
     def findings(self) -> Findings:
-        seen = Observations.of(self._rows, self._values)
-        return Findings(self.space, seen, self._terms, self._sign)
+        return Findings(self.space, self._rows, self._values, self._terms, self._sign)
 
     @cached_property
     def best_row(self) -> Row | None:
@@ -251,28 +252,11 @@ class Explanation:
 
     @cached_property
     def advised_row(self) -> Row | None:
-        row, found = self.best_row, self.findings
+        row = self.best_row
         # The model knows nothing of where points fail or break a constraint.
         is_safe = self._feasible.all() and self.failures < _FEW_FAILURES * self.evaluations
-        if row is None or not found.model or not found.is_telling or not is_safe:
-            return row
-        with one_blas_thread():
-            return improved(found.model, row, self._sign)
+        return improved(self.findings, row, self._sign) if row is not None and is_safe else row
 
-    def _view(self, *, items: bool) -> tuple[Parts, Shares, Links]:
-        parts = Parts(self.space, items=items)
-        if parts.by_column not in self._views:
-            shares = self.findings.shares(parts)
-            self._views[parts.by_column] = parts, shares, self.findings.links(parts, shares)
-        return self._views[parts.by_column]
-
-    def _curve(self, parts: Parts, part: int) -> Curve | None:
-        model = self.findings.model
-        if not model or self.space.sizes[parts.columns(part).start] < 2:
-            return None
-        found = curve(model, parts, part)
-        return found and Curve(*found[:2], *self._in_units(np.array(found[2:])))
-
-    def _in_units(self, standardised: np.ndarray) -> np.ndarray:
-        seen = self.findings.seen
-        return seen.centre + (seen.scale or 1) * standardised
+    @property
+    def _advice(self) -> Advice:
+        return Advice(self.best_row, self.advised_row, self.sense)

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from eda.explanation.parts import Parts
-from eda.explanation.wording import shown
+from eda.explanation.parts import Parts, shown
 from problems.spaces.base import SearchSpace
 from problems.spaces.types import Rows
 

@@ -1,4 +1,4 @@
-"""A fitted model, and how far its shares and links can be believed."""
+"""A fitted model, and how far its effects and links can be believed."""
 
 from __future__ import annotations
 
@@ -8,19 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from depnet.gaussian import one_blas_thread
+from eda.explanation import sobol
+from eda.explanation.models.decomposition import Z90, Decomposition, Model
+from eda.explanation.models.evaluations import Evaluations
 from eda.explanation.models.expansion import expanded
 from eda.explanation.models.fitting import fit
-from eda.explanation.models.observations import Observations
-from eda.explanation.models.variance import Decomposition, FittedObjective
 from eda.explanation.parts import Parts
 from eda.explanation.rectangles import LEAST_REPEATS, Rectangles
-from eda.explanation.shares import Shares, shares
+from eda.explanation.sobol import SURE, Effects, Links
 from problems.spaces.base import SearchSpace
+from problems.spaces.types import Rows
 from problems.terms import Terms
 
 LEAST_POINTS = 5
-#: The confidence from which a link is reported as found.
-SURE = 0.9
 #: There is no strong interaction if no pair can have this share, all of them together have little,
 #: and the model explains most of the variance.
 _SMALL_SHARE, _SMALL_SUM, _LITTLE_UNEXPLAINED = 0.06, 0.1, 0.3
@@ -29,34 +29,33 @@ _NEXT_TO_NOTHING = 0.005
 _EXACT = 1e-9  # the variance that a known sum may leave unexplained
 
 
-class Links(NamedTuple):
-    """Pairs of parts, surest first. `tests` counts the rectangles that were evaluated."""
+class View(NamedTuple):
+    """The findings for some `parts`, with the surest links first."""
 
-    pairs: np.ndarray
-    strength: np.ndarray
-    confidence: np.ndarray
-    confirmed: np.ndarray
-    tests: np.ndarray
+    parts: Parts
+    effects: Effects
+    links: Links
 
 
 class Findings:
-    """`known` times `sign` is the objective, if that is known and agrees with what was `seen`."""
+    """`known` times `sign` is the objective, if that is known and agrees with the `values`."""
 
     def __init__(
-        self, space: SearchSpace, seen: Observations, known: Terms | None, sign: float
+        self, space: SearchSpace, rows: Rows, values: np.ndarray, known: Terms | None, sign: float
     ) -> None:
-        self.space, self.seen, self.is_exact = space, seen, False
-        self.model: FittedObjective | None = None
-        self.split: Decomposition | None = None
-        if not len(seen) or not len(space.free):
+        self.space, self.seen, self.is_exact = space, Evaluations.of(rows, values), False
+        self.model: Model | None = None
+        self._split: Decomposition | None = None
+        self._views: dict[bool, View] = {}
+        if not len(rows) or not len(space.free):
             return
         with one_blas_thread():
-            if known is not None and (model := expanded(known, space, seen, sign)):
+            if known is not None and (model := expanded(known, space, self.seen, sign)):
                 self.is_exact = model.residual < _EXACT
                 self.model = model if self.is_exact else None
-            if not self.model and len(seen) >= LEAST_POINTS and seen.values.any():
-                self.model = fit(space, seen)
-            self.split = self.model.decomposition() if self.model else None
+            if not self.model and len(self.seen) >= LEAST_POINTS and self.seen.values.any():
+                self.seen, self.model = fit(space, rows, values)
+            self._split = self.model.decomposition() if self.model else None
 
     @property
     def is_flat(self) -> bool:
@@ -74,57 +73,73 @@ class Findings:
     @property
     def unexplained(self) -> float:
         """The share of the variance that the model does not predict, less the measured noise."""
-        noise = self.seen.scatter / max(self.seen.freedom, 1)
-        return float(np.clip(1 - self.skill - noise, 0, 1))
+        return float(np.clip(1 - self.skill - self.seen.noise, 0, 1))
 
     @property
     def is_complete(self) -> bool:
         return self.unexplained < _NEXT_TO_NOTHING
 
-    def shares(self, parts: Parts) -> Shares:
-        if not self.model or not self.split:
-            return Shares.unknown(len(parts), is_flat=self.is_flat)
-        return shares(self.split, self.model.basis, parts, self.unexplained)
+    def predict(self, rows: Rows) -> np.ndarray:
+        """The middle and the ends of a 90% interval for one more evaluation of each row."""
+        if self.model and len(rows):
+            with one_blas_thread():
+                mean, variance = self.model.predict(rows)
+            reach = Z90 * self.model.widening * np.sqrt(variance + self.model.residual) + _EXACT
+        else:
+            mean, reach = np.zeros(len(rows)), np.array(0 if self.is_flat else np.inf)
+        return self.seen.in_units(np.array([mean, mean - reach, mean + reach]))
 
-    def links(self, parts: Parts, found: Shares) -> Links:
-        # A model that cannot predict makes no link likelier than not.
-        confidence = found.confidence * (1 if self.is_telling else 0.5)
-        confirmed = np.full(len(confidence), self.is_exact)
-        tests = np.zeros(len(confidence), dtype=int)
-        if self.model and not self.is_exact and self.seen.freedom >= LEAST_REPEATS:
-            # A few repeats may understate noise, and the model's misfit includes it.
-            noise = self.seen.scatter / self.seen.freedom
-            noise = max(noise, self.model.residual) if noise else 0.0
-            possible = len(parts) * (len(parts) - 1) / 2
-            for link in np.argsort(-confidence * found.strength, kind="stable")[:_TESTED]:
-                corners = self.rectangles.corners(*map(parts.columns, found.pairs[link]))
-                doubt = self.rectangles.doubt(corners, found.least, noise)
-                if possible * doubt < (1 - SURE) / 2:  # enough by itself, among all the pairs
-                    confidence[link] = max(confidence[link], 1 - possible * doubt)
-                confirmed[link] = doubt < (1 - SURE) / 2 and confidence[link] >= SURE
-                tests[link] = len(corners)
+    def view(self, *, items: bool = False) -> View:
+        parts = Parts(self.space, items=items)
+        if parts.by_column not in self._views:
+            self._views[parts.by_column] = self._view(parts)
+        return self._views[parts.by_column]
+
+    def _view(self, parts: Parts) -> View:
+        if not self.model or not self._split:
+            return View(parts, Effects.unknown(len(parts), is_flat=self.is_flat), Links.none())
+        split, basis = self._split, self.model.basis
+        effects = sobol.effects(split, basis, parts, self.unexplained)
+        modelled = len(np.unique(parts.of_column[basis.columns]))
+        least = sobol.NEGLIGIBLE * effects.importance.sum() / modelled
+        links = sobol.links(split, basis, parts, least)
+        confidence = links.confidence
+        if not self.is_telling:  # a model that cannot predict makes nothing likelier than not
+            effects.low[:] = 0
+            confidence /= 2
+        if self.is_exact:
+            confidence[:] = links.confirmed[:] = True
+        elif self.seen.freedom >= LEAST_REPEATS:
+            self._test(parts, links, least * split.total.mean(), self.model.residual)
         # Among doubtful links a second decimal says less than strength does.
-        confidence = np.where(confidence < 0.5, confidence.round(1), confidence.round(2))
-        confidence = np.where(self.is_exact, 1.0, confidence)
-        order = np.lexsort((-found.strength, -confidence))
-        return Links(
-            *(a[order] for a in (found.pairs, found.strength, confidence, confirmed, tests))
-        )
+        confidence[:] = np.where(confidence < 0.5, confidence.round(1), confidence.round(2))
+        order = np.lexsort((-links.strength, -confidence))
+        return View(parts, effects, Links(*(each[order] for each in links)))
 
-    def ceiling(self, found: Shares) -> float:
-        """A share that no pair's interaction is likely to pass."""
-        if not self.split or not self.is_telling:
-            return 1.0
-        unseen = self.split.unseen / (self.split.total.mean() + 1e-300)
-        return float(min(1, max(found.ceiling.max(initial=0), unseen)))
-
-    def rules_out_strong_links(self, found: Shares) -> bool:
-        return bool(
-            self.ceiling(found) < _SMALL_SHARE
-            and found.strength.sum() < _SMALL_SUM
-            and self.unexplained < _LITTLE_UNEXPLAINED
-        )
+    def _test(self, parts: Parts, links: Links, least: float, residual: float) -> None:
+        """Enter in `links` what rectangles of evaluations say of the likeliest."""
+        rectangles, level = Rectangles(self.seen, residual), (1 - SURE) / 2
+        possible = len(parts) * (len(parts) - 1) / 2
+        for link in np.argsort(-links.confidence * links.strength, kind="stable")[:_TESTED]:
+            corners = rectangles.corners(*map(parts.columns, links.pairs[link]))
+            links.tests[link], p = len(corners), rectangles.p_value(corners, least)
+            # By Bonferroni's bound, a test can be enough by itself.
+            if self.is_telling and possible * p < level:
+                links.confidence[link] = max(links.confidence[link], 1 - possible * p)
+            links.confirmed[link] = p < level and links.confidence[link] >= SURE
 
     @cached_property
-    def rectangles(self) -> Rectangles:
-        return Rectangles(self.seen)
+    def ceiling(self) -> float:
+        """A share that no pair's interaction is likely to pass."""
+        if not self._split or not self.is_telling:
+            return 1.0
+        unseen = self._split.unseen / (self._split.total.mean() + 1e-300)
+        return float(min(1, max(self.view().links.ceiling.max(initial=0), unseen)))
+
+    @property
+    def rules_out_strong_links(self) -> bool:
+        return bool(
+            self.ceiling < _SMALL_SHARE
+            and self.view().links.strength.sum() < _SMALL_SUM
+            and self.unexplained < _LITTLE_UNEXPLAINED
+        )

@@ -2,30 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from itertools import product
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from depnet.network.graph import DependencyNetwork
 from eda.core.term_networks import of_terms
-from eda.explanation.findings import SURE, Links
-from eda.explanation.parts import Parts
-from eda.explanation.shares import Shares
+from eda.explanation.findings import Findings
+from eda.explanation.sobol import SURE, Links
 from problems.spaces.base import MAX_STATES
+from problems.spaces.types import Row
 from problems.spaces.variables import Variable
 from problems.terms import Terms
-
-if TYPE_CHECKING:
-    from eda.explanation.explanation import Explanation
 
 _MOST_CELLS = 5_000_000  # of the rows that are predicted for the CPDs
 
 
-def joined(explanations: Sequence[Explanation]) -> DependencyNetwork:
+def joined(graphs: Mapping[str, DependencyNetwork]) -> DependencyNetwork:
     """The links of any of several objectives, each as strong as it is in any."""
-    graphs = {each.name: each.network() for each in explanations}
     first, *others = graphs.values()
     if not others:
         return first
@@ -36,20 +31,17 @@ def joined(explanations: Sequence[Explanation]) -> DependencyNetwork:
     return union
 
 
-def network(
-    explanation: Explanation, parts: Parts, shares: Shares, links: Links
-) -> DependencyNetwork:
-    sure, space = links.confidence >= SURE, explanation.space
-    notes = [explanation.verdict, explanation.interactions_verdict]
-    about = {"source": "explanation", "notes": notes}
-    terms = _near_best(explanation, links.pairs[sure])
+def network(found: Findings, best: Row | None, sign: float, notes: list[str]) -> DependencyNetwork:
+    space, (parts, effects, links) = found.space, found.view()
+    sure, about = links.confidence >= SURE, {"source": "explanation", "notes": notes}
+    terms = None if best is None else _near_best(found, best, sign, links.pairs[sure])
     graph = of_terms(terms, space.coded, **about) if terms else None
     if graph is None:
         graph = DependencyNetwork.from_links(parts.names, None, [], **about)
         for name, variable in zip(space.names, getattr(space, "variables", ()), strict=False):
             if name in graph and isinstance(variable, Variable) and variable.size <= MAX_STATES:
                 graph.nodes[name]["states"] = tuple(variable.labels)
-    for name, importance in zip(parts.names, shares.importance.tolist(), strict=True):
+    for name, importance in zip(parts.names, effects.importance.tolist(), strict=True):
         if np.isfinite(importance):
             graph.nodes[name]["importance"] = importance
     for pair, *figures in zip(*(array[sure].tolist() for array in links[:4]), strict=True):
@@ -59,10 +51,10 @@ def network(
     return graph
 
 
-def _near_best(explanation: Explanation, pairs: np.ndarray) -> Terms | None:
+def _near_best(found: Findings, best: Row, sign: float, pairs: np.ndarray) -> Terms | None:
     """The gains that are predicted for changing one variable of the best point, or a linked two."""
-    space, best = explanation.space, explanation.best_row
-    if best is None or space.coded.kind not in ("bits", "categories"):
+    space = found.space
+    if space.coded.kind not in ("bits", "categories"):
         return None
     sizes = space.sizes.astype(int)
     if (sizes.sum() + sizes[pairs].prod(axis=1).sum()) * space.n > _MOST_CELLS:
@@ -74,7 +66,7 @@ def _near_best(explanation: Explanation, pairs: np.ndarray) -> Terms | None:
     variables, states = np.reshape([c for term in terms for c in term], (-1, 2)).astype(int).T
     orders = [len(term) for term in terms]
     rows[np.repeat(np.arange(len(terms)), orders), variables] = states
-    means = explanation.at(rows)[0] * (-1 if explanation.sense == "min" else 1)
+    means = found.model.predict(rows)[0] * found.seen.unit * sign if found.model else 0 * rows[:, 0]
     gain = dict(zip(terms, means[:-1] - means[-1], strict=True))
     weights = [gain[t] - (len(t) > 1 and gain[t[:1]] + gain[t[1:]]) for t in terms]
     starts = np.cumsum([0, *orders])

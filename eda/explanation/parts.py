@@ -58,6 +58,10 @@ class Parts:
             kind if (kind := getattr(holder, "kind", "")) in ("subset", "permutation") else "value"
         )
 
+    def is_log(self, part: int) -> bool:
+        variables, owner = getattr(self.space, "variables", None), self.space.owner
+        return bool(variables and getattr(variables[owner[self.columns(part).start]], "log", False))
+
     def values(self, row: Row, parts: Iterable[int]) -> list[Value]:
         """The value of each of these `parts` at a point; None if it is inactive.
 
@@ -81,6 +85,12 @@ class Parts:
             else:
                 found.append(whole[space.names[owner] if named else column])
         return found
+
+
+def shown(value: Value, digits: int = 4) -> str:
+    if isinstance(value, list):
+        return ", ".join(shown(item, digits) for item in value) or "none"
+    return f"{float(f'{value:.{digits}g}'):.12g}" if isinstance(value, float) else str(value)
 
 
 def _names_in(when: Mapping[str, object] | Sequence[Mapping[str, object]] | None) -> list[str]:

@@ -12,7 +12,7 @@ from itertools import combinations
 import numpy as np
 from scipy.special import chdtrc
 
-from eda.explanation.models.observations import Observations
+from eda.explanation.models.evaluations import Evaluations
 from problems.spaces.types import Rows
 
 #: Degrees of freedom among repeats, without which noise could pass for an interaction.
@@ -23,7 +23,11 @@ _CELLS = 1_000_000
 
 
 class Rectangles:
-    def __init__(self, seen: Observations) -> None:
+    """`residual` is the variance of one evaluation about a model of what was `seen`."""
+
+    def __init__(self, seen: Evaluations, residual: float) -> None:
+        # A few repeats may understate noise, and the model's misfit includes it.
+        self._noise = max(seen.noise, residual)
         self._seen, width = seen, seen.rows.shape[1]
         self._salts = np.random.default_rng(0).integers(2**63, size=(width,)) | 1
         chunks = np.array_split(seen.rows, 1 + seen.rows.size // _CELLS)
@@ -44,14 +48,19 @@ class Rectangles:
         found = [r for own in groups.values() for r in _apart(own[::-1][:_LARGEST_GROUP], a, b)]
         return np.array(found, dtype=int).reshape(-1, 4)
 
-    def doubt(self, corners: np.ndarray, least: float, noise: float) -> float:
+    def p_value(self, corners: np.ndarray, least: float) -> float:
         """The chance of contrasts as large as these without a link; 1 if they are below `least`."""
         contrasts = self._seen.values[corners] @ CORNER_SIGNS
         if not np.any(contrasts**2 / 16 > max(least, 1e-18)):
             return 1.0
-        if not noise:
-            return 0.0
-        weights = 1 / (noise * np.sum(1 / self._seen.counts[corners], axis=1))
+        if not self._seen.scatter:
+            return chance_of_equal_repeats(self._seen)
+        # One stray value makes a large contrast, so the largest is left out.
+        kept = np.argsort(np.abs(contrasts), kind="stable")[:-1]
+        if not len(kept):
+            return 1.0
+        corners, contrasts = corners[kept], contrasts[kept]
+        weights = 1 / (self._noise * np.sum(1 / self._seen.counts[corners], axis=1))
         # Those on the same levels of the two are pooled, which a steady link gains by.
         diagonals = self._whole[corners[:, 3]] - self._whole[corners[:, 0]]
         sides = self._whole[corners[:, 1]] - self._whole[corners[:, 0]]
@@ -59,6 +68,11 @@ class Rectangles:
         pooled = np.bincount(pool, contrasts * weights) ** 2 / np.bincount(pool, weights)
         apart = chdtrc(len(corners), contrasts**2 @ weights)
         return float(min(1, 2 * apart, 2 * chdtrc(len(pooled), pooled.sum())))
+
+
+def chance_of_equal_repeats(seen: Evaluations) -> float:
+    """That all repeats agree, if values were drawn at random. Rounded or counted ones often do."""
+    return float(np.prod(seen.frequencies ** (seen.counts - 1)))
 
 
 def _apart(points: list[int], a: np.ndarray, b: np.ndarray) -> Iterator[tuple[int, ...]]:

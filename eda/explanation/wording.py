@@ -1,46 +1,30 @@
-"""An explanation in sentences, and as plain data."""
+"""An explanation in sentences."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from math import isfinite
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
 import numpy as np
 
-from depnet.data.labels import counted, plain
-from eda.explanation.curves import Curve
-from eda.explanation.findings import LEAST_POINTS, SURE, Findings, Links
-from eda.explanation.models.observations import Observations
-from eda.explanation.parts import Parts
-from eda.explanation.shares import Shares
+from depnet.data.labels import counted
+from eda.explanation.advice import Advice
+from eda.explanation.curves import MOST_CURVES, curve
+from eda.explanation.findings import LEAST_POINTS, Findings
+from eda.explanation.models.evaluations import Evaluations
+from eda.explanation.parts import Parts, shown
+from eda.explanation.sobol import SURE, Links
 from problems.spaces.items.permutation import Permutation
-from problems.spaces.types import Value
-
-if TYPE_CHECKING:
-    from eda.explanation.explanation import Explanation
 
 _SHOWN_EFFECTS, _SHOWN_LINKS = 8, 5
-#: A variable is not worth advice below this much of the average importance.
-_MINOR = 0.15
-#: Nor if its interval reaches below this much of it.
-_DOUBTFUL = 0.04
+_MINOR = 0.15  # of the average importance
+#: On a log scale, a variable that changes the value by this factor always has a line.
+_ABOUT_DOUBLE = 1.7
 _LIKELY = 0.5
 _POOR_FIT = 0.2  # a share of the variance that is unexplained
 
 
 def percent(share: float) -> str:
     return "<0.1%" if 0 < share < 0.001 else f"{share:.{int(0 < share < 0.095)}%}"
-
-
-def shown(value: Value, digits: int = 4) -> str:
-    if isinstance(value, list):
-        return ", ".join(shown(item, digits) for item in value) or "none"
-    return f"{float(f'{value:.{digits}g}'):.12g}" if isinstance(value, float) else str(value)
-
-
-def number(value: float) -> float | None:
-    return float(value) if isfinite(value) else None
 
 
 def verdict(found: Findings, evaluations: int, failures: int) -> str:
@@ -53,27 +37,27 @@ def verdict(found: Findings, evaluations: int, failures: int) -> str:
         return f"The value is the same in all {basis}, so nothing was seen to matter."
     if not found.model:
         return f"Too little data to tell: {basis}, and it takes {LEAST_POINTS} different points."
-    share = percent(np.floor(max(found.skill, 0) * 100) / 100).replace(".0", "")
-    predicts = f"a model of {basis} predicts {share} of the variance of points left out"
-    if found.is_telling:
-        return f"A{predicts[1:]}."
-    luck = ", as luck could" * (found.skill > 0.1)
-    return f"Too little data to tell: {predicts}{luck}.{_of_strays(found.seen)}"
+    if not found.is_telling:
+        return f"Too little data to tell what matters, from {basis}.{_of_strays(found.seen)}"
+    share = percent(np.floor(found.skill * 100) / 100).replace(".0", "")
+    scale = ", on a log scale" * (found.seen.scale.name == "log")
+    return f"A model of {basis} explains {share} of the variance in cross-validation{scale}."
 
 
-def _of_strays(seen: Observations) -> str:
+def _of_strays(seen: Evaluations) -> str:
     strays, gaps = seen.strays, (seen.values - np.median(seen.values)) ** 2
     if not len(strays) or gaps[strays].sum() < gaps.sum() / 2:
         return ""
-    farthest = shown(seen.centre + seen.scale * float(seen.values[strays[0]]))
+    farthest = shown(float(seen.means[strays[0]]))
     few = (
         f"one value, {farthest}" if len(strays) == 1 else f"{len(strays):,} values like {farthest}"
     )
     return f" Most of the variance is in {few}: leave out any that is a mistake or a failure."
 
 
-def interactions_verdict(found: Findings, shares: Shares, links: Links) -> str:
-    sure, ceiling = int(np.sum(links.confidence >= SURE)), found.ceiling(shares)
+def interactions_verdict(found: Findings) -> str:
+    _, shares, links = found.view()
+    sure, ceiling = int(np.sum(links.confidence >= SURE)), found.ceiling
     if found.is_exact:
         return f"{counted(sure, 'link')}, and no other." if sure else "No interaction."
     if sure:
@@ -81,7 +65,7 @@ def interactions_verdict(found: Findings, shares: Shares, links: Links) -> str:
         return f"{counted(sure, 'link')} of confidence {SURE} or more{confirmed}."
     if len(shares.importance) < 2:
         return "No interaction: there is only one variable."
-    if found.rules_out_strong_links(shares):
+    if found.rules_out_strong_links:
         bound = (
             f"no pair is likely to account for over {percent(max(ceiling, 0.001))} of the variance"
         )
@@ -92,65 +76,70 @@ def interactions_verdict(found: Findings, shares: Shares, links: Links) -> str:
     return f"Too little data to tell whether variables interact.{could}"
 
 
-def _advice(explanation: Explanation, parts: Parts, shares: Shares, chosen: list[int]) -> list[str]:
-    """For each chosen part, what to set it to; nothing if it hardly matters."""
-    best, advised = explanation.best_row, explanation.advised_row
-    if best is None or advised is None or not explanation.findings.is_telling:
-        return [""] * len(chosen)
-    lead = "set it to" if explanation.sense else "highest at"
-    texts, least = [], _MINOR * shares.importance.mean()
-    values = parts.values(advised, chosen), parts.values(best, chosen)
-    for part, value, tried in zip(chosen, *values, strict=True):
-        if value is None:
-            text = "not used in the best setting"
-        elif parts.kind(part) == "subset":
-            text = "take it" if value else "leave it out"
-        elif parts.kind(part) == "permutation":
-            text = f"put it at index {value}"
-        else:
-            text = f"{lead} {shown(value)}"
-        text += " (predicted to beat the best so far)" * (shown(value) != shown(tried))
-        if shares.low[part] < _DOUBTFUL * shares.importance.mean():
-            text = "it may not matter"
-        texts.append(text if shares.importance[part] > least else "")
-    return texts
-
-
-def sections(
-    explanation: Explanation, parts: Parts, shares: Shares, links: Links
-) -> dict[str, list[str]]:
-    lines = {
-        "matters": _effect_lines(explanation, parts, shares),
-        "interacts": [explanation.interactions_verdict, *_link_lines(parts, links)],
-        "evidence": [explanation.verdict],
+def sections(found: Findings, advice: Advice, evidence: str) -> dict[str, list[str]]:
+    if not found.is_telling:
+        return {"matters": [evidence]}
+    parts, _, links = found.view()
+    scale = "Logarithmic: effects multiply, so the shares are of the variance of the logarithm."
+    return {
+        "matters": _effect_lines(found, advice),
+        "interacts": [interactions_verdict(found), *_link_lines(parts, links)],
+        **({"scale": [scale]} if found.seen.scale.name == "log" else {}),
+        "evidence": [evidence],
     }
-    if not explanation.findings.is_telling and not links.confirmed.any():
-        lines = {"matters": [explanation.verdict]}
-    return lines | {"note": explanation.notes}
 
 
-def _effect_lines(explanation: Explanation, parts: Parts, shares: Shares) -> list[str]:
-    if not explanation.findings.is_telling:
-        return []
-    importance, low, high = shares[:3]
+def _effect_lines(found: Findings, advice: Advice) -> list[str]:
+    parts, effects, _ = view = found.view()
+    importance, low, high = effects
     ranking = np.argsort(-importance, kind="stable")
-    if len(parts) > _SHOWN_EFFECTS and np.ptp(importance) < 0.01 * importance.mean():
-        return [f"all {len(parts):,} variables alike, {percent(importance.mean())} each"]
-    major = ranking[importance[ranking] > _MINOR * importance.mean()]
-    chosen, rest = major[:_SHOWN_EFFECTS].tolist(), ranking[min(len(major), _SHOWN_EFFECTS) :]
-    cells = [(parts.label(p), percent(importance[p]), _range(low[p], high[p])) for p in chosen]
-    a, b, c = (max(map(len, column)) for column in zip(("", "", ""), *cells, strict=True))
+    clear, unclear = ranking[effects.is_clear[ranking]], ranking[~effects.is_clear[ranking]]
+    ratios = _ratios(found, clear[:MOST_CURVES].tolist())
+    if len(clear) > _SHOWN_EFFECTS and np.ptp(importance) < 0.01 * importance.mean():
+        each = f"{percent(importance.mean())}{_factor(ratios.get(clear[0]))} each"
+        return [f"all {len(parts):,} variables alike, {each}"]
+    chosen = [
+        part
+        for place, part in enumerate(clear.tolist())
+        if place < _SHOWN_EFFECTS or ratios.get(part, 1) > _ABOUT_DOUBLE
+    ]
+    cells = [
+        (parts.label(p), percent(importance[p]), _range(low[p], high[p]), _factor(ratios.get(p)))
+        for p in chosen
+    ]
+    a, b, c, d = (max(map(len, column)) for column in zip(("",) * 4, *cells, strict=True))
     lines = [
-        f"{name:{a}}  {share:>{b}}{reach:{c}}  {advice}".rstrip()
-        for (name, share, reach), advice in zip(
-            cells, _advice(explanation, parts, shares, chosen), strict=True
+        f"{name:{a}}  {share:>{b}}{reach:{c}}{factor:{d}}  {text}".rstrip()
+        for (name, share, reach, factor), text in zip(
+            cells, advice.texts(view, chosen), strict=True
         )
     ]
-    if len(rest):
-        others = ", ".join(map(parts.label, rest)) if len(rest) < 5 else f"{len(rest):,} more"
-        most = percent(importance[rest[0]])
-        lines.append(f"{others}: {most}{' or less' * (len(rest) > 1 and '<' not in most)}")
+    if len(rest := clear[~np.isin(clear, chosen)]):
+        lines.append(f"{_names(parts, rest)}: {_at_most(importance[rest].max())}")
+    if len(unclear):
+        most = high[unclear].max()
+        effect = f"no clear effect ({_at_most(most)}{' each' * (len(unclear) > 1)})"
+        lines.append(f"{_names(parts, unclear)}: {effect if most else 'no effect'}")
     return lines
+
+
+def _ratios(found: Findings, chosen: list[int]) -> dict[int, float]:
+    """On a log scale, the factor by which each part changes the value over its range."""
+    if found.seen.scale.name != "log":
+        return {}
+    return {part: own.ratio for part in chosen if (own := curve(found, found.view().parts, part))}
+
+
+def _factor(ratio: float | None) -> str:
+    return f"  a factor of {shown(ratio, 2 if ratio > 1.1 else 3)}" if ratio else ""
+
+
+def _names(parts: Parts, chosen: np.ndarray) -> str:
+    return ", ".join(map(parts.label, chosen)) if len(chosen) < 6 else f"{len(chosen):,} variables"
+
+
+def _at_most(share: float) -> str:
+    return f"at most {percent(max(share, 0.001))}"
 
 
 def _range(low: float, high: float) -> str:
@@ -189,50 +178,3 @@ def _link_lines(parts: Parts, links: Links) -> Iterator[str]:
             f"{a} with {b}: {percent(links.strength[at])} of the variance, "
             f"confidence {links.confidence[at]:.2f}{tested}"
         )
-
-
-def effect_entries(
-    explanation: Explanation, parts: Parts, shares: Shares, curves: Mapping[int, Curve | None]
-) -> list[dict[str, object]]:
-    chosen, row = list(curves), explanation.advised_row
-    best = [None] * len(chosen) if row is None else parts.values(row, chosen)
-    return [
-        {
-            "name": parts.label(part),
-            **{key: number(getattr(shares, key)[part]) for key in ("importance", "low", "high")},
-            "setting": _for_json(value),
-            "advice": advice or None,
-            "curve": found and _curve_entry(found),
-        }
-        for (part, found), value, advice in zip(
-            curves.items(), best, _advice(explanation, parts, shares, chosen), strict=True
-        )
-    ]
-
-
-def _curve_entry(curve: Curve) -> dict[str, object]:
-    is_numeric = curve.is_ordered and all(type(plain(v)) in (int, float) for v in curve.levels)
-    return {
-        "levels": [plain(level) if is_numeric else shown(level) for level in curve.levels],
-        "numeric": is_numeric,
-        **{key: list(map(number, getattr(curve, key))) for key in ("mean", "low", "high")},
-    }
-
-
-def link_entries(parts: Parts, links: Links, most: int | None) -> list[dict[str, object]]:
-    return [
-        {
-            "a": parts.label(a),
-            "b": parts.label(b),
-            **dict(zip(Links._fields[1:], rest, strict=True)),
-        }
-        for (a, b), *rest in zip(*(array[:most].tolist() for array in links), strict=True)
-    ]
-
-
-def _for_json(value: Value) -> object:
-    if isinstance(value := plain(value), list | tuple):
-        return list(map(_for_json, value))
-    if isinstance(value, float):
-        return number(value)
-    return value if isinstance(value, str | int | None) else str(value)

@@ -12,7 +12,7 @@ import pandas as pd
 from depnet.io.tables.writing import csv_text
 from eda.campaigns.leaders import Leader
 from eda.campaigns.plan import MAX_COUNT, Plan, plan_round
-from eda.explanation.wording import shown
+from eda.explanation.parts import shown
 from eda.explorer.fields import whole_box
 from eda.reports.cards import explanation_card
 from eda.reports.page import run_data

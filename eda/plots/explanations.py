@@ -13,8 +13,8 @@ from depnet.drawing.figures import name_ticks
 from depnet.drawing.lettering import drawable, text_style
 from depnet.drawing.palette import CATEGORIES, FAINT, INK, MUTED
 from eda.explanation import Explanation
-from eda.explanation.findings import SURE
-from eda.explanation.wording import shown
+from eda.explanation.parts import shown
+from eda.explanation.sobol import SURE
 from eda.plots.axes import axes, legend, set_title, tidy
 from eda.runtime.result import Result
 from problems.checks import unknown, whole_number
@@ -62,7 +62,7 @@ def effects(
             ax.annotate(text, (end, row), (6, 0), textcoords="offset points", **style)
     name_ticks(ax.yaxis, rows, drawable([each["name"] for each in listed]))
     ax.set(xlim=(0, 1.3 * high.max() or 100), ylim=(len(rows) - 0.5, -0.5))
-    _label(ax, "x", f"share of the variance of {drawable([explanation.name])[0]} (%)")
+    _label(ax, "x", _shares_of(explanation))
     _say(ax, explanation.verdict)
     return tidy(ax, "x")
 
@@ -94,8 +94,7 @@ def effect(
     if curve.attrs["ordered"] and curve.index.dtype.kind in "iuf":
         ax.fill_between(curve.index, curve["low"], curve["high"], color=CATEGORIES[0], alpha=0.18)
         ax.plot(curve["mean"], color=CATEGORIES[0], marker="o", ms=3)
-        if curve.index[0] > 0 and curve.index[-1] > 10 * curve.index[len(curve) // 2]:
-            ax.set_xscale("log")
+        ax.set_xscale("log" if curve.attrs["log"] else "linear")
     else:
         places = np.arange(len(curve))
         ax.vlines(places, curve["low"], curve["high"], color=CATEGORIES[0], alpha=0.35, lw=5)
@@ -144,7 +143,7 @@ def interactions(
     name_ticks(ax.yaxis, rows, [f"{text[a]} with {text[b]}" for a, b, *_ in links.to_numpy()])
     longest = links["strength"].to_numpy().max(initial=0.01)
     ax.set(xlim=(0, 150 * longest), ylim=(max(len(rows), 1) - 0.5, -0.5))
-    _label(ax, "x", f"share of the variance of {drawable([explanation.name])[0]} (%)")
+    _label(ax, "x", _shares_of(explanation))
     _say(ax, explanation.interactions_verdict)
     return tidy(ax, "x")
 
@@ -192,6 +191,11 @@ def _explanation(run: Result | Explanation, objective: str | None) -> Explanatio
     if objective not in (None, run.name):
         raise unknown("objective", objective, [run.name])
     return run
+
+
+def _shares_of(explanation: Explanation) -> str:
+    log = "log " * (explanation.scale == "log")
+    return f"share of the variance of {log}{drawable([explanation.name])[0]} (%)"
 
 
 def _label(ax: Axes, axis: str, text: str) -> None:

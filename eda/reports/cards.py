@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from eda.core.population import Population
-from eda.explanation.parts import Parts
-from eda.explanation.wording import shown
+from eda.explanation.parts import Parts, shown
 from problems.spaces.base import SearchSpace
 from problems.spaces.types import Row
 

@@ -184,7 +184,7 @@ class Result:
             return self._search_network
         from eda.explanation.networks import joined
 
-        return joined([self.explanation(name) for name in self.objectives])
+        return joined({name: self.explanation(name).network() for name in self.objectives})
 
     def _search_knows_better(self) -> bool:
         """Probed or stated terms need no model, and a long search has one of the good points."""

@@ -33,7 +33,9 @@ class Scale(NamedTuple):
         return np.where(self.sign * scaled < 0, 0.0, scaled)
 
 
-def learn_scale(values: np.ndarray, log_evidence: Callable[[np.ndarray], float]) -> Scale:
+def learn_scale(
+    values: np.ndarray, log_evidence: Callable[[np.ndarray], float], odds_on_linear: float = 1.0
+) -> Scale:
     """The scale on which the values are most probable (Box and Cox 1964).
 
     `log_evidence` gives a model's log marginal likelihood of targets of mean 0 and variance 1.
@@ -48,7 +50,8 @@ def learn_scale(values: np.ndarray, log_evidence: Callable[[np.ndarray], float])
     def log_density(scale: Scale) -> float:
         scaled = scale.forward(relative)
         log_slopes = -np.log(np.abs(relative)) * (scale.name == "log") - np.log(scaled.std())
-        return log_evidence((scaled - scaled.mean()) / scaled.std()) + float(log_slopes.sum())
+        log_weight = log_slopes.sum() + np.log(odds_on_linear) * (scale is linear)
+        return log_evidence((scaled - scaled.mean()) / scaled.std()) + float(log_weight)
 
     return max(linear, linear._replace(name="log"), key=log_density)
 

@@ -148,6 +148,14 @@ def test_one_effect_is_the_mean_at_each_level(ax, trade_off):
     np.testing.assert_allclose(ax.lines[0].get_ydata(), [0.5, 1.5, 2.5, 3.5], atol=0.02)
 
 
+@pytest.mark.parametrize("log", [True, False])
+def test_a_log_variable_is_drawn_on_a_log_axis(ax, log):
+    space = eda.Space({"load": eda.Real(1, 5, log=log)})
+    runs = space.frame(space.design(8, np.random.default_rng(0))).eval("y = load")
+    plots.effect(eda.explain(space, runs, "y"), "load", ax=ax)
+    assert (ax.get_xscale() == "log") == log
+
+
 def test_the_surest_pair_is_drawn_first(ax, trade_off):
     plots.interactions(trade_off, objective="time", ax=ax)
     assert texts(ax.get_yticklabels())[0] == "b with c"

@@ -1,1 +1,1 @@
-"""Regression models of an objective, whose variance splits among variables and pairs."""
+"""The objective in a form whose variance can be split: the surrogate, or a sparse expansion."""

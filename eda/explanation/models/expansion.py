@@ -1,4 +1,4 @@
-"""An objective as a short sum of products of features, whether it was fitted or is known."""
+"""A sparse polynomial chaos expansion: a short sum of products of features, fitted or known."""
 
 from __future__ import annotations
 
@@ -7,9 +7,9 @@ from itertools import combinations
 
 import numpy as np
 
-from eda.explanation.models.basis import Basis
-from eda.explanation.models.observations import Observations
-from eda.explanation.models.variance import Z90, Decomposition, Energy, Prediction
+from eda.explanation.models.decomposition import Components, Decomposition
+from eda.explanation.models.evaluations import Evaluations
+from eda.surrogate.anova.basis import OrthonormalBasis
 from problems.spaces.base import SearchSpace
 from problems.spaces.types import Rows
 from problems.terms import Terms
@@ -38,11 +38,10 @@ class Expansion:
     covariance: of the coefficients; None if they are exact.
     support:    for each term, the chance that it is really there.
     residual:   the variance of one evaluation about the sum.
-    widening:   what intervals were multiplied by, to hold 90% of the points left out.
     unseen:     the largest variance that a term could have and yet be missed.
     """
 
-    basis: Basis
+    basis: OrthonormalBasis
     terms: np.ndarray
     coefficients: np.ndarray
     covariance: np.ndarray | None
@@ -52,16 +51,14 @@ class Expansion:
     unseen: float = 0.0
     skill: float = np.nan
 
-    def predict(self, rows: Rows) -> Prediction:
+    def predict(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
         step, means, variances = max(1, _CELLS // len(self.terms)), [], []
         for at in range(0, len(rows), step):
             values = design(self.basis.features(rows[at : at + step]), self.terms)
             means.append(values @ self.coefficients)
             doubt = 0 * values[:, :1] if self.covariance is None else values @ self.covariance
-            variances.append(np.sum(doubt * values, axis=1).clip(0) + self.residual)
-        mean, variance = np.concatenate(means), np.concatenate(variances)
-        reach = self.widening * Z90 * np.sqrt(variance) + _ROUNDING
-        return Prediction(mean, mean - reach, mean + reach)
+            variances.append(np.sum(doubt * values, axis=1).clip(0))
+        return np.concatenate(means), np.concatenate(variances)
 
     def main_effect(self, column: int) -> tuple[np.ndarray, np.ndarray]:
         span, last = self.basis.span(column), self.terms[:, -1]
@@ -73,7 +70,7 @@ class Expansion:
         mean[places] = self.coefficients[chosen]
         if self.covariance is not None:
             covariance[np.ix_(places, places)] = self.covariance[np.ix_(chosen, chosen)]
-        return mean, covariance * self.widening**2
+        return mean, covariance
 
     def decomposition(self) -> Decomposition:
         n, learned = len(self.basis), self.coefficients**2
@@ -81,37 +78,28 @@ class Expansion:
         doubt = doubt * self.widening**2
         owners = np.append(self.basis.owner, NOTHING)[self.terms]
 
-        def energy(term: np.ndarray, group: np.ndarray, count: int) -> Energy:
-            sums = [np.bincount(group, of[term], count)[None] for of in (learned, doubt, doubt**2)]
-            return Energy(sums[0], sums[1], np.maximum(sums[1] ** 2 / (sums[2] + 1e-300), 1))
-
+        terms = Components(learned[None], doubt[None], doubt[None], 0 * doubt[None])
         term, place = np.nonzero(owners != NOTHING)
-        columns = energy(term, owners[term, place], n)
+        columns = terms.of(term).summed(owners[term, place], n)
         first, second = np.transpose([(0, 0), *combinations(range(owners.shape[1]), 2)])[:, 1:]
         term, place = np.nonzero(owners[:, first] != NOTHING)
         keys = owners[term, first[place]] * n + owners[term, second[place]]
         keys, pair = np.unique(keys, return_inverse=True)
         support = np.zeros(len(keys))
         np.maximum.at(support, pair, self.support[term])
-        return Decomposition(
-            np.array([np.sum((learned + doubt)[1:])]),
-            columns,
-            np.column_stack(np.divmod(keys, n)),
-            energy(term, pair, len(keys)),
-            support,
-            np.zeros((1, len(keys))),
-            unseen=self.unseen,
-        )
+        pairs, joint = np.column_stack(np.divmod(keys, n)), terms.of(term).summed(pair, len(keys))
+        total = terms.expected[:, 1:].sum(axis=1, keepdims=True)
+        return Decomposition(total, columns, pairs, joint, support, self.unseen)
 
 
-def expanded(known: Terms, space: SearchSpace, seen: Observations, sign: float) -> Expansion | None:
+def expanded(known: Terms, space: SearchSpace, seen: Evaluations, sign: float) -> Expansion | None:
     """`sign` times the `known` sum, with the constant that fits `seen`. None if it is too long."""
     orders, widest = np.diff(known.starts), int(space.sizes.max())
     counted = ~known.hard & (orders > 0)
     products = np.sum(float(widest) ** orders[counted].clip(max=64)) + space.n * widest**2
     if space.n > _MOST_COLUMNS or products > _MOST_PRODUCTS:
         return None
-    basis = Basis(space, space.free)
+    basis = OrthonormalBasis(space, space.free)
     # "Is in this state" is a constant plus a few of the column's own features.
     options = np.full((space.n, widest), NOTHING)
     amounts = np.zeros((space.n, widest, widest))
@@ -136,12 +124,12 @@ def expanded(known: Terms, space: SearchSpace, seen: Observations, sign: float) 
             np.ravel(known.weights[chosen, None] * amounts[columns, states, picks].prod(-1))
         )
     terms, places = np.unique(np.vstack(tables), axis=0, return_inverse=True)
-    coefficients = np.bincount(places.ravel(), np.concatenate(weights)) * sign / (seen.scale or 1)
+    coefficients = np.bincount(places.ravel(), np.concatenate(weights)) * sign / seen.unit
     kept = np.abs(coefficients) > _ROUNDING * np.abs(coefficients[1:]).max(initial=0)
     kept[0] = True
     model = Expansion(basis, terms[kept], coefficients[kept], None, np.ones(kept.sum()), skill=1.0)
     latest = seen[np.arange(len(seen))[-200:]]
-    errors = latest.values - model.predict(latest.rows).mean
+    errors = latest.values - model.predict(latest.rows)[0]
     model.coefficients[0] += errors.mean()
     model.residual = float(errors.var())
     return model

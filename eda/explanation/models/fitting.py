@@ -1,55 +1,91 @@
-"""Choose and fit a model at a bounded cost, however many points and variables there are."""
+"""Choose the scale and the model, and fit it at a bounded cost, however large the run."""
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
-from eda.explanation.models.basis import BAND_ENDS, Basis
-from eda.explanation.models.checking import Check, checked
+from eda.explanation.models.decomposition import Model
+from eda.explanation.models.evaluations import Evaluations, spread_order
 from eda.explanation.models.expansion import Expansion
-from eda.explanation.models.kernel import Gram
-from eda.explanation.models.observations import Observations, spread_order
-from eda.explanation.models.posterior import VariancePosterior
-from eda.explanation.models.process import AveragedProcess
+from eda.explanation.models.process import AveragedProcess, observations
 from eda.explanation.models.regression import MOST_FEATURES, TermSelection
-from eda.explanation.models.variance import FittedObjective
+from eda.explanation.models.validation import Validation, validated
+from eda.surrogate.anova import sampling
+from eda.surrogate.anova.basis import BAND_ENDS, OrthonormalBasis
+from eda.surrogate.anova.kernel import Anova
+from eda.surrogate.transforms import Scale, learn_scale
 from problems.spaces.base import SearchSpace
+from problems.spaces.types import Rows
 
 #: A process costs columns times points squared. These bound that, and the points, while its
-#: variances are drawn and when it is conditioned on more points afterwards.
-_DRAWING, _CONDITIONING = (3e6, 320), (1e7, 1000)
+#: hyperparameters are drawn and when it is conditioned on more points afterwards.
+_DRAWING, _CONDITIONING = (3e6, 320), (6e6, 800)
 _MOST_PROCESS_COLUMNS = 128
 #: Steps of the chain: as many as this much work allows, within these bounds.
 _CHAIN_WORK, _STEPS = 1.6e7, (24, 72)
-_DRAWS, _DRAWS_CONDITIONED = 24, 4  # the most that are kept
+_DRAWS, _DRAWS_WORK = 24, 1.2e7  # the most that are kept; as many as this much work allows
 #: For a regression: the most points, and the most points times features.
 _MOST_POINTS, _MOST_CELLS = 10_000, 12_000_000
 _LEFT_OUT, _MOST_LEFT_OUT = 5, 1000  # one point in this many, up to this many
-_NEARLY_EXACT = 0.999  # skill
+_GOOD, _NEARLY_EXACT, _EXACT = 0.8, 0.999, 0.999999  # skills
+_ODDS_ON_LINEAR = 20.0
+#: The points by which a process, or at least a regression, judges a scale.
+_FOR_SCALE = 120, 1000
 
 
-def fit(space: SearchSpace, seen: Observations) -> FittedObjective:
+def fit(space: SearchSpace, rows: Rows, values: np.ndarray) -> tuple[Evaluations, Model]:
+    """A model, and the evaluations on its scale.
+
+    The evidence for a logarithm may rest on small values that are only noise about 0, so the
+    logarithm must also be explained well, or no worse than the values themselves.
+    """
+    seen = Evaluations.of(rows, values)
+    linear, sizes = _fit(space, seen), seen.scale.sign * values
+    if linear.skill > _EXACT or not 0 < sizes.min() < sizes.max() / 2:
+        return seen, linear
+    if (scale := _likelier_scale(space, seen)).name == "linear":
+        return seen, linear
+    logarithms = Evaluations.of(rows, values, scale)
+    log = _fit(space, logarithms)
+    return (logarithms, log) if log.skill > min(linear.skill, _GOOD) else (seen, linear)
+
+
+def _likelier_scale(space: SearchSpace, seen: Evaluations) -> Scale:
+    basis = _basis(space, seen)
+    seen = seen.thinned(space, max(_FOR_SCALE[1], 2 * len(basis.owner)))
+    if is_small := _suits_a_process(basis, seen):
+        seen = _spread(basis, seen, _FOR_SCALE[0])
+
+    def log_evidence(targets: np.ndarray) -> float:
+        if not is_small:
+            return TermSelection(basis, replace(seen, values=targets)).select().log_evidence
+        data = observations(basis, replace(seen, values=targets, scatter=0.0))
+        kernel, theta = sampling.mode(Anova(basis), data, np.random.default_rng(0))
+        return sampling.process_of(kernel).log_posterior(theta, data)[0]
+
+    return learn_scale(seen.means, log_evidence, _ODDS_ON_LINEAR)
+
+
+def _fit(space: SearchSpace, seen: Evaluations) -> Model:
+    """A process for few points, a regression for many columns, and otherwise the better of both."""
     rng = np.random.default_rng(0)
     basis = _basis(space, seen)
     seen = seen.thinned(space, min(_MOST_POINTS, _MOST_CELLS // len(basis.owner)))
-    has_process = len(basis) <= _MOST_PROCESS_COLUMNS
-    if has_process and len(seen) <= _points(basis, *_DRAWING):
+    if _suits_a_process(basis, seen):
         return _process(basis, seen, rng)
-    order = rng.permutation(len(seen))
-    test, train = map(seen.__getitem__, np.split(order, [_count_left_out(len(seen))]))
+    left_out = min(max(len(seen) // _LEFT_OUT, 2), _MOST_LEFT_OUT)
+    test, train = map(seen.__getitem__, np.split(rng.permutation(len(seen)), [left_out]))
     regression = _regression(basis, train, test)
-    if not has_process or regression.skill > _NEARLY_EXACT:
+    if len(basis) > _MOST_PROCESS_COLUMNS or regression.skill > _NEARLY_EXACT:
         return regression
     process = _process(basis, train, rng)
-    process.skill = _check(process, test).skill
+    process.skill = _validated(process, test).skill
     return process if process.skill > regression.skill else regression
 
 
-def _count_left_out(count: int) -> int:
-    return min(max(count // _LEFT_OUT, 2), _MOST_LEFT_OUT)
-
-
-def _basis(space: SearchSpace, seen: Observations) -> Basis:
+def _basis(space: SearchSpace, seen: Evaluations) -> OrthonormalBasis:
     """With very many columns, only those that go with the values, and only smooth curves."""
     columns = space.free
     if len(columns) > MOST_FEATURES:
@@ -59,38 +95,45 @@ def _basis(space: SearchSpace, seen: Observations) -> Basis:
         hints = np.abs(first.values @ places) / (np.linalg.norm(places, axis=0) + 1e-9)
         columns = np.sort(columns[np.argsort(-hints, kind="stable")[:MOST_FEATURES]])
     degree = MOST_FEATURES // max(1, space.is_ordered[columns].sum())
-    return Basis(space, columns, int(np.clip(degree, BAND_ENDS[0], BAND_ENDS[-1])))
+    return OrthonormalBasis(space, columns, int(np.clip(degree, BAND_ENDS[0], BAND_ENDS[-1])))
 
 
-def _points(basis: Basis, work: float, most: int) -> int:
+def _suits_a_process(basis: OrthonormalBasis, seen: Evaluations) -> bool:
+    return len(basis) <= _MOST_PROCESS_COLUMNS and len(seen) <= _points(basis, *_DRAWING)
+
+
+def _points(basis: OrthonormalBasis, work: float, most: int) -> int:
     return min(most, int(np.sqrt(work / len(basis))))
 
 
-def _process(basis: Basis, seen: Observations, rng: np.random.Generator) -> AveragedProcess:
+def _spread(basis: OrthonormalBasis, seen: Evaluations, count: int) -> Evaluations:
+    features = basis.features(seen.rows)[:, basis.joint] * basis.spectrum[basis.joint] ** 0.5
+    return seen[spread_order(features, count)]
+
+
+def _process(
+    basis: OrthonormalBasis, seen: Evaluations, rng: np.random.Generator
+) -> AveragedProcess:
     few = _points(basis, *_DRAWING)
     if len(seen) > few:
-        features = basis.features(seen.rows)[:, basis.joint] * basis.spectrum[basis.joint] ** 0.5
-        seen = seen[spread_order(features, _points(basis, *_CONDITIONING))]
-    gram = Gram(basis, seen[np.arange(min(few, len(seen)))])
-    posterior = VariancePosterior(gram, rng)
-    count = len(gram.seen)
+        seen = _spread(basis, seen, _points(basis, *_CONDITIONING))
+    data = observations(basis, seen[np.arange(min(few, len(seen)))])
+    count = len(data.targets)
     steps = int(np.clip(_CHAIN_WORK / count**2 / (len(basis) + count / 15), *_STEPS))
-    draws = posterior.draws(posterior.mode(), steps)[:: -max(2, steps // _DRAWS)]
-    if len(seen) > few:
-        gram, draws = Gram(basis, seen), draws[:: len(draws) // _DRAWS_CONDITIONED]
-    return AveragedProcess(gram, draws)
+    chain = sampling.draws(Anova(basis), data, steps, rng)
+    kept = int(np.clip(_DRAWS_WORK / len(seen) ** 2 / len(basis), 3, min(_DRAWS, steps // 2)))
+    return AveragedProcess(seen, chain[:: -(steps // kept)][:kept])
 
 
-def _regression(basis: Basis, train: Observations, test: Observations) -> Expansion:
-    selection = TermSelection(basis, train)
-    selection.select()
+def _regression(basis: OrthonormalBasis, train: Evaluations, test: Evaluations) -> Expansion:
+    selection = TermSelection(basis, train).select()
     before = selection.expansion()
     selection.take(test)
-    model = selection.expansion(test.values - before.predict(test.rows).mean)
-    model.skill, model.widening = _check(before, test)
+    model = selection.expansion(test.values - before.predict(test.rows)[0])
+    model.skill, model.widening = _validated(before, test)
     return model
 
 
-def _check(model: FittedObjective, test: Observations) -> Check:
-    mean, _, high = model.predict(test.rows)
-    return checked(model.basis, test, test.values - mean, high - mean)
+def _validated(model: Model, test: Evaluations) -> Validation:
+    mean, variance = model.predict(test.rows)
+    return validated(model.basis, test, test.values - mean, variance + model.residual)

@@ -1,181 +1,155 @@
-"""A Gaussian process averaged over its variances: the model for up to hundreds of points."""
+"""The functional ANOVA of the surrogate, averaged over posterior draws of its hyperparameters."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import cached_property
 from statistics import fmean
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from eda.explanation.models.checking import checked
-from eda.explanation.models.kernel import CONSTANT, Gram, Solved, Variances
-from eda.explanation.models.variance import Z90, Decomposition, Energy, Prediction
+from eda.explanation.models.decomposition import Components, Decomposition
+from eda.explanation.models.evaluations import Evaluations
+from eda.explanation.models.validation import validated
+from eda.surrogate.anova.basis import OrthonormalBasis
+from eda.surrogate.anova.kernel import CONSTANT, Anova, Variances
+from eda.surrogate.anova.sampling import Draw, process_of
+from eda.surrogate.features import Features
+from eda.surrogate.process import Observations, Posterior
 from problems.spaces.types import Rows
 
-_CELLS = 2_000_000  # of the kernels between new points and observed ones, at a time
+_LEAST_MISFIT = 1e-6
+_CELLS = 4_000_000  # of the columns' kernels of new points with observed ones, at a time
 _NOTICED = 8.0  # the chi-square, beyond its degrees of freedom, at which a pair stands out
-#: The support of a link that noise may have made, the own parts over which it rises to 1, and the
-#: skill from which it is 1 anyway.
-_IF_MAYBE_NOISE, _OWN_PART, _NO_ROOM_FOR_NOISE = 0.75, (0.2, 0.4), 0.97
 _MOST_HIDDEN = 2.0
-_FEW_STRAYS = 3  # a link must not rest on so few points
+
+
+def observations(basis: OrthonormalBasis, seen: Evaluations) -> Observations:
+    """Repeats measure the noise, so what the process learns as noise is its misfit."""
+    noise = _LEAST_MISFIT + seen.noise / seen.counts
+    return Observations(basis(seen.rows), seen.values, known_noise=noise)
 
 
 class AveragedProcess:
-    def __init__(self, gram: Gram, draws: list[Variances]) -> None:
-        self.basis, self._gram = gram.basis, gram
-        solved = [(variances, gram.solve(variances)) for variances in draws]
-        self._draws = [(variances, own) for variances, own in solved if own]
-        self.residual = fmean(float(gram.nugget(variances, 1)) for variances in draws)
-        errors, variances = self.left_out
-        self.skill, excess = checked(self.basis, gram.seen, errors, Z90 * np.sqrt(variances))
-        # The variances have bent to those very points, which hides about as much again.
+    def __init__(self, seen: Evaluations, draws: list[Draw]) -> None:
+        self._kernel, self.basis = draws[0][0], draws[0][0].basis
+        data = observations(self.basis, seen)
+        self._inputs = data.inputs
+        self._draws = [process_of(kernel).posterior(theta, data) for kernel, theta in draws]
+        self._variances = [
+            kernel.variances(draw.values)
+            for (kernel, _), draw in zip(draws, self._draws, strict=True)
+        ]
+        known = _LEAST_MISFIT + seen.noise
+        self.residual = fmean(draw.amplitude * (draw.noise + known) for draw in self._draws)
+        self.errors, variances = self._left_out()
+        self.skill, excess = validated(self.basis, seen, self.errors, variances)
+        # The hyperparameters have bent to those very points, which hides about as much again.
         self.widening = excess * min(excess, _MOST_HIDDEN)
 
-    @cached_property
-    def left_out(self) -> tuple[np.ndarray, np.ndarray]:
+    def _left_out(self) -> tuple[np.ndarray, np.ndarray]:
         """The error and the variance of each point's prediction from all the others.
 
-        The variances were drawn with that point in, so each draw is weighted as if it had not
-        been (Gelfand, Dey and Chang 1992).
+        The draws were made with that point in, so each is weighted as if it had not been (Gelfand,
+        Dey and Chang 1992).
         """
-        precisions = np.array([solved.inverse.diagonal() for _, solved in self._draws])
-        errors = np.array([solved.alpha for _, solved in self._draws]) / precisions
-        surprises = (errors**2 * precisions - np.log(precisions)) / 2
+        errors, variances = np.swapaxes([draw.leave_one_out() for draw in self._draws], 0, 1)
+        surprises = (errors**2 / variances + np.log(variances)) / 2
         weights = np.exp(surprises - surprises.max(axis=0))
         error = np.average(errors, axis=0, weights=weights)
-        return error, np.average(1 / precisions + (errors - error) ** 2, axis=0, weights=weights)
+        return error, np.average(variances + (errors - error) ** 2, axis=0, weights=weights)
 
-    def moments(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-        """The mean and the variance of one more evaluation of each row."""
-        gram, found = self._gram, []
-        step = max(1, _CELLS // (len(gram.seen) * max(len(self.basis), len(self._draws))))
+    def predict(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+        step, found = max(1, _CELLS // len(self._inputs) // len(self.basis)), []
         for at in range(0, len(rows), step):
-            features, means, spreads = self.basis.features(rows[at : at + step]), [], []
-            covariances = gram.between(features, [variances for variances, _ in self._draws])
-            for (variances, solved), (across, own) in zip(self._draws, covariances, strict=True):
-                left = own - np.sum((across @ solved.inverse) * across, axis=1)
-                means.append(across @ solved.alpha)
-                spreads.append(left.clip(0) + gram.nugget(variances, 1))
-            found.append([np.mean(means, axis=0), np.mean(spreads, axis=0) + np.var(means, axis=0)])
+            inputs = self.basis(rows[at : at + step])
+            means, variances = np.swapaxes([draw.at(inputs)[1:3] for draw in self._draws], 0, 1)
+            found.append([means.mean(axis=0), variances.mean(axis=0) + means.var(axis=0)])
         mean, variance = np.hstack(found)
         return mean, variance
 
-    def predict(self, rows: Rows) -> Prediction:
-        mean, variance = self.moments(rows)
-        reach = self.widening * Z90 * np.sqrt(variance)
-        return Prediction(mean, mean - reach, mean + reach)
-
     def main_effect(self, column: int) -> tuple[np.ndarray, np.ndarray]:
         span, means, covariances = self.basis.span(column), [], []
-        features = np.insert(self._gram.features[:, span], 0, 1, axis=1)
-        for variances, solved in self._draws:
-            prior = np.r_[CONSTANT, self._gram.mains(variances)[span]]
-            across = features * prior
-            means.append(solved.alpha @ across)
-            covariances.append(np.diag(prior) - across.T @ solved.inverse @ across)
+        features = np.insert(self._inputs.basis[:, span], 0, 1, axis=1)
+        for draw, variances in zip(self._draws, self._variances, strict=True):
+            prior = np.r_[CONSTANT, variances.mains[span]]
+            whitened = draw.factor.whiten(features * prior)
+            means.append(draw.alpha @ features * prior)
+            covariances.append(draw.amplitude * (np.diag(prior) - whitened.T @ whitened))
         among = np.cov(means, rowvar=False, bias=True)
-        return np.mean(means, axis=0), (np.mean(covariances, axis=0) + among) * self.widening**2
+        return np.mean(means, axis=0), np.mean(covariances, axis=0) + among
 
     def decomposition(self) -> Decomposition:
-        basis, gram = self.basis, self._gram
-        squared = gram.triangles(gram.joint_blocks(gram.features, power=1))
-        parts = zip(*(self._split(squared, *draw) for draw in self._draws), strict=True)
-        total, columns, joint, of_mains, of_pairs, chance, own = (
-            np.array(part).clip(1e-18) for part in parts
+        d = len(self.basis)
+        parts = Components(
+            *np.swapaxes(list(map(self._components, self._draws, self._variances)), 0, 1)
         )
-        first, second = np.triu_indices(len(basis), 1)
-        spectrum = basis.spectrum / basis.activity[basis.owner]
-        widths = 1 / np.bincount(basis.owner, spectrum**2)
-        # Doubt is largest in the coefficients of lowest order, and spread thinly over the rest.
-        of_pairs *= (1 - np.eye(len(basis))) / np.outer(widths, widths)
-        of_mains = np.maximum(of_mains / widths, of_pairs.max(axis=2))
-        joint, of_pairs = joint[..., first, second], of_pairs[:, first, second]
-        return Decomposition(
-            total.sum(axis=1),
-            Energy(columns[:, 0], columns[:, 1], np.maximum(columns[:, 1] / of_mains, 1)),
-            np.column_stack([first, second]),
-            Energy(joint[:, 0], joint[:, 1], np.maximum(joint[:, 1] / of_pairs, 1)),
-            self._support(own[:, first, second].sum(axis=0) / joint[:, 0].sum(axis=0)),
-            chance[:, first, second],
-            self._unseen(widths),
-        )
+        pairs = np.column_stack(np.triu_indices(d, 1))
+        columns, joint = parts.of(slice(1, d + 1)), parts.of(slice(d + 1, None))
+        total = parts.expected[:, :1]
+        return Decomposition(total, columns, pairs, joint, np.ones(len(pairs)), self._unseen())
 
-    def _support(self, own: np.ndarray) -> np.ndarray:
-        """`own` is the part of each pair's variance that involves no third column.
+    def _components(self, draw: Posterior, variances: Variances) -> np.ndarray:
+        """The fields of `Components` for the whole objective, each column and each pair.
 
-        Uneven noise can pass for the rest, unless repeats or the fit show that there is none.
+        A coefficient of prior variance v on the feature f has mean v f'alpha and variance
+        v - v² f'C⁻¹f. Sums of their squares are therefore quadratic forms in `_PowerKernels`.
         """
-        seen = self._gram.seen
-        if (seen.freedom and not seen.scatter) or self.skill > _NO_ROOM_FOR_NOISE:
-            return np.ones(len(own))
-        return np.interp(own, _OWN_PART, (_IF_MAYBE_NOISE, 1))
+        alpha, inverse = draw.alpha, draw.factor.inverse
+        ones = np.ones((1, len(self.basis.owner)))
+        prior = _PowerKernels(self._kernel, variances, Features(ones, ones, ones), 1).times(1.0)[0]
+        squared, cubed = (_PowerKernels(self._kernel, variances, self._inputs, p) for p in (2, 3))
+        slopes = squared.times(alpha)  # half the gradient of `estimate` by alpha
+        estimate, influence = (alpha @ slopes).clip(1e-18), inverse @ slopes
+        uncertain = draw.amplitude * (prior - squared.times(inverse).sum(axis=0))
+        posterior = draw.amplitude * (alpha @ cubed.times(alpha) - np.sum(slopes * influence, 0))
+        # The jackknife holds where the posterior does not: under outliers and uneven noise.
+        jackknife = self.errors**2 @ influence**2
+        chance = squared.times((inverse * self.errors**2) @ inverse).sum(axis=0)
+        error = np.maximum(posterior, jackknife) / estimate
+        return np.array([estimate, uncertain, error, chance]).clip(1e-18)
 
-    def _unseen(self, widths: np.ndarray) -> float:
+    def _unseen(self) -> float:
         """A variance that one pair in ten could have and yet be lost in the doubt."""
-        gram, inverse = self._gram, np.mean([solved.inverse for _, solved in self._draws], axis=0)
-        information = (gram.kernels * gram.summing(inverse)) @ gram.kernels.T
-        needed = (_NOTICED + np.outer(widths, widths)) / information.clip(1e-9)
-        possible = needed[np.triu(self.basis.together, 1)]
+        basis = self.basis
+        precision = np.mean([draw.factor.inverse / draw.amplitude for draw in self._draws], axis=0)
+        information = self._kernel.pair_information(self._inputs, precision)
+        freedom = 1 / np.bincount(basis.owner, (basis.spectrum / basis.activity[basis.owner]) ** 2)
+        needed = (_NOTICED + np.outer(freedom, freedom)) / information.clip(1e-9)
+        possible = needed[np.triu(basis.together, 1)]
         return float(np.quantile(possible, 0.9)) if len(possible) else 0.0
 
-    def _split(
-        self, squared: np.ndarray, variances: Variances, solved: Solved
-    ) -> Iterator[ArrayLike]:
-        """Learned and uncertain variance in all, by column and by pair; the terms' doubt.
 
-        Then, by pair, what chance would lend it and what is learned of its own term.
+class _PowerKernels:
+    """The kernel with each term's variance raised to a `power`, and its parts.
 
-        A coefficient of prior variance v on the feature f has mean v f'a and variance
-        v - v^2 f'K^-1 f. Summed over terms, both are products of the `squared` kernels.
-        """
-        gram, basis = self._gram, self.basis
-        c, w, mains = variances.factor, variances.weights, gram.mains(variances)
-        scaled = w[:, None] ** 2 * squared
-        product = np.prod(1 + scaled, axis=0)
-        within = scaled / (1 + scaled)
-        # The prior variance of each pair's own term: from the spread part, and in all.
-        thin = c * np.outer(w, w)
-        whole = thin.copy()
+    The parts are all the terms, those that hold each column, and those that hold each pair.
+    """
+
+    def __init__(self, anova: Anova, variances: Variances, X: Features, power: int) -> None:
+        self._features, self._starts = X.basis, anova.basis.starts[:-1]
+        self._mains, self._factor = variances.mains**power, variances.factor**power
+        weighted = zip(variances.weights**power, anova.blocks(X, power), strict=True)
+        self._singles = np.stack([weight * x @ x.T for weight, x in weighted], axis=1)
+        self._product = np.prod(1 + self._singles, axis=1)
+        self._within = self._singles / (1 + self._singles)  # times the product: terms with i
+        self._extra = {}  # what a pair's own variance adds to its term in the product
         for (i, j), variance in variances.pairs.items():
-            whole[i, j] = whole[j, i] = thin[i, j] + variance
+            weight = variances.weights[i] * variances.weights[j]
+            gain = (variances.factor + variance / weight) ** power - self._factor
+            self._extra[i, j] = gain * self._singles[:, i] * self._singles[:, j]
 
-        def sums(matrix: np.ndarray) -> tuple[np.ndarray, ...]:
-            summing = gram.summing(matrix)
-            own = mains**2 * np.sum((matrix @ gram.features) * gram.features, axis=0)
-            singles, twos = scaled @ summing, (squared * summing) @ squared.T
-            extra, weighted = (whole**2 - thin**2) * twos, summing * product
-            spread = c**2 * (weighted.sum() - summing.sum() - singles.sum())
-            columns = np.bincount(basis.owner, own) + c**2 * (within @ weighted - singles)
-            joint = c**2 * (within * weighted) @ within.T + extra
-            total = own.sum() + spread + extra.sum() / 2
-            return total, columns + extra.sum(axis=1), joint, own, whole**2 * twos
-
-        mass = np.bincount(basis.owner[basis.joint], basis.spectrum[basis.joint])
-        masses, load = np.outer(mass, mass), w * mass
-        extra, every = (whole - thin) * masses, np.log1p(load).sum()
-        share = load / (1 + load)
-        priors = (
-            mains.sum() + c * (np.expm1(every) - load.sum()) + extra.sum() / 2,
-            np.bincount(basis.owner, mains)
-            + c * load * np.expm1(every - np.log1p(load))
-            + extra.sum(axis=1),
-            c * np.exp(every) * np.outer(share, share) + extra,
-        )
-        learned, known = sums(np.outer(solved.alpha, solved.alpha)), sums(solved.inverse)
-        for prior, found, settled in zip(priors, learned, known, strict=False):
-            yield [found, prior - settled]
-        yield np.bincount(basis.owner, mains - known[3])
-        yield whole * masses - known[4]
-        # Noise passes for interactions of high order, and so do a few stray values. Chance is what
-        # a pair would be lent if all that is not predicted were noise, and what strays lend it.
-        inverse, strays = solved.inverse, gram.seen.strays[:_FEW_STRAYS]
-        chance = sums((inverse * self.left_out[0] ** 2) @ inverse)[2]
-        if len(strays):
-            theirs = np.linalg.solve(inverse[np.ix_(strays, strays)], solved.alpha[strays])
-            alpha = solved.alpha - inverse[:, strays] @ theirs
-            chance += (learned[2] - sums(np.outer(alpha, alpha))[2]).clip(0)
-        yield chance
-        yield learned[4]
+    def times(self, weights: np.ndarray | float) -> np.ndarray:
+        """Each part's row sums, with its entries times `weights`. Of shape (points, parts)."""
+        weights = np.broadcast_to(weights, self._product.shape)
+        mains = self._features * (weights @ self._features) * self._mains
+        mains = np.add.reduceat(mains, self._starts, axis=1)
+        singles = np.einsum("aib,ab->ai", self._singles, weights)
+        product = self._product * weights
+        within = self._within * product[:, None]
+        total = mains.sum(1) + self._factor * ((product - weights).sum(1) - singles.sum(1))
+        columns = mains + self._factor * (within.sum(axis=2) - singles)
+        joint = self._factor * within @ self._within.mT
+        for (i, j), term in self._extra.items():
+            extra = np.sum(term * weights, axis=1)
+            for part in (total, columns[:, i], columns[:, j], joint[:, i, j]):
+                part += extra
+        return np.column_stack([total, columns, joint[:, *np.triu_indices(len(self._starts), 1)]])

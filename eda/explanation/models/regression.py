@@ -8,14 +8,15 @@ when later ones make them needless.
 from __future__ import annotations
 
 from math import log
+from typing import Self
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, lapack
 from scipy.special import expit, gammaln
 
-from eda.explanation.models.basis import Basis
+from eda.explanation.models.evaluations import Evaluations
 from eda.explanation.models.expansion import NOTHING, Expansion, design
-from eda.explanation.models.observations import Observations
+from eda.surrogate.anova.basis import OrthonormalBasis
 
 MOST_FEATURES = 2000
 _MOST_PRODUCTS, _DEPTH = 1500, 6
@@ -28,7 +29,7 @@ _LOOSE = 100.0  # the prior variance of the constant and of a product
 
 
 class TermSelection:
-    def __init__(self, basis: Basis, seen: Observations) -> None:
+    def __init__(self, basis: OrthonormalBasis, seen: Evaluations) -> None:
         self._basis, self._values = basis, seen.values
         self._features = features = basis.features(seen.rows)
         centred = features - features.mean(axis=0)
@@ -50,7 +51,7 @@ class TermSelection:
         #: The squared t statistic that the best of that many useless products would reach.
         self._bar = 2 * log(len(self._factors) ** 2 + 20)
 
-    def select(self) -> None:
+    def select(self) -> Self:
         work, idle = 0.0, 0
         for done in range(_MOST_ROUNDS):
             self._solve()
@@ -66,8 +67,15 @@ class TermSelection:
             idle = 0 if grew or self._residual < before / 2 else idle + 1
         self._solve()
         self._prune()
+        return self
 
-    def take(self, more: Observations) -> None:
+    @property
+    def log_evidence(self) -> float:
+        """Less a constant, as an information criterion has it."""
+        products = len(self._terms) - self._fixed
+        return -(len(self._values) * log(self._residual) + self._bar * products) / 2
+
+    def take(self, more: Evaluations) -> None:
         """Add points, for the coefficients of the terms that are in."""
         rows = design(self._basis.features(more.rows), self._terms)
         self._design, self._gram = np.vstack([self._design, rows]), self._gram + rows.T @ rows
@@ -165,8 +173,8 @@ class TermSelection:
             for part in (self._design[:, parents], self._features[:, factors])
         )
         left[:, parents == 0] = 1
-        pulls = (left * self._errors[:, None].astype(np.float32)).T @ right
-        scores = pulls**2 / ((left**2).T @ right**2 + 1e-6)
+        correlations = (left * self._errors[:, None].astype(np.float32)).T @ right
+        scores = correlations**2 / ((left**2).T @ right**2 + 1e-6)
         owner = np.append(self._basis.owner, NOTHING)
         for owners in owner[self._terms[parents]].T:
             scores[owners[:, None] == owner[factors]] = 0
@@ -190,13 +198,16 @@ class TermSelection:
         """Take the candidates that pass the bar, the best first, each given those before it."""
         values = design(self._features, candidates)
         across, among = self._design.T @ values, values.T @ values
-        beyond, pulls = among - across.T @ (self._inverse @ across), self._errors @ values
+        beyond, correlations = among - across.T @ (self._inverse @ across), self._errors @ values
         lengths, least = beyond.diagonal().copy(), 1e-6 * among.diagonal() + 1e-12
         room = min(_MOST_PRODUCTS - len(self._terms) + self._fixed, int(self._freedom / 3))
         chosen: list[int] = []
-        left, steps = self._residual * self._freedom, np.zeros((len(pulls), len(pulls)))
-        while len(chosen) < min(room, len(pulls)):
-            gains = np.where(lengths > least, pulls**2 / np.maximum(lengths, least), 0)
+        left, steps = (
+            self._residual * self._freedom,
+            np.zeros((len(correlations), len(correlations))),
+        )
+        while len(chosen) < min(room, len(correlations)):
+            gains = np.where(lengths > least, correlations**2 / np.maximum(lengths, least), 0)
             best, taken = int(gains.argmax()), len(chosen)
             left = max(left - gains[best], _LEAST_RESIDUAL * self._freedom)
             if gains[best] <= self._bar * left / (self._freedom - taken):
@@ -204,7 +215,7 @@ class TermSelection:
             steps[taken] = (beyond[best] - steps[:taken, best] @ steps[:taken]) / lengths[
                 best
             ] ** 0.5
-            pulls = pulls - steps[taken] * pulls[best] / lengths[best] ** 0.5
+            correlations = correlations - steps[taken] * correlations[best] / lengths[best] ** 0.5
             lengths -= steps[taken] ** 2
             chosen.append(best)
         self._terms = np.vstack([self._terms, candidates[chosen]])

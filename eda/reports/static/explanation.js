@@ -41,7 +41,7 @@ function pickableRow(label, isPicked, onPick, ...cells) {
   return row;
 }
 
-function explanationCard({objective, verdict, effects, interactions, interactionsVerdict, notes: texts = []}) {
+function explanationCard({objective, scale, verdict, effects, interactions, interactionsVerdict, notes: texts = []}) {
   const curve = html("div");
   let picked = effects.find((effect) => effect.curve);
   const pick = (effect) => fill(curve, (picked = effect)?.curve && curveChart(effect, objective ?? "value"));
@@ -60,13 +60,13 @@ function explanationCard({objective, verdict, effects, interactions, interaction
   return html("section.card.explanation", {"aria-label": `What matters for ${objective ?? "the value"}`},
     html("h2", objective ? `What matters for ${objective}` : "What matters"), html("p", verdict), texts.map((text) => html("p.hint", text)),
     html("div.columns",
-      html("div", effects.length > 0 && growingTable("table.effects", ["variable", "advice", "", "share of variance"], 2, effects, effectRow)),
+      html("div", effects.length > 0 && growingTable("table.effects", ["variable", "advice", "", `share of variance${scale === "log" ? " (log scale)" : ""}`], 2, effects, effectRow)),
       html("div", curve, html("h3", "Interactions"), html("p.hint", interactionsVerdict), interactions.length > 0 &&
         growingTable("table.interactions", ["pair", "share", "confidence"], 1, interactions, interactionRow))));
 }
 
 /** The predicted mean at each level of a variable, with its interval. */
-function curveChart({name, curve: {levels, numeric, mean, low, high}}, objective) {
+function curveChart({name, curve: {levels, numeric, log, mean, low, high}}, objective) {
   const chart = new Chart(`${objective} against ${name}`);
   const labels = levels.map((level) => (numeric ? significant(level, 4) : String(level)));
   const at = (i) => (numeric ? levels[i] : i);
@@ -76,7 +76,7 @@ function curveChart({name, curve: {levels, numeric, mean, low, high}}, objective
   };
   chart.show(() => ({
     grid: SNUG, yAxis: numberAxis(objective),
-    xAxis: numeric ? numberAxis(name, {splitLine: {show: false}})
+    xAxis: numeric ? numberAxis(name, {type: log ? "log" : "value", splitLine: {show: false}})
       : labelAxis(labels, {axisLabel: {interval: 0, width: 90, overflow: "truncate", rotate: labels.join("").length > 50 ? 45 : 0}}),
     tooltip: tooltip(([{dataIndex: i}]) => [`${name} = ${labels[i]}`,
       `${objective}: ${significant(mean[i], 4)} (${significant(low[i], 4)} to ${significant(high[i], 4)})`], "axis"),

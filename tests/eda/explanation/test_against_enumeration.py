@@ -8,11 +8,12 @@ import pytest
 
 import eda
 import problems
-from eda.explanation.models.basis import Basis
-from eda.explanation.models.kernel import Gram, Variances
-from eda.explanation.models.observations import Observations
-from eda.explanation.models.process import AveragedProcess
+from eda.explanation.models.evaluations import Evaluations
+from eda.explanation.models.process import AveragedProcess, observations
 from eda.explanation.models.regression import TermSelection
+from eda.surrogate.anova.basis import OrthonormalBasis
+from eda.surrogate.anova.kernel import Anova
+from eda.surrogate.anova.sampling import process_of
 
 SPACE = eda.Space(
     {"a": bool, "b": eda.Choice([*"xyz"]), "c": eda.Int(0, 4), "d": bool, "e": eda.Choice(range(4))}
@@ -44,27 +45,42 @@ def listed_strengths(links, names):
     return [found.get(frozenset(pair), 0) for pair in combinations(names, 2)]
 
 
-def test_a_process_splits_the_variance_of_its_own_predictions():
+def random_draw():
     rng = np.random.default_rng(0)
-    seen = Observations.of(GRID[rng.permutation(len(GRID))[:40]], rng.normal(size=40))
-    basis = Basis(SPACE, SPACE.free)
-    variances = Variances(rng.random(len(basis.owner)), rng.random(5), 0.7, 0.1, 0, {(1, 2): 0.5})
-    process = AveragedProcess(Gram(basis, seen), [variances])
-    columns, pairs = true_variances(process.predict(GRID).mean.reshape(SIZES))
+    seen = Evaluations.of(GRID[rng.permutation(len(GRID))[:40]], rng.normal(size=40))
+    kernel = Anova(OrthonormalBasis(SPACE, SPACE.free)).with_pairs({(1, 2): 0.5})
+    return seen, kernel, rng.normal(size=process_of(kernel).size)
+
+
+def test_the_gradient_of_the_anova_kernel_is_that_of_finite_differences():
+    seen, kernel, theta = random_draw()
+    process, data = process_of(kernel), observations(kernel.basis, seen)
+    differences = [
+        process.log_posterior(theta + step, data)[0] - process.log_posterior(theta - step, data)[0]
+        for step in 1e-5 * np.eye(len(theta))
+    ]
+    gradient = process.log_posterior(theta, data)[1]
+    np.testing.assert_allclose(gradient, np.divide(differences, 2e-5), atol=1e-4)
+
+
+def test_a_process_splits_the_variance_of_its_own_predictions():
+    seen, *draw = random_draw()
+    process = AveragedProcess(seen, [draw])
+    columns, pairs = true_variances(process.predict(GRID)[0].reshape(SIZES))
     split = process.decomposition()
-    np.testing.assert_allclose(split.columns.learned[0], columns, rtol=1e-6)
-    np.testing.assert_allclose(split.joint.learned[0], pairs, rtol=1e-6)
+    np.testing.assert_allclose(split.columns.estimate[0], columns, rtol=1e-6)
+    np.testing.assert_allclose(split.joint.estimate[0], pairs, rtol=1e-6)
 
     errors = []
     for point in range(3):
-        others = AveragedProcess(Gram(basis, seen[np.arange(40) != point]), [variances])
-        errors.append(seen.values[point] - others.predict(seen.rows[[point]]).mean[0])
-    np.testing.assert_allclose(process.left_out[0][:3], errors, rtol=1e-6)
+        others = AveragedProcess(seen[np.arange(40) != point], [draw])
+        errors.append(seen.values[point] - others.predict(seen.rows[[point]])[0][0])
+    np.testing.assert_allclose(process.errors[:3], errors, rtol=1e-6)
 
 
 def test_a_regression_recovers_a_table():
-    seen = Observations.of(GRID, objective(GRID))
-    selection = TermSelection(Basis(SPACE, SPACE.free), seen)
+    seen = Evaluations.of(GRID, objective(GRID))
+    selection = TermSelection(OrthonormalBasis(SPACE, SPACE.free), seen)
     selection.select()
     columns, _ = true_variances(seen.values.reshape(SIZES))
     split = selection.expansion().decomposition()

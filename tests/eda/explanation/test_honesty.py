@@ -119,7 +119,18 @@ def test_a_variable_that_causes_failures_is_named_and_chance_is_not():
         np.random.default_rng(0),
     )
     runs = space.frame(space.design(48, rng))
-    caused = eda.explain(space, runs.assign(y=runs.x.where(runs.threads < 9).fillna("failed")), "y")
+    caused = eda.explain(space, runs.assign(y=runs.x.where(runs.threads < 9)), "y")
     assert "threads: 16 of 16 evaluations failed where it is at least 9," in str(caused)
     values = np.where(rng.random(48) < 0.3, np.nan, runs.x)
     assert eda.Explanation(space, space.encode(runs), values).notes == []
+
+
+def test_a_rectangle_that_luck_made_is_not_confirmed():
+    # Two repeats happen to agree closely, so the rectangle's contrast looks far beyond noise.
+    space, rng = eda.Bits(6), np.random.default_rng(0)
+    rows = space.every_row(64)[:40]
+    values = rng.normal(size=40)
+    rows, values = np.vstack([rows, rows[:2]]), np.r_[values, values[:2] + 1e-3]
+    links = eda.Explanation(space, rows, values).interactions()
+    assert links["confidence"].max() <= 0.5
+    assert not links["confirmed"].any()

@@ -1,7 +1,7 @@
-"""Orthonormal functions of each column, in which variance is a sum of squared coefficients.
+"""The variables' features made orthonormal, so that variance is a sum of squared coefficients.
 
-They are orthonormal, and have mean 0, over points drawn evenly from the space. Where a space has
-rules, each column keeps the distribution that it has among the allowed points.
+They have mean 0 over points drawn evenly from the space. Where a space has rules, each column keeps
+the distribution that it has among the allowed points.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from eda.surrogate.features import Features
 from problems.spaces.base import SearchSpace
 from problems.spaces.types import Rows
 
@@ -52,21 +53,18 @@ class Curves:
 
 
 class Contrasts:
-    """The functions of an unordered column. A priori its values' effects are equally large."""
+    """The functions of an unordered column: the principal components of its feature table."""
 
-    def __init__(self, weights: np.ndarray) -> None:
-        spread, directions = np.linalg.eigh(np.diag(weights) - np.outer(weights, weights))
-        self.spectrum = spread[1:]
-        self.table = (directions - weights @ directions)[:, 1:] / np.sqrt(self.spectrum)
+    def __init__(self, table: np.ndarray, weights: np.ndarray) -> None:
+        centred = table - weights @ table
+        variances, directions = np.linalg.eigh(centred.T * weights @ centred)
+        kept = variances > 1e-10 * variances[-1]
+        self.spectrum = variances[kept]
+        self._table = centred @ directions[:, kept] / np.sqrt(self.spectrum)
         self.bands = np.zeros(len(self.spectrum), dtype=int)
 
     def __call__(self, codes: np.ndarray) -> np.ndarray:
-        return self.table[codes.astype(int)]
-
-
-@lru_cache(32)
-def even_contrasts(size: int) -> Contrasts:
-    return Contrasts(np.full(size, 1 / size))
+        return self._table[codes.astype(int) % len(self._table)]
 
 
 @lru_cache(32)
@@ -74,7 +72,7 @@ def _even_curves(size: int, degree: int) -> Curves:
     return Curves((np.arange(size) + 0.5) / size, np.full(size, 1 / size), degree)
 
 
-class Basis:
+class OrthonormalBasis:
     """The functions of some `columns` of a space, side by side as *features*.
 
     Here columns are counted by their position in `columns`. For each feature, `owner` is its
@@ -97,6 +95,10 @@ class Basis:
 
     def __len__(self) -> int:
         return len(self.columns)
+
+    def __call__(self, rows: Rows) -> Features:
+        features = self.features(rows)
+        return Features(rows, features, features)
 
     def span(self, column: int) -> slice:
         return slice(self.starts[column], self.starts[column + 1])
@@ -173,19 +175,19 @@ class Basis:
         space = self.space
         sizes, ordered = space.sizes[self.columns], space.is_ordered[self.columns]
         is_even = space.is_plain & (~ordered | (sizes == np.inf))
-        places = np.empty(0) if is_even.all() else self._places(self.reference)
+        places = np.empty((0, len(self))) if is_even.all() else self._places(self.reference)
         for i, size in enumerate(sizes):
-            if is_even[i]:
-                yield _even_curves(_GRID, self._degree) if ordered[i] else even_contrasts(int(size))
-                continue
             seen = places[:, i] if space.is_plain else places[self.active[:, i], i]
             if not ordered[i]:
-                counts = np.bincount(seen.astype(int), minlength=int(size))
-                counts = counts + (not counts.all()) * _RAREST * max(len(seen), 1) / size
-                yield Contrasts(counts / counts.sum())
+                table = space.feature_table(self.columns[i])
+                assert table is not None  # only ordered columns have none
+                codes = seen[: 0 if is_even[i] else None].astype(int) % len(table)
+                counts = np.bincount(codes, minlength=len(table))
+                weights = counts + (not counts.all()) * _RAREST * max(len(seen), 1) / len(table)
+                yield Contrasts(table, weights / weights.sum())
                 continue
             levels, counts = np.unique(seen, return_counts=True)
-            if len(levels) < 2:
+            if is_even[i] or len(levels) < 2:
                 yield _even_curves(int(min(size, _GRID)), self._degree)
             else:
                 yield Curves(levels, counts / counts.sum(), self._degree)

@@ -8,6 +8,7 @@ from math import ceil
 
 import numpy as np
 
+from eda.surrogate.transforms import Scale
 from problems.spaces.base import SearchSpace
 from problems.spaces.types import Rows
 
@@ -18,8 +19,8 @@ _MOST_STRAYS, _FAR = 0.05, 6.0
 
 
 @dataclass(frozen=True)
-class Observations:
-    """`values` are means of `counts` repeats, as (value - `centre`) / `scale`.
+class Evaluations:
+    """`values` are means of `counts` repeats on the `scale`, less `centre` and in `unit`s.
 
     `scatter` sums the squared differences of repeats from their means, with `freedom` degrees.
     """
@@ -27,40 +28,56 @@ class Observations:
     rows: Rows
     values: np.ndarray
     counts: np.ndarray
+    means: np.ndarray  # in the objective's own units
+    scale: Scale
     centre: float
-    scale: float
+    unit: float
     scatter: float
     freedom: int
 
     @classmethod
-    def of(cls, rows: Rows, values: np.ndarray) -> Observations:
+    def of(cls, rows: Rows, values: np.ndarray, scale: Scale | None = None) -> Evaluations:
         """From finite values, in the order in which each point was first seen."""
-        first, point = _distinct(rows)
+        scale = scale or Scale.linear(values)
+        values, (first, point) = scale.forward(values), _distinct(rows)
         reach = float(np.abs(values).max(initial=0)) or 1.0  # so that no square overflows
         values, counts = values / reach, np.bincount(point)
         offsets = np.bincount(point, values - values[first][point]) / np.maximum(counts, 1)
         means = values[first] + offsets
         centre = float(means.mean()) if len(means) else np.nan
-        scale = float(np.std(values - values[0])) if len(means) else 0.0
-        unit = scale or 1.0
-        scatter = float(np.sum(((values - means[point]) / unit) ** 2))
+        unit = (float(np.std(values - values[0])) if len(means) else 0.0) or 1 / reach
         return cls(
             rows[first],
-            (means - centre) / unit,
+            (means - centre) / unit if np.ptp(means if len(means) else 0) else 0 * means,
             counts,
+            scale.inverse(means * reach),
+            scale,
             centre * reach,
-            scale * reach,
-            scatter,
+            unit * reach,
+            float(np.sum(((values - means[point]) / unit) ** 2)),
             len(values) - len(means),
         )
+
+    def in_units(self, standardised: np.ndarray) -> np.ndarray:
+        return self.scale.inverse(self.centre + self.unit * standardised)
+
+    @property
+    def noise(self) -> float:
+        """The variance of repeats; 0 if there are none."""
+        return self.scatter / max(self.freedom, 1)
+
+    @property
+    def frequencies(self) -> np.ndarray:
+        """For each point, the share of the points that have its value."""
+        _, which, counts = np.unique(self.values, return_inverse=True, return_counts=True)
+        return counts[which] / len(self)
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, chosen: np.ndarray) -> Observations:
-        return replace(
-            self, rows=self.rows[chosen], values=self.values[chosen], counts=self.counts[chosen]
-        )
+    def __getitem__(self, chosen: np.ndarray) -> Evaluations:
+        names = ("rows", "values", "counts", "means")
+        return replace(self, **{name: getattr(self, name)[chosen] for name in names})
 
     @cached_property
     def strays(self) -> np.ndarray:
@@ -71,7 +88,7 @@ class Observations:
             return ranking[:0]
         return ranking[:most][gaps[ranking[:most]] > _FAR * self.values[ranking[most:]].std()]
 
-    def thinned(self, space: SearchSpace, most: int) -> Observations:
+    def thinned(self, space: SearchSpace, most: int) -> Evaluations:
         """At most `most` points, without the crowd that a search leaves round its best one."""
         kept = np.arange(len(self))
         if (is_fine := space.sizes > 1 / _GRAIN).any():

@@ -1,4 +1,4 @@
-"""How well a model predicts points that it was not fitted to, over the whole space.
+"""Cross-validation: how well a model predicts points left out, over the whole space.
 
 A search crowds its points where values are good and easy to predict. So each point counts for the
 share of the space that it stands for.
@@ -10,14 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eda.explanation.models.basis import Basis
-from eda.explanation.models.observations import Observations
-from eda.explanation.models.variance import Z90
+from eda.explanation.models.evaluations import Evaluations
+from eda.surrogate.anova.basis import OrthonormalBasis
 
 _PROBES, _MOST_CELLS = 500, 2_000_000  # random points that stand for the space, and their size
 
 
-class Check(NamedTuple):
+class Validation(NamedTuple):
     """skill: the share of the variance that is predicted, as tried or as weighted: the lesser.
 
     widening: how many times as large the errors are as the intervals expect; at least 1.
@@ -27,19 +26,21 @@ class Check(NamedTuple):
     widening: float
 
 
-def checked(basis: Basis, seen: Observations, errors: np.ndarray, reach: np.ndarray) -> Check:
-    """From the `errors` at points left out, and the half-widths of their 90% intervals."""
+def validated(
+    basis: OrthonormalBasis, seen: Evaluations, errors: np.ndarray, variances: np.ndarray
+) -> Validation:
+    """From the `errors` at points left out, and the `variances` that were expected of them."""
     even, (territories, remoteness) = np.full(len(seen), 1 / len(seen)), _weights(basis, seen)
     skills = [_skill(seen.values, errors, each) for each in (even, (even + 3 * territories) / 4)]
-    excess = np.sqrt((territories + remoteness) / 2 @ (errors * Z90 / reach) ** 2)
-    return Check(min(skills), max(1.0, float(excess)))
+    excess = np.sqrt((territories + remoteness) / 2 @ (errors**2 / variances))
+    return Validation(min(skills), max(1.0, float(excess)))
 
 
 def _skill(values: np.ndarray, errors: np.ndarray, weights: np.ndarray) -> float:
     return float(1 - weights @ errors**2 / (weights @ (values - weights @ values) ** 2 or 1))
 
 
-def _weights(basis: Basis, seen: Observations) -> list[np.ndarray]:
+def _weights(basis: OrthonormalBasis, seen: Evaluations) -> list[np.ndarray]:
     """Each point's share of random points: those nearest it, and those as far from the crowd."""
     rng, space = np.random.default_rng(0), basis.space
     count = max(50, min(_PROBES, _MOST_CELLS // space.n))

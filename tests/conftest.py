@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import signal
 from pathlib import Path
@@ -60,7 +61,8 @@ def page(browser):
     page.on("dialog", lambda dialog: (complaints.append(dialog.message), dialog.dismiss()))
     page.on("request", lambda request: requests.append(request.url))
     yield page
-    own, width = page.url.partition("#")[0], page.evaluate("document.documentElement.scrollWidth")
+    own = re.match(r"http://[^/]*/|[^#]*", page.url)[0]
+    width = page.evaluate("document.documentElement.scrollWidth")
     page.close()
     assert complaints == []
     assert [url for url in requests if not url.removeprefix("blob:").startswith(own)] == []

@@ -1,5 +1,6 @@
 """The web server: one page and its questions, for this machine only.
 
+Every address begins with a secret, since other accounts on the machine can reach the port too.
 It serves no file and takes no path; a file reaches it as an upload. A user's mistake is an
 ordinary answer with an `error`, which the page shows.
 """
@@ -9,9 +10,13 @@ from __future__ import annotations
 import json
 import logging
 import os
+import secrets
 import socket
+import threading
 import warnings
+import webbrowser
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from importlib.resources import files
 from io import BytesIO
@@ -33,7 +38,7 @@ from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response, StreamingResponse
-from starlette.routing import Route
+from starlette.routing import Mount, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from depnet.drawing import pages
@@ -72,10 +77,22 @@ def listen(port: int) -> socket.socket:
     return listener
 
 
-def serve(session: Session, listener: socket.socket) -> None:
+@contextmanager
+def shown_in_browser(address: str) -> Iterator[None]:
+    """Through a private file, since any account can read the browser's command line."""
+    with TemporaryDirectory() as folder:
+        page = Path(folder, "depnet-explorer.html")
+        page.write_text(f'<meta http-equiv="refresh" content="0;url={address}">')
+        # A browser that runs in the terminal does not return until it is closed.
+        threading.Thread(target=webbrowser.open, args=[page.as_uri()], daemon=True).start()
+        yield
+
+
+def serve(session: Session, listener: socket.socket, secret: str) -> None:
     """Until Ctrl-C."""
+    application = _application(session, secret)
     config = uvicorn.Config(
-        _application(session), log_level="critical", lifespan="off", timeout_graceful_shutdown=1
+        application, log_level="critical", lifespan="off", timeout_graceful_shutdown=1
     )
     with warnings.catch_warnings():
         warnings.simplefilter("always", UserWarning)
@@ -83,7 +100,7 @@ def serve(session: Session, listener: socket.socket) -> None:
         uvicorn.Server(config).run([listener])
 
 
-def _application(session: Session) -> Starlette:
+def _application(session: Session, secret: str) -> Starlette:
     assets = [*CHARTS, *(files(__package__) / "static" / name for name in _ASSETS)]
     page = pages.page("depnet explorer", session.start, assets)
 
@@ -111,15 +128,20 @@ def _application(session: Session) -> Starlette:
     ]
     # Another site could reach this port through its own domain name, or by a form or a script.
     hosts = Middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"])
-    return Starlette(routes=routes, middleware=[hosts, Middleware(_same_origin)])
+    guard = Middleware(_own_page_only, secret)
+    return Starlette(routes=[Mount(f"/{secret}", routes=routes)], middleware=[hosts, guard])
 
 
-def _same_origin(app: ASGIApp) -> ASGIApp:
+def _own_page_only(app: ASGIApp, secret: str) -> ASGIApp:
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         headers = Headers(scope=scope)
         own = f"http://{headers['host']}"
-        refusal = PlainTextResponse("Only the explorer's own page may ask.", 403)
-        await (app if headers.get("origin", own) == own else refusal)(scope, receive, send)
+        given = scope["path"].removeprefix("/").partition("/")[0]
+        is_own = secrets.compare_digest(ascii(given), ascii(secret))
+        refusal = PlainTextResponse("Open the whole address that “depnet explore” printed.", 403)
+        await (app if is_own and headers.get("origin", own) == own else refusal)(
+            scope, receive, send
+        )
 
     return guarded
 
@@ -158,7 +180,7 @@ def _open_upload(session: Session, sizes: list[tuple[str, int]], content: bytes)
         try:
             for path, (_, size) in zip(paths, sizes, strict=True):
                 path.write_bytes(stream.read(size))
-            source = open_together(paths)
+            source = open_together(paths, uploaded=True)
         except _MISTAKES as mistake:
             raise ValueError(str(mistake).replace(prefix, "")) from None
     source.notes += [note.replace(prefix, "") for note in _notes.get()]

@@ -6,7 +6,7 @@ import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any, Generic, NamedTuple, NoReturn, TypeVar
 
 import numpy as np
@@ -24,7 +24,7 @@ from eda.runtime.result import Result
 from eda.runtime.reviewing import read_result
 from eda.sheets.cells import Reading, read_cells
 from problems.data import table as built_in_table
-from problems.spaces.named import Space
+from problems.spaces.named import Space, read_space
 
 _SAMPLED_ROWS = 5000
 _BEST_SHARE, _LEAST_BEST, _MOST_BEST = 0.2, 50, 5000
@@ -120,20 +120,37 @@ def built_in() -> OpenedFile:
     return OpenedFile("Wisconsin breast cancer (built in)", _size(frame), "Gates", rows, runs)
 
 
-def open_together(paths: Sequence[Path], options: TableOptions | None = None) -> OpenedFile:
-    """One file; or a journal and its log; or a table of runs and its space file."""
+def open_together(
+    paths: Sequence[Path], options: TableOptions | None = None, *, uploaded: bool = False
+) -> OpenedFile:
+    """One file; or a journal and its log; or a table of runs and its space file.
+
+    A space file that was `uploaded` may name only the files that came with it.
+    """
     options = options or TableOptions()
     spaces = [path for path in paths if uncompressed_suffix(path) == ".toml"]
     logs = [path for path in paths if path.name.endswith(("-wal", "-shm"))]
     others = [path for path in paths if path not in (*spaces, *logs)]
+
+    def locate(name: str) -> Path:
+        if not uploaded:
+            return spaces[0].parent / name
+        wanted = PureWindowsPath(name).name  # with either kind of slash
+        for path in paths:
+            if path.name == wanted:
+                others[:] = [other for other in others if other != path]
+                return path
+        raise ValueError(f"it names the file {wanted}; open that together with it.")
+
+    space = read_space(spaces[0], locate) if spaces else None
     if len(others) > 1 or len(spaces) > 1:
         raise ValueError(
             "open one file at a time; or a journal with its -wal file; or a table of runs with "
             "its space file."
         )
     contents = _contents(paths)  # before a journal is read, which takes its log in
-    if spaces:
-        source = _of_campaign(spaces[0], next(iter(others), None), options)
+    if space is not None:
+        source = _of_campaign(space, spaces[0], next(iter(others), None), options)
     elif others:
         source = _of_file(others[0], options)
     else:
@@ -162,8 +179,10 @@ def _of_file(path: Path, options: TableOptions) -> OpenedFile:
     return OpenedFile(path.name, _size(frame), "Gates", rows, runs)
 
 
-def _of_campaign(space_path: Path, path: Path | None, options: TableOptions) -> OpenedFile:
-    space, notes = Space.read(space_path), list[str]()
+def _of_campaign(
+    space: Space, space_path: Path, path: Path | None, options: TableOptions
+) -> OpenedFile:
+    notes: list[str] = []
     cells = read_cells(path, space.names, options.reading, notes)
     if not cells.shape[1]:
         cells = pd.DataFrame(

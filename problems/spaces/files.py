@@ -78,7 +78,7 @@ def _with_its_line(error: Exception, text: str) -> ValueError:
 
 
 def contents(
-    tables: Mapping[str, Value], folder: Path
+    tables: Mapping[str, Value], locate: Callable[[str], Path]
 ) -> tuple[dict[str, Any], dict[str, Any], Any]:
     """The variables, the rules, and the table of candidates or None.
 
@@ -108,7 +108,7 @@ def contents(
     if isinstance(listed, str):
         from depnet.io.tables import Reading, table_and_frame
 
-        listed = table_and_frame(folder / listed, Reading(keeps_text=True))[1]
+        listed = table_and_frame(locate(listed), Reading(keeps_text=True))[1]
     return variables, rules, listed
 
 

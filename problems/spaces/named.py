@@ -88,8 +88,7 @@ class Space(Product):
     @classmethod
     def read(cls, path: str | PathLike[str]) -> Space:
         """Returns the space in the TOML file at `path`: its variables, and any rules."""
-        with explained(str(path)):
-            return _from_tables(files.read_tables(path), Path(path).parent)
+        return read_space(path, Path(path).parent.joinpath)
 
     @classmethod
     def from_description(cls, tables: Mapping[str, Value]) -> Space:
@@ -211,8 +210,14 @@ class Candidates(Space):
         return f"Candidates({len(self._rows):,} rows of {short_repr(self.names)})"
 
 
-def _from_tables(tables: Mapping[str, Value], folder: Path = Path()) -> Space:
-    variables, rules, candidates = files.contents(tables, folder)
+def read_space(path: str | PathLike[str], locate: Callable[[str], Path]) -> Space:
+    """`locate` gives the path of each file that the space file names."""
+    with explained(str(path)):
+        return _from_tables(files.read_tables(path), locate)
+
+
+def _from_tables(tables: Mapping[str, Value], locate: Callable[[str], Path] = Path) -> Space:
+    variables, rules, candidates = files.contents(tables, locate)
     if candidates is None:
         return Space(variables, **rules)
     return Candidates(candidates, variables, **rules)

@@ -10,8 +10,10 @@ depnet explore runs.csv --space space.toml
 import argparse
 import sys
 import warnings
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
+from secrets import token_hex
 
 from eda.cli.table_options import add_table_options, table_from
 
@@ -27,9 +29,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    import threading
-    import webbrowser
-
     from eda.evaluation.executors import open_executor
     from eda.explorer import gate_view, server, sources
     from eda.explorer.session import Session
@@ -53,9 +52,8 @@ def run(args: argparse.Namespace) -> None:
             print(f"depnet: {mistake}", file=sys.stderr)
         session = Session(source, mistake, workers)
         gate_view.warm_up()
-        address = f"http://{server.HOST}:{listener.getsockname()[1]}/"
+        secret = token_hex(16)
+        address = f"http://{server.HOST}:{listener.getsockname()[1]}/{secret}/"
         print(f"The explorer is at {address} (Ctrl-C stops it)", flush=True)
-        if not args.no_browser:
-            # A browser that runs in the terminal does not return until it is closed.
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-        server.serve(session, listener)
+        with nullcontext() if args.no_browser else server.shown_in_browser(address):
+            server.serve(session, listener, secret)

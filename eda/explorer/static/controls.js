@@ -1,6 +1,6 @@
 // Asking the server, and the form controls that the views share.
 
-const LOST = "The explorer has stopped. Run “depnet explore” again, then reload this page.";
+const LOST = "The explorer has stopped. Run “depnet explore” again, and open the address that it prints.";
 
 /** Whatever the browser calls a broken connection, the server is gone. */
 function lost() {

@@ -117,3 +117,16 @@ def test_a_missing_file_or_a_busy_port_is_one_message(capsys, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert main(["explore", "--port", str(taken.getsockname()[1])]) == 2
     assert "choose another --port" in capsys.readouterr().err
+
+
+def test_an_uploaded_space_file_reads_only_the_files_that_came_with_it(tmp_path):
+    (uploads := tmp_path / "uploads").mkdir()
+    (tmp_path / "stock.csv").write_text("private\n1\n2\n")
+    (stock := uploads / "stock.csv").write_text("sent\n1\n2\n")
+    (runs := uploads / "runs.csv").write_text("sent,y\n1,5\n")
+    for name in (tmp_path / "stock.csv", "../stock.csv", "~/stock.csv"):
+        (space := uploads / "space.toml").write_text(f"candidates = '{name}'")
+        with pytest.raises(ValueError, match=r"names the file stock\.csv; open that together"):
+            sources.open_together([space], uploaded=True)
+        opened = sources.open_together([space, stock, runs], uploaded=True)
+        assert opened.description == "1 run in the space of space.toml"

@@ -2,10 +2,24 @@
 
 import socket
 from http.client import HTTPConnection
+from pathlib import Path
+from queue import SimpleQueue
 from urllib.parse import urlsplit
 
 import psutil
-from browsing import MATH, SCRIPT, choose, expect, open_file, press, running_explorer, upload
+from browsing import (
+    MATH,
+    PATIENCE,
+    SCRIPT,
+    choose,
+    expect,
+    open_file,
+    press,
+    running_explorer,
+    upload,
+)
+
+from eda.explorer.server import shown_in_browser
 
 REFUSED = {
     "cut.json": (b'{"format": "depnet-net', "cut.json: it is not a saved network"),
@@ -66,8 +80,12 @@ def test_a_page_outlives_its_server_without_mixing_files(page, tmp_path):
     page.complaints.clear()
 
     path.write_text("a,b\n" + "x,v\ny,u\n" * 9)
-    with running_explorer(path, "--port", urlsplit(server.url).port):
+    with running_explorer(path, "--port", urlsplit(server.url).port) as again:
         choose(page, "b", "v")
+        expect(page.get_by_role("alert")).to_contain_text("Open the whole address")
+        assert all("403" in complaint for complaint in page.complaints)
+        page.goto(f"{again.url}#{urlsplit(page.url).fragment}")
+        page.complaints.clear()
         expect(page.get_by_role("alert")).to_contain_text("table.csv is no longer open")
         expect(page.locator("output")).to_have_count(0)
 
@@ -87,7 +105,19 @@ def test_the_server_answers_only_its_own_page(server):
         with connection.getresponse() as response:
             return response.status
 
-    assert status("GET", "/") == status("POST", "/api/table", Origin=server.url[:-1]) == 200
-    assert status("GET", "/", Host="other.example") == 400
-    assert status("POST", "/api/table", Origin="http://other.example") == 403
-    assert status("GET", "/pyproject.toml") == 404
+    page, question = address.path, f"{address.path}api/table"
+    assert status("GET", page) == status("POST", question, Origin=f"http://{address.netloc}") == 200
+    assert status("GET", page, Host="other.example") == 400
+    assert status("POST", question, Origin="http://other.example") == 403
+    assert status("GET", f"{page}pyproject.toml") == 404
+    assert status("GET", "/") == status("GET", page[:-2]) == status("POST", "/api/table") == 403
+
+
+def test_the_browser_is_given_no_secret_on_its_command_line(server, browser, monkeypatch):
+    opened = SimpleQueue()
+    monkeypatch.setattr("webbrowser.open", opened.put)
+    with shown_in_browser(server.url), browser.new_page() as page:
+        page.goto(given := opened.get())
+        expect(page.locator(".source b")).to_have_text("odd names.csv", timeout=PATIENCE)
+        assert urlsplit(server.url).path.strip("/") not in given
+        assert Path(urlsplit(given).path).parent.stat().st_mode & 0o077 == 0

@@ -57,7 +57,7 @@ def evaluation_table(
 ) -> pd.DataFrame:
     import pandas as pd
 
-    failed = np.isnan(list(values.values())).any(axis=0) | ~np.isfinite(violations)
+    failed = ~np.isfinite([*values.values(), violations]).all(axis=0)
     columns: dict[str, object] = {
         name: np.where(failed, np.nan, column) for name, column in values.items()
     }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from math import ceil, inf
+from math import ceil, inf, isfinite
 from time import perf_counter
 from typing import TYPE_CHECKING
 
@@ -58,7 +58,7 @@ class Serial:
                     if isinstance(outcome := outcome_of(rows[i : i + 1]), Outcomes):
                         break
                     values.append(outcome)
-                    if outcome != outcome or sign * outcome >= goal or perf_counter() > until:
+                    if not isfinite(outcome) or sign * outcome >= goal or perf_counter() > until:
                         break
             finally:
                 plain = Outcomes(values, [0.0] * len(values), {}, {})  # type: ignore[arg-type]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import islice
-from math import inf
+from math import inf, isfinite
 from typing import NamedTuple
 
 import numpy as np
@@ -80,18 +80,17 @@ class Outstanding:
             self._outputs.update({numbers[i]: kept for i, kept in outcomes.outputs.items()})
             self._errors.update({numbers[i]: text for i, text in outcomes.errors.items()})
         # The usual case, taken in one go: all that is waiting came from one lot, and none failed.
-        if waiting and numbers == self.latest and self._waits_alone(self.latest):
-            total = sum(values)
-            if total == total and sum(violations) < inf:
-                self._lots += waiting.values()
-                self.values += values if sign > 0 else [-value for value in values]
-                self.violations += violations
-                self.numbers += numbers
-                waiting.clear()
-                return
+        is_whole = waiting and numbers == self.latest and self._waits_alone(self.latest)
+        if is_whole and isfinite(sum(values) + sum(violations)):
+            self._lots += waiting.values()
+            self.values += values if sign > 0 else [-value for value in values]
+            self.violations += violations
+            self.numbers += numbers
+            waiting.clear()
+            return
         for number, value, violation in zip(numbers, values, violations, strict=True):
             if lot := waiting.pop(number, None):
-                has_failed = value != value or not violation < inf
+                has_failed = not (isfinite(value) and violation < inf)
                 self._lots.append(lot)
                 self.values.append(-inf if has_failed else sign * value)
                 self.violations.append(inf if has_failed else violation)
@@ -133,9 +132,9 @@ class Outstanding:
         return len(self.waiting) == len(latest) and next(iter(self.waiting)) == latest.start
 
     def _first_of(self, number: int, values: tuple[float, ...]) -> float:
-        """Keep all the values; returns the first, or NaN if any of them is."""
+        """Keep all the values; returns the first, or NaN if any of them is not finite."""
         self._several[number] = [sign * v for sign, v in zip(self._signs, values, strict=True)]
-        return values[0] if all(value == value for value in values) else np.nan
+        return values[0] if all(map(isfinite, values)) else np.nan
 
     def _gathered(self, numbers: Sequence[int], lots: Sequence[Lot]) -> Rows:
         if not lots:

@@ -124,7 +124,7 @@ def _oriented(terms: Terms, sign: float) -> list[Terms]:
 
 def failure_report(ledger: Ledger, first_error: str | None) -> str:
     share = "All" if ledger.row is None else f"{ledger.failures:,} of"
-    cause = f"the first error was {first_error}" if first_error else "they gave NaN."
+    cause = f"the first error was {first_error}" if first_error else "they gave NaN or an infinity."
     return f"{share} {ledger.evaluations:,} evaluations failed; {cause}"
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import eda
-from eda.checkpoint.reading import file_address
+from eda.checkpoint.reading import file_address, load
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 
@@ -48,7 +48,8 @@ def test_zeros_and_infinities_keep_their_checksums(tmp_path):
     values = [-0.0, np.inf, -np.inf, np.nan, -np.nan, 2.0**70, 3]
     with eda.Run(eda.Bits(7), checkpoint=tmp_path / "run.db") as run:
         run.add(np.eye(7), values)
-    assert np.array_equal(eda.read_journal(tmp_path / "run.db").value, values, equal_nan=True)
+    assert eda.read_journal(tmp_path / "run.db").value.isna().sum() == 4
+    assert np.array_equal(load(tmp_path / "run.db").values, values, equal_nan=True)
 
 
 @pytest.mark.parametrize(

@@ -95,10 +95,11 @@ def test_a_run_is_told_dicts_a_table_or_rows(form):
     assert run.result().front.equals(optimize(batch=7).front)
 
 
-def test_repeats_are_averaged_and_an_infinite_value_is_a_value():
+def test_repeats_are_averaged_and_an_infinite_value_is_a_failure():
     run = eda.Run(eda.Bits(2), objectives=AIMS, algorithm=Random())
     run.add([[0, 0], [0, 0], [0, 1], [1, 1]], [(0, 9), (8, 1), (3, 6), (np.inf, 7)])
-    assert run.result().front.to_numpy().tolist() == [[0, 1, 3, 6], [1, 1, np.inf, 7]]
+    assert run.result().front.to_numpy().tolist() == [[0, 1, 3, 6]]
+    assert run.result().failures == 1
 
 
 def test_one_named_objective_has_a_best_point_and_its_outputs():

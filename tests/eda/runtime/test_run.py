@@ -71,6 +71,23 @@ def test_a_callback_sees_each_batch_and_can_stop_the_run():
     assert (counts, result.stop_reason, result.evaluations) == ([7, 14, 21], "callback", 21)
 
 
+@pytest.mark.parametrize("infinity", [-np.inf, np.inf])
+@pytest.mark.parametrize("count", [1, 7])
+def test_an_infinite_value_is_a_failure(infinity, count):
+    def objective(x):
+        return infinity if x[0] else float(x.sum())
+
+    result = eda.minimize(objective, BITS, algorithm=Random(count), budget=70, target=-1, seed=1)
+    tried = result.evaluated
+    assert (result.stop_reason, result.failures) == ("budget", tried["x0"].sum())
+    assert result.value == tried["value"].min() == result.x.sum()
+
+
+def test_an_infinite_penalty_does_not_end_the_search():
+    values = iter([np.inf] * 150 + [1.0])
+    assert eda.minimize(lambda x: next(values), BITS, algorithm=Random(1), budget=151).value == 1
+
+
 def test_watching_a_sequential_run_does_not_change_it():
     def objective(x):
         return np.nan if x[:3].all() else -np.inf if x[3:6].all() else float(x @ np.arange(16))

@@ -13,7 +13,7 @@ from weakref import WeakSet
 
 import numpy as np
 
-from eda.evaluation.executors import Pool, as_executor, is_dask_client
+from eda.evaluation.executors import ExecutorLostError, Pool, as_executor, error_of, is_dask_client
 from eda.evaluation.parcel import Parcel, Reply
 from eda.evaluation.workers import LocalWorkers, Worker, Workers
 
@@ -49,7 +49,7 @@ class ExecutorWorkers(Workers):
             return self._stand_in().submit(rows)
 
     def reply(self, future: Future[Reply], count: int) -> Reply:
-        if self.parcel.skip_errors and isinstance(future.exception(), BrokenProcessPool):
+        if self.parcel.skip_errors and isinstance(error_of(future), BrokenProcessPool):
             return Reply()  # Every point in the pool fails with it, so each is tried again.
         return super().reply(future, count)
 
@@ -74,7 +74,7 @@ class DaskWorkers(Workers):
     """Once a point has killed workers, evaluations run in children, to see which is to blame."""
 
     def __init__(self, parcel: Parcel, client: Client) -> None:
-        self.parcel, self._executor = parcel, as_executor(client)
+        self.parcel, self._client, self._executor = parcel, client, as_executor(client)
         # Dask keeps the objective on the cluster, and can restore it if a worker dies.
         self._sent = cast(Parcel, client.submit(_same, parcel, pure=False))
         self._uses_children = parcel.timeout is not None
@@ -82,6 +82,8 @@ class DaskWorkers(Workers):
         self._all: WeakSet[Future[Reply]] = WeakSet()
 
     def submit(self, rows: np.ndarray) -> Future[Reply]:
+        if self._client.status in ("closing", "closed"):
+            raise ExecutorLostError
         evaluate = _evaluate_in_child if self._uses_children else _evaluate
         self._all.add(future := self._executor.submit(evaluate, self._sent, rows))
         if self._uses_children:
@@ -95,7 +97,7 @@ class DaskWorkers(Workers):
     def reply(self, future: Future[Reply], count: int) -> Reply:
         from distributed import KilledWorker
 
-        if self.parcel.skip_errors and isinstance(error := future.exception(), KilledWorker):
+        if self.parcel.skip_errors and isinstance(error := error_of(future), KilledWorker):
             self._uses_children = True
             return self.parcel.failure(error, count) if future in self._in_children else Reply()
         return super().reply(future, count)

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
+from eda.evaluation.executors import error_of
 from eda.evaluation.outcomes import Outcomes
 from eda.evaluation.workload import Workload
 
@@ -119,7 +120,7 @@ class Dispatcher:
             future.add_done_callback(self._on_end)
 
     def _on_end(self, future: Future[Reply]) -> None:
-        if not future.cancelled() and not future.exception():
+        if not error_of(future):
             # `_take` tries again, where an error can be raised.
             with suppress(Exception):
                 self._keep(future)
@@ -139,7 +140,7 @@ class Dispatcher:
         errors = []
         for future in sorted(done, key=lambda future: self._running[future].numbers):
             piece = self._running[future]
-            if not future.exception():
+            if not error_of(future):
                 self._keep(future)
             reply = self._pool.reply(future, len(piece.numbers))
             if count := len(reply.outcomes.values):

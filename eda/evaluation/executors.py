@@ -5,15 +5,16 @@ from __future__ import annotations
 import os
 import signal
 import sys
-import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import CancelledError, Executor, Future
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, ParamSpec, TypeAlias, TypeGuard, TypeVar
 
 from problems.checks import whole_number
 
 if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
     from distributed import Client
     from loky import ProcessPoolExecutor
 
@@ -23,7 +24,16 @@ _Given = ParamSpec("_Given")
 _Made = TypeVar("_Made")
 
 MAX_WORKERS = 512
+#: loky would replace a worker that has grown by 300 MB, which a cached model or data set does.
+_GROWTH_LIMIT = "LOKY_MAX_MEMORY_LEAK_SIZE"
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+class ExecutorLostError(ConnectionError):
+    """Work that was handed over will never be done."""
+
+    def __str__(self) -> str:
+        return "the Dask scheduler was lost, or the executor was shut down; what finished is kept."
 
 
 class InProcess(Executor):
@@ -95,6 +105,13 @@ def as_executor(executor: Pool) -> Executor:
     return executor
 
 
+def error_of(future: Future) -> BaseException | None:
+    """Of a finished future. Dask cancels its work when it loses the scheduler."""
+    if future.cancelled() or isinstance(future.exception(), CancelledError):
+        return ExecutorLostError()
+    return future.exception()
+
+
 def connect(scheduler: str) -> Client:
     """A Dask Client, to be closed by the caller."""
     try:
@@ -111,13 +128,16 @@ def process_pool(size: int, *, among: int) -> ProcessPoolExecutor:
     """A loky pool, each of whose processes shares the cores with `among` in all."""
     import loky
 
+    from eda.evaluation.programs.families import lifeline
+
     _start_trackers()
     threads = str(max(1, loky.cpu_count() // among))
     return loky.ProcessPoolExecutor(
         size,
         initializer=_serve,
-        initargs=(os.getpid(), among),
-        env={name: os.environ.get(name, threads) for name in _THREAD_LIMITS},
+        initargs=(os.getpid(), lifeline(), among),
+        env={name: os.environ.get(name, threads) for name in _THREAD_LIMITS}
+        | {_GROWTH_LIMIT: "1e18"},
     )
 
 
@@ -137,16 +157,11 @@ def _start_trackers() -> None:
         sys.warnoptions.remove(quiet)
 
 
-def _serve(parent: int, among: int) -> None:
+def _serve(parent: int, lifeline: Connection, among: int) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it, even if it is killed."""
+    from eda.evaluation.programs.families import tie_to_parent
+
+    del os.environ[_GROWTH_LIMIT]  # loky has read it, and the objective may have pools of its own
     # A handler, since the programs that a worker starts would inherit SIG_IGN.
     signal.signal(signal.SIGINT, lambda *_: None)
-    threading.Thread(target=_exit_without, args=(parent, among), daemon=True).start()
-
-
-def _exit_without(parent: int, among: int) -> None:
-    from eda.evaluation.programs.families import end_descendants, wait_for_end
-
-    wait_for_end(parent, watchers=among)
-    end_descendants(os.getpid())
-    os._exit(1)
+    tie_to_parent(parent, lifeline, watchers=among)

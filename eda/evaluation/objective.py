@@ -6,10 +6,10 @@ import signal
 import traceback
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 from reprlib import repr as short_repr
-from time import perf_counter
+from time import perf_counter, sleep
 from typing import TypeAlias
 
 import numpy as np
@@ -18,6 +18,11 @@ from eda.evaluation.outcomes import Outcomes, as_value, as_values, read_point, r
 from problems.spaces.arrays import SearchSpace
 
 ON_ERROR = ("raise", "skip")
+#: What a cluster, a terminal or a user sends to all of a job's processes, to end it.
+ENDING_SIGNALS = {"SIGHUP": 1, "SIGINT": 2, "SIGTERM": 15}
+#: How long such a signal may take to reach the run, after it has reached one of its processes.
+GRACE_SECONDS = 0.2
+_MOST_CAUSES = 8
 
 #: Takes a point, and gives one or more numbers that are at most 0 when it is satisfied.
 Constraint: TypeAlias = Callable[..., object]
@@ -46,6 +51,11 @@ class Rules:
         for constraint in self.constraints:
             totals += [_excess(constraint(point)) for point in self.space.decode(rows)]
         return totals.tolist()
+
+    def with_space(self, rows: np.ndarray, outcomes: Outcomes) -> Outcomes:
+        """For rows that no search proposed: one that the space does not allow is infeasible."""
+        barred = ~self.space.allowed(rows)
+        return replace(outcomes, violations=np.maximum(outcomes.violations, barred).tolist())
 
 
 @dataclass
@@ -79,7 +89,7 @@ class Objective:
         add = self._add_together if self.vectorized else self._add_one
         for i in range(len(rows)):
             try:
-                add(rows[i : i + 1], outcomes)
+                self._add_patiently(add, rows[i : i + 1], outcomes)
             except (Exception, SystemExit) as error:
                 if not self._skips(error):
                     raise
@@ -93,6 +103,18 @@ class Objective:
             return as_values(self._call(self.rules.space.decode(row)), 1, _VECTORIZED)[0]
         returned = self._call(self.rules.space.decode(row)[0])
         return returned if type(returned) is float else as_value(returned)
+
+    def _add_patiently(
+        self, add: Callable[[np.ndarray, Outcomes], None], row: np.ndarray, outcomes: Outcomes
+    ) -> None:
+        """A program that was told to end says nothing of its point, unless that happens twice."""
+        try:
+            add(row, outcomes)
+        except Exception as error:
+            if not (self.skip_errors and _was_ended(error)):
+                raise
+            sleep(GRACE_SECONDS)
+            add(row, outcomes)
 
     def _add_one(self, row: np.ndarray, outcomes: Outcomes) -> None:
         value, outputs = read_point(self._call(self.rules.space.decode(row)[0]), self.objectives)
@@ -129,6 +151,16 @@ def constraint_list(constraints: Constraint | Sequence[Constraint] | None) -> li
     if not isinstance(listed, list | tuple) or not all(map(callable, listed)):
         raise TypeError("constraints must be functions of a point, each at most 0 when satisfied.")
     return list(listed)
+
+
+def _was_ended(error: BaseException | None) -> bool:
+    """Whether it comes of a subprocess that one of those signals ended, by itself or in a shell."""
+    for _ in range(_MOST_CAUSES):
+        status = getattr(error, "returncode", None)
+        if any(status in (-number, 128 + number) for number in ENDING_SIGNALS.values()):
+            return True
+        error = error and (error.__cause__ or error.__context__)
+    return False
 
 
 def _is_from_signal(exit_: SystemExit) -> bool:

@@ -8,12 +8,13 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from queue import SimpleQueue
-from time import perf_counter
+from time import perf_counter, sleep
 from typing import Protocol, TypeAlias
 
 import numpy as np
 
-from eda.evaluation.executors import process_pool
+from eda.evaluation.executors import error_of, process_pool
+from eda.evaluation.objective import ENDING_SIGNALS, GRACE_SECONDS
 from eda.evaluation.parcel import Parcel, Reply
 from eda.evaluation.programs.families import end_descendants
 
@@ -36,7 +37,7 @@ class Workers(Protocol):
 
     def reply(self, future: Future[Reply], count: int) -> Reply:
         """Of a finished future of `count` rows, even if it failed."""
-        return Reply(error=error) if (error := future.exception()) else future.result()
+        return Reply(error=error) if (error := error_of(future)) else future.result()
 
     def close(self) -> None:
         """End whatever is still under way."""
@@ -78,10 +79,10 @@ class Worker:
         self._lock = threading.Lock()
         self._start()
 
-    def evaluate(self, rows: np.ndarray) -> Reply:
+    def evaluate(self, rows: np.ndarray, *, is_retry: bool = False) -> Reply:
         from loky.process_executor import TerminatedWorkerError
 
-        timeout = self.parcel.timeout
+        timeout, future, is_blameless = self.parcel.timeout, None, False
         self._busy = True
         try:
             self._ready.result()  # starting up does not count against the time limit
@@ -91,16 +92,25 @@ class Worker:
                 return future.result(timeout and timeout * len(rows))
             except TimeoutError:
                 error: OSError = TimeoutError(f"the evaluation took more than {timeout:g} s.")
-            except TerminatedWorkerError:
+            except TerminatedWorkerError as death:
                 error = ChildProcessError("the worker process died during an evaluation.")
+                # It died while idle, or was told to end. loky names the signal only in its message.
+                is_blameless = future is None or any(name in str(death) for name in ENDING_SIGNALS)
         finally:
             self._busy = False
         seconds = perf_counter() - started
+        if has_died := isinstance(error, ChildProcessError):
+            sleep(GRACE_SECONDS)  # if the whole job is being ended, no failure must be stored
         with self._lock:
             if self._closed:
                 return Reply(error=error)
-            self._kill()
+            if has_died:  # its id may be another process's by now
+                self._pool.shutdown(kill_workers=True)
+            else:
+                self._kill()
             self._start()
+        if is_blameless and self.parcel.skip_errors and not is_retry:
+            return self.evaluate(rows, is_retry=True)
         return self.parcel.failure(error, len(rows), seconds)
 
     def close(self) -> None:

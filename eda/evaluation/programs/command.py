@@ -9,6 +9,7 @@ import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from math import nan
+from subprocess import CalledProcessError
 from tempfile import TemporaryFile
 from typing import IO
 
@@ -26,8 +27,6 @@ class Command:
 
     def __init__(self, template: Template, objectives: Sequence[str] = ()) -> None:
         self.template, self.objectives = template, objectives
-        #: What a journal knows it by.
-        self.command_words = template.words
 
     def __call__(self, point: Point) -> Json:
         arguments = self.template.arguments(point)
@@ -40,7 +39,7 @@ class Command:
             said = _last_line(complaint or printed)[:500]
             raise ChildProcessError(
                 f"`{shlex.join(arguments)}` {ending}{said and ': '}{said or '.'}"
-            )
+            ) from CalledProcessError(status, arguments)
         try:
             return self._answer(printed)
         except ValueError as error:

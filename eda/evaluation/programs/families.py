@@ -5,9 +5,12 @@ from __future__ import annotations
 import os
 import signal
 import subprocess
+import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
+from multiprocessing.connection import Connection, Pipe
 from typing import IO, cast
 
 import psutil
@@ -21,6 +24,8 @@ kill -s TERM -- -$group || exit
 for _ in 1 2 3 4 5 6 7 8 9 10; do kill -s 0 -- -$group || exit; sleep 0.2; done
 kill -s KILL -- -$group
 """
+#: Leaves a process behind that waits for its input to close, and after $1 seconds kills its group.
+_SENTRY = "trap '' INT TERM HUP; exec 3<&0; (read _ <&3; sleep $1; kill -s KILL 0) &"
 #: The least pause between looks at a process, and the most looks a second by all who watch it.
 #: A look costs more the more threads it has, so hundreds of watchers would fill whole cores.
 _WATCH_SECONDS, _MOST_LOOKS = 0.2, 100
@@ -61,6 +66,48 @@ def run_guarded(arguments: Sequence[str], output: IO[bytes], errors: IO[bytes]) 
         # What a finished program leaves running, such as a compiler's server, is its own affair.
         guard.kill()
         return status
+
+
+def lifeline() -> Connection:
+    """The end of a pipe that closes when this process ends, however it does."""
+    return _own_pipe()[0]
+
+
+@cache
+def _own_pipe() -> tuple[Connection, Connection]:
+    return Pipe(duplex=False)
+
+
+def _drop_lifeline() -> None:
+    """A forked child must not keep its parent's open."""
+    if _own_pipe.cache_info().currsize:
+        _own_pipe()[1].close()
+        _own_pipe.cache_clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_drop_lifeline)
+
+
+def tie_to_parent(parent: int, parents_lifeline: Connection, *, watchers: int) -> None:
+    """End this process with its parent, and all that it starts with it.
+
+    A thread does that where it can. It cannot while a C call holds the interpreter, or once this
+    process is killed, so two shells keep watch as well.
+    """
+
+    def watch() -> None:
+        wait_for_end(parent, watchers=watchers)
+        end_descendants(os.getpid())
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+    if os.name == "posix":
+        os.setsid()  # if this fails no shell is started, so they only ever kill a group of our own
+        quiet = subprocess.DEVNULL
+        for line, patience in ((lifeline(), "0"), (parents_lifeline, "1")):
+            sentry = ["/bin/sh", "-c", _SENTRY, "sh", patience]
+            subprocess.run(sentry, stdin=line.fileno(), stdout=quiet, stderr=quiet, check=True)
 
 
 def end_descendants(pid: int) -> None:

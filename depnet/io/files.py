@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from io import TextIOWrapper
+from itertools import count
 from pathlib import Path
 from typing import IO, cast
 from uuid import uuid4
@@ -72,6 +73,12 @@ def loadable(text: str) -> str:
     if len(text) > MAX_FILE_BYTES:
         raise ValueError(f"the file is larger than the limit of {MAX_FILE_BYTES // 2**20} MB.")
     return text
+
+
+def name_for_earlier(path: Path) -> Path:
+    """A free name under which to keep a file: rows.old1.csv for rows.csv, so that it opens."""
+    names = (path.with_stem(f"{path.stem}.old{number}") for number in count(1))
+    return next(name for name in names if not os.path.lexists(name))
 
 
 def write_text(path: Path, text: str) -> None:

@@ -48,7 +48,7 @@ def object_fingerprints(space: SearchSpace) -> dict[str, list[str]]:
 def fingerprints(variable: Choice) -> list[str]:
     """Taken once for a variable, since an objective may go on to change the objects' state."""
     if variable.fingerprints is None:
-        digests = [_Walk().of_choice(choice) for choice in variable.choices]
+        digests = [Walk().of_choice(choice) for choice in variable.choices]
         counts = Counter(digests)
         variable.fingerprints = [
             digest if digest and counts[digest] == 1 else _token(choice)
@@ -61,7 +61,7 @@ def _token(choice: object) -> str:
     return _tokens.setdefault(id(choice), (choice, UNRECOGNISABLE + token_hex(8)))[1]
 
 
-class _Walk:
+class Walk:
     def __init__(self) -> None:
         self._seen: dict[int, tuple[object, bytes]] = {}
         self._opaque: list[object] = []

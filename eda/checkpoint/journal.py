@@ -12,12 +12,14 @@ from tempfile import TemporaryDirectory
 from threading import RLock
 from time import perf_counter
 
+from depnet.io.files import name_for_earlier
 from eda.checkpoint import layout
 from eda.checkpoint.fingerprints import object_fingerprints
 from eda.checkpoint.layout import Header, Record, Step
 from eda.checkpoint.matching import contents_for, doubts
 from eda.checkpoint.reading import Stored, explained, held_here, missing_log, read_header, reading
-from eda.checkpoint.writer import Change, Writer
+from eda.checkpoint.scribe import Change
+from eda.checkpoint.writer import Writer
 from eda.evaluation.outcomes import Outcomes
 from problems.spaces.base import SearchSpace
 from problems.spaces.types import Rows
@@ -26,6 +28,7 @@ from problems.spaces.types import Rows
 WAIT_INTERVAL = 0.1
 _ADD_EVALUATIONS = "INSERT OR REPLACE INTO evaluations VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 _ADD_NEW_EVALUATIONS = _ADD_EVALUATIONS.replace("REPLACE", "IGNORE")
+_RESULTS = "SELECT number, point, value FROM evaluations"
 _ADD_STEPS = "INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?)"
 
 
@@ -38,7 +41,11 @@ class Journal:
 
     def __init__(self, path: str | PathLike[str], space: SearchSpace, header: Header) -> None:
         self.path, self._space = Path(path), space
-        header = {"space": space.describe(), "objects": object_fingerprints(space), **header}
+        self._header = header = {
+            "space": space.describe(),
+            "objects": object_fingerprints(space),
+            **header,
+        }
         if not self.path.parent.is_dir():
             raise FileNotFoundError(f"cannot write {path}: there is no folder {self.path.parent}.")
         #: What the user should hear about the file.
@@ -89,6 +96,13 @@ class Journal:
             self._unsent += [("DELETE FROM steps", [])] * forget_steps
             self._unsent += _header_changes(self.stored.settings)
 
+    def set_aside(self) -> Path:
+        """Move what it holds to a journal beside it, whose path is returned, and begin anew."""
+        copy_journal(self.path, earlier := name_for_earlier(self.path))
+        self._is_outdated, self._unsent = False, []
+        self.stored = self._create(self._header)
+        return earlier
+
     def commit(self) -> None:
         """Wait until readers can see all that was added."""
         if self._writer.is_open:
@@ -111,12 +125,10 @@ class Journal:
             if changes and self._is_outdated:
                 changes = self._rewritten() + changes
             # Ctrl-C may have a change sent twice, which does no harm, but never not at all.
-            if changes:
-                self._writer.send(changes, wait=False)
+            with explained(self.path, "write"):
+                self._writer.send(changes, wait=wait)
             self._unsent, self._is_outdated = [], self._is_outdated and not changes
             if wait:
-                with explained(self.path, "write"):
-                    self._writer.send([], wait=True)
                 self._waited_at = perf_counter()
 
     def _read(self, header: Header) -> Stored | None:
@@ -153,6 +165,7 @@ def copy_journal(path: str | PathLike[str], destination: str | PathLike[str]) ->
 
     path:        the checkpoint.
     destination: the copy's name. An earlier copy there is replaced once the new one is whole.
+                 A journal with other evaluations is kept as NAME.old1.db.
 
     Returns nothing.
 
@@ -167,9 +180,11 @@ def copy_journal(path: str | PathLike[str], destination: str | PathLike[str]) ->
     path, destination = Path(path), Path(destination)
     if not destination.parent.is_dir():
         raise FileNotFoundError(f"cannot write {destination}: there is no such folder.")
+    replaced: set[Record] = set()
     if destination.exists():
         with reading(destination) as earlier:
-            read_header(earlier, destination)
+            if read_header(earlier, destination):
+                replaced = set(earlier.execute(_RESULTS))
         if destination.samefile(path) or Path(f"{destination}-wal").exists():
             raise ValueError(
                 f"{destination} is a journal in use; choose another name for the copy."
@@ -180,6 +195,8 @@ def copy_journal(path: str | PathLike[str], destination: str | PathLike[str]) ->
         with explained(destination, "write"), closing(sqlite3.connect(draft)) as copy:
             source.backup(copy)
             copy.execute("PRAGMA journal_mode = DELETE")
+        if replaced and replaced.difference(source.execute(_RESULTS)):
+            destination.replace(name_for_earlier(destination))
         draft.replace(destination)
 
 

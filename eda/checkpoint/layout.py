@@ -22,7 +22,7 @@ from problems.spaces.types import Rows
 
 VERSION = 2
 APPLICATION_ID = int.from_bytes(b"dnjl")
-SETTINGS_TABLE = "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)"
+SETTINGS_TABLE = "CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)"
 EVALUATIONS_TABLE = (
     "CREATE TABLE evaluations (number INTEGER PRIMARY KEY, step INTEGER NOT NULL,"
     " point BLOB NOT NULL, value REAL, violation REAL, error TEXT, more TEXT,"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import shlex
 import sqlite3
 from dataclasses import replace
 from pathlib import Path
@@ -47,13 +46,8 @@ def contents_for(
 
 
 def doubts(stored: Stored, wanted: Header) -> list[str]:
-    """Warnings about another command, and choices that the journal cannot tell apart."""
+    """Warnings about choices that the journal cannot tell apart."""
     found = []
-    if (command := stored.settings.get("command")) and command != wanted.get("command", command):
-        found.append(
-            f"The journal was begun with another command: {shlex.join(command)}. Its values "
-            "still count; if they no longer hold, choose another checkpoint file."
-        )
     for name, fingerprints in wanted["objects"].items():
         labels = listed_variables(stored.space)[name].labels
         if "objects" not in stored.settings and str(labels[0]).endswith(" (0)"):

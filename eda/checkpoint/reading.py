@@ -106,8 +106,8 @@ def missing_log(path: Path) -> list[str]:
             if not _USES_A_LOG.match(file.read(20)):
                 return []
     return [
-        f"{path} is from a run that was killed or is still going, which keeps its latest "
-        f"evaluations in {path.name}-wal. If this is a copy, bring that file along too."
+        f"{path} is from a run that was killed or is still going, whose last moments are in a "
+        f"-wal file. If this is a copy or was renamed, put that file beside it as {path.name}-wal."
     ]
 
 

@@ -15,11 +15,11 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from hashlib import file_digest, sha256
-from itertools import count
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from depnet.io.files import before_replacing, name_for_earlier
 from eda.cli.outputs import Kind, suffixes_for
 from eda.evaluation.named_files import files_in, named_files
 
@@ -32,7 +32,6 @@ def guarded(args: argparse.Namespace) -> Iterator[None]:
     if not kinds:
         yield
         return
-    from depnet.io.files import before_replacing
 
     others = (value for name, value in vars(args).items() if name not in {*kinds, "subcommand"})
     guard = _Guard(args.subcommand, [each for value in others for each in _listed(value)])
@@ -69,7 +68,7 @@ class _Guard:
         """Called just before `draft` takes the place of `path`."""
         self._require_unused(path)
         if self._is_users(path) and not filecmp.cmp(path, draft, shallow=False):
-            kept = _free_name(path)
+            kept = name_for_earlier(path)
             shutil.copy2(path, kept)
             print(f"depnet: the earlier {path} is kept as {kept}.", file=sys.stderr)
         with suppress(OSError):  # with no receipt, the next write keeps a copy
@@ -104,12 +103,6 @@ def _listed(value: object) -> list:
 def _receipt(path: Path) -> Path:
     """Where the signature of what was written to `path` is kept."""
     return user_cache_path("depnet") / "written" / sha256(bytes(path.resolve())).hexdigest()
-
-
-def _free_name(path: Path) -> Path:
-    """rows.old1.csv for rows.csv, so that it still opens."""
-    names = (path.with_stem(f"{path.stem}.old{number}") for number in count(1))
-    return next(name for name in names if not os.path.lexists(name))
 
 
 def _require_writable(path: Path) -> None:

@@ -21,7 +21,7 @@ _Made = TypeVar("_Made")
 
 
 class FileFunction:
-    """The function that `FILE.py:NAME` stands for. A worker loads the file for itself.
+    """The function that `FILE.py:NAME` stands for. A worker runs the file's text for itself.
 
     Whatever it raises becomes a ValueError that names the line, since that is the user's mistake.
     """
@@ -33,18 +33,24 @@ class FileFunction:
         self.file, self._path = file, Path(file).expanduser().resolve()
         if not self._path.is_file():
             raise FileNotFoundError(f"there is no file {file}.")
-        module = self._guarded(_load, self._path)
+        # Read once, so that a worker that starts after an edit still runs the same code.
+        self._source_at = self._path, self._path.read_bytes()
+        module = self._guarded(_load, self._source_at)
         if not callable(getattr(module, self.name, None)):
             known = [name for name, value in vars(module).items() if callable(value)]
             raise ValueError(f"{file}: {unknown('function', self.name, known)}")
 
+    @property
+    def function(self) -> Callable[[Point], object]:
+        return getattr(_load(self._source_at), self.name)
+
     def __call__(self, point: Point) -> object:
-        return self._guarded(getattr(_load(self._path), self.name), point)
+        return self._guarded(self.function, point)
 
     def __setstate__(self, state: dict[str, object]) -> None:
         # Now, since a worker's first call would count the file's imports against its time limit.
         self.__dict__.update(state)
-        self._guarded(_load, self._path)
+        self._guarded(_load, self._source_at)
 
     def _guarded(self, function: Callable[[_Given], _Made], argument: _Given) -> _Made:
         try:
@@ -59,7 +65,8 @@ class FileFunction:
 
 
 @cache
-def _load(path: Path) -> ModuleType:
+def _load(source_at: tuple[Path, bytes]) -> ModuleType:
+    path, source = source_at
     # Its neighbours can be imported, but last, and it gets a name of its own: the file or one
     # beside it may well be called eda.py or problems.py.
     sys.path.append(str(path.parent))
@@ -67,5 +74,6 @@ def _load(path: Path) -> ModuleType:
     loader = SourceFileLoader(name, str(path))
     spec = spec_from_file_location(name, path, loader=loader)
     module = sys.modules[name] = module_from_spec(cast(ModuleSpec, spec))
-    loader.exec_module(module)
+    # Not from Python's cache, which misses an edit of the same length within a second.
+    exec(loader.source_to_code(source, path), vars(module))
     return module

@@ -31,14 +31,19 @@ def files_in(text: str, folder: Path = Path()) -> set[Path]:
     return {path.resolve() for path in paths if os.path.isfile(path)}
 
 
-def _named_by(file: Path) -> Iterator[Path]:
+def script_text(file: Path) -> str:
+    """Empty for any other kind of file."""
     if not os.access(file, os.R_OK) or file.stat().st_size > _MOST_SCRIPT_BYTES:
-        return
+        return ""
     content = file.read_bytes()
-    if file.suffix.lower() in _SCRIPTS or content.startswith(b"#!"):
-        text = content.decode(errors="replace")
-        for folder in {file.parent, Path.cwd()}:
-            yield from files_in(text, folder)
-        for module in _WORD.findall(" ".join(_IMPORT.findall(text))):
-            stem = module.strip(".").replace(".", "/")
-            yield from files_in(f"{stem}.py {stem}/__init__.py", file.parent)
+    is_script = file.suffix.lower() in _SCRIPTS or content.startswith(b"#!")
+    return content.decode(errors="replace") if is_script else ""
+
+
+def _named_by(file: Path) -> Iterator[Path]:
+    text = script_text(file)
+    for folder in {file.parent, Path.cwd()}:
+        yield from files_in(text, folder)
+    for module in _WORD.findall(" ".join(_IMPORT.findall(text))):
+        stem = module.strip(".").replace(".", "/")
+        yield from files_in(f"{stem}.py {stem}/__init__.py", file.parent)

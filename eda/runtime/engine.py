@@ -150,7 +150,8 @@ class Engine:
                 failures = self.hold(numbers, outcomes)
         else:
             return
-        if failures:
+        # The worst infinity is a penalty, which a search may meet many times before anything else.
+        if failures and (failures := failures - outcomes.values.count(-self.settings.sign * inf)):
             self._watch_failures(failures)
         if perf_counter() > self.deadline:
             self._limit("time")
@@ -215,7 +216,7 @@ class Engine:
                 value = value_of(rows)
                 now = perf_counter()
                 spent += now - started
-                if isinstance(value, Outcomes) or not sign * value <= best:
+                if isinstance(value, Outcomes) or not -inf < sign * value <= best:
                     break
                 if now > deadline or ledger.evaluations >= last:
                     break
@@ -288,7 +289,7 @@ class Engine:
     def begin_from(self, rows: Rows, outcomes: Outcomes, first_number: int) -> None:
         """Make stored evaluations the initial points, and number new ones from `first_number`."""
         self._search.reseed([self.seed, first_number])
-        self.hold(self.enter(rows), outcomes)
+        self.hold(self.enter(rows), self.settings.rules.with_space(rows, outcomes))
         self._observe()
         self.points.next_number, self.steps = first_number, 0
 

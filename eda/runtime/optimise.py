@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
     from distributed import Client
 
+    from eda.runtime.rechecking import Today
+
 #: Takes a point, or several if it is vectorized.
 Function: TypeAlias = Callable[..., object]
 _Documented = TypeVar("_Documented", bound=Callable[..., Result])
@@ -210,9 +212,6 @@ def _optimise(
         timeout = real_number("timeout", timeout, above=0, most=1e6)
     options["sense" if isinstance(aim, str) else "objectives"] = aim
     settings = Settings(space, **options)
-    # Not `isinstance`: importing `Command` would slow the start of every run.
-    if command := getattr(objective, "command_words", None):
-        settings.journalled["command"] = command
     job = Objective(
         objective, settings.rules, bool(vectorized), on_error == "skip", settings.objectives
     )
@@ -226,25 +225,32 @@ def _optimise(
             # First, so that the processes start up while the algorithm does.
             pool = open_workers(Parcel(job, timeout), workers, executor)
             stack.callback(pool.close)
-        engine = open_engine(settings, workers=workers, vectorized=vectorized)
+        today = None
+        if settings.checkpoint is not None:
+            from eda.runtime.rechecking import Today
+
+            today = Today(job, pool, settings)
+        engine = open_engine(settings, today, workers=workers, vectorized=vectorized)
         if wants_progress:
             from eda.runtime.progress import progress_bar
 
             stack.enter_context(progress_bar(engine))
         if pool is None:
-            return _finish(engine, Serial(engine, job).evaluate)
+            return _finish(engine, Serial(engine, job).evaluate, today)
         width = workers if executor is None else max(workers, engine.width)
         evaluator = Asynchronous if settings.asynchronous else Synchronous
-        return _finish(engine, evaluator(engine, pool, width).evaluate)
+        return _finish(engine, evaluator(engine, pool, width).evaluate, today)
 
 
-def _finish(engine: Engine, evaluate: Callable[[], None]) -> Result:
+def _finish(engine: Engine, evaluate: Callable[[], None], today: Today | None) -> Result:
     try:
         try:
             while engine.stop_reason is None:
                 evaluate()
                 engine.settle()
         finally:
+            if today and engine.journal:
+                today.note_state(engine.journal)
             engine.close()
     except (Exception, KeyboardInterrupt) as error:
         engine.stop("interrupted" if isinstance(error, KeyboardInterrupt) else "error")

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 from math import inf
-from os import PathLike
 from time import perf_counter
 from typing import TYPE_CHECKING
 
@@ -21,20 +20,33 @@ from eda.runtime.settings import Settings
 if TYPE_CHECKING:
     from eda.checkpoint.journal import Journal
     from eda.checkpoint.reading import Stored
+    from eda.runtime.rechecking import Today
 
 
 def open_engine(
-    settings: Settings, *, workers: int = 1, vectorized: bool = False, lends: bool = False
+    settings: Settings,
+    today: Today | None = None,
+    *,
+    workers: int = 1,
+    vectorized: bool = False,
+    lends: bool = False,
 ) -> Engine:
+    """`today` is the objective, for a run that has both a journal and a function to call."""
     make = partial(Engine, settings, vectorized=vectorized, lends=lends)
     fresh_seed = int(np.random.default_rng().integers(2**32))
     seed, width = fresh_seed if settings.seed is None else settings.seed, settings.batch or workers
     if settings.checkpoint is None:
         engine = make(seed, width)
     else:
-        journal = _open_journal(settings.checkpoint, settings, seed, width)
+        from eda.checkpoint.journal import Journal
+
+        # A journal that does not exist yet is one with nothing to replay.
+        sizes = {"batch": width, "budget": settings.budget_hint}
+        header = settings.journalled | sizes | {"seed": seed, "restart": 0, "start": sizes}
+        identity = {"fingerprint": today.fingerprint} if today else {}
+        journal = Journal(settings.checkpoint, settings.space, header | identity)
         try:
-            engine = _resume(journal, settings, make)
+            engine = _Resumption(journal, settings, make, today).engine
         except BaseException:
             journal.close()
             raise
@@ -43,71 +55,84 @@ def open_engine(
     return engine
 
 
-def _open_journal(path: str | PathLike[str], settings: Settings, seed: int, width: int) -> Journal:
-    """A journal that does not exist yet is one with nothing to replay."""
-    from eda.checkpoint.journal import Journal
+class _Resumption:
+    """Replays the journal, or else starts the search anew from all its evaluations."""
 
-    sizes = {"batch": width, "budget": settings.budget_hint}
-    header = settings.journalled | sizes | {"seed": seed, "restart": 0, "start": sizes}
-    return Journal(path, settings.space, header)
+    def __init__(
+        self,
+        journal: Journal,
+        settings: Settings,
+        make: Callable[[int, int], Engine],
+        today: Today | None,
+    ) -> None:
+        verdict = today.examine(journal) if today else None
+        header, total = journal.stored.settings, len(journal.stored.numbers)
+        seed = header["seed"] if settings.seed is None else settings.seed
+        self._journal, self._width = journal, settings.batch or header["batch"]
+        self._sizes = {"batch": self._width, "budget": settings.budget_hint}
+        self._changed = settings.journalled | self._sizes | {"seed": seed}
+        # What was added by hand may have overrun the budget that the journal was written under.
+        is_cut = (settings.budget or inf) < (header["budget"] or inf)
+        self._most = (settings.budget or total) if is_cut else total
 
+        self.engine = make(seed, self._width)
+        anew = f"The search starts anew from all {total:,} stored evaluations."
+        if journal.stored.is_carried:
+            self._restart(f"The space has changed, and holds every point of the journal. {anew}")
+        elif verdict and verdict.retried:
+            self._restart(f"A point that failed no longer does, so all are tried again. {anew}")
+        elif not self._replay():
+            note = (
+                f"The run departed from its journal after {self.engine.paid:,} evaluations "
+                f"(other settings, another version or another machine). {anew}"
+            )
+            warnings.warn(note, stacklevel=5)
+            self.engine = make(seed, self._width)
+            self._restart(note)
+        engine = self.engine
+        if verdict:
+            verdict.apply(engine)
+        if engine.paid < total and engine.stop_reason == "budget":
+            engine.notes.append(
+                f"The journal holds {total:,} evaluations, more than the budget; "
+                "the later ones are left out of this result."
+            )
+        for note in journal.warnings:
+            warnings.warn(note, stacklevel=5)
+            engine.notes.append(note)
+        journal.commit()
+        engine.settle()
 
-def _resume(journal: Journal, settings: Settings, make: Callable[[int, int], Engine]) -> Engine:
-    stored, header = journal.stored, journal.stored.settings
-    seed = header["seed"] if settings.seed is None else settings.seed
-    width, total = settings.batch or header["batch"], len(stored.numbers)
-    sizes = {"batch": width, "budget": settings.budget_hint}
-    changed = settings.journalled | sizes | {"seed": seed}
-    # What was added by hand may have overrun the budget that the journal was written under.
-    is_cut = (settings.budget or inf) < (header["budget"] or inf)
-    most = (settings.budget or total) if is_cut else total
-
-    engine = make(seed, width)
-    engine.hint(header["start"]["batch"], header["start"]["budget"])
-    _begin(engine, stored, 0 if stored.is_carried else header["restart"], most)
-    replay = Replay(engine, stored, most)
-    if not stored.is_carried and replay.run():
+    def _replay(self) -> bool:
+        """False if the search departs from the journal."""
+        engine, stored, header = self.engine, self._journal.stored, self._journal.stored.settings
+        engine.hint(header["start"]["batch"], header["start"]["budget"])
+        _begin(engine, stored, header["restart"], self._most)
+        if not (replay := Replay(engine, stored, self._most)).run():
+            return False
         if replay.is_cut_short:
             engine.points.waiting.clear()  # the journal knows more of them than this run does
-        engine.journal = journal
+        engine.journal = self._journal
         if engine.stop_reason is None:
             engine.record(*replay.unheard())
             engine.settle(quietly=True)
-            if any(header[name] != size for name, size in sizes.items()):
-                engine.resize(width, settings.budget_hint)
-            if any(header.get(name) != value for name, value in changed.items()):
-                journal.change(changed)
-    else:
-        note = f"The search starts anew from all {total:,} stored evaluations."
-        if stored.is_carried:
-            note = f"The space has changed, and holds every point of the journal. {note}"
-        else:
-            note = (
-                f"The run departed from its journal after {engine.paid:,} evaluations "
-                f"(other settings, another version or another machine). {note}"
-            )
-            warnings.warn(note, stacklevel=4)
-        engine = make(seed, width)
+            if any(header[name] != size for name, size in self._sizes.items()):
+                engine.resize(self._width, engine.settings.budget_hint)
+            if any(header.get(name) != value for name, value in self._changed.items()):
+                self._journal.change(self._changed)
+        return True
+
+    def _restart(self, note: str) -> None:
+        engine, stored = self.engine, self._journal.stored
         engine.notes.append(note)
-        restart = int(stored.numbers[-1]) + 1 if total else 0
-        _begin(engine, stored, restart, most)
-        engine.journal = journal
+        restart = int(stored.numbers[-1]) + 1 if len(stored.numbers) else 0
+        _begin(engine, stored, restart, self._most)
+        engine.journal = self._journal
         if engine.stop_reason is None:
-            afresh = {"restart": restart, "start": sizes, "estimate": None}
-            journal.change(changed | afresh, forget_steps=True)
+            afresh = {"restart": restart, "start": self._sizes, "estimate": None}
+            self._journal.change(self._changed | afresh, forget_steps=True)
             if len(outstanding := stored.outstanding()):
                 engine.enter(outstanding)
-    if engine.paid < total and engine.stop_reason == "budget":
-        engine.notes.append(
-            f"The journal holds {total:,} evaluations, more than the budget; "
-            "the later ones are left out of this result."
-        )
-    for note in journal.warnings:
-        warnings.warn(note, stacklevel=4)
-        engine.notes.append(note)
-    journal.commit()
-    engine.settle()
-    return engine
 
 
 def _begin(engine: Engine, stored: Stored, restart: int, most: int) -> None:

@@ -170,6 +170,7 @@ class Run:
         outcomes = self._outcomes(rows, values, violations)
         with self._changing():
             if len(rows):
+                outcomes = self._settings.rules.with_space(rows, outcomes)
                 self._engine.record(self._engine.enter(rows), outcomes)
 
     def cancel(self, X: PointsLike) -> None:

@@ -34,13 +34,20 @@ def path(tmp_path):
 
 
 def maximize(calls=None, **options):
+    calls = [] if calls is None else calls
+
     def objective(x):
-        if calls is not None:
-            calls.append(x)
+        calls.append(x)
         return TRAP(x)
 
     options = {"algorithm": small("umda"), "budget": 60, "seed": 1, **options}
     return eda.maximize(objective, TRAP.space, **options)
+
+
+def as_in_fixture(x):
+    return {("a", 1, 2.0): 2.0, ("b", 7, 0.5): 0.5, ("a", 9, 9.0): np.nan}.get(
+        (x["kind"], x["value"], round(x["rate"], 9)), 9
+    )
 
 
 def python(code, *args):
@@ -248,7 +255,7 @@ def test_a_version_1_journal_opens_and_continues(path):
     assert table.iloc[1, :3].tolist() == ["b", 7, 0.5]
     assert table.error.iloc[2] == "ValueError: too fast"
     points = [{"kind": k, "value": v, "rate": r} for k, v, r in table.iloc[:, :3].to_numpy()]
-    result = eda.minimize(lambda x: 9, NAMED, initial=points, budget=5, checkpoint=path)
+    result = eda.minimize(as_in_fixture, NAMED, initial=points, budget=5, checkpoint=path)
     assert (result.value, result.evaluations, result.failures) == (0.5, 5, 1)
 
 
@@ -310,14 +317,23 @@ def test_a_copy_replaces_neither_its_source_nor_a_file_of_another_kind(path):
         assert destination.read_bytes() == before
 
 
+def test_a_copy_keeps_another_runs_journal(path):
+    maximize(checkpoint=path)
+    maximize(checkpoint=(other := path.with_name("other.db")), seed=2)
+    before = read_journal(other)
+    eda.copy_journal(path, other)
+    assert read_journal(path.with_name("other.old1.db")).equals(before)
+
+
 def test_a_version_1_journal_is_rewritten_only_when_there_is_something_to_add(path):
     shutil.copy(FIXTURE, path)
     before = read_journal(path)
     points = before.iloc[:, :3].rename(columns={"value_": "value"})
-    assert eda.minimize(lambda x: 9, NAMED, initial=points, budget=3, checkpoint=path).value == 0.5
+    with eda.Run(NAMED, sense="min", initial=points, budget=3, checkpoint=path) as run:
+        assert run.result().value == 0.5
     assert load(path).version == 1
     for budget in (5, 7):
-        eda.minimize(lambda x: 9, NAMED, initial=points, budget=budget, checkpoint=path)
+        eda.minimize(as_in_fixture, NAMED, initial=points, budget=budget, checkpoint=path)
     assert (load(path).version, len(read_journal(path))) == (2, 7)
     assert read_journal(path)[:3].equals(before)
 
@@ -325,7 +341,7 @@ def test_a_version_1_journal_is_rewritten_only_when_there_is_something_to_add(pa
 def test_a_version_1_journal_of_another_search_keeps_all_that_was_paid_for(path):
     shutil.copy(FIXTURE, path)
     with pytest.warns(UserWarning, match="from all 3 stored"):
-        result = eda.minimize(lambda x: 9, NAMED, budget=6, checkpoint=path)
+        result = eda.minimize(as_in_fixture, NAMED, budget=6, checkpoint=path)
     assert (result.value, read_journal(path).value.tolist()[3:]) == (0.5, [9, 9, 9])
 
 

@@ -96,12 +96,32 @@ def test_a_program_gets_each_value_as_one_argument(capsys):
     assert len(rows) == 9
 
 
-def test_a_journal_that_another_command_began_is_pointed_out(capsys):
-    flags = "--space space.toml --maximize --checkpoint run.db --budget 2 --command"
+def test_a_command_or_a_file_that_has_changed_is_not_given_the_old_values(capsys, monkeypatch):
+    flags = "--space space.toml --maximize --checkpoint run.db --budget 9 --command"
+
+    def best(more="0"):
+        return solve(capsys, flags, f"./simulate {{depth}} {more} {{kind}}")["value"]
+
+    program("echo >> calls; echo $(($1 + $2 + $(cat bonus) + ${EXTRA:-0}))")
+    Path("bonus").write_text("0")
+    assert best() == best() == 3
+    assert len(Path("calls").read_text()) == 9
+    assert best("10") == 13
+    Path("bonus").write_text("100")
+    assert best("10") == 113
+    monkeypatch.setenv("EXTRA", "1000")
+    assert best("10") == 1113
     program("echo $1")
-    for last, is_other in [("{kind}", False), ("{kind}", False), ("-k{kind}", True)]:
-        notes = solve(capsys, flags, f"./simulate {{depth}} {last}")["notes"]
-        assert any("another command: ./simulate" in note for note in notes) == is_other
+    assert best("10") == 3
+
+
+def test_a_function_whose_file_or_import_has_changed_is_not_given_the_old_values(capsys):
+    flags = "scaled.py:f --bits 2 --maximize --checkpoint run.db"
+    for times, plus in ((1, 0), (2, 0), (2, 5)):
+        sys.modules.pop("plus", None)
+        Path("plus.py").write_text(f"PLUS = {plus}{' ' * plus}")
+        Path("scaled.py").write_text(f"import plus\ndef f(x): return {times} * sum(x) + plus.PLUS")
+        assert solve(capsys, flags)["value"] == 2 * times + plus
 
 
 def test_a_program_that_prints_several_objectives_gives_a_front(capsys):

@@ -83,11 +83,11 @@ def test_a_page_outlives_its_server_without_mixing_files(page, tmp_path):
     with running_explorer(path, "--port", urlsplit(server.url).port) as again:
         choose(page, "b", "v")
         expect(page.get_by_role("alert")).to_contain_text("Open the whole address")
+        expect(page.locator("output")).to_have_count(0)
         assert all("403" in complaint for complaint in page.complaints)
         page.goto(f"{again.url}#{urlsplit(page.url).fragment}")
         page.complaints.clear()
-        expect(page.get_by_role("alert")).to_contain_text("table.csv is no longer open")
-        expect(page.locator("output")).to_have_count(0)
+        expect(page.get_by_role("alert")).to_contain_text("could not be opened again")
 
 
 def test_the_server_answers_only_its_own_page(server):

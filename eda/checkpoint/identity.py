@@ -1,0 +1,219 @@
+"""An objective's fingerprint: its code, the values that the code refers to, and the files named.
+
+It errs towards seeing a change, since that costs only a measurement or two of stored points.
+"""
+
+from __future__ import annotations
+
+import dis
+import inspect
+import os
+import random
+import re
+import shutil
+import site
+import sys
+import sysconfig
+from collections.abc import Iterator
+from functools import cache, cached_property, partialmethod
+from hashlib import file_digest
+from importlib.util import find_spec
+from math import prod
+from pathlib import Path, PurePath
+from secrets import token_hex
+from types import CellType, CodeType, FunctionType, ModuleType
+from typing import Any, TypedDict
+
+import numpy as np
+
+from eda.checkpoint.fingerprints import UNRECOGNISABLE, Walk
+from eda.evaluation.file_function import FileFunction
+from eda.evaluation.named_files import named_files, script_text
+from eda.evaluation.programs.command import Command
+from problems.spaces.base import SearchSpace
+
+#: An objective that holds more objects, or a larger array, is always measured again.
+_MOST_OBJECTS, _MOST_CELLS = 200_000, 2**24
+#: How many of its texts are tried as names of files, in how many folders, and up to what length.
+_MOST_NAMES, _MOST_FOLDERS, _LONGEST_NAME = 1000, 8, 1000
+#: A larger file is known by its size and date.
+_MOST_DIGESTED_BYTES = 2**28
+_UNSET = CellType()
+_OWN_PACKAGES = ("depnet", "eda", "problems")
+#: Their state differs in every process, and says nothing of what is computed.
+_GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
+
+
+class Fingerprint(TypedDict):
+    """`code` has a digest for each state that it was seen in, and `files` one for each file."""
+
+    code: list[str]
+    files: dict[str, str]
+
+
+def fingerprint(*parts: object, besides: Path | None = None) -> Fingerprint:
+    """Of functions, commands or any other objects together. `besides` is the run's own file."""
+    walk = _CodeWalk()
+    code = walk.digest_of(parts)
+    files = walk.files() - {besides and besides.resolve()}
+    words = {word for file in files for word in re.findall(r"\w+", script_text(file))}
+    # The shell's own variables differ from one terminal to the next.
+    variables = (os.environ.keys() & {*walk.names, *words}) - {"_", "PWD", "PATH"}
+    if variables:
+        code += _CodeWalk().digest_of({name: os.environ[name] for name in variables})
+    # One that is empty as a run begins is there for the objective to write to.
+    filled = (file for file in sorted(files) if file.stat().st_size and os.access(file, os.R_OK))
+    return {"code": [code], "files": {_name_of(file): _digest_of(file) for file in filled}}
+
+
+def matches(stored: Fingerprint | None, today: Fingerprint) -> bool:
+    """A file that has appeared since, such as the objective's log, makes no difference."""
+    if stored is None or today["code"][0] not in stored["code"]:
+        return False
+    return stored["files"].items() <= today["files"].items()
+
+
+def users_code(thing: object) -> str | None:
+    """A digest of an object that holds code from outside any installed package; else None."""
+    walk = _CodeWalk()
+    digest = walk.digest_of(thing)
+    return digest if walk.has_users_code else None
+
+
+class _CodeWalk(Walk):
+    """Follows the user's code into all that it refers to. A library's is known by its name."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.names: dict[str, None] = {}
+        self.has_users_code = False
+
+    def digest_of(self, value: object) -> str:
+        try:
+            return self._digest(value).hex()
+        except Exception:  # too large, too deep, or an object that refuses to be looked at
+            return UNRECOGNISABLE + token_hex(8)
+
+    def files(self) -> set[Path]:
+        folders = [name for name in self.names if os.path.isdir(name)][:_MOST_FOLDERS]
+        joined = (os.path.join(folder, name) for folder in folders for name in self.names)
+        return named_files([*self.names, *filter(os.path.isfile, joined)])
+
+    def _digest(self, value: object) -> bytes:
+        cells = prod(getattr(value, "shape", ())) if _is_array(value) else 0
+        if len(self._seen) > _MOST_OBJECTS or cells > _MOST_CELLS:
+            raise OverflowError
+        if isinstance(value, str | PurePath) and len(self.names) < _MOST_NAMES:
+            self.names[str(value)[:_LONGEST_NAME]] = None
+        return super()._digest(value)
+
+    def _contents(self, value: object) -> list[object]:
+        if isinstance(value, (*_GENERATORS, SearchSpace)):
+            return []
+        if isinstance(value, FileFunction):
+            return [value.function]
+        if isinstance(value, Command):
+            return [value.template.words, shutil.which(value.template.words[0])]
+        if isinstance(value, FunctionType) and _is_users(value.__globals__):
+            self.has_users_code = True
+            own = [value.__code__, value.__defaults__, value.__kwdefaults__, value.__closure__]
+            return [*own, *self._referred_to(value)]
+        if isinstance(value, type) and _is_users_class(value):
+            members = vars(value).items()
+            return [value.__bases__, {k: v for k, v in members if callable(v) or k[:2] != "__"}]
+        if isinstance(value, property):
+            return [value.fget]
+        if isinstance(value, cached_property | partialmethod):
+            return [value.func]
+        if isinstance(value, staticmethod | classmethod):
+            return [value.__func__]
+        if isinstance(value, type | ModuleType):
+            return super()._contents(value)
+        if wrapped := inspect.getattr_static(value, "__wrapped__", None):  # cached, or compiled
+            return [wrapped, *([type(value), vars(value)] if _is_users_class(type(value)) else [])]
+        if inspect.getattr_static(value, "get_params", None):  # what it was fitted to counts here
+            return [type(value), vars(value)]
+        if _is_array(value):
+            return _cells(value)
+        return [type(value), *super()._contents(value)]
+
+    def _referred_to(self, function: FunctionType) -> Iterator[object]:
+        """The globals that it uses, and what it takes from the user's other modules."""
+        steps = list(_instructions(function.__code__))
+        names = sorted({step.argval for step in steps if step.opcode in dis.hasname})
+        used = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
+        found = [function.__globals__[name] for name in sorted(used & function.__globals__.keys())]
+        held = [cell.cell_contents for cell in function.__closure__ or () if cell != _UNSET]
+        modules = [each for each in (*found, *held) if isinstance(each, ModuleType)]
+        for module in modules:  # which grows by their submodules
+            if _is_users(vars(module)):
+                found += (taken := [vars(module)[name] for name in names if name in vars(module)])
+                modules += [m for m in taken if isinstance(m, ModuleType) and m not in modules]
+        yield from found
+        if "__file__" in used:
+            yield Path(function.__globals__["__file__"]).parent
+        for step in steps:
+            if step.opname == "IMPORT_NAME":
+                yield from _users_source(step.argval)
+
+
+def _is_array(value: object) -> bool:
+    return hasattr(type(value), "__array__")
+
+
+def _cells(array: Any) -> list[object]:
+    """In a few large parts, since a table has too many cells to walk through."""
+    if hasattr(array, "columns") and hasattr(array, "items"):
+        return [array.index, list(array.items())]
+    # A tensor that is on a GPU, or has a gradient, gives only a list.
+    cells = np.array(array.tolist()) if hasattr(array, "detach") else np.asarray(array)
+    if cells.dtype.hasobject:
+        return [getattr(array, "index", None), ascii(cells.tolist()).encode()]
+    return [getattr(array, "index", None), cells]
+
+
+def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
+    yield from dis.get_instructions(code)
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _instructions(constant)
+
+
+def _users_source(module: str) -> list[Path]:
+    """Of a module that a function imports only once it is called."""
+    spec = find_spec(package) if (package := module.partition(".")[0]) else None
+    if not (spec and spec.origin and _is_users({"__name__": package, "__file__": spec.origin})):
+        return []
+    folders = spec.submodule_search_locations or ()
+    return [Path(spec.origin), *sorted(file for f in folders for file in Path(f).rglob("*.py"))]
+
+
+def _is_users_class(cls: type) -> bool:
+    module = sys.modules.get(cls.__module__)
+    return _is_users(vars(module) if module else {"__name__": cls.__module__})
+
+
+def _is_users(module: dict) -> bool:
+    """By its globals. A notebook's have no file."""
+    package = str(module.get("__name__")).partition(".")[0]
+    if package in _OWN_PACKAGES or package in sys.stdlib_module_names:
+        return False
+    return not str(module.get("__file__")).startswith(_library_folders())
+
+
+@cache
+def _library_folders() -> tuple[str, ...]:
+    folders = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
+    return tuple(folder + os.sep for folder in folders if folder != sys.prefix)
+
+
+def _name_of(file: Path) -> str:
+    """From the current folder, so that a project can be moved."""
+    return (file.relative_to(here) if file.is_relative_to(here := Path.cwd()) else file).as_posix()
+
+
+def _digest_of(file: Path) -> str:
+    if (facts := file.stat()).st_size > _MOST_DIGESTED_BYTES:
+        return f"{facts.st_size} {facts.st_mtime_ns}"
+    with file.open("rb") as content:
+        return file_digest(content, "sha256").hexdigest()[:16]

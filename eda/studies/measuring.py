@@ -49,7 +49,17 @@ def measure(
         "cpu_seconds": cpu_seconds,
         **{f"{phase}_seconds": seconds for phase, seconds in result.timings.items()},
         "history": [[int(at), value, violation] for at, value, violation in history],
+        "points": _points(result) if entry.is_users else [],
     }
+
+
+def _points(result: Result) -> list[list]:
+    """Two to measure again if the code changes: the first that gave a value, and the best."""
+    tried = result._evaluations()
+    tried, sign = tried[~tried.failed], 1 if result.sense == "max" else -1
+    chosen = tried[[0, tried.best_first()[0]]] if len(tried) else tried
+    outcomes = (sign * chosen.values).tolist(), chosen.violations.tolist()
+    return [list(point) for point in zip(chosen.rows.tolist(), *outcomes, strict=True)]
 
 
 def _first_hit(result: Result, target: float | None) -> int:

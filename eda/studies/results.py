@@ -33,6 +33,7 @@ _COLUMNS = {
     "cpu_seconds": "float64",
     **{f"{phase}_seconds": "float64" for phase in ("total", *PHASES, "evaluation")},
     "error": "object",
+    "version": "object",
 }
 
 
@@ -60,6 +61,7 @@ class StudyResults:
     def __init__(self, records: Sequence[Record], *, name: str, baseline: str) -> None:
         self.name, self.baseline = name, baseline
         self.runs = pd.DataFrame(records, columns=list(_COLUMNS)).astype(_COLUMNS)
+        self.runs["version"] = [r.get("version", "0.1.0") for r in records]  # it stored none
         steps = [[*map(r.get, _RUN), *step] for r in records for step in r.get("history", ())]
         columns = [*_RUN, "evaluations", "value", "violation"]
         self.histories = pd.DataFrame(steps, columns=columns).astype({"population": "Int64"})
@@ -215,4 +217,7 @@ def _text(name: str, baseline: str, tables: dict[str, pd.DataFrame]) -> str:
         *([tests_text(tables)] if len(tables["kruskal_wallis"]) else []),
         *failures_text(tables["runs"]),
     ]
+    if len(versions := tables["runs"]["version"].value_counts()) > 1:
+        shares = ", ".join(f"{count:,} by {version}" for version, count in versions.items())
+        sections.insert(1, f"The runs were made by several versions of depnet: {shares}.")
     return "\n\n".join(sections) + "\n"

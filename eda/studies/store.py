@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from os import PathLike
 from pathlib import Path
+from secrets import token_hex
 from typing import Any
 
 #: A JSON object. Each kind of study chooses its keys, so the values have no narrower type.
@@ -30,10 +31,21 @@ class Store:
     """JSON records by key, and the plan that says which of them make up the study."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
-        self._execute = connection.execute
+        self._connection, self._execute = connection, connection.execute
 
     def add(self, key: str, record: Record) -> None:
         self._execute("REPLACE INTO runs VALUES (?, ?)", (key, json.dumps(record)))
+
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        """All the changes made inside, or none."""
+        with self._connection:
+            self._execute("BEGIN IMMEDIATE")
+            yield
+
+    def set_aside(self, key: str) -> None:
+        """Keep a record under a key that no trial has."""
+        self._execute("UPDATE runs SET key = ? WHERE key = ?", (f"{key} {token_hex(4)}", key))
 
     def records(self) -> dict[str, Record]:
         return {

@@ -23,6 +23,7 @@ from eda.studies.entries.algorithms import (
 from eda.studies.entries.checks import blaming, flag, require_known
 from eda.studies.entries.problems import ListedProblem, ProblemEntry, problem_entry
 from eda.studies.measuring import RunLimits, measure
+from eda.studies.reusing import Cell, Origin
 from eda.studies.trials import Running, Trial, run_trials
 from problems.checks import real_number, unknown, whole_number
 
@@ -96,23 +97,25 @@ class Study:
             raise ValueError(f"a study takes at most {MAX_RUNS:,} runs, not {count:,}.")
 
         cells = []
+        self._tasks, self._algorithms = tasks, dict[Cell, Algorithm]()
         for (title, task), size, label in product(tasks.items(), sizes, listed):
             scrambled = scramble and task.scramblable
             with blaming(f"algorithms: {label}"):
-                algorithm = algorithm_entry(listed[label], size)
+                algorithm = self._algorithms[label, size] = algorithm_entry(listed[label], size)
             with blaming(f"algorithms: {label} on {title}"):
                 _require_fit(task, algorithm, scrambled)
             labels = {"problem": title, "population": size, "algorithm": label}
             settings = task.settings | {**limits[size], "scramble": scrambled}
             # The labels count too, since two functions or objects may look alike from outside.
             settings |= labels | {"described": described(algorithm)}
-            cells.append(
-                (labels, settings, partial(measure, task, algorithm, scrambled, limits[size]))
-            )
+            perform = partial(measure, task, algorithm, scrambled, limits[size])
+            cells.append((labels, settings, perform, task.former_settings))
         # Seed by seed, so that an unfinished study is a smaller whole one.
         self._trials = [
-            Trial(labels | {"seed": seed}, settings | {"seed": seed}, partial(perform, seed))
-            for seed, (labels, settings, perform) in product(seeds, cells)
+            Trial(
+                labels | {"seed": seed}, settings | {"seed": seed}, partial(perform, seed), former
+            )
+            for seed, (labels, settings, perform, former) in product(seeds, cells)
         ]
 
     @classmethod
@@ -172,7 +175,9 @@ class Study:
         where = Running(
             out=out, workers=workers, executor=executor, scheduler=scheduler, progress=progress
         )
-        records = run_trials(self._trials, about=about, **where)
+        tasks = self._tasks if out is not None else {}
+        origins = {label: Origin(label, task, self._algorithms) for label, task in tasks.items()}
+        records = run_trials(self._trials, about=about, origins=origins, **where)
         return StudyResults(records, **about)
 
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
+from importlib.metadata import version
 from os import PathLike
 from time import process_time
 from typing import TYPE_CHECKING, TypedDict
@@ -17,11 +18,13 @@ from typing import TYPE_CHECKING, TypedDict
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from eda.evaluation.executors import open_executor, worker_count
-from eda.studies.store import Record, open_store
+from eda.evaluation.executors import ExecutorLostError, error_of, open_executor, worker_count
+from eda.studies.store import Record, Store, open_store
 
 if TYPE_CHECKING:
     from distributed import Client
+
+    from eda.studies.reusing import Origin
 
 _CLUSTER_WIDTH = 1024  # runs handed at once to a scheduler, whose size may change
 
@@ -33,15 +36,21 @@ class Trial:
     labels:   its columns in the tidy table, such as problem, algorithm and seed.
     settings: all that decides its outcome, as JSON data; a stored run with the same is reused.
     perform:  does the run, perhaps in another process, and returns its measures as JSON data.
+    former:   settings that had other values when an earlier version stored the same run.
     """
 
     labels: Record
     settings: Record
     perform: Callable[[], Record]
+    former: Record | None = None
 
     @cached_property
     def key(self) -> str:
-        return sha256(json.dumps(self.settings, sort_keys=True).encode()).hexdigest()[:32]
+        return _key(self.settings)
+
+
+def _key(settings: Record) -> str:
+    return sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:32]
 
 
 class Running(TypedDict, total=False):
@@ -59,6 +68,7 @@ def run_trials(
     *,
     out: str | PathLike[str] | None = None,
     about: Record | None = None,
+    origins: Mapping[str, Origin] | None = None,
     workers: int | None = None,
     executor: Executor | Client | None = None,
     scheduler: str | None = None,
@@ -66,13 +76,15 @@ def run_trials(
 ) -> list[Record]:
     """A record for each trial: its labels, `status`, `error`, `cpu_seconds` and its measures.
 
-    Runs that the folder `out` holds are not repeated, unless they failed. `about` is stored too.
+    Runs that the folder `out` holds are not repeated, unless they failed or the code of their
+    problem's origin has changed. `about` is stored too.
     """
     worker_count(workers, executor, scheduler)
+    made_by = {"version": version("depnet")}
     with open_store(out) as store:
+        distinct, origins = {trial.key: trial for trial in trials}, origins or {}
+        done = _reusable(store, distinct.values(), origins)
         store.set_plan({**(about or {}), "trials": [[t.key, t.labels] for t in trials]})
-        done = {key: r for key, r in store.records().items() if r["status"] == "done"}
-        distinct = {trial.key: trial for trial in trials}
         waiting = deque(trial for key, trial in distinct.items() if key not in done)
         columns = *Progress.get_default_columns(), MofNCompleteColumn()
         bar = Progress(
@@ -81,10 +93,44 @@ def run_trials(
         line = bar.add_task("runs", total=len(distinct), completed=len(distinct) - len(waiting))
         with bar, closing(_outcomes(waiting, workers, executor, scheduler)) as outcomes:
             for trial, record in outcomes:
-                store.add(trial.key, record)
-                done[trial.key] = record
+                done[trial.key] = _stamped(record, trial, origins) | made_by
+                store.add(trial.key, done[trial.key])
                 bar.advance(line)
     return [trial.labels | done[trial.key] for trial in trials]
+
+
+def _reusable(
+    store: Store, trials: Iterable[Trial], origins: Mapping[str, Origin]
+) -> dict[str, Record]:
+    """By key. A stored run that today's code would not give is set aside."""
+    stored, found = store.records(), []
+    for trial in trials:
+        record = stored.get(trial.key) or (
+            trial.former and stored.get(_key(trial.settings | trial.former))
+        )
+        if record and record["status"] == "done":
+            found.append((trial, record))
+    stale = {
+        trial.key
+        for label, origin in origins.items()
+        for trial in origin.outdated([run for run in found if run[0].labels["problem"] == label])
+    }
+    done = {t.key: _stamped(record, t, origins) for t, record in found if t.key not in stale}
+    with store.together():
+        for key in stale:
+            store.set_aside(key)
+        for key, record in done.items():
+            if record != stored.get(key):
+                store.add(key, record)
+    return done
+
+
+def _stamped(record: Record, trial: Trial, origins: Mapping[str, Origin]) -> Record:
+    return (
+        record | {"origin": origins[trial.labels["problem"]].stamp(trial.labels)}
+        if origins
+        else record
+    )
 
 
 def stored_trials(folder: str | PathLike[str]) -> tuple[list[Record], Record]:
@@ -129,7 +175,9 @@ def _feed(
                 except BrokenExecutor:
                     lost.append(trial)
             for future in wait(running, return_when=FIRST_COMPLETED).done:
-                trial, error = running.pop(future), future.exception()
+                trial, error = running.pop(future), error_of(future)
+                if isinstance(error, ExecutorLostError):
+                    raise error
                 if isinstance(error, BrokenExecutor):
                     lost.append(trial)
                 else:

@@ -34,6 +34,9 @@ class ProblemEntry:
     target: float | None = None
     scramblable: bool = False
     source: str | None = None  # a digest of the file that it comes from, and how it was read
+    #: Whether the user's code gives its values, and the digest of its file if it has one.
+    is_users: bool = False
+    function_digest: str | None = None
 
     @property
     def settings(self) -> Record:
@@ -47,11 +50,18 @@ class ProblemEntry:
             ],
         }
 
+    @property
+    def former_settings(self) -> Record | None:
+        """Version 0.1 also knew a function by its file, so that any edit repeated every run."""
+        name, space, sense, _, offers = self.settings["source"]
+        digest = self.function_digest
+        return {"source": [name, space, sense, digest, offers]} if digest else None
+
 
 def problem_entry(entry: ListedProblem, folder: Path) -> ProblemEntry:
     """From a Problem, a test function's name, a path from `folder`, or a table."""
     if isinstance(entry, Problem):
-        return ProblemEntry(entry)
+        return ProblemEntry(entry, is_users=True)
     if isinstance(entry, str | PathLike):
         is_file = not isinstance(entry, str) or re.search(r"[./\\]", entry)
         entry = {"file" if is_file or (folder / entry).is_file() else "name": entry}
@@ -62,7 +72,7 @@ def problem_entry(entry: ListedProblem, folder: Path) -> ProblemEntry:
     require_known(entry, dict.fromkeys([*allowed, "target", "black_box"]))
     if len(kinds) != 1:
         raise ValueError("give one of the keys 'name', 'file' and 'function'.")
-    source = None
+    source = function_digest = None
     if "name" in entry:
         problem = problems.get(entry["name"])
     elif "file" in entry:
@@ -71,12 +81,12 @@ def problem_entry(entry: ListedProblem, folder: Path) -> ProblemEntry:
             problem = problems.read(folder / entry["file"], **reading)
         source = f"{_digest(folder / entry['file'])} {reading}"
     else:
-        problem, source = _own(entry, folder)
+        problem, function_digest = _own(entry, folder)
     if flag("black_box", entry.get("black_box", False)):
         problem = replace(problem, terms=None, factors=None, gradient=None)
     target = real_number("target", entry["target"]) if "target" in entry else None
     scramblable = "name" in entry and isinstance(problem.space, Categories)
-    return ProblemEntry(problem, target, scramblable, source)
+    return ProblemEntry(problem, target, scramblable, source, "function" in entry, function_digest)
 
 
 def _own(entry: Record, folder: Path) -> tuple[Problem, str | None]:

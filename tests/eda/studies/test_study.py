@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -12,6 +13,7 @@ import pytest
 import eda
 import problems
 from eda import Study, StudyResults
+from eda.studies.store import open_store
 from eda.studies.trials import Trial, run_trials
 
 OUTCOME = ["problem", "population", "algorithm", "seed", "value", "evaluations", "stop_reason"]
@@ -160,3 +162,51 @@ def test_other_files_in_the_stores_place_are_refused_and_kept(tmp_path):
     connection.close()
     with pytest.raises(ValueError, match="version 99"):
         StudyResults.load(tmp_path)
+
+
+def shifted_study(shift, calls, algorithm="cga", note=None):
+    def function(x):
+        calls.append(note)
+        return x.sum() + shift
+
+    problem = {"function": function, "bits": 6, "sense": "min"}
+    return eda.Study(problems=[problem], algorithms=[algorithm], seeds=3, budget=10)
+
+
+def test_a_changed_function_is_run_again_and_a_mended_one_is_not(tmp_path):
+    first = shifted_study(0, []).run(out=tmp_path).runs
+    for note, cost in ((None, 0), ("mended", 2), ("mended", 0)):
+        assert shifted_study(0, calls := [], note=note).run(out=tmp_path).runs.equals(first)
+        assert len(calls) == cost
+    with pytest.warns(UserWarning, match="3 stored runs of function has changed"):
+        assert shifted_study(100, []).run(out=tmp_path).runs["value"].min() >= 100
+    assert eda.StudyResults.load(tmp_path).runs["value"].min() >= 100
+    with open_store(tmp_path) as store:
+        assert len(store.records()) == 6
+
+
+def test_a_changed_algorithm_of_ones_own_is_run_again(tmp_path):
+    for bit in (0, 1):
+
+        class Constant:
+            spaces, point = ("bits",), np.full((1, 6), bit)
+
+            def search(self, task):
+                while True:
+                    yield self.point.astype(task.space.dtype)
+
+        with warnings.catch_warnings(action="ignore"):
+            runs = shifted_study(0, [], Constant()).run(out=tmp_path).runs
+        assert runs["value"].tolist() == [6 * bit] * 3
+
+
+@pytest.mark.filterwarnings("ignore:The code behind")
+@pytest.mark.parametrize("shift", [0, 100])
+def test_runs_stored_with_no_fingerprint_count_only_if_one_repeats(shift, tmp_path):
+    first = shifted_study(0, []).run(out=tmp_path).runs
+    with open_store(tmp_path) as store:
+        for key, record in store.records().items():
+            store.add(key, {k: record[k] for k in record.keys() - {"origin", "points"}})
+    runs = shifted_study(shift, calls := []).run(out=tmp_path).runs
+    assert runs["value"].equals(first["value"] + shift)
+    assert len(calls) == (40 if shift else 10)

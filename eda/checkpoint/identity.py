@@ -73,6 +73,11 @@ def matches(stored: Fingerprint | None, today: Fingerprint) -> bool:
     return stored["files"].items() <= today["files"].items()
 
 
+def in_both_states(first: Fingerprint, now: Fingerprint) -> Fingerprint:
+    """An objective that counts its calls, or fills a cache, is still the same one after a run."""
+    return {"code": list(dict.fromkeys([first["code"][0], *now["code"]])), "files": first["files"]}
+
+
 def users_code(thing: object) -> str | None:
     """A digest of an object that holds code from outside any installed package; else None."""
     walk = _CodeWalk()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from eda.checkpoint.identity import Fingerprint, fingerprint, matches
+from eda.checkpoint.identity import Fingerprint, fingerprint, in_both_states, matches
 from eda.evaluation.dispatch import Dispatcher
 from eda.evaluation.outcomes import Outcomes
 from problems.spaces.types import Rows
@@ -125,10 +125,10 @@ class Today:
         return verdict
 
     def note_state(self, journal: Journal) -> None:
-        """An objective that counts its calls, or fills a cache, is still the same one."""
-        kept, now = journal.stored.settings.get("fingerprint"), self._fingerprint()["code"][0]
-        if kept and matches(kept, self.fingerprint) and now not in kept["code"]:
-            journal.change({"fingerprint": kept | {"code": [kept["code"][0], now]}})
+        """As the run ends, since the objective may have changed what it holds."""
+        kept, now = journal.stored.settings.get("fingerprint"), self._fingerprint()
+        if kept and matches(kept, self.fingerprint) and now["code"][0] not in kept["code"]:
+            journal.change({"fingerprint": in_both_states(kept, now)})
 
     def _fingerprint(self) -> Fingerprint:
         rules, timeout = self._job.rules, self._pool and self._pool.parcel.timeout

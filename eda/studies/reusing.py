@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from eda.checkpoint.identity import fingerprint, matches, users_code
+from eda.checkpoint.identity import fingerprint, in_both_states, matches, users_code
 from eda.core.algorithm import Algorithm
 from eda.evaluation.objective import Objective, Rules
 from eda.evaluation.outcomes import Outcomes
@@ -33,14 +33,19 @@ class Origin:
         self, label: str, entry: ProblemEntry, algorithms: Mapping[Cell, Algorithm]
     ) -> None:
         self._label, self._entry, problem = label, entry, entry.problem
-        parts = problem.function, problem.violation, problem.gradient, problem.terms
-        self._objective = fingerprint(*parts) if entry.is_users else None
+        self._parts = problem.function, problem.violation, problem.gradient, problem.terms
+        self._objective = fingerprint(*self._parts) if entry.is_users else None
         self._algorithms = {cell: users_code(each) for cell, each in algorithms.items()}
 
     def stamp(self, labels: Record) -> Record:
         """What a run keeps of it."""
         algorithm = self._algorithms[labels["algorithm"], labels["population"]]
         return {"objective": self._objective, "algorithm": algorithm}
+
+    def note_state(self) -> None:
+        """As the study ends, since the function may have changed what it holds."""
+        if self._objective:
+            self._objective = in_both_states(self._objective, fingerprint(*self._parts))
 
     def outdated(self, runs: Sequence[tuple[Trial, Record]]) -> list[Trial]:
         """The trials among these whose stored record today's code would not give."""
@@ -70,10 +75,7 @@ class Origin:
 
     def _values_hold(self, records: Sequence[Record]) -> bool:
         """At the best point of the best run, and at the first point of the first."""
-        problem, records = (
-            self._entry.problem,
-            [record for record in records if record.get("points")],
-        )
+        problem, records = self._entry.problem, [each for each in records if each.get("points")]
         if not records:
             return False
         sign = 1 if problem.sense == "max" else -1

@@ -91,11 +91,19 @@ def run_trials(
             *columns, console=Console(stderr=True), redirect_stdout=False, disable=not progress
         )
         line = bar.add_task("runs", total=len(distinct), completed=len(distinct) - len(waiting))
-        with bar, closing(_outcomes(waiting, workers, executor, scheduler)) as outcomes:
-            for trial, record in outcomes:
-                done[trial.key] = _stamped(record, trial, origins) | made_by
-                store.add(trial.key, done[trial.key])
-                bar.advance(line)
+        try:
+            with bar, closing(_outcomes(waiting, workers, executor, scheduler)) as outcomes:
+                for trial, record in outcomes:
+                    done[trial.key] = _stamped(record, trial, origins) | made_by
+                    store.add(trial.key, done[trial.key])
+                    bar.advance(line)
+        finally:
+            for origin in origins.values():
+                origin.note_state()
+            with store.together():
+                for key, record in done.items():
+                    if (stamped := _stamped(record, distinct[key], origins)) != record:
+                        store.add(key, stamped)
     return [trial.labels | done[trial.key] for trial in trials]
 
 
@@ -126,11 +134,9 @@ def _reusable(
 
 
 def _stamped(record: Record, trial: Trial, origins: Mapping[str, Origin]) -> Record:
-    return (
-        record | {"origin": origins[trial.labels["problem"]].stamp(trial.labels)}
-        if origins
-        else record
-    )
+    if not origins:
+        return record
+    return record | {"origin": origins[trial.labels["problem"]].stamp(trial.labels)}
 
 
 def stored_trials(folder: str | PathLike[str]) -> tuple[list[Record], Record]:

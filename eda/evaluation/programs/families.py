@@ -105,9 +105,12 @@ def tie_to_parent(parent: int, parents_lifeline: Connection, *, watchers: int) -
     if os.name == "posix":
         os.setsid()  # if this fails no shell is started, so they only ever kill a group of our own
         quiet = subprocess.DEVNULL
-        for line, patience in ((lifeline(), "0"), (parents_lifeline, "1")):
+        # A bare descriptor, which stays open until the process has flushed its files and is gone.
+        own_lifeline, held = os.pipe()
+        os.register_at_fork(after_in_child=cache(lambda: os.close(held)))
+        for line, patience in ((own_lifeline, "0"), (parents_lifeline.fileno(), "1")):
             sentry = ["/bin/sh", "-c", _SENTRY, "sh", patience]
-            subprocess.run(sentry, stdin=line.fileno(), stdout=quiet, stderr=quiet, check=True)
+            subprocess.run(sentry, stdin=line, stdout=quiet, stderr=quiet, check=True)
 
 
 def end_descendants(pid: int) -> None:

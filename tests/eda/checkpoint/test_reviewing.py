@@ -32,8 +32,8 @@ def test_a_noisy_journal_gives_the_estimate_and_not_the_luckiest_value(tmp_path)
 def test_a_copy_without_its_log_says_where_the_evaluations_are(tmp_path):
     path, alone, both = (tmp_path / name for name in ("run.db", "alone.db", "both.db"))
     with eda.Run(eda.Bits(9), checkpoint=path) as run:
-        run.add(np.eye(9)[:5], range(5))
         shutil.copy(path, alone)
+        run.add(np.eye(9)[:5], range(5))
         for ending in ("", "-wal"):
             shutil.copy(f"{path}{ending}", f"{both}{ending}")
     for _ in range(2):  # the first reading takes the log in, which is then not missed
@@ -41,12 +41,12 @@ def test_a_copy_without_its_log_says_where_the_evaluations_are(tmp_path):
         assert (whole.value, whole.notes) == (4, [])
     with pytest.raises(ValueError, match=r"alone\.db-wal"):
         eda.read_result(alone)
-    with pytest.warns(UserWarning, match="bring that file along"):
+    with pytest.warns(UserWarning, match="put that file beside it"):
         eda.Run(eda.Bits(9), checkpoint=alone).close()
 
     with eda.Run(eda.Bits(9), checkpoint=path) as run:
-        run.add(np.ones(9), 9)
         shutil.copy(path, alone)
+        run.add(np.ones(9), 9)
     stale = eda.read_result(alone)
     assert (stale.value, "alone.db-wal" in stale.notes[0]) == (4, True)
     assert not eda.read_result(path).notes

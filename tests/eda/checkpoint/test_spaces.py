@@ -145,7 +145,10 @@ def test_an_object_that_the_objective_changes_is_still_itself_and_a_label_can_st
         eda.minimize(objective, space, checkpoint=path, budget=budget)
     labels = space.variables[0].labels
     named = Space({"kernel": Choice(labels[::-1]), "shift": Int(0, 1)})
-    assert eda.minimize(len, named, checkpoint=path, budget=4).x["kernel"] == labels[0]
+    by_label = eda.minimize(
+        lambda x: 100 * labels.index(x["kernel"]) + x["shift"], named, checkpoint=path, budget=4
+    )
+    assert by_label.x["kernel"] == labels[0]
 
 
 def test_a_journal_without_fingerprints_resumes_with_a_warning(path):

@@ -105,6 +105,20 @@ def test_a_killed_worker_takes_its_subprocess_along():
     wait_for(lambda: has_ended(Path("pid").read_text()))
 
 
+def test_a_worker_that_ends_as_usual_has_time_to_flush_its_files():
+    class Log:
+        def __del__(self, sleep=time.sleep, mkdir=os.mkdir):
+            sleep(0.2)
+            mkdir("flushed")
+
+    def objective(x):
+        sys.log = getattr(sys, "log", None) or Log()  # among the last things that Python lets go
+        return 1
+
+    eda.maximize(objective, timeout=600, **THREE)
+    assert Path("flushed").exists()
+
+
 @pytest.mark.parametrize("is_waiting", [True, False])
 def test_a_lost_scheduler_is_named_and_the_best_so_far_is_kept(is_waiting):
     from distributed import Client, LocalCluster

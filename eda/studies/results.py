@@ -10,8 +10,8 @@ import pandas as pd
 
 from eda.studies import comparisons
 from eda.studies.report import StudyReport, cell_text, markdown_table
+from eda.studies.running import stored_trials
 from eda.studies.store import Record
-from eda.studies.trials import stored_trials
 from problems.checks import unknown
 
 CELL = ["problem", "population"]

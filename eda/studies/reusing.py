@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import warnings
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,7 +15,7 @@ from eda.core.algorithm import Algorithm
 from eda.evaluation.objective import Objective, Rules
 from eda.evaluation.outcomes import Outcomes
 from eda.runtime.rechecking import Comparison
-from eda.studies.store import Record
+from eda.studies.store import Record, Store
 from problems.spaces.types import Rows
 
 if TYPE_CHECKING:
@@ -91,6 +91,36 @@ class Origin:
         table = np.array([outcome for _, *outcome in points])
         comparison = Comparison(rows, table, measure, noisy=False)
         return comparison.agrees(0) and comparison.agrees(1)
+
+
+def reusable(
+    store: Store, trials: Iterable[Trial], origins: Mapping[str, Origin]
+) -> dict[str, Record]:
+    """By key. A stored run that today's code would not give is set aside."""
+    stored, found = store.records(), []
+    for trial in trials:
+        record = stored.get(trial.key) or stored.get(trial.former_key)
+        if record and record["status"] == "done":
+            found.append((trial, record))
+    stale = {
+        trial.key
+        for label, origin in origins.items()
+        for trial in origin.outdated([run for run in found if run[0].labels["problem"] == label])
+    }
+    done = {t.key: stamped(record, t, origins) for t, record in found if t.key not in stale}
+    with store.together():
+        for key in stale:
+            store.set_aside(key)
+        for key, record in done.items():
+            if record != stored.get(key):
+                store.add(key, record)
+    return done
+
+
+def stamped(record: Record, trial: Trial, origins: Mapping[str, Origin]) -> Record:
+    if not origins:
+        return record
+    return record | {"origin": origins[trial.labels["problem"]].stamp(trial.labels)}
 
 
 def _repeats(trial: Trial, record: Record) -> bool:

@@ -24,7 +24,8 @@ from eda.studies.entries.checks import blaming, flag, require_known
 from eda.studies.entries.problems import ListedProblem, ProblemEntry, problem_entry
 from eda.studies.measuring import RunLimits, measure
 from eda.studies.reusing import Cell, Origin
-from eda.studies.trials import Running, Trial, run_trials
+from eda.studies.running import Running, run_trials
+from eda.studies.trials import Trial
 from problems.checks import real_number, unknown, whole_number
 
 if TYPE_CHECKING:

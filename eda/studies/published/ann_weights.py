@@ -19,8 +19,9 @@ from eda.neural.classifier import NeuralClassifier
 from eda.neural.validation import fold_scores, mean_scores, scores, stratified_folds
 from eda.studies.published.ann_weights_report import CHAPTER, MILESTONES, report
 from eda.studies.report import StudyReport
+from eda.studies.running import Running, run_trials
 from eda.studies.store import Record
-from eda.studies.trials import Running, Trial, run_trials
+from eda.studies.trials import Trial
 from problems import data
 from problems.checks import unknown, whole_number
 from problems.neural import CHAPTER_LAYERS, SCALINGS

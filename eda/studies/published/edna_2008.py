@@ -11,9 +11,9 @@ import pandas as pd
 
 from eda.studies.report import StudyReport, cell_text, markdown_table
 from eda.studies.results import CELL, PHASES, StudyResults, failures_text, tests_text
+from eda.studies.running import Running
 from eda.studies.store import Record
 from eda.studies.study import Study
-from eda.studies.trials import Running
 
 _PAPER = tomllib.loads(files(__package__).joinpath("edna_2008.toml").read_text(encoding="utf-8"))
 _FAMILIES = ("trap", "mmdp", "hiff", "htrap")

@@ -84,9 +84,11 @@ def test_a_killed_run_resumes_to_the_same_result(name, tmp_path, monkeypatch):
     whole = eda.solve(watched(problem, lambda X: calls.append(len(X))), **options)
     monkeypatch.setattr(journal, "WAIT_INTERVAL", 0)  # as for a costly objective
 
+    half, here = whole.evaluations // 2, os.getpid()
+
     def die_midway(X):
         paid.extend(X)
-        if len(paid) > whole.evaluations // 2:
+        if len(paid) > half and os.getpid() != here:
             os.kill(os.getpid(), signal.SIGKILL)
 
     doomed = multiprocessing.get_context("fork").Process(
@@ -99,7 +101,7 @@ def test_a_killed_run_resumes_to_the_same_result(name, tmp_path, monkeypatch):
     doomed.join(120)
     assert doomed.exitcode == -signal.SIGKILL
 
-    finished = max(n for n in np.cumsum([0, *calls]) if n <= whole.evaluations // 2)
-    resumed = eda.solve(watched(problem, paid.extend), checkpoint=path, **options)
+    finished = max(n for n in np.cumsum([0, *calls]) if n <= half)
+    resumed = eda.solve(watched(problem, die_midway), checkpoint=path, **options)
     assert outcome(resumed) == outcome(whole)
     assert len(paid) == whole.evaluations - finished

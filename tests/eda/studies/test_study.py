@@ -13,8 +13,9 @@ import pytest
 import eda
 import problems
 from eda import Study, StudyResults
+from eda.studies.running import run_trials
 from eda.studies.store import open_store
-from eda.studies.trials import Trial, run_trials
+from eda.studies.trials import Trial
 
 OUTCOME = ["problem", "population", "algorithm", "seed", "value", "evaluations", "stop_reason"]
 SMALL = {

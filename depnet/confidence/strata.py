@@ -1,113 +1,103 @@
-"""Tests of a pair of columns within the strata that other columns make."""
-
-from collections.abc import Mapping
+"""Evidence from counts within the strata that a few neighbours make. It allows any interaction."""
 
 import numpy as np
+from scipy.special import gammaln
 
-from depnet.arrays.statistics import MISSING
+from depnet.arrays.indicators import starts_of
+from depnet.confidence.columns import Columns
+from depnet.confidence.features import Features
 
-_ROWS_A_STRATUM = 8
-_MOST_STATES = 12  # the commonest; the others count as one
 _MOST_CELLS = 2_000_000
-_MOST_REFUSALS = 4  # variables that found no room, after which the strata count as full
+# A column may split a stratum into parts that differ a lot, a little or not at all. These are the
+# concentrations of the Dirichlet priors of the first two, and the prior shares of all three.
+_CONCENTRATIONS, _SHARES = (2.0, 30.0), np.array([0.35, 0.25, 0.4])
 
 
-def stratified_test(
-    columns: np.ndarray,
-    sizes: np.ndarray,
-    scores: Mapping[int, np.ndarray],
-    a: int,
-    b: int,
-    given: list[int],
-) -> tuple[float, int]:
-    """The p-value, and how many of the `given` variables the strata had room for.
+class Strata:
+    """A full table of one column's counts, given others. Rows with a gap in any are left out."""
 
-    It is the best of a few tests, times their number: of an association that the strata share, of
-    a trend if an end has `scores`, and of any association in any stratum.
+    def __init__(self, columns: Columns, features: Features) -> None:
+        self.features, self.weights = features, columns.weights
+        self.states, self.sizes = columns.grouped()
+
+    def evidence(self, child: int, given: list[int], offered: np.ndarray) -> np.ndarray:
+        """The log Bayes factor of adding each offered column to the `given` ones."""
+        rows = self.features.whole_rows(child, *given)
+        strata = self._numbered(given, rows)
+        states, size = self.states[child, rows], self.sizes[child]
+        # Where the child never varies, nothing can be learned.
+        seen = np.bincount(strata * size + states, minlength=(strata.max(initial=0) + 1) * size)
+        varies = np.count_nonzero(seen.reshape(-1, size), axis=1) > 1
+        kept, count = varies[strata], np.count_nonzero(varies)
+        starts = starts_of(self.sizes[offered] + 1)  # a gap comes before each column's states
+        if not 0 < count * size * starts[-1] <= _MOST_CELLS:
+            return np.zeros(len(offered))
+        rows, cells = rows[kept], (varies.cumsum() - 1)[strata[kept]] * size + states[kept]
+        keys = (self.states[offered][:, rows] + starts[:-1, None] + 1) * (count * size) + cells
+        counts = np.bincount(
+            keys.ravel(), np.tile(self.weights[rows], len(offered)), starts[-1] * count * size
+        ).reshape(-1, count, size)
+        counts[starts[:-1]] = 0
+        return _split_evidence(counts, starts)
+
+    def checked(self, child: int, given: list[int], other: int) -> float:
+        return float(self.evidence(child, given, np.array([other]))[0])
+
+    def error(self, child: int, given: list[int], rows: np.ndarray) -> tuple[float, int]:
+        """The squared error of the child's features in some rows, and the parameters of each."""
+        weights, strata = self.weights[rows], self._numbered(given, rows)
+        values = self.features.values[self.features.response(child)][:, rows]
+        totals = np.bincount(strata, weights)
+        means = np.array([np.bincount(strata, weights * own) / totals for own in values])
+        return ((values - means[:, strata]) ** 2 @ weights).sum(), len(totals)
+
+    def _numbered(self, given: list[int], rows: np.ndarray) -> np.ndarray:
+        """The stratum of each row."""
+        strata = np.zeros(len(rows), dtype=np.intp)
+        for i in given:
+            keys = strata * self.sizes[i] + self.states[i, rows]
+            strata = ((np.bincount(keys) > 0).cumsum() - 1)[keys]
+        return strata
+
+
+def _split_evidence(counts: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """From counts of (states of all offered columns, strata, states of the child).
+
+    Each part of a stratum has a Dirichlet prior about the stratum's own frequencies. Those are then
+    no evidence, so their likelihood is divided out, as a Dirichlet-multinomial of equal variance.
     """
-    rows = (columns[a] != MISSING) & (columns[b] != MISSING)
-    least, strata, count, used = np.count_nonzero(rows) / 4, rows * 0, 1, 0
-    (first, x), (second, y) = (_lumped(columns[i], sizes[i], scores.get(i)) for i in (a, b))
-    height, width = len(x), len(y)
-    for tried, z in enumerate(given):
-        if tried - used > _MOST_REFUSALS:
-            break
-        fewer = rows & (columns[z] != MISSING)
-        keys = (strata * sizes[z] + columns[z] + 1) * fewer
-        is_seen = np.bincount(keys) > 0
-        left, split = np.count_nonzero(fewer), np.count_nonzero(is_seen[1:])
-        if least <= left >= _ROWS_A_STRATUM * split and split * height * width <= _MOST_CELLS:
-            numbers = np.append(0, is_seen[1:].cumsum() - 1)
-            rows, strata, count, used = fewer, numbers[keys], max(int(split), 1), used + 1
-    cells = ((strata * height + first) * width + second)[rows]
-    counts = np.bincount(cells, minlength=count * height * width).reshape(count, height, width)
-    freedom = ((counts.any(axis=2).sum(axis=1) - 1) * (counts.any(axis=1).sum(axis=1) - 1)).clip(0)
-    if not len(counts := counts[(freedom > 0) & counts.any(axis=(1, 2))].astype(float)):
-        return 1.0, used
-    chances = [_shared(counts, np.eye(height), np.eye(width))]
-    if x.shape[1] < height or y.shape[1] < width:
-        chances.append(_shared(counts, x, y))
-    if len(counts) > 1:
-        chances.append(_anywhere(counts))
-    return min(1.0, len(chances) * min(chances)), used
-
-
-def _lumped(
-    column: np.ndarray, size: int, scores: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """At most _MOST_STATES states, and for each its score or else its indicators."""
-    if size > _MOST_STATES:
-        if scores is None:
-            counts = np.bincount(column - MISSING, minlength=size + 1)[1:]
-            groups = np.argsort(np.argsort(-counts, kind="stable")).clip(0, _MOST_STATES - 1)
-        else:
-            groups = np.argsort(np.argsort(scores)) * _MOST_STATES // size
-            scores = np.bincount(groups, scores) / np.bincount(groups)
-        column, size = groups[column], _MOST_STATES
-    return column, np.eye(size) if scores is None else scores[:, None]
-
-
-def _shared(counts: np.ndarray, x: np.ndarray, y: np.ndarray) -> float:
-    """Cochran, Mantel and Haenszel's test, on the features x and y of the states.
-
-    One coincidence of two rare states would make its statistic huge. So it is scaled down as much
-    as Bennett's inequality lowers the cells' own.
-    """
-    from scipy.special import chdtrc
-
-    totals = counts.sum(axis=(1, 2))
-    down, across = counts.sum(axis=2) / totals[:, None], counts.sum(axis=1) / totals[:, None]
-    weights = totals**2 / (totals - 1)
-    excess = counts.sum(axis=0) - (down.T * totals) @ across
-
-    def covariances(shares: np.ndarray, of: np.ndarray) -> np.ndarray:
-        means, squares = shares @ of, (of[:, :, None] * of[:, None]).reshape(len(of), -1)
-        return shares @ squares - (means[:, :, None] * means[:, None]).reshape(len(shares), -1)
-
-    p, q = x.shape[1], y.shape[1]
-    spread = ((covariances(down, x).T * weights) @ covariances(across, y)).reshape(p, p, q, q)
-    values, vectors = np.linalg.eigh(spread.transpose(0, 2, 1, 3).reshape(p * q, p * q))
-    if not (is_free := values > 1e-9 * max(values[-1], 1)).any():
-        return 1.0
-    statistic = (((x.T @ excess @ y).ravel() @ vectors[:, is_free]) ** 2 / values[is_free]).sum()
-    variances = ((down * (1 - down)).T * weights) @ (across * (1 - across)) + 1e-12
-    u = abs(excess) / variances
-    tamed = 2 * variances * ((1 + u) * np.log1p(u) - u)
-    return float(
-        chdtrc(is_free.sum(), statistic * tamed.sum() / ((variances * u**2).sum() + 1e-12))
+    offered, (_, strata, size) = len(starts) - 1, counts.shape
+    # A "test" is one offered column in one stratum, and a "part" one of that column's states in it.
+    tests = np.repeat(np.arange(offered), np.diff(starts))[:, None] * strata + np.arange(strata)
+    cells = np.flatnonzero(counts > 0)
+    seen, (part, state) = counts.ravel()[cells], np.divmod(cells, size)
+    test, length = tests.ravel()[part], offered * strata
+    firsts = np.flatnonzero(np.diff(part, prepend=-1))
+    part_rows, part_test = np.add.reduceat(seen, firsts), test[firsts]
+    pooled = np.bincount(test * size + state, seen, length * size)
+    rows = np.bincount(test, seen, length).clip(1e-9)
+    pools = np.flatnonzero(pooled > 0)
+    pool_test = pools // size
+    together = np.bincount(part_test, part_rows * (part_rows - 1).clip(0), length)
+    together = (together / (rows * (rows - 1)).clip(1e-9)).clip(1e-6, 1)
+    centres, pool_centres = (
+        pooled[test * size + state] / rows[test],
+        pooled[pools] / rows[pool_test],
     )
 
+    def rising(prior: np.ndarray | float, count: np.ndarray) -> np.ndarray:
+        return gammaln(prior + count) - gammaln(prior)
 
-def _anywhere(counts: np.ndarray) -> float:
-    """The strata's G-tests added up, each with Williams' correction."""
-    from scipy.special import chdtrc, xlogy
-
-    totals, down, across = counts.sum(axis=(1, 2)), counts.sum(axis=2), counts.sum(axis=1)
-    halves = xlogy(counts, counts).sum(axis=(1, 2)) + xlogy(totals, totals)
-    freedom, sparseness = 1, 1
-    for margin in (down, across):
-        halves -= xlogy(margin, margin).sum(axis=1)
-        freedom = freedom * (np.count_nonzero(margin, axis=1) - 1)
-        sparseness = sparseness * (totals * ((margin > 0) / margin.clip(1)).sum(axis=1) - 1)
-    corrections = 1 + sparseness / (6 * totals * freedom)
-    return float(chdtrc(np.sum(freedom), (2 * halves / corrections).sum().clip(0)))
+    logs = np.zeros((len(_SHARES), length))
+    for at, concentration in enumerate(_CONCENTRATIONS):
+        matched = (1 + concentration) / together - 1
+        logs[at] = (
+            np.bincount(test, rising(concentration * centres, seen), length)
+            - np.bincount(part_test, rising(concentration, part_rows), length)
+            - np.bincount(
+                pool_test, rising(matched[pool_test] * pool_centres, pooled[pools]), length
+            )
+            + rising(matched, rows)
+        )
+    top = logs.max(axis=0)
+    return (top + np.log(_SHARES @ np.exp(logs - top))).reshape(offered, strata).sum(axis=1)

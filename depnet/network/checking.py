@@ -31,12 +31,12 @@ def check(network: nx.DiGraph, names: Iterable[Hashable] | None = None) -> None:
 
 
 def add_confidences(network: nx.DiGraph) -> None:
-    """Give each learned link its `confidence`, which is worked out only when first shown."""
+    """Give each learned link its `confidence` and `effect`, worked out when first shown."""
     held = (cpd for _, cpd in network.nodes(data="cpd") if isinstance(cpd, CPD))
     for origin in {cpd.origin: None for cpd in held if cpd.origin and cpd.origin.table}:
-        for parent, child, confidence in origin.confidences():
-            if network.has_edge(parent, child):
-                network[parent][child].setdefault("confidence", confidence)
+        for link, found in origin.link_attributes.items():
+            if network.has_edge(*link):
+                network.edges[link].update(found | network.edges[link])
 
 
 def origin_of(network: nx.DiGraph) -> "Origin | None":

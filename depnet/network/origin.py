@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -23,19 +24,22 @@ class Origin:
     # The distribution; or until it is first needed, the CPDs and their optimism; see `fit_joint`.
     _joint: JointDistribution | tuple[Conditionals, np.ndarray]
     links: np.ndarray | None = None  # (links, 2): the positions of each parent and child learned
-    _confidences: np.ndarray | None = None
+    confidences: Mapping[tuple[int, int], float] | None = None  # if learning has worked them out
 
-    def confidences(self) -> list[tuple[Hashable, Hashable, float]]:
-        """Each learned link's parent, child and confidence."""
-        from depnet.confidence import confidences
+    @cached_property
+    def link_attributes(self) -> dict[tuple[Hashable, Hashable], dict[str, float]]:
+        """For each learned (parent, child): its confidence and, if it has one, its effect."""
+        from depnet.confidence.effects import effects
+        from depnet.confidence.posterior import confidences
 
         if not self.table or self.links is None or not len(self.links):
-            return []
-        if self._confidences is None:
-            with one_blas_thread():
-                self._confidences = confidences(self.table, self.links)
-        found = zip(self.links.tolist(), self._confidences.tolist(), strict=True)
-        return [(self.names[p], self.names[c], sure) for (p, c), sure in found]
+            return {}
+        links = [(parent, child) for parent, child in self.links.tolist()]
+        sure = confidences(self.table, links) if self.confidences is None else self.confidences
+        found = {link: {"confidence": sure.get((min(link), max(link)), 0.0)} for link in links}
+        for link, effect in effects(self.table, links).items():
+            found[link]["effect"] = effect
+        return {(self.names[p], self.names[c]): own for (p, c), own in found.items()}
 
     def joint(self) -> JointDistribution:
         if isinstance(waiting := self._joint, JointDistribution):

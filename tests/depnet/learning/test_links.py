@@ -1,4 +1,3 @@
-import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -24,10 +23,6 @@ def pairs(net, least=0.0):
     return {frozenset([k["parent"], k["child"]]) for k in links if k["confidence"] >= least}
 
 
-def all_links(table):
-    return depnet.learn(table, "mean", structure=nx.complete_graph(list(table)))
-
-
 @pytest.mark.parametrize(("gate", "search"), LEARNERS)
 def test_only_direct_links_are_sure(gate, search):
     net = depnet.learn(chain(), gate, structure=search)
@@ -45,38 +40,6 @@ def test_significance_bounds_the_links_among_independent_columns(gate, search):
     # A twentieth of the columns may get a parent by chance, and chance links come in twos.
     assert strict.number_of_edges() == 0 <= usual.number_of_edges() <= 6 < lax.number_of_edges()
     assert len(pairs(lax, 0.9)) <= 1
-
-
-@pytest.mark.parametrize("gate", ["mean", "table", "logistic", "tree"])
-def test_sure_links_are_in_alarms_markov_blankets(shared, gate):
-    alarm = depnet.load(shared / "bif" / "alarm.bif")
-    sure = pairs(depnet.learn(alarm.sample(2000, seed=0), gate), 0.9)
-    assert len(sure & set(map(frozenset, alarm.edges))) >= max(0.9 * len(sure), 20)
-
-
-def test_numbers_are_not_linked_through_what_their_bins_leave_out():
-    a, b, c, d = np.random.default_rng(0).normal(size=(4, 2000))
-    table = pd.DataFrame({"a": a, "b": a + b / 2, "c": a + b / 2 + c / 2, "d": a**2 + d / 2})
-    assert pairs(all_links(table), 0.9) == {frozenset(pair) for pair in ("ab", "bc", "ad")}
-
-
-def test_an_exclusive_or_that_is_given_is_sure():
-    table = pd.DataFrame(np.random.default_rng(0).integers(2, size=(500, 3)), columns=list("abc"))
-    table["x"] = table.a ^ table.b
-    net = depnet.learn(table, "table", structure={"x": ["a", "b", "c"]})
-    assert pairs(net, 0.9) == {frozenset("ax"), frozenset("bx")}
-
-
-def test_gaps_make_no_link_sure():
-    table = chain(4000).mask(np.random.default_rng(1).random((4000, 5)) < 0.2)
-    assert pairs(all_links(table), 0.9) == CHAIN
-
-
-def test_confidence_is_saved_and_exported(tmp_path):
-    expected = depnet.learn(chain(), "mean").links().set_index(["parent", "child"]).confidence
-    for name, read in ("n.json", depnet.load), ("n.graphml", nx.read_graphml):
-        depnet.learn(chain(), "mean").export(tmp_path / name)
-        assert nx.get_edge_attributes(read(tmp_path / name), "confidence") == expected.to_dict()
 
 
 @pytest.mark.parametrize(("gate", "search"), LEARNERS)

@@ -54,7 +54,7 @@ class Columns(NamedTuple):
             cells = (states if numbers is None else numbers)[known]
             distinct, codes[i, known] = np.unique(cells, return_inverse=True)
             values.append(None if numbers is None else distinct.astype(float))
-        weights = np.ones(codes.shape[1]) if table.weights is None else table.weights
+        weights = np.ones(len(codes.T)) if table.weights is None else table.weights
         return Columns(codes, values, weights * table.effective_rows / len(weights))
 
     def take(self, some: list[int]) -> "Columns":

@@ -137,7 +137,7 @@ def _stepwise(model: Model, child: int, start: list[int], others: np.ndarray, co
         worth, weakest = min(((evidence(now - {i})[i], i) for i in now), default=(np.inf, 0))
         return now - {weakest} if now and worth + _log_odds(len(now) - 1, count) <= 0 else now
 
-    now, tried = frozenset(start), set()
+    now, tried = frozenset(start), set[frozenset[int]]()
     while now not in tried and len(tried) < 3 * _MOST_NEIGHBOURS:
         tried.add(now)
         now = step(now)

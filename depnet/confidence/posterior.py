@@ -84,8 +84,9 @@ def _posterior(found: np.ndarray, count: int) -> Confidences:
     evidence = np.where(evidence > FAINT, evidence, means[which])
     sure = np.zeros(len(pairs))
     for _ in range(30):
-        # Faint chances count for less, or in a small table of noise they would raise each other.
-        linked = sure**2 * (3 - 2 * sure)
+        # Until a few links are likely, all count for less, or in noise they would raise each other.
+        likely = sure[sure > 0.5].sum()
+        linked = sure * likely / (likely + 2)
         prior = np.minimum((linked.sum() - linked + 0.5) / (count * (count - 1) / 2 + 4), 0.5)
         odds = evidence + np.log(prior / (1 - prior))[which]
         sure = np.zeros(len(pairs))

@@ -5,14 +5,16 @@ from __future__ import annotations
 import io
 import warnings
 from collections.abc import Callable, Iterable
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 import numpy as np
 
+from depnet.drawing import palette
 from depnet.drawing.lettering import drawable, short_names, text_style, width
-from depnet.drawing.palette import CATEGORIES, FAINT, INK, MUTED, RAMP
+from depnet.drawing.palette import CATEGORIES, DOUBTFUL, FAINT, INK, MUTED, RAMP, link_colour
 from depnet.drawing.scene import GRAPH_NODES, Scene
 from depnet.io.files import write_bytes
 from depnet.network.describing import headline
@@ -25,8 +27,7 @@ if TYPE_CHECKING:
 
 Lettering = Callable[[Iterable[object]], list[str]]
 
-#: A link less sure than this is dashed.
-_DOUBTFUL = 0.5
+_SIGNS = "Blue links are positive, and orange ones negative."
 _FEW_LINKS = 300  # with more, the weak ones are paler, or they would hide the rest
 _MOST_MATRIX_CELLS = 400  # along a side; beyond it, a cell would be thinner than a pixel
 
@@ -38,11 +39,11 @@ def require_matplotlib() -> None:
         raise ImportError('plots need matplotlib: pip install ".[plot]"') from None
 
 
-def ramp(start: int = 0) -> Colormap:
+def ramp(start: int = 0, shades: tuple[str, ...] = RAMP) -> Colormap:
     """A `start` of 1 leaves out the shade that is nearly white."""
     from matplotlib.colors import LinearSegmentedColormap
 
-    return LinearSegmentedColormap.from_list("depnet", RAMP[start:])
+    return LinearSegmentedColormap.from_list("depnet", shades[start:])
 
 
 def name_ticks(axis: Axis, places: ArrayLike, texts: list[str], **style: Any) -> None:
@@ -71,8 +72,9 @@ def draw_graph(
 ) -> None:
     scene = Scene.of(network)
     ax.set_axis_off()
-    key = f"A dashed link has a confidence below {_DOUBTFUL}." if _doubtful(scene) else ""
-    _title(ax, network, f"{scene.note} {key}".strip())
+    dashes = f"A dashed link has a confidence below {DOUBTFUL}."
+    is_dashed = bool((scene.confidences < DOUBTFUL).any())
+    _title(ax, network, scene.note, _SIGNS * scene.is_signed, dashes * is_dashed)
     if not scene.variables:
         return
     names, points = lettering(scene.names), scene.positions
@@ -86,7 +88,7 @@ def draw_graph(
     low, high = middle - room / units / 2, middle + room / units / 2
     ax.set(xlim=(low[0], high[0]), ylim=(high[1], low[1]))
     radius = float(np.clip(0.33 * units.min(), 1, 10 if longest <= 3 else 7))
-    _draw_links(ax, scene, threshold, units, radius)
+    heads = _draw_links(ax, scene, threshold, units, radius)
     colours = [CATEGORIES[g % len(CATEGORIES)] if g >= 0 else FAINT for g in scene.clusters.groups]
     is_inside = longest <= 3 and radius >= 2.3 * longest
     fills = [_tint(colour) for colour in colours] if is_inside else colours
@@ -100,7 +102,7 @@ def draw_graph(
         for name, (x, y) in zip(names, points, strict=True):
             ax.text(x, y, name, style, ha="center", va="center_baseline", size=size, color=INK)
     elif radius >= 4.5:
-        _draw_names(ax, scene, names, units, radius)
+        _draw_names(ax, scene, names, units, radius, heads)
 
 
 def _tint(colour: str) -> tuple[float, ...]:
@@ -109,34 +111,30 @@ def _tint(colour: str) -> tuple[float, ...]:
     return tuple(0.65 + 0.35 * part for part in to_rgb(colour))
 
 
-def _doubtful(scene: Scene) -> set[tuple[int, int]]:
-    if scene.confidences is None:
-        return set()
-    at = scene.confidences < _DOUBTFUL
-    return set(zip(scene.parents[at].tolist(), scene.children[at].tolist(), strict=True))
+def _draw_links(
+    ax: Axes, scene: Scene, threshold: float, units: np.ndarray, radius: float
+) -> np.ndarray:
+    """A pair linked both ways is one plain line; a link one way has an arrowhead.
 
-
-def _draw_links(ax: Axes, scene: Scene, threshold: float, units: np.ndarray, radius: float) -> None:
-    """A pair linked both ways is one plain line; a link one way has an arrowhead."""
+    Returns each arrowhead's centre and half its size, across and down, in points.
+    """
     from matplotlib.collections import LineCollection, PolyCollection
-    from matplotlib.colors import to_rgba
+    from matplotlib.colors import to_rgba_array
 
-    every = zip(scene.parents.tolist(), scene.children.tolist(), scene.strengths, strict=True)
-    shares = {(p, c): s / scene.strongest for p, c, s in every if s >= threshold}
-    drawn = [
-        link
-        for link, share in shares.items()
-        if (share, link) > (shares.get(link[::-1], -1), link[::-1])
-    ]
+    # Of the links between two variables, the last is the strongest.
+    every = enumerate(zip(scene.parents.tolist(), scene.children.tolist(), strict=True))
+    shown = {link: at for at, link in every if scene.strengths[at] >= threshold}
+    drawn = {link: at for link, at in shown.items() if at > shown.get(link[::-1], -1)}
     if not drawn:
-        return
-    share, ends = np.array([shares[link] for link in drawn]), scene.positions[np.array(drawn)]
+        return np.empty((0, 4))
+    at = list(drawn.values())
+    share, ends = scene.strengths[at] / scene.strongest, scene.positions[np.array(list(drawn))]
     boldness = np.minimum(share * scene.strongest / scene.typical, 1)
     faintest = 0.5 if len(drawn) <= _FEW_LINKS else 0.3
-    colours = np.array([to_rgba(MUTED, faintest + (0.9 - faintest) * bold) for bold in boldness])
+    hues = [link_colour(effect) for effect in scene.effects[at]]
+    colours = to_rgba_array(hues, faintest + (0.9 - faintest) * boldness)
     widths = 0.7 + 2 * share * min(1, radius / 7 + 0.2)
-    doubtful = _doubtful(scene)
-    dashes = ["dashed" if link in doubtful else "solid" for link in drawn]
+    dashes = ["dashed" if sure < DOUBTFUL else "solid" for sure in scene.confidences[at]]
     lines = LineCollection(list(ends), colors=colours, linewidths=widths, linestyles=dashes)
     ax.add_collection(lines, autolim=False)
     along = (ends[:, 1] - ends[:, 0]) * units
@@ -144,16 +142,20 @@ def _draw_links(ax: Axes, scene: Scene, threshold: float, units: np.ndarray, rad
     across, size = along[:, ::-1] * (1, -1), min(6, 0.8 * radius)
     corners = [0 * along, size * (0.45 * across - along), size * (-0.45 * across - along)]
     heads = ends[:, 1:] + (np.stack(corners, axis=1) - radius * along[:, None]) / units
-    one_way = np.array([link[::-1] not in shares for link in drawn])
+    one_way = np.array([link[::-1] not in shown for link in drawn])
     arrows = PolyCollection(list(heads[one_way]), facecolors=colours[one_way], linewidths=0)
     ax.add_collection(arrows, autolim=False)
+    centres = heads[one_way].mean(axis=1) * units
+    return np.column_stack([centres, np.full(centres.shape, size / 2)])
 
 
-def _draw_names(ax: Axes, scene: Scene, names: list[str], units: np.ndarray, radius: float) -> None:
-    """Best-linked first, each above or below its node; one that fits in neither is left out."""
+def _draw_names(
+    ax: Axes, scene: Scene, names: list[str], units: np.ndarray, radius: float, heads: np.ndarray
+) -> None:
+    """Best-linked first, each clear of nodes, names and arrowheads; or else left out."""
     size = 9 if len(names) <= 30 else 7
     centres = scene.positions * units
-    taken = np.column_stack([centres, np.full((len(names), 2), 0.7 * radius)])
+    taken = np.vstack([np.column_stack([centres, np.full(centres.shape, 0.7 * radius)]), heads])
     weights = np.bincount(scene.children, scene.strengths, minlength=len(names))
     paper = {"boxstyle": "round,pad=0.12", "fc": "white", "ec": "none", "alpha": 0.8}
     style: dict[str, Any] = text_style(names) | {
@@ -165,8 +167,8 @@ def _draw_names(ax: Axes, scene: Scene, names: list[str], units: np.ndarray, rad
     }
     for i in np.argsort(-weights, kind="stable"):
         half = np.array([0.28 * size * width(names[i]), 0.55 * size])
-        for side in (-1, 1):
-            at = centres[i] + (0, side * (radius + half[1] + 2))
+        for gap, side in product((2, 9), [(0, -1), (0, 1), (1, 0), (-1, 0)]):
+            at = centres[i] + side * (radius + half + gap)
             if not (np.abs(taken[:, :2] - at) < taken[:, 2:] + half).all(axis=1).any():
                 taken = np.vstack([taken, [*at, *half]])
                 ax.text(at[0] / units[0], at[1] / units[1], names[i], **style)
@@ -184,7 +186,7 @@ def draw_matrix(
     from matplotlib.colors import to_rgba
 
     scene = Scene.of(network)
-    _title(ax, network, scene.note)
+    _title(ax, network, scene.note, _SIGNS * scene.is_signed)
     if not (count := len(scene.variables)):
         ax.set_axis_off()
         return
@@ -192,13 +194,22 @@ def draw_matrix(
     # In a large matrix a cell stands for several variables, and shows their strongest link.
     side = min(count, _MOST_MATRIX_CELLS)
     place, kept = np.argsort(order) * side // count, scene.strengths >= threshold
-    cells = np.full((side, side), np.nan)
-    at = place[scene.children[kept]], place[scene.parents[kept]]
-    np.fmax.at(cells, at, scene.strengths[kept])
     style: dict[str, Any] = {"extent": (-0.5, count - 0.5, count - 0.5, -0.5)}
     ax.imshow(np.eye(side)[..., None] * to_rgba(FAINT), interpolation="none", **style)
-    image = ax.imshow(cells, ramp(1), vmin=0, vmax=scene.strongest, interpolation="none", **style)
-    bar = ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0.25, 0.03, 0.5)), label="strength")
+    layers = {RAMP: kept}
+    if scene.is_signed:
+        signs = scene.effects > 0, scene.effects < 0
+        layers = {palette.UNSIGNED_RAMP: kept, RAMP: kept & signs[0]}
+        layers[palette.NEGATIVE_RAMP] = kept & signs[1]
+    images = []
+    for shades, own in layers.items():
+        cells = np.full((side, side), np.nan)
+        at = place[scene.children[own]], place[scene.parents[own]]
+        np.fmax.at(cells, at, scene.strengths[own])
+        style |= {"vmin": 0, "vmax": scene.strongest, "interpolation": "none"}
+        images.append(ax.imshow(cells, ramp(1, shades), **style))
+    key = ax.inset_axes((1.03, 0.25, 0.03, 0.5))
+    bar = ax.figure.colorbar(images[0], cax=key, label="strength")
     bar.ax.spines[:].set_visible(False)
     how = "clustered" if clustered else "in the network's order"
     ax.set(xlabel=f"parent ({how})", ylabel="child")
@@ -214,8 +225,8 @@ def draw_matrix(
         ax.set(xlabel=f"position of the parent ({how})", ylabel="position of the child")
 
 
-def _title(ax: Axes, network: nx.DiGraph, note: str) -> None:
-    title = f"{headline(network)}\n{note}".strip()
+def _title(ax: Axes, network: nx.DiGraph, *notes: str) -> None:
+    title = f"{headline(network)}\n{' '.join(filter(None, notes))}".strip()
     ax.set_title(title, text_style([title]), size=10, color=MUTED)
 
 

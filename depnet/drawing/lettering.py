@@ -1,10 +1,12 @@
 """Users' names in a picture: short, different from one another, and in a font that has them."""
 
+import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
+from itertools import compress, zip_longest
 from typing import Any
 from unicodedata import east_asian_width
 
@@ -27,19 +29,32 @@ def short_names(names: Iterable[object], longest: int = LONGEST_NAME) -> list[st
     for i, text in enumerate(shown):
         alike.setdefault(text, []).append(i)
     for group in alike.values():
-        shared = _shared_length([texts[i] for i in group])
-        for i in group:
-            if len(group) > 1 and shown[i] != texts[i]:
-                start = _start(texts[i], longest // 4).rstrip() + "…"
-                shown[i] = start + _cut(texts[i][shared:], longest - width(start))
+        if len(group) == 1:
+            continue
+        long = [i for i in group if shown[i] != texts[i]]
+        for ends in (_from_the_difference, _differences):
+            for i, end in zip(group, ends([texts[i] for i in group]), strict=True):
+                if i in long:
+                    start = _start(texts[i], longest // 4).rstrip() + "…"
+                    shown[i] = start + _cut(end, longest - width(start))
+            if len({shown[i] for i in group}) == len(group):
+                break
     return _numbered(shown)
 
 
-def _shared_length(texts: list[str]) -> int:
-    """Up to the word in which they differ, unless that word is long."""
+def _differences(texts: list[str]) -> list[str]:
+    """Only the words and numbers that not all the texts have in the same place."""
+    words = [re.findall(r"\d+|[^\W\d_]+", text) for text in texts]
+    differs = [len(set(place)) > 1 for place in zip_longest(*words)]
+    return ["…".join(compress(own, differs)) for own in words]
+
+
+def _from_the_difference(texts: list[str]) -> list[str]:
+    """Each from the word in which they first differ, unless that word is long."""
     first, last = min(texts), max(texts)
     at = next((i for i, (a, b) in enumerate(zip(first, last, strict=False)) if a != b), len(first))
-    return first.rfind(" ", max(at - 8, 0), at) + 1 or max(at - 2, 0)
+    shared = max(first.rfind(mark, max(at - 8, 0), at) for mark in " _") + 1 or max(at - 2, 0)
+    return [text[shared:] for text in texts]
 
 
 def _start(text: str, room: int) -> str:

@@ -53,7 +53,15 @@ def page(title: str, data: dict[str, Any], assets: Sequence[Traversable]) -> str
         f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; "
         "img-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'"
     )
-    colours = {"categories": palette.CATEGORIES, "ramp": palette.RAMP}
+    colours = {
+        "categories": palette.CATEGORIES,
+        "ramp": palette.RAMP,
+        "negativeRamp": palette.NEGATIVE_RAMP,
+        "unsignedRamp": palette.UNSIGNED_RAMP,
+        "positive": palette.POSITIVE,
+        "negative": palette.NEGATIVE,
+        "doubtful": palette.DOUBTFUL,
+    }
     # With no "<" in it, no text of a user's can end the element.
     payload = as_json({**data, "palette": colours}).replace("<", "\\u003c")
     return f"""<!doctype html>
@@ -103,12 +111,12 @@ def _plain(value: object) -> object:
 
 
 def link_data(scene: Scene) -> dict[str, Any]:
-    strengths = [float(f"{strength:.5g}") for strength in scene.strengths.tolist()]
     return {
         "parents": scene.parents,
         "children": scene.children,
-        "strengths": strengths,
-        "confidences": None if scene.confidences is None else scene.confidences.round(3),
+        "strengths": scene.strengths,
+        "confidences": None if np.isnan(scene.confidences).all() else scene.confidences,
+        "effects": scene.effects if scene.is_signed else None,
     }
 
 

@@ -14,3 +14,14 @@ CATEGORIES = (
 #: From weak to strong. Lightness alone carries the order.
 RAMP = ("#eef4fa", "#a9cbe8", "#4b94cb", "#135c9e", "#0a2a56")
 INK, MUTED, FAINT = "#1b2430", "#5b6675", "#d9dee5"
+#: From weak to strong, for a link whose effect is negative, and for one that has no sign.
+NEGATIVE_RAMP = ("#fdf1e8", "#f6c29b", "#e5853a", "#b84e00", "#642a00")
+UNSIGNED_RAMP = ("#f2f4f6", "#c3cad4", "#8b95a3", "#5b6675", "#1b2430")
+POSITIVE, NEGATIVE = CATEGORIES[0], CATEGORIES[5]
+#: A link less sure than this is dashed.
+DOUBTFUL = 0.5
+
+
+def link_colour(effect: float) -> str:
+    """Grey for NaN, which is the effect of a link with no sign."""
+    return POSITIVE if effect > 0 else NEGATIVE if effect < 0 else MUTED

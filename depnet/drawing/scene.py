@@ -25,17 +25,15 @@ GRAPH_NODES = 120
 
 @dataclass(eq=False)
 class Scene:
-    """Links are (parent, child, strength) as three arrays, weakest first.
-
-    `confidences` is a fourth if any link has one, with NaN for those that have none.
-    """
+    """Links are held as arrays, weakest first. One with no confidence or effect has NaN."""
 
     variables: list[Hashable]
     parents: np.ndarray
     children: np.ndarray
     strengths: np.ndarray
+    confidences: np.ndarray
+    effects: np.ndarray
     note: str = ""
-    confidences: np.ndarray | None = None
 
     @classmethod
     def of(cls, network: nx.DiGraph) -> Scene:
@@ -43,7 +41,7 @@ class Scene:
         if not isinstance(network, nx.DiGraph):
             raise TypeError(f"expected a DependencyNetwork, not {network!r}.")
         add_confidences(network)
-        links = [(_size(s), p, c) for p, c, s in network.edges(data="strength") if p != c]
+        links = [(drawn_strength(s), p, c) for p, c, s in network.edges(data="strength") if p != c]
         whole = len(network) <= MAX_NODES and len(links) <= MAX_LINKS
         links = nlargest(MAX_LINKS, links, key=lambda link: link[0])
         ranked = dict.fromkeys([*(end for link in links for end in link[1:]), *network])
@@ -53,16 +51,17 @@ class Scene:
         parents, children, strengths = np.reshape(rows, (-1, 3)).T
         note = f"Only {len(kept):,} variables and their {len(rows):,} strongest links are drawn."
         variables = list(numbers)
-        sure = [network[variables[p]][variables[c]].get("confidence") for p, c, _ in rows]
-        confidences = np.array([c if isinstance(c, Real) else np.nan for c in sure], dtype=float)
-        return cls(
-            variables,
-            parents.astype(int),
-            children.astype(int),
-            strengths,
-            "" if whole else note,
-            None if np.isnan(confidences).all() else confidences,
+        edges = [network[variables[p]][variables[c]] for p, c, _ in rows]
+        confidences, effects = (
+            np.array([own[key] if isinstance(own.get(key), Real) else np.nan for own in edges])
+            for key in ("confidence", "effect")
         )
+        ends = parents.astype(int), children.astype(int)
+        return cls(variables, *ends, strengths, confidences, effects, "" if whole else note)
+
+    @property
+    def is_signed(self) -> bool:
+        return not np.isnan(self.effects).all()
 
     @property
     def names(self) -> list[str]:
@@ -93,7 +92,7 @@ class Scene:
         return positions(self._pairs, self.clusters)
 
 
-def _size(strength: SupportsFloat | None) -> float:
+def drawn_strength(strength: SupportsFloat | None) -> float:
     """A link made by hand may have no strength; all such links are drawn alike."""
     size = 1.0 if strength is None else abs(float(strength))
-    return size if np.isfinite(size) else 0.0
+    return float(f"{size:.5g}") if np.isfinite(size) else 0.0

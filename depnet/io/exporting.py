@@ -10,7 +10,9 @@ from pathlib import Path
 
 import networkx as nx
 
+from depnet import drawing
 from depnet.data.labels import as_texts, distinct_texts, plain
+from depnet.drawing.palette import link_colour
 from depnet.io.files import loadable, write_text
 from depnet.io.network_json import save
 from depnet.network.checking import add_confidences
@@ -40,8 +42,6 @@ def export(network: nx.DiGraph, path: str | PathLike[str]) -> None:
     if suffix == ".json":
         save(network, path)
     elif suffix in _DRAWINGS:
-        from depnet import drawing
-
         drawing.export(network, path)
     else:
         write_text(path, _WRITERS[suffix](network))
@@ -108,17 +108,20 @@ def _dot_text(value: object) -> str:
 
 
 def _dot(network: nx.DiGraph) -> str:
-    """Nodes have plain ids, and their names as labels. A link is as thick as it is strong."""
+    """Nodes have plain ids, and their names as labels. A link is drawn as in the pictures."""
+    add_confidences(network)
     ids = {name: f"n{i}" for i, name in enumerate(network)}
     names = zip(ids.values(), as_texts(network), strict=True)
     lines = [f"{node} [label={_dot_text(name)}];" for node, name in names]
     strongest = max((abs(s) for *_, s in network.edges(data="strength", default=0)), default=0) or 1
-    for parent, child, strength in network.edges(data="strength"):
-        style = ""
-        if strength is not None:
-            width = 0.5 + 3 * abs(strength) / strongest
-            style = f" [strength={_dot_text(strength)}, penwidth={width:.2f}]"
-        lines.append(f"{ids[parent]} -> {ids[child]}{style};")
+    for parent, child, own in network.edges(data=True):
+        style = {key: own[key] for key in ("strength", "confidence", "effect") if key in own}
+        if "strength" in own:
+            style["penwidth"] = f"{0.5 + 3 * abs(own['strength']) / strongest:.2f}"
+        if isinstance(effect := own.get("effect"), float):
+            style["color"] = link_colour(effect)
+        listed = ", ".join(f"{key}={_dot_text(value)}" for key, value in style.items())
+        lines.append(f"{ids[parent]} -> {ids[child]}{f' [{listed}]' if listed else ''};")
     return "digraph {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
 
 

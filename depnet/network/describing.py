@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from numbers import Real
 from typing import TYPE_CHECKING
 
 import networkx as nx
 
 from depnet.checks import whole_number
+from depnet.confidence import SURE
 from depnet.data.labels import counted, listed
 from depnet.network.checking import add_confidences
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_LEARNED = ("confidence", "effect")
+
 
 def headline(network: nx.DiGraph) -> str:
-    links = len(set(map(frozenset, network.edges)))  # a pair is one link, whatever its arrows
-    parts = [counted(len(network), "variable"), counted(links, "link")]
+    links, pairs = network.number_of_edges(), len(set(map(frozenset, network.edges)))
+    in_pairs = f" in {counted(pairs, 'pair')}" if pairs < links else ""
+    parts = [counted(len(network), "variable"), counted(links, "link") + in_pairs]
     lacking = sum("cpd" not in attributes for attributes in network.nodes.values())
     if lacking:
         parts.append("no CPDs" if lacking == len(network) else f"{lacking:,} without a CPD")
@@ -41,7 +46,8 @@ def links(network: nx.DiGraph) -> pd.DataFrame:
         "parent": label_index([parent for parent, _, _ in edges]),
         "child": label_index([child for _, child, _ in edges]),
     }
-    keys = dict.fromkeys(["strength", *(key for edge in edges for key in edge[2])])
+    keys = dict.fromkeys(key for edge in edges for key in edge[2])
+    keys = dict.fromkeys(["strength", *(_LEARNED if "confidence" in keys else ()), *keys])
     values = {key: [edge[2].get(key, float("nan")) for edge in edges] for key in keys}
     return pd.DataFrame({**ends, **{k: v for k, v in values.items() if k not in ends}})
 
@@ -49,22 +55,34 @@ def links(network: nx.DiGraph) -> pd.DataFrame:
 def summary(network: nx.DiGraph, top: int) -> str:
     top = whole_number("top", top, least=0)
     lines = [f"Dependency network: {headline(network)}", *network.graph.get("notes", [])]
-    if strongest := _strongest(network, top):
-        lines += ["", "Strongest links", *strongest]
+    add_confidences(network)
+    if rated := [sure for *_, sure in network.edges(data="confidence") if isinstance(sure, Real)]:
+        count = sum(float(sure) >= SURE for sure in rated)
+        lines.append(f"Sure: {counted(count, 'link')} with a confidence of {SURE} or more")
+    if top and network.number_of_edges():
+        lines += ["", *_strongest(network, top)]
     return "\n".join([*lines, "", _cycles(network), *_components(network, top)])
 
 
 def _strongest(network: nx.DiGraph, top: int) -> list[str]:
     """A pair that is linked both ways takes one line."""
-    shown: dict[frozenset, tuple[str, str]] = {}
+    shown: dict[frozenset, tuple[str, dict]] = {}
     for parent, child, attributes in _strongest_first(network):
         if len(shown) == top:
             break
         arrow = "<->" if network.has_edge(child, parent) else "->"
-        strength = f"{attributes['strength']:.3g}" if "strength" in attributes else ""
-        shown.setdefault(frozenset([parent, child]), (f"{parent} {arrow} {child}", strength))
-    width = max((len(link) for link, _ in shown.values()), default=0)
-    return [f"  {link:{width}}  {strength}".rstrip() for link, strength in shown.values()]
+        shown.setdefault(frozenset([parent, child]), (f"  {parent} {arrow} {child}", attributes))
+    formats = {"strength": ".3g", "confidence": ".2f", "effect": "+.2f"}
+    keys = [key for key in formats if any(key in own for _, own in shown.values())]
+    rows = [["Strongest links", *keys]]
+    for link, own in shown.values():
+        rows.append([link, *(_number(own.get(key), formats[key]) for key in keys)])
+    width = max(len(row[0]) for row in rows)
+    return [(row[0].ljust(width) + "".join(f"{c:>12}" for c in row[1:])).rstrip() for row in rows]
+
+
+def _number(value: object, form: str) -> str:
+    return format(value, form) if isinstance(value, Real) else ""
 
 
 def _cycles(network: nx.DiGraph) -> str:

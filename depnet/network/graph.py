@@ -436,14 +436,15 @@ class DependencyNetwork(nx.DiGraph):
     def links(self) -> pd.DataFrame:
         """The edges as a table.
 
-        Returns a row for each, strongest first: `parent`, `child`, `strength`, and any more. A
-        learned link also has a `confidence`, from 0 to 1, that its ends depend on each other given
-        all other columns. The edges keep it as an attribute from then on.
+        Returns a row for each link, strongest first: `parent`, `child`, `strength`, and any more.
+        A learned link also has a `confidence`, from 0 to 1, that its ends depend on each other
+        directly; and an `effect`, from -1 to 1, which is their partial correlation given the
+        child's other parents, or NaN if an end has no order. The edges keep both as attributes.
 
         >>> import depnet
-        >>> net = depnet.learn({"sky": ["sun", "rain"] * 20, "coat": ["off", "on"] * 20})
-        >>> net.links()[["strength", "confidence"]].round(2).values.tolist()
-        [[0.69, 1.0], [0.69, 1.0]]
+        >>> net = depnet.learn({"rain": [True, False] * 20, "dry": ["no", "yes"] * 20})
+        >>> net.links()[["strength", "confidence", "effect"]].round(2).values.tolist()
+        [[0.69, 1.0, -1.0], [0.69, 1.0, -1.0]]
         """
         return describing.links(self)
 
@@ -457,7 +458,7 @@ class DependencyNetwork(nx.DiGraph):
         >>> import depnet
         >>> net = depnet.learn({"sky": ["sun", "rain"] * 20, "coat": ["off", "on"] * 20})
         >>> net.summary().splitlines()[0]
-        'Dependency network: 2 variables, 1 link, logistic gate'
+        'Dependency network: 2 variables, 2 links in 1 pair, logistic gate'
         """
         return describing.summary(self, top)
 

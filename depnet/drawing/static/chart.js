@@ -40,6 +40,14 @@ class Chart {
   }
 }
 
+const RULER = html("canvas").getContext("2d");
+
+/** In pixels, in bold, which is the widest that a chart writes it. */
+function textWidth(text, fontSize) {
+  RULER.font = `bold ${fontSize}px ${STYLE.getPropertyValue("--font")}`;
+  return RULER.measureText(text).width;
+}
+
 /** `lines(item)` gives the lines to show beside the pointer. */
 function tooltip(lines, trigger = "item") {
   return {trigger, confine: true, transitionDuration: 0, padding: 0, borderWidth: 0, axisPointer: {snap: true},

@@ -63,6 +63,7 @@ const smallest = (values) => values.reduce((a, b) => Math.min(a, b), Infinity);
 const whole = (count) => count.toLocaleString("en-US");
 const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 const percent = (share) => `${100 * share}%`;
+const signed = (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(2)}`;
 const category = (i) => DATA.palette.categories[i % DATA.palette.categories.length];
 
 function significant(value, digits = 3) {
@@ -73,8 +74,7 @@ function significant(value, digits = 3) {
 }
 
 /** The colour of a share from 0 to 1. */
-function ramp(share) {
-  const stops = DATA.palette.ramp;
+function ramp(share, stops = DATA.palette.ramp) {
   const at = clamp(share, 0, 0.9999) * (stops.length - 1);
   const [low, high] = [0, 1].map((step) => stops[Math.floor(at) + step]);
   const channel = (hex, i) => parseInt(hex.slice(i, i + 2), 16);

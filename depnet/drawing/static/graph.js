@@ -1,8 +1,9 @@
-// Nodes and links. `state` holds the `links` to draw, the `picked` node, and for each node whether
+// Nodes and links. `state` holds the `pairs` to draw, the `picked` node, and for each node whether
 // it is `given` as evidence and how far that has `moved` it.
 
-const MOST_GRAPH_LINKS = 4000;
+const MOST_GRAPH_PAIRS = 4000;
 const MOST_PLACED_NAMES = 300;
+const SIDES = {top: [0, -1], bottom: [0, 1], right: [1, 0], left: [-1, 0]};
 
 class GraphPicture {
   constructor(network, state) {
@@ -29,11 +30,11 @@ class GraphPicture {
     return {shares, zoom: this.unit < 20 ? 45 / this.unit : 1};
   }
 
-  option(width, height) {
+  option(width, height, zoom) {
     this.fit(width, height);
     const {network: {names, positions}, state: {picked, moved}} = this;
     const isNear = ({parent, child}) => parent === picked || child === picked;
-    const links = this.state.links.filter((link, rank) => rank < MOST_GRAPH_LINKS || isNear(link));
+    const links = this.state.pairs.filter((link, rank) => rank < MOST_GRAPH_PAIRS || isNear(link));
     const near = new Set([picked, ...links.filter(isNear).flatMap(({parent, child}) => [parent, child])]);
     const size = clamp(0.66 * this.unit, 5, this.longest <= 3 ? 30 : 20);
     const [xAxis, yAxis] = this.ends.map(([min, max], axis) => ({min, max, show: false, inverse: axis === 1}));
@@ -41,14 +42,17 @@ class GraphPicture {
       data: (moved ?? []).flatMap((far, node) =>
         (far > 0.02 ? [{value: positions[node], symbolSize: size * (1.1 + 1.9 * Math.sqrt(far))}] : []))};
     const label = this.label(size);
-    const sides = label.position === "inside" ? [] : this.sides(width, height, size, label.fontSize);
+    const head = clamp(size / 2, 6, 11);
+    const points = positions.map((at) => [width, height].map((room, axis) =>
+      (zoom * room * at[axis]) / (this.ends[axis][1] - this.ends[axis][0])));
+    const places = label.position === "inside" ? [] : this.namePlaces(points, links, {size, head, fontSize: label.fontSize});
     return {
       xAxis, yAxis, grid: {left: 0, right: 0, top: 0, bottom: 0},
       tooltip: tooltip(({data}) => (data.link ? linkLines(names, data.link) : [names[data.node]])),
       series: [halos, {
-        type: "graph", coordinateSystem: "cartesian2d", symbolSize: size, edgeSymbolSize: clamp(size / 2, 5, 10),
+        type: "graph", coordinateSystem: "cartesian2d", symbolSize: size, edgeSymbolSize: head,
         label, labelLayout: {hideOverlap: true}, emphasis: {scale: false},
-        data: names.map((_, node) => this.node(node, picked !== null && !near.has(node), sides[node])),
+        data: names.map((_, node) => this.node(node, picked !== null && !near.has(node), places[node])),
         links: links.map((link) => this.link(link, size, isNear(link) ? 1 : picked === null ? 0.8 : 0.3))}]};
   }
 
@@ -59,25 +63,36 @@ class GraphPicture {
       textBorderColor: "#fff", textBorderWidth: 3, formatter: ({dataIndex}) => this.network.labels[dataIndex]};
   }
 
-  /** A name goes under its node if it would meet another above it. What still overlaps shows on zooming in. */
-  sides(width, height, size, fontSize) {
-    const {labels, positions} = this.network;
-    const taken = [];
-    return labels.slice(0, MOST_PLACED_NAMES).map((label, node) => {
-      const [x, y] = [width, height].map((room, axis) => (room * positions[node][axis]) / (this.ends[axis][1] - this.ends[axis][0]));
-      const [above, below] = [-1, 1].map((side) => ({x, y: y + (side * (size + fontSize + 4)) / 2, reach: 0.31 * fontSize * label.length + 3}));
-      const isFree = (box) => taken.every((other) => Math.abs(other.x - box.x) > other.reach + box.reach || Math.abs(other.y - box.y) > fontSize + 3);
-      const isBelow = !isFree(above) && isFree(below);
-      taken.push(isBelow ? below : above);
-      return isBelow ? "bottom" : "top";
+  /**
+   * A name goes on the side of its node where it covers least, and never over an arrowhead if it can
+   * help it, since the link would seem to go both ways. What still overlaps shows on zooming in.
+   */
+  namePlaces(points, links, {size, head, fontSize}) {
+    if (points.length > MOST_PLACED_NAMES) return points.map(() => ({distance: head + 2}));
+    const heads = links.filter(({back}) => !back).map(({parent, child}) => {
+      const along = points[parent].map((from, axis) => from - points[child][axis]);
+      const centre = along.map((step, axis) => points[child][axis] + (step / Math.hypot(...along)) * (size + head) / 2);
+      return {centre, half: [head / 2, head / 2], cost: 10};
+    });
+    const taken = [...heads, ...points.map((centre) => ({centre, half: [size / 2, size / 2], cost: 1}))];
+    const covered = ({centre, half}) => taken.reduce((sum, other) => sum + other.cost *
+      [0, 1].every((axis) => Math.abs(other.centre[axis] - centre[axis]) < other.half[axis] + half[axis]), 0);
+    return this.network.labels.map((label, node) => {
+      const half = [textWidth(label, fontSize) / 2 + 1, fontSize / 2 + 1];
+      const places = [2, head + 3].flatMap((distance) => Object.entries(SIDES).map(([position, way]) => ({position, distance,
+        half, cost: 1, centre: points[node].map((at, axis) => at + way[axis] * (size / 2 + distance + half[axis]))})));
+      const costs = places.map(covered);
+      const best = places[costs.indexOf(smallest(costs))];
+      taken.push(best);
+      return {position: best.position, distance: best.distance};
     });
   }
 
-  node(node, isFaded, side) {
+  node(node, isFaded, place) {
     const group = this.network.groups[node];
     const isPicked = node === this.state.picked;
     const ring = this.state.given?.[node] ? HIGHLIGHT : isPicked && INK;
-    return {node, value: this.network.positions[node], label: {...(side && {position: side}), ...(isPicked && {fontWeight: "bold"})},
+    return {node, value: this.network.positions[node], label: {...place, ...(isPicked && {fontWeight: "bold"})},
       itemStyle: {color: group < 0 ? "#aab2bd" : category(group), opacity: isFaded ? 0.45 : 1,
         borderColor: ring || "#fff", borderWidth: ring ? 3 : 1}};
   }
@@ -87,6 +102,8 @@ class GraphPicture {
     const width = 1 + ((3 * link.strength) / this.strongest) * Math.min(1, size / 20);
     const opacity = presence * (0.5 + 0.5 * Math.min(link.strength / this.network.typical, 1));
     return {link, node: link.child, source: link.parent, target: link.child,
-      symbol: ["none", link.back ? "none" : "arrow"], lineStyle: {width, opacity, color: presence === 1 ? INK : MUTED}};
+      symbol: ["none", link.back ? "none" : "arrow"],
+      lineStyle: {width, opacity, color: signColour(link) ?? (presence === 1 ? INK : MUTED),
+        type: (link.confidence ?? 1) < DATA.palette.doubtful ? "dashed" : "solid"}};
   }
 }

@@ -1,32 +1,38 @@
 // A row for each child and a column for each parent, in the network's `order`. `state` holds the
-// `arrows` to draw and the `picked` node.
+// `links` to draw and the `picked` node.
 
 // The ramp's first shades are too pale to tell a weak link from none.
 const PALEST = 0.2;
+const [SMALLEST_FONT, LARGEST_FONT] = [10, 13];
 
 class MatrixPicture {
   constructor(network, state, strongest = network.links.strengths.at(-1)) {
     Object.assign(this, {network, state, strongest: strongest || 1, at: []});
+    this.widest = largest([1, ...network.labels.map((label) => textWidth(label, 10) / 10)]); // in font sizes
     network.order.forEach((node, at) => { this.at[node] = at; });
   }
 
   place(node) {
     const {length} = this.at;
-    return {shares: [0, 1].map(() => (this.at[node] + 0.5) / length), zoom: length / 40};
+    return {shares: [0, 1].map(() => (this.at[node] + 0.5) / length), zoom: length / 20};
   }
 
-  option(width, height) {
-    const {network: {names, labels, order}, state: {arrows, picked}, at} = this;
-    const margin = Math.min(34 + 6.5 * largest(labels.map((label) => label.length)), height / 3);
-    const side = Math.min(width - margin - 40, height - margin - 2);
+  /** Where not every name has room, every few are shown, counting from the picked one. None is cut. */
+  option(width, height, zoom) {
+    const {network: {names, labels, order}, state: {links, picked}, at} = this;
+    const margin = 26 + Math.min(LARGEST_FONT * this.widest, Math.max(SMALLEST_FONT * this.widest, height / 4));
+    const side = Math.max(Math.min(width - margin - 40, height - margin - 2), 40);
+    const cell = (zoom * side) / order.length;
+    const fontSize = clamp(cell, SMALLEST_FONT, (margin - 26) / this.widest);
+    const every = Math.ceil((fontSize - 1) / cell);
     const axis = (name, options, rotate) => labelAxis(order.map((node) => labels[node]), {name, ...options,
       nameLocation: "middle", nameGap: margin - 16, nameMoveOverlap: false, nameTextStyle: {color: MUTED},
-      axisLine: {show: false}, axisLabel: {rotate, margin: 4, interval: side / order.length >= 8 ? 0 : "auto",
-        fontSize: clamp(side / order.length, 8, 11), width: margin - 22, overflow: "truncate"}});
+      axisLine: {show: false}, axisLabel: {rotate, fontSize, margin: 4, interval: (i) => (i - (at[picked] ?? 0)) % every === 0,
+        color: (i) => (Number(i) === at[picked] ? HIGHLIGHT : INK)}});
     const cells = [
-      ...order.map((node, i) => ({node, value: [i, i], colour: node === picked ? HIGHLIGHT : FAINT})),
-      ...arrows.map((link) => ({link, node: link.child, value: [at[link.parent], at[link.child]],
-        colour: ramp(PALEST + ((1 - PALEST) * link.strength) / this.strongest)})).reverse()];
+      ...order.map((node, i) => ({node, value: [i, i], colour: node === picked ? INK : FAINT})),
+      ...links.map((link) => ({link, node: link.child, value: [at[link.parent], at[link.child]],
+        colour: ramp(PALEST + ((1 - PALEST) * link.strength) / this.strongest, this.shades(link))})).reverse()];
     const renderItem = ({dataIndex}, api) => {
       const [[x, y], [cell]] = [api.coord(cells[dataIndex].value), api.size([1, 1])];
       const size = cell > 8 ? cell - 1 : Math.max(cell, 1.6);
@@ -41,9 +47,14 @@ class MatrixPicture {
       tooltip: tooltip(({data}) => (data.link ? linkLines(names, data.link) : [names[data.node]])),
       series: {type: "custom", clip: true, data: cells, renderItem, markLine, encode: {x: 0, y: 1}}};
   }
+
+  shades({effect}) {
+    const {ramp: blues, negativeRamp, unsignedRamp} = DATA.palette;
+    return effect < 0 ? negativeRamp : effect > 0 || !this.network.links?.effects ? blues : unsignedRamp;
+  }
 }
 
-function rampLegend(strongest) {
-  const style = `background: linear-gradient(to right, ${[PALEST, 0.5, 0.75, 1].map(ramp)})`;
+function rampLegend(strongest, shades) {
+  const style = `background: linear-gradient(to right, ${[PALEST, 0.5, 0.75, 1].map((share) => ramp(share, shades))})`;
   return html("span", "Link strength: 0", html("span.ramp", {style}), significant(strongest || 1));
 }

@@ -8,12 +8,12 @@ class NetworkView {
    * `confidence`, and the `picked` node. They are changed in place, and then `onChange()` is called.
    */
   constructor(network, {cpdOf = (node) => network.cpds[node], choices = {}, onChange = () => {}} = {}) {
-    Object.assign(this, {network, cpdOf, choices, onChange, state: {picked: null}, arrows: arrowsOf(network.links)});
-    this.linkCount = linksOf(this.arrows).length;
+    Object.assign(this, {network, cpdOf, choices, onChange, state: {picked: null}, links: linksOf(network.links)});
     this.pictures = {graph: new GraphPicture(network, this.state), matrix: new MatrixPicture(network, this.state)};
-    const marks = network.names.length + this.arrows.length;
+    const marks = network.names.length + this.links.length;
     this.viewport = new Viewport(`A network of ${network.headline}`, marks, (node) => this.pick(node));
     this.details = html("aside.details");
+    this.cpdPanel = html("section.cpd-panel");
     this.legend = html("div.hint");
     this.count = html("output.hint", {name: "links"});
     const search = html("input.push", {type: "search", placeholder: "Find a variable", "aria-label": "Find a variable",
@@ -30,7 +30,7 @@ class NetworkView {
         network.links.confidences && this.filter("Confidence", "confidence", [0, 0.5, 0.8, 0.9, 0.95, 0.99]),
         this.count, search),
       html("div.network-body", this.viewport.element, this.details),
-      this.legend);
+      this.legend, this.cpdPanel);
     this.draw();
   }
 
@@ -62,15 +62,18 @@ class NetworkView {
 
   draw() {
     const {strength, confidence = 0, picked = null} = this.choices;
-    const arrows = this.arrows.filter((arrow) => arrow.strength >= strength && (arrow.confidence ?? 1) >= confidence);
-    const links = linksOf(arrows);
-    Object.assign(this.state, {arrows, links, picked: picked in this.network.names ? picked : null});
-    this.count.textContent = `${whole(links.length)} of ${counted(this.linkCount, "link")}`;
+    const links = this.links.filter((link) => link.strength >= strength && (link.confidence ?? 1) >= confidence);
+    const pairs = pairsOf(links);
+    Object.assign(this.state, {links, pairs, picked: picked in this.network.names ? picked : null});
+    this.count.textContent = `${whole(links.length)} of ${counted(this.links.length, "link")}`;
     this.viewport.show(this.pictures[this.mode]);
+    const {strengths, confidences, effects} = this.network.links;
     fill(this.legend, this.mode === "matrix"
-      ? [rampLegend(this.network.links.strengths.at(-1)), ". Linked variables are put side by side."]
-      : ["Thicker is stronger; a link with no arrow goes both ways. Colours mark closely linked groups.",
-        links.length > MOST_GRAPH_LINKS && ` The graph draws the ${whole(MOST_GRAPH_LINKS)} strongest links, and the matrix all.`],
+      ? [rampLegend(strengths.at(-1), effects ? DATA.palette.unsignedRamp : undefined), ". Linked variables are put side by side."]
+      : ["Thicker is stronger, and a line with no arrow is a link each way. The dots' colours mark closely linked groups.",
+        confidences && ` A dashed link has a confidence below ${DATA.palette.doubtful}.`,
+        pairs.length > MOST_GRAPH_PAIRS && ` The graph draws the ${whole(MOST_GRAPH_PAIRS)} strongest pairs, and the matrix all.`],
+      effects && " Blue links are positive, orange ones negative, and grey ones have an end with no order.",
       " Scroll to zoom, drag to move, click to pick.");
     if (this.state.picked === null) this.showOverview();
     else this.showVariable(this.state.picked);
@@ -98,30 +101,43 @@ class NetworkView {
 
   async showVariable(node) {
     const {names} = this.network;
-    const list = (own, other) => this.state.arrows.filter((arrow) => arrow[own] === node)
-      .map((arrow) => [arrow[other], names[arrow[other]], arrow]);
-    const [parents, children] = [list("child", "parent"), list("parent", "child")];
-    const place = html("div");
-    refill(this.details, html("h2", {tabindex: -1}, names[node]),
-      html("h3", counted(parents.length, "parent")), this.linkList(parents), place,
-      html("h3", `Parent of ${counted(children.length, "variable")}`), this.linkList(children),
+    // The filters change what is listed, and not what the variable depends on.
+    const section = (own, other, heading) => {
+      const [all, shown] = [this.links, this.state.links].map((links) => links.filter((link) => link[own] === node));
+      return [html("h3", heading(all.length)), this.linkList(shown.map((link) => [link[other], names[link[other]], link])),
+        shown.length < all.length && html("p.hint", `The filters hide ${shown.length ? whole(all.length - shown.length) : "them all"}.`)];
+    };
+    const jump = html("button", {hidden: true, onclick: () => this.cpdPanel.scrollIntoView({block: "nearest"})}, "Its CPD ↓");
+    refill(this.details, html("div.row.spread", html("h2", {tabindex: -1}, names[node]), jump),
+      section("child", "parent", (count) => counted(count, "parent")),
+      section("parent", "child", (count) => `Parent of ${counted(count, "variable")}`),
       html("button.back", {onclick: () => this.pick(null)}, "Back to the strongest links"));
-    if (this.cpd?.node !== node) this.cpd = {node, found: this.cpdOf(node)};
+    if (this.cpd?.node !== node) {
+      this.cpd = {node, found: this.cpdOf(node)};
+      fill(this.cpdPanel);
+    }
     const cpd = await this.cpd.found;
-    if (cpd) fill(place, html("h3", "CPD"), html("p.hint", cpd.meaning), cpdTable(cpd));
+    if (!cpd || this.state.picked !== node) return;
+    jump.hidden = false;
+    if (!this.cpdPanel.firstChild) fill(this.cpdPanel, html("h3", `The CPD of ${names[node]}`), html("p.hint", cpd.meaning), cpdTable(cpd));
   }
 
   showOverview() {
-    const entries = this.state.links.slice(0, 18).map((link) => [link.child, linkName(this.network.names, link), link]);
+    const entries = this.state.pairs.slice(0, 18).map((link) => [link.child, linkName(this.network.names, link), link]);
+    fill(this.cpdPanel);
     refill(this.details, html("h2", {tabindex: -1}, entries.length ? "Strongest links" : "No links"),
       html("p.hint", "Pick a variable to see what it depends on."), this.linkList(entries));
   }
 
   linkList(entries) {
-    const strongest = this.network.links.strengths.at(-1) || 1;
-    return entries.slice(0, MOST_LISTED).map(([node, text, link]) =>
-      html("button.link", {title: linkLines(this.network.names, link).join("\n"), onclick: () => this.pick(node)},
-        html("span", text), bar(link.strength / strongest), html("span.number.hint", significant(link.strength))));
+    const {strengths, effects} = this.network.links;
+    const line = (tag, attributes, ...cells) => html(effects ? `${tag}.signed` : tag, attributes, effects ? cells : cells.slice(0, 3));
+    return entries.length > 0 && [
+      line("div.link-headings.hint", {"aria-hidden": true}, ...["", "", "strength", "effect"].map((text) => html("span.number", text))),
+      entries.slice(0, MOST_LISTED).map(([node, text, link]) =>
+        line("button.link", {title: linkLines(this.network.names, link).join("\n"), onclick: () => this.pick(node)},
+          html("span", text), bar(link.strength / (strengths.at(-1) || 1), effects && (signColour(link) ?? MUTED)),
+          html("span.number.hint", significant(link.strength, 2)), html("span.number.effect", link.effect !== null && signed(link.effect))))];
   }
 }
 

@@ -4,7 +4,7 @@ const ZOOM_STEP = 1.6;
 const PAN_KEYS = {ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1]};
 
 class Viewport {
-  /** A picture has option(width, height), and place(node): where it is, as shares of the axes, and the zoom to see it at. */
+  /** A picture has option(width, height, zoom), and place(node): where it is, as shares of the axes, and the zoom to see it at. */
   constructor(name, marks, onPick = () => {}) {
     this.chart = new Chart(name, marks);
     const button = (text, title, onclick) => html("button", {title, "aria-label": title, onclick}, text);
@@ -21,10 +21,12 @@ class Viewport {
       plot.on("click", ({data}) => onPick(data.node));
       plot.getZr().on("click", ({target}) => target || onPick(null));
       plot.on("datazoom", ({batch}) => {
+        const before = this.zoom;
         for (const {dataZoomId: axis, start, end} of batch) {
           this.centre[axis] = (start + end) / 200;
           this.zoom = 100 / (end - start);
         }
+        if (Math.abs(this.zoom / before - 1) > 0.01) this.chart.redraw(); // names have more room, or less
       });
     });
     this.reset();
@@ -34,7 +36,7 @@ class Viewport {
     this.picture = picture;
     const range = (id) => ({id, type: "inside", [`${"xy"[id]}AxisIndex`]: 0, filterMode: "none", minSpan: 0.2,
       start: 100 * this.centre[id] - 50 / this.zoom, end: 100 * this.centre[id] + 50 / this.zoom});
-    this.chart.show((width, height) => (picture ? {...picture.option(width, height), dataZoom: [0, 1].map(range)} : {}));
+    this.chart.show((width, height) => (picture ? {...picture.option(width, height, this.zoom), dataZoom: [0, 1].map(range)} : {}));
   }
 
   look(centre, zoom) {
@@ -59,24 +61,28 @@ class Viewport {
   }
 }
 
-/** The arrows as objects, strongest first. */
-function arrowsOf({parents, children, strengths, confidences}) {
-  return strengths.map((strength, i) =>
-    ({parent: parents[i], child: children[i], strength, confidence: confidences?.[i] ?? null})).reverse();
+/** The links as objects, strongest first. */
+function linksOf({parents, children, strengths, confidences, effects}) {
+  return strengths.map((strength, i) => ({parent: parents[i], child: children[i], strength,
+    confidence: confidences?.[i] ?? null, effect: effects?.[i] ?? null})).reverse();
 }
 
-/** A link for each pair of variables: its stronger arrow, and whether there is one `back`. */
-function linksOf(arrows) {
-  const links = new Map();
-  for (const arrow of arrows) {
-    const back = links.get(`${arrow.child} ${arrow.parent}`);
+/** For each pair of linked variables: its stronger link, and whether there is one `back`. */
+function pairsOf(links) {
+  const pairs = new Map();
+  for (const link of links) {
+    const back = pairs.get(`${link.child} ${link.parent}`);
     if (back) back.back = true;
-    else links.set(`${arrow.parent} ${arrow.child}`, {...arrow, back: false});
+    else pairs.set(`${link.parent} ${link.child}`, {...link, back: false});
   }
-  return [...links.values()];
+  return [...pairs.values()];
 }
 
 const linkName = (names, {parent, child, back}) => `${names[parent]} ${back ? "↔" : "→"} ${names[child]}`;
 
+/** Null for a link with no sign. */
+const signColour = ({effect}) => (effect ? DATA.palette[effect > 0 ? "positive" : "negative"] : null);
+
 const linkLines = (names, link) => [linkName(names, link), `strength ${significant(link.strength)}`,
-  ...(link.confidence === null ? [] : [`confidence ${link.confidence.toFixed(2)}`])];
+  link.confidence !== null && `confidence ${link.confidence.toFixed(2)}`,
+  link.effect !== null && `effect ${signed(link.effect)}`].filter(Boolean);

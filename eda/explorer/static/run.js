@@ -69,17 +69,17 @@ class Contender {
     const at = Math.min(generation, this.frames.length - 1);
     const [frame, last] = [this.frames[at], this.frames.at(-1)];
     const best = ({value, evaluations}) => `best value ${significant(value, 8)} after ${counted(evaluations, "evaluation")}`;
-    const arrows = frame?.links ? arrowsOf(frame.links) : [];
+    const links = frame?.links ? linksOf(frame.links) : [];
     this.code.textContent = last?.code ?? "";
     this.python.hidden = !last;
     fill(this.outcome, last && html("p.hint", `It ${STOPS[last.stop_reason] ?? "got this far"}: ${best(last)}.`));
     fill(this.status, this.error ? failure(this.error) : frame
-      ? `Generation ${at}: best ${significant(frame.value, 6)}, ${frame.links ? counted(linksOf(arrows).length, "link") : "no model yet"}`
+      ? `Generation ${at}: best ${significant(frame.value, 6)}, ${frame.links ? counted(links.length, "link") : "no model yet"}`
       : this.signal.aborted ? "Stopped before the first generation." : "Starting…");
     if (!frame) return this.viewport.show(null);
     const {names} = this.heading;
     const order = (isClustered && this.order) || range(names.length);
-    this.viewport.show(new MatrixPicture({names, labels: names, order}, {arrows, picked: null}, strongest));
+    this.viewport.show(new MatrixPicture({names, labels: names, order}, {links, picked: null}, strongest));
   }
 }
 

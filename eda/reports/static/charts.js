@@ -39,10 +39,14 @@ class LineChart {
         cursor !== null && {xAxis: cursor, lineStyle: {color: MUTED, type: "solid"}, label: {show: false}}].filter(Boolean)}};
     const valuesAt = ([{axisValue: x}]) => [`${xName}: ${whole(x)}`, ...series.map(({name, points}) =>
       `${name}: ${significant(points.findLast(([u]) => u <= x)?.[1] ?? null, 7)}`)];
+    const xAxis = numberAxis(xName, {type: logX ? "log" : "value", min: logX ? "dataMin" : 0, minInterval: 1, max: "dataMax", splitLine: {show: false}});
+    if (logX) { // left alone, it would divide its span evenly, and end its labels in many decimals
+      const customValues = range(12).flatMap((power) => [1, 2, 5].map((digit) => digit * 10 ** power));
+      Object.assign(xAxis, {axisTick: {customValues}, axisLabel: {...xAxis.axisLabel, customValues}});
+    }
     this.chart.show(() => ({
       grid: {...SNUG, top: 18}, tooltip: tooltip(valuesAt, "axis"), series: [...lines, guides],
-      xAxis: numberAxis(xName, {type: logX ? "log" : "value", min: logX ? "dataMin" : 0, minInterval: 1, max: "dataMax", splitLine: {show: false}}),
-      yAxis: numberAxis(yName, {type: logY ? "log" : "value"})}));
+      xAxis, yAxis: numberAxis(yName, {type: logY ? "log" : "value"})}));
   }
 }
 

@@ -14,7 +14,7 @@ def test_an_exported_page_stays_interactive(page, tmp_path):
     expect(names).to_have_count(4)
     assert set(names.all_text_contents()) == {*short_names([SCRIPT], 24), MATH, CLOSER, "7"}
     page.get_by_label("Link strength").fill("1")
-    expect(page.locator("output[name=links]")).to_have_text("2 of 3 links")
+    expect(page.locator("output[name=links]")).to_have_text("3 of 4 links")
 
     press(page, "Matrix")
     expect(names).to_have_count(10)

@@ -198,11 +198,11 @@ def test_a_network_without_cpds(tmp_path, states):
         range(4), states, [(0, 1, 0.5), (1, 0, 0.5), (1, 2, 2)], at=[1]
     )
     net.edges[1, 2]["coefficient"] = -1.5
-    assert repr(net) == "<DependencyNetwork: 4 variables, 2 links, no CPDs>"
+    assert repr(net) == "<DependencyNetwork: 4 variables, 3 links in 2 pairs, no CPDs>"
     assert net.summary().splitlines()[2:] == [
-        "Strongest links",
-        "  1 -> 2   2",
-        "  0 <-> 1  0.5",
+        "Strongest links    strength",
+        "  1 -> 2                  2",
+        "  0 <-> 1               0.5",
         "",
         "Cycles: 1 pair linked both ways; 2 variables on a cycle, in 1 group",
         "Components: 2",

@@ -99,7 +99,7 @@ def test_a_bayesian_network_shows_its_own_arrows_and_tables(explorer, tmp_path):
     expect(card(explorer, "HR").locator(".chance")).to_have_text(fixed([1 - high, high]))
 
     press(explorer, "Markov blankets")
-    expect(explorer.locator("output[name=links]")).to_have_text("3 of 3 links")
+    expect(explorer.locator("output[name=links]")).to_have_text("6 of 6 links")
     expect(card(explorer, "HR").locator(".chance")).to_have_text(fixed([1 - high, high]))
     (folder := tmp_path / "downloads").mkdir()
     again = depnet.load(downloaded(explorer, "bif", folder)).bayesian_form()
@@ -113,7 +113,7 @@ def test_every_table_of_alarm_is_shown(explorer, shared):
     for name in depnet.load(shared / "bif" / "alarm.bif"):
         find(explorer, name.lower())
         expect(explorer.locator(".details h2")).to_have_text(name)
-        expect(explorer.locator(".details")).to_contain_text("The probability of each state.")
+        expect(explorer.locator(".cpd-panel")).to_contain_text("The probability of each state.")
 
 
 def test_links_are_filtered_by_confidence(explorer, tmp_path):

@@ -23,9 +23,7 @@ def test_a_report_shows_the_run(page, tmp_path):
     page.get_by_role("img", name="best value against evaluations").locator("svg").hover()
     expect(page.get_by_role("tooltip")).to_contain_text("best value: ")
     expect(page.locator(".viewport text")).to_have_count(45)
-    # Nine blocks of five are 90 pairs, and twice as many arrows.
-    assert "90 links" in (text := page.locator("main").inner_text())
-    assert "180 links" not in text
+    assert "180 links in 90 pairs" in page.locator("main").inner_text()  # nine blocks of five
 
 
 def test_a_report_leads_with_what_matters_and_has_the_whole_best_point(page, tmp_path):

@@ -17,6 +17,7 @@ from eda.explanation import Explanation
 from eda.runtime.reviewing import signs_of
 from eda.runtime.settings import checked_objectives
 from eda.sheets.cells import Reading, RunsLike
+from eda.sheets.new_rows import sheet_of
 from eda.sheets.runs import Runs, about_rows, read_runs
 from eda.surrogate.model import SurrogateModel
 from problems.checks import whole_number
@@ -105,9 +106,8 @@ class Plan:
         return replicates(self._model, self.rows)
 
     def sheet(self) -> pd.DataFrame:
-        """Returns the points with a blank column for each result, as rows for the table of runs."""
-        cells = self.points.astype(object).map(_as_typed)
-        return cells.where(self.points.notna(), None).assign(**dict.fromkeys(self.objectives))
+        """Returns the points as rows for the table of runs: in its columns, with blank results."""
+        return sheet_of(self.space, self.runs, self.rows)
 
     def to_dict(self) -> dict[str, object]:
         """Returns all this for JSON. A number that is not known is None."""
@@ -230,9 +230,3 @@ def _objectives(maximize: Names, minimize: Names) -> dict[str, str]:
 
 def _known(numbers: dict[str, float]) -> dict[str, float | None]:
     return {name: number if isfinite(number) else None for name, number in numbers.items()}
-
-
-def _as_typed(cell: object) -> object:
-    """A list of plain items as a person would write it in a cell."""
-    is_plain = isinstance(cell, list) and all(str(item).isalnum() for item in cell)
-    return " ".join(map(str, cell)) if is_plain and cell else cell  # type: ignore[call-overload]

@@ -7,7 +7,8 @@ from pathlib import Path
 from depnet.io.files import damage_reported
 from depnet.io.tables.numbers import quantity
 from depnet.io.tables.workbooks.xlsx import Workbook
-from eda.sheets.cells import decimal_of
+from eda.sheets.cells import Reading, decimal_of, read_cells
+from eda.sheets.columns import match_columns
 from eda.sheets.runs import NO_RESULT_YET, Runs, read_runs
 from eda.sheets.settings import folded
 from problems.spaces.base import SearchSpace
@@ -37,7 +38,11 @@ def _uncopied(path: Path, space: SearchSpace, runs: Runs) -> str | None:
     copies = defaultdict(list)
     for _, settings, entries in _rows(space, runs):
         copies[settings].append(entries)
-    rows = [row for row in _rows(space, read_runs(space, path, [])) if row[2]]
+    reading = Reading(encoding=runs.cells.attrs["reading"].encoding)
+    cells = read_cells(path, runs.names, reading, [])
+    outcomes = runs.names[space.frame(runs.rows[:0]).shape[1] :]
+    earlier = read_runs(space, cells, list(match_columns(list(cells.columns), outcomes)))
+    rows = [row for row in _rows(space, earlier) if row[2]]
     # Each row needs a copy of its own. Those that say most choose first.
     for line, settings, entries in sorted(rows, key=lambda row: -len(_results(row[2]))):
         fitting = [copy for copy in copies[settings] if _results(entries) <= copy.items()]

@@ -7,6 +7,7 @@ from math import floor, isnan, log10
 
 from eda.campaigns.leaders import Leader, records
 from eda.campaigns.plan import Plan
+from eda.sheets.columns import match_columns
 
 _LEADERS_SHOWN = 12
 
@@ -33,7 +34,10 @@ def account(plan: Plan) -> Iterator[str]:
             lines[i]["note"] = f"as good as a replicate of line {group[0] + 1}"
     yield ""
     yield "Next:" if best else "Next, spread over the space:"
-    yield from _table(plan, lines)
+    header = list(plan.runs.cells.columns)
+    places = match_columns(header, plan.runs.names)
+    own = {name: str(header[places[name][0]]) for name in sorted(places, key=places.__getitem__)}
+    yield from _table(plan, lines, {name: own[name] for name in own if name in plan.points})
     if best:
         yield ""
         for name, table in plan.expected.items():
@@ -55,9 +59,13 @@ def _interval(mean: float, low: float, high: float) -> str:
     return f"{mean:.12g} ({low:.12g} to {high:.12g})"
 
 
-def _table(plan: Plan, lines: list[dict[str, object]]) -> Iterator[str]:
-    names = dict.fromkeys([*plan.points.columns, *(name for line in lines for name in line)])
-    header: Mapping[str, object] = {name: name for name in names}
+def _table(
+    plan: Plan, lines: list[dict[str, object]], headings: Mapping[str, str] | None = None
+) -> Iterator[str]:
+    """The columns that have `headings` come first, in their order."""
+    own = headings or {}
+    names = dict.fromkeys([*own, *plan.points.columns, *(name for line in lines for name in line)])
+    header: Mapping[str, object] = {name: own.get(name, name) for name in names}
     cells = [[_text(line.get(name, "")) for name in names] for line in [header, *lines]]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:

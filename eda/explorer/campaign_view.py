@@ -9,7 +9,6 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from depnet.io.tables.writing import csv_text
 from eda.campaigns.leaders import Leader
 from eda.campaigns.plan import MAX_COUNT, Plan, plan_round
 from eda.explanation.parts import shown
@@ -20,6 +19,7 @@ from eda.runtime.result import Result
 from eda.sheets.cells import Reading
 from eda.sheets.columns import match_columns
 from eda.sheets.guessing import GuessedSpace, guess_space
+from eda.sheets.new_rows import as_typed, text_of
 from problems.spaces.base import SearchSpace
 from problems.spaces.items import ItemSpace
 from problems.spaces.named import Space
@@ -128,7 +128,7 @@ Campaign: TypeAlias = JournalCampaign | SheetCampaign
 def suggestions(campaign: Campaign, roles: Roles, count: float | None) -> dict[str, Any]:
     """The points as text, each with the (mean, low, high) that is expected of every objective."""
     plan = _next_round(campaign, roles, count)
-    cells = plan.sheet()[list(plan.points)].map(lambda cell: "" if cell is None else shown(cell, 6))
+    cells = as_typed(plan.points).map(lambda cell: "" if cell is None else shown(cell, 6))
     return {
         "settings": list(cells),
         "objectives": list(plan.objectives),
@@ -140,7 +140,9 @@ def suggestions(campaign: Campaign, roles: Roles, count: float | None) -> dict[s
 
 def suggestions_file(campaign: Campaign, roles: Roles, count: float | None) -> bytes:
     """With the mark by which Excel knows UTF-8."""
-    return csv_text(_next_round(campaign, roles, count).sheet()).encode("utf-8-sig")
+    plan = _next_round(campaign, roles, count)
+    separator = plan.runs.cells.attrs["reading"].separator or ","
+    return text_of(plan.space, plan.runs, plan.rows, separator).encode("utf-8-sig")
 
 
 @lru_cache(4)

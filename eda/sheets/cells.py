@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from codecs import BOM_UTF8
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
@@ -12,8 +13,11 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from depnet.io.files import head_of
 from depnet.io.tables.numbers import decimal_marks
 from depnet.io.tables.opening import Reading, open_table
+from depnet.io.tables.workbooks import Grid
+from depnet.io.tables.workbooks.cells import Formatted
 from eda.sheets.columns import match_columns
 from problems.spaces.layout import explained
 
@@ -28,7 +32,8 @@ def read_cells(
 ) -> pd.DataFrame:
     """As objects, with None for every kind of blank. A file's header is the row with `names`.
 
-    `attrs["reading"]` keeps the file's separator and the like, as they were found.
+    `attrs` keeps how a file is written: its `reading` as it was found, its `suffix`, and by the
+    place of each column of a workbook that has a number format, the last such cell in `formats`.
     """
     if isinstance(runs, str | PathLike):
         remarks: list[str] = []
@@ -41,7 +46,7 @@ def read_cells(
     if not isinstance(runs, pd.DataFrame):
         raise TypeError(f"runs must be a DataFrame or a file's path, not {short_repr(runs)}.")
     cells = _from_frame(runs)
-    cells.attrs["reading"] = runs.attrs.get("reading", reading)
+    cells.attrs = {"reading": reading} | runs.attrs
     return cells
 
 
@@ -54,7 +59,8 @@ def decimal_of(cells: pd.DataFrame, names: Sequence[str]) -> str | None:
 def _from_frame(runs: pd.DataFrame) -> pd.DataFrame:
     _require_size(*runs.shape)
     index = runs.index.to_flat_index()
-    if any(name is not None and name not in runs.columns for name in runs.index.names):
+    is_named = any(name is not None and name not in runs.columns for name in runs.index.names)
+    if is_named and "reading" not in runs.attrs:  # a file's row numbers are no column of it
         runs = runs.reset_index(allow_duplicates=True)
     columns = {
         j: np.fromiter(map(_tidy, column.array), object, len(index))
@@ -76,7 +82,15 @@ def _from_file(
         cells = cells.where(cells != "", None).set_axis(table.header or [], axis=1)
     cells.index = pd.Index(table.lines.tolist(), name="row")
     cells = cells[np.array([not _is_remark(row) for row in cells.to_numpy()], bool)]
-    cells.attrs["reading"] = table.reading
+    found, formats = table.reading, {}
+    if table.kind == "text" and head_of(path).startswith(BOM_UTF8):
+        found = replace(found, encoding="utf-8-sig")
+    if isinstance(grid := table.stored, Grid):
+        stored = (pair for line in cells.index for pair in enumerate(grid.values[line]))
+        formats = {
+            j: c for j, c in stored if type(c) is Formatted and type(c.value) in (int, float)
+        }
+    cells.attrs = {"reading": found, "suffix": path.suffix.lower(), "formats": formats}
     return cells
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from math import isfinite
+from fractions import Fraction
+from math import gcd, isfinite, lcm
 from typing import NamedTuple
 
 import numpy as np
@@ -22,10 +23,19 @@ from problems.spaces.named import Space
 from problems.spaces.variables import Choice, Int, Levels, Real, Variable
 
 _BOOKKEEPING = re.compile(
-    r"(|#|no|nr|id|index|row|run|exp|experiment|trial|entry|evaluation|sample|round|rep|replicate"
-    r"|date|day|who|operator|author|status|error|violation|unnamed)[\W_]*(id|no|nr|number|\d+)?\.?"
-    r"|(notes?|comments?|remarks?|observations?|expected)\b.*"
+    r"(|no|nr|id|index|row|run|exp|expt|experiment|trial|entry|evaluation|sample|round|rep|replicate"
+    r"|test|std|vial|notebook|eln|day|who|operator|author|chemist|initials|status|error|violation"
+    r"|unnamed) ?(id|no|nr|num|number|order|name|code|page|ref|\d+)?|expected\b.*"
+    r"|.*\b(notes?|comments?|remarks?|observations?|description|date|datetime|datum|timestamp)\b.*"
 )
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    r"([a-z]+,? )?((19|20)\d\d([-/.]?)(0[1-9]|1[0-2])\4[0-3]\d(\.0)?|\d{4}/\d\d?/\d\d?"
+    r"|[0-3]?\d([-/.])[0-3]?\d\7(19|20)\d\d|[0-3]\d([-/.])[0-3]\d\9\d\d|1?\d/[1-3]?\d/[23]\d"
+    rf"|(\d\d?[-. ]*{_MONTH}|{_MONTH}[- ]\d\d?)([-, ]+\d{{2,4}})?)([ t]\d\d?:\d\d.*)?"
+)
+#: With more steps than this between its ends, a column is as good as continuous.
+_MOST_STEPS = 2000
 #: Numbers with at most this many values, each tried twice on average, are all that is on offer.
 _FEW_LEVELS = 8
 #: Positive numbers over this ratio, with most of them near the low end, are on a log scale.
@@ -65,7 +75,7 @@ def guess_space(
         numbers = [each.number for each in read if each and isfinite(each.number)]
         is_numeric = 5 * len(numbers) > 4 * len(cells) and not all(map(_is_truth, cells))
         values: Sequence[object] = numbers if is_numeric else [folded(cell) for cell in cells]
-        reason = _why_no_variable(name, values, len(table), is_numeric)
+        reason = _why_no_variable(name, cells, values, len(table), is_numeric)
         if not cells or name in found or (reason and variables is None):
             left_out.setdefault(name, reason or "is there twice")
         else:
@@ -76,19 +86,42 @@ def guess_space(
     return GuessedSpace(Space(found), left_out)
 
 
-def _why_no_variable(name: str, values: Sequence[object], rows: int, is_numeric: bool) -> str:
-    distinct = len(set(values))
-    if _BOOKKEEPING.fullmatch(name.strip().casefold()):
+def _why_no_variable(
+    name: str, cells: list[object], values: Sequence[object], rows: int, is_numeric: bool
+) -> str:
+    distinct, texts = len(set(values)), [str(cell).strip().casefold() for cell in cells]
+    if _BOOKKEEPING.fullmatch(re.sub(r"[\W_]+", " ", name.casefold()).strip()):
         return "has the name of a note or a count"
+    if 5 * sum(bool(_DATE.fullmatch(text)) for text in texts) > 4 * len(texts):
+        return "holds dates"
     if 2 * len(values) <= rows or not values:
         return "is mostly blank"
     if distinct == 1:
         return "never changes"
     if is_numeric:
-        is_count = len(values) > _FEW_LEVELS and (np.diff(np.array(values)) == 1).all()
-        return "counts the rows" * bool(is_count)
+        return "counts the rows" * _is_count(np.array(values))
+    if {"complete", "completed", "done", "finished"} & set(values):
+        return "says how a run ended"
+    serials = [re.fullmatch(r"(.*?)(\d{2,9})", text) for text in texts]
+    if all(serials) and len({found[1] for found in serials if found}) == 1:
+        numbers = [int(found[2]) for found in serials if found]
+        if len(numbers) > 3 and (np.diff(numbers) == 1).all():
+            return "counts the rows"
+    # A choice is filled in for every run, or comes again.
+    is_wordy = 3 * sum(len(text.split()) > 2 for text in set(texts)) >= distinct
+    if is_wordy and (2 * distinct > len(values) or len(values) < 0.8 * rows):
+        return "reads like notes"
     is_text = distinct > min(MAX_STATES, max(_FEW_LEVELS, 0.8 * len(values)))
     return "differs in nearly every row" * is_text
+
+
+def _is_count(numbers: np.ndarray) -> bool:
+    """Each once and one apart, in any order, though a few rows may have been deleted."""
+    gaps = np.diff(np.sort(numbers))
+    if len(numbers) <= _FEW_LEVELS:
+        return len(numbers) > 4 and np.array_equal(numbers, np.arange(len(numbers)) + 1)
+    is_rising = (np.diff(numbers) > 0).all()
+    return bool((gaps == 1).mean() >= (0.8 if is_rising else 1))
 
 
 def _is_truth(cell: object) -> bool:
@@ -105,7 +138,13 @@ def _of_numbers(numbers: np.ndarray) -> Variable:
     is_log = bool(low > 0 and high >= _LOG_RATIO * low and np.median(numbers) < high / 8)
     if is_whole:
         return Int(low, high, log=is_log, step=int(np.gcd.reduce(np.diff(values))))
-    return Real(low, high, log=is_log)
+    exact = [Fraction(f"{value:.12g}") for value in values]
+    # A few values that are evenly spaced say little of what lies between them.
+    offsets = [value - exact[0] for value in exact] if len(exact) > 4 else exact
+    scale = lcm(*(each.denominator for each in offsets))
+    step = gcd(*(int(each * scale) for each in offsets)) / scale
+    has_steps = not is_log and 0 < high - low <= _MOST_STEPS * step
+    return Real(low, high, log=is_log, step=step if has_steps else None)
 
 
 def _of_labels(cells: list[object]) -> Variable:

@@ -42,6 +42,8 @@ class Runs:
     table:   all that was read, with a column for each variable and outcome under its own name.
              Its index is a file's row numbers, or a DataFrame's own.
     results: as `values`, for every row of `table`, used or not.
+    cells:   the table under its own headings, from `read_cells`.
+    names:   of the variables, and then of the outcomes.
     notes:   what was left out or taken to mean something, each as a sentence.
     """
 
@@ -53,6 +55,8 @@ class Runs:
     places: np.ndarray
     table: pd.DataFrame
     results: np.ndarray
+    cells: pd.DataFrame
+    names: list[str]
     notes: list[str]
 
 
@@ -114,7 +118,7 @@ def read_runs(
     note(usable & ~exact, "off the space's steps or outside it, so taken as the nearest point")
     kept = np.flatnonzero(usable)
     used = rows[kept], values[kept], failed[kept], pending[kept], exact[kept]
-    return Runs(*used, kept, table, values, notes)
+    return Runs(*used, kept, table, values, cells, names, notes)
 
 
 def about_rows(labels: pd.Index, what: str) -> list[str]:

@@ -1,12 +1,13 @@
 """DIMACS CNF and weighted MaxSAT."""
 
 from dataclasses import replace
+from decimal import Decimal
 from functools import partial
 
 import numpy as np
 
 from problems.formats.groups import Groups
-from problems.formats.source import InstanceText
+from problems.formats.source import EXACT_BELOW, InstanceText
 from problems.problem import Problem
 from problems.spaces.arrays import MAX_VARIABLES, Bits
 from problems.terms import Terms
@@ -50,6 +51,12 @@ def read_wcnf(source: InstanceText) -> Problem:
         n = source.variable_count("variables", np.abs(literals).max(initial=0), source.first_line)
 
     hard = np.isnan(weights) | (weights >= top)
+    at = np.flatnonzero(is_weight)
+    is_close = weights == top  # a float cannot tell a large TOP from the weight just below it
+    if top >= EXACT_BELOW and is_close.any() and (whole := source.whole(at[is_close])):
+        exact_top = Decimal(source.header[3])
+        hard[is_close] = [weight >= exact_top for weight in whole]
+    source.require_exact(at[~hard])
     weights[hard] = 0
     terms = _falsifying(literals, clauses, weights, hard)
     # Adding 1 would be lost in rounding beside the largest weights in use.

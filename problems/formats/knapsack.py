@@ -19,10 +19,13 @@ def read_knapsack(source: InstanceText) -> Problem:
     source.require(numbers >= 0, np.arange(len(numbers)), "{} is negative.")
     if source.row_widths.tolist() == [1, *[3] * n, 1]:
         # The other layout in use: `id profit weight` lines, and the capacity last.
-        capacity, items = numbers[-1], numbers[1:-1].reshape(n, 3)[:, 1:]
+        capacity, at = numbers[-1], np.arange(1, 1 + 3 * n).reshape(n, 3)[:, 1:]
     else:
         _require_items(source, n)
-        capacity, items = numbers[1], numbers[2 : 2 + 2 * n].reshape(n, 2)
+        capacity, at = numbers[1], np.arange(2, 2 + 2 * n).reshape(n, 2)
+    for amounts in at.T:
+        source.require_exact(amounts)
+    items = numbers[at]
 
     sizes, scale = _whole(np.append(items[:, 1], capacity))
     sack = _Knapsack(items[:, 0].copy(), sizes[:-1], sizes[-1], scale)

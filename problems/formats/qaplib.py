@@ -22,6 +22,9 @@ def read_qaplib(source: InstanceText) -> Problem:
             raise source.error("this is a solution (n, its cost, an ordering), not an instance.")
         source.require_count("numbers in two matrices", 2 * n * n, len(numbers) - 1, line)
     a, b = numbers[-2 * n * n :].reshape(2, n, n)
+    first = np.arange(n * n) + len(numbers) - 2 * n * n
+    if not (b % 1).any():
+        source.require_exact(first, times=np.abs(b).max())
     return Problem(source.path.name, Permutation(n), "min", partial(_costs, a, b))
 
 

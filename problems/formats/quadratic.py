@@ -172,6 +172,8 @@ def _matrix(source: InstanceText, rows: range, n: int, first: int, width: int) -
     )
     i, j = indices.astype(np.int32).T
     weights = source.numbers[starts + 2] if width == 3 else np.ones(len(starts))
+    if width == 3:
+        source.require_exact(starts + 2, times=2)
     listed = csr_array((weights, (i, j)), (n, n))
     if first == 1 and triu(listed, k=1).count_nonzero() and not (listed != listed.T).nnz:
         warnings.warn(

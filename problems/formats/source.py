@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from math import gcd
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from problems.spaces.base import MAX_VARIABLES
 MAX_BYTES = 256 * 2**20
 MAX_NUMBERS = 30_000_000
 MAX_MAGNITUDE = 1e100
+EXACT_BELOW = 2**53
 
 # Comments in old collections are Latin-1. Anywhere else, such a byte is reported with its line.
 _KEPT = "surrogateescape"
@@ -99,6 +101,27 @@ class InstanceText:
         """Refuse the mark of a hard clause, in a format that has none."""
         marks = np.flatnonzero(np.isnan(self.numbers))
         self.require(marks < 0, marks, "expected a number, not {}, which belongs in wcnf files.")
+
+    def whole(self, at: np.ndarray) -> list[int] | None:
+        """The numbers at these rising indices with every digit, if all are written as integers."""
+        words, start = list[bytes](), 0
+        for block in map(bytes.split, self._blocks()):
+            first, last = np.searchsorted(at, [start, start + len(block)])
+            words += [block[i] for i in (at[first:last] - start).tolist()]
+            start += len(block)
+        return list(map(int, words)) if all(w.lstrip(b"+-").isdigit() for w in words) else None
+
+    def require_exact(self, at: np.ndarray, times: float = 1) -> None:
+        """Refuse integers whose sums, with each taken up to `times` times, a float would round."""
+        if np.abs(self.numbers[at]).sum() * times < EXACT_BELOW or not (whole := self.whole(at)):
+            return
+        common = gcd(*whole)
+        if sum(map(abs, whole)) // (common & -common) * times > EXACT_BELOW:
+            raise self.error(
+                "its weights can add up to more than 2^53, so that values would be rounded and "
+                "different solutions would seem equal. Scale the weights down.",
+                self.lines[at[np.abs(self.numbers[at]).argmax()]],
+            )
 
     @property
     def numbers(self) -> np.ndarray:

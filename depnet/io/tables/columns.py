@@ -1,6 +1,7 @@
 """Turn a column's text into integers, reals or labels."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -90,8 +91,9 @@ class Column:
         if not self._may_be_numbers:
             return set()
         with_comma = self.words.filter(pc.match_substring(self.words, ","))
-        with_point = self.words[:5000].filter(pc.match_substring(self.words[:5000], "."))
-        return decimal_marks(_sample(with_comma) + _sample(with_point))
+        words = pa.concat_arrays([with_comma[:_SAMPLE], self.words[:_SAMPLE]]).drop_null()
+        shapes = pc.replace_substring_regex(words, r"\B0|[2-9]", "1")  # few, where words are many
+        return decimal_marks(shapes.unique().to_pylist())
 
     def has(self, pattern: str) -> bool:
         return bool(pc.any(pc.match_substring_regex(self.words, pattern)).as_py())
@@ -169,7 +171,7 @@ class Column:
     def doubts(self, name: Hashable) -> Iterable[str]:
         """About a column of labels: a word among numbers, and Yes beside yes, but not Aa and aa."""
         first = [word for word in self.words.take(self.codes[:_SAMPLE]).to_pylist() if word]
-        if 5 * sum(map(is_number, first)) >= 4 * len(first):
+        if 5 * sum(n * is_number(word) for word, n in Counter(first).items()) >= 4 * len(first):
             words = self.words.filter(pc.match_substring_regex(self.words, r"[^-\d.,]"))
             if strays := [word for word in _sample(words) if not is_number(word)]:
                 yield (

@@ -10,7 +10,8 @@ import pyarrow as pa
 
 _NUMERIC = ["%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y"]
 _NUMERIC += ["%m-%d-%Y", "%d/%m/%y", "%m/%d/%y"]
-_NAMED = ["%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%d %B %Y", "%B %d, %Y", "%A, %B %d, %Y"]
+_NAMED = ["%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%b %d %Y", "%d %B %Y", "%B %d, %Y"]
+_NAMED += ["%A, %B %d, %Y", "%A, %d %B %Y"]
 _CLOCKS = ["%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p"]
 _FORMATS = [
     *(" ".join(parts).strip() for parts in product(_NUMERIC + _NAMED, ["", *_CLOCKS])),
@@ -18,9 +19,7 @@ _FORMATS = [
     "%Y-%m-%d %H:%M",
     *_CLOCKS[2:],
 ]
-_MAY_BE_DATE = re.compile(
-    r"\d{4}[/.]\d|\dT\d|\d[-/. ]\d{4}|\d\d[-/]\w+[-/]\d\d|, \d{4}|:\d\d [AP]M"
-)
+_MAY_BE_DATE = re.compile(r"\d{4}[/.]\d|\dT\d|[\w,][-/. ]\d{4}|\d[-/]\w+[-/]\d\d|:\d\d [AP]M")
 
 
 def iso_dates(cells: pa.Array) -> pd.Series | None:

@@ -13,12 +13,12 @@ from depnet.data.labels import plain
 from depnet.io.files import open_text, write_bytes
 from depnet.io.tables.containers import table_file
 from depnet.io.tables.frames import column_names, decimal_of
-from depnet.io.tables.numbers import written_like
 from depnet.io.tables.opening import Table
 from depnet.io.tables.rows import guarded, tidied
+from depnet.io.tables.spelling import stored_like, written_like
 from depnet.io.tables.text import cell_reader
 from depnet.io.tables.workbooks import Grid
-from depnet.io.tables.workbooks.cells import Formatted, shown, stored_like
+from depnet.io.tables.workbooks.cells import Formatted, shown
 from depnet.io.tables.workbooks.saving import edited_workbook, new_workbook
 from depnet.io.tables.writing import (
     csv_text,

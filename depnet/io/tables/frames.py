@@ -70,7 +70,7 @@ def decimal_of(table: Table, column: Column, own: set[str], every: set[str]) -> 
     if table.reading.decimal or not separator:
         return table.reading.decimal
     if marks := own if len(own) == 1 else every if len(every) == 1 else None:
-        return "." if separator == "," and not column.has(",") else min(marks)
+        return "," if "," in marks and (separator != "," or column.has(",")) else "."
     return "," if separator == ";" and not every and not column.has(r"\.") else None
 
 

@@ -60,8 +60,24 @@ def find_layout(
     width = max(width, least_width)
     if not header:
         return Layout(None, table[0][0], width, least_width)
+    if skipped is None and len(rows) > 2 and _are_units(rows[0], rows[1:], missing):
+        notes.append(
+            f"skipped the units under the header. To keep them, give "
+            f"{option('skip_rows', table[0][0] - 1)}."
+        )
+        del table[1]
     below = table[1][0] if table[1:] else table[0][0] + 1
     return Layout((first + [""] * width)[:width], below, width, least_width)
+
+
+def _are_units(cells: list[str], rows: list[list[str]], missing: Collection[str]) -> bool:
+    """Whether a row has several words, all of them above columns of numbers."""
+    pairs = zip(cells, zip(*rows, strict=False), strict=False)
+    words = [(cell, set(below).difference(missing)) for cell, below in pairs if cell not in missing]
+    return len(words) > 1 and all(
+        not is_number(cell) and (cell in ("-", "[-]") or all(map(is_number, below)))
+        for cell, below in words
+    )
 
 
 def _span(cells: list[str]) -> int:

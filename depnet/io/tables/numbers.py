@@ -63,7 +63,7 @@ def quantity(cell: object, decimal: str | None) -> Quantity | None:
         return Quantity(repr(float(cell)))  # type: ignore[arg-type]
     if not isinstance(cell, str):
         return None
-    match, digits, marks = _parts(cell)
+    match, digits, marks = parts_of(cell)
     if not match or not marks:
         return Quantity(cell) if _NOT_FINITE.fullmatch(cell) else None
     if len(marks) == 2 and "," in digits and decimal is None:
@@ -81,20 +81,6 @@ def quantity(cell: object, decimal: str | None) -> Quantity | None:
     return Quantity(plain, unit, (match["rough"] or "") + (match["remark"] or ""))
 
 
-def written_like(number: float, model: str, decimal: str | None) -> str:
-    """With the unit or currency of the `model`, another cell of its column.
-
-    >>> written_like(-2.5, "1.200,50 €", ","), written_like(3, "$1", None)
-    ('-2,5 €', '$3')
-    """
-    text = repr(number).removesuffix(".0").replace(".", decimal or ".")
-    match = _parts(model)[0]
-    if not match or match["unit"] == "k":
-        return text
-    gap = " " * match.string.endswith(" ", 0, max(match.start("unit"), 0))
-    return (match["currency"] or "") + text + gap + (match["unit"] or "")
-
-
 def is_number(cell: str) -> bool:
     """Whether a cell is a number with no word beside it, whatever its decimal mark."""
     read = quantity(cell, ".")
@@ -103,14 +89,14 @@ def is_number(cell: str) -> bool:
 
 def decimal_marks(cells: Iterable[object]) -> set[str]:
     """Those that the cells show beyond doubt, as 0,5 does and 1,234 does not."""
-    return {_parts(cell)[2] for cell in cells if isinstance(cell, str)} & set(_FORMS)
+    return {parts_of(cell)[2] for cell in cells if isinstance(cell, str)} & set(_FORMS)
 
 
 @lru_cache(1024)
-def _parts(cell: str) -> tuple[re.Match[str] | None, str, str]:
-    """With the digits, and the decimal marks with which they are a number."""
+def parts_of(cell: str) -> tuple[re.Match[str] | None, str, str]:
+    """The match, its digits, and the decimal marks with which they are a number."""
     text = _DEBIT.sub(r"-\2\3", cell.strip().translate(_FULL_WIDTH)) if len(cell) < _LONGEST else ""
-    text = _NIL.sub(r"\1\g<2>0", text)
+    text = re.sub(r"^([\d.,]+[.,]\d+)-$", r"-\1", _NIL.sub(r"\1\g<2>0", text))  # as ledgers do
     text = _FRACTION.sub(lambda m: f"{int(m[1]) + int(m[2]) / int(m[3])}e0", text)
     match = _WRITTEN.fullmatch(_POWER_OF_TEN.sub(lambda m: "e" + m[1].translate(_RAISED), text))
     if not match:

@@ -87,7 +87,7 @@ def _load(path: Path, encoding: str) -> bytes:
     utf8 = io.BytesIO()
     try:
         with damage_reported(), open_text(path, encoding) as file:
-            while block := file.read(2**22):
+            while block := file.read(2**16):
                 if "\0" in block:  # UTF-16 is valid UTF-8, but for these
                     raise UnicodeError
                 utf8.write(block.encode())
@@ -131,7 +131,7 @@ def _split(lines: Iterable[str], separator: str, skipped: int = 0) -> Iterator[R
 
 def _fit(sample: list[str], separator: str, is_csv: bool) -> float:
     """The share of rows that `separator` splits into the usual number of cells; 0 if it is one."""
-    if separator not in "".join(sample) and separator != " ":
+    if not re.search("[ \t]" if separator == " " else re.escape(separator), "".join(sample)):
         return 0
     split: list[Row] = []
     with suppress(ValueError):  # a sample may end in a quoted cell, and so may a wrong split

@@ -36,9 +36,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from depnet.io.tables.writing import write_table
+    from depnet.io.files import write_bytes
     from eda.campaigns.replacing import require_copied
     from eda.campaigns.wording import account
+    from eda.sheets.new_rows import file_of, text_of
 
     if not (args.maximize or args.minimize):
         raise ValueError("name the result and its direction, as in --maximize yield.")
@@ -50,5 +51,9 @@ def run(args: argparse.Namespace) -> None:
     if args.out:
         if args.out.is_file():
             require_copied(args.out, plan.space, plan.runs)
-        write_table(plan.sheet(), args.out)
+        write_bytes(args.out, file_of(plan.space, plan.runs, plan.rows, args.out))
     print(json.dumps(plan.to_dict(), default=str) if args.json else "\n".join(account(plan)))
+    if args.data and len(plan.rows) and not (args.json or args.out):
+        print(
+            f"\nAs rows for {args.data.name}:\n{text_of(plan.space, plan.runs, plan.rows)}", end=""
+        )

@@ -104,6 +104,10 @@ def test_compressed(read, suffix, pack):
         ("a;b\n1.234;0,5\n2.000;1\n", {"a": [1234, 2000], "b": [0.5, 1]}),
         ("a;b\n1.234;0.5\n2.000;1\n", {"a": [1.234, 2], "b": [0.5, 1]}),
         ("a,b\n1,2\na,b\n3,4\n", {"a": [1, 3], "b": [2, 4]}),
+        (
+            "a,b\n1 Mar 2024,3.5-\n13 Feb 2024,2\n",
+            {"a": ["2024-03-01", "2024-02-13"], "b": [-3.5, 2]},
+        ),
         ("full name\nAnn Lee\nBo Li\n", {"full name": ["Ann Lee", "Bo Li"]}),
         ("sample id\nLot 1\nLot 2\n", {"sample id": ["Lot 1", "Lot 2"]}),
         ("n\n9007199254740993\n5.0\n9007199254740992\n", {"n": [2**53 + 1, 5, 2**53]}),
@@ -206,6 +210,18 @@ def test_long_tables_agree_with_pandas_as_their_cells_change_in_kind(read):
     for line in 6500, 9900:
         with pytest.raises(ValueError, match=f"line {line} has 2 cells"):
             read("\n".join([*lines[: line - 1], "1,0", *lines[line:]]))
+
+
+def test_a_row_of_units_is_no_data_but_a_row_of_failures_is(read):
+    rows = "x,1,2\ny,3,4\nz,5,6\n"
+    with pytest.warns(UserWarning, match="skipped the units"):
+        assert plain(read("a,b,c\n,°C,mg\n" + rows))["b"] == [1, 3, 5]
+    assert len(read("a,b,c\nw,failed,failed\n" + rows)) == 4
+
+
+def test_integers_do_not_overflow_in_a_large_table(read):
+    frame = read("a,b,c,d,e,f,g,h,i,j\n" + ("100," * 9 + "100\n") * 1_000_001)
+    assert (frame["a"] * frame["j"]).max() == 10_000
 
 
 def test_a_last_row_is_a_summary_only_if_its_numbers_say_so(read):

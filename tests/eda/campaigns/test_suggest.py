@@ -128,9 +128,9 @@ def test_nothing_that_was_typed_is_overwritten(command, tmp_path):
     for _ in range(2):
         assert "Next:" in command("--maximize yield -n 5 --out next.csv")
     written = (out := tmp_path / "next.csv").read_text()
-    assert written.startswith("base,heat,yield\n")
-    assert "\n'=NaH,60,\n" in written
-    out.write_text(typed := written.replace(",\n", ",61\n", 1))
+    assert written.startswith("Run,Base,Heat,Yield,cost,notes\n")
+    assert "\n,'=NaH,60,,,\n" in written
+    out.write_text(typed := written.replace(",,,\n", ",61,,\n", 1))
     assert "not in the table of runs" in command("--maximize yield --out next.csv")
     assert out.read_text() == typed
     out.write_text(written)

@@ -58,7 +58,7 @@ def test_text_comes_out_as_it_went_in_and_a_code_is_no_gap(out, capsys):
 def test_only_the_gaps_of_a_text_file_change(text, encoding):
     Path("t.txt").write_bytes(text.format("?", "NA").encode(encoding))
     filled("t.txt", "out.txt", {"b": 2.5 if "$" not in text else 2, "c": "é"}, encoding=encoding)
-    number = "2,5 €" if ";" in text else "$2" if "$" in text else "2.5"
+    number = "2,50 €" if ";" in text else "$2" if "$" in text else "2.5"
     assert Path("out.txt").read_bytes() == text.format(number, "é").encode(encoding)
 
 

@@ -52,7 +52,7 @@ def test_a_spreadsheet_gives_effects_and_the_next_points(explorer, runs, tmp_pat
     expect(explorer.locator(".suggestions tbody tr")).to_have_count(5)
     path = downloaded(explorer, "Download as CSV", tmp_path)
     points = pd.read_csv(path)
-    assert path.name == "runs-next.csv" and list(points) == ["heat", "base", SCRIPT, "yield"]
+    assert path.name == "runs-next.csv" and list(points) == list(runs)
     expect(explorer.locator(".suggestions td:first-child")).to_have_text(
         list(map(str, points["heat"]))
     )

@@ -291,3 +291,25 @@ def test_the_three_qubo_conventions_state_one_problem(shared):
 def test_content_decides_compression_and_a_comment_may_be_latin_1(name, pack, tmp_path):
     (tmp_path / name).write_bytes(pack(b"c Larra\xf1aga\rp cnf 2 2\r1 2 0\r-1 0\r"))
     assert problems.read(tmp_path / name)([0, 1]) == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        (f"{2**53 + 1} 1 0\n", "wcnf"),
+        (f"{2**53} 1 0\n1 2 0\n", "wcnf"),
+        (f"p wcnf 1 2 {2**62 + 2}\n{2**62 + 1} 1 0\n{2**62 + 2} -1 0\n", "wcnf"),
+        (f"3 2\n1 2 {2**53}\n2 3 1\n", "maxcut"),
+        (f"2 {2**53}\n1 {2**53}\n1 1\n", "knapsack"),
+        (f"2\n0 {10**9 + 1}\n1 0\n0 {10**9 + 1}\n1 0\n", "qaplib"),
+    ],
+)
+def test_weights_whose_sums_would_be_rounded_are_refused(read, text, kind):
+    with pytest.raises(ValueError, match=r"line \d: .*more than 2\^53"):
+        read(text, kind)
+
+
+def test_a_large_top_is_compared_with_every_digit(read):
+    problem = read(f"p wcnf 2 2 {2**62 + 1}\n{2**62} 1 0\n{2**62 + 1} 2 0\n")
+    assert problem.terms.hard.tolist() == [False, True]
+    assert problem([0, 1]) == 2**62

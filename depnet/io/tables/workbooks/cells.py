@@ -65,7 +65,7 @@ def formatted(number: float, code: str, is_1904: bool) -> object:
     """Excel stores a date as a count of days, which only its format tells from a number."""
     if code == "General":
         return number
-    pattern = _section(code, number)[0]
+    pattern = section_of(code, number)[0]
     if re.search(r"[ydhms]", pattern) and not re.search(r"[#?]|general", pattern):
         with suppress(OverflowError):  # such as 20200102, which was typed into a date's cell
             span = timedelta(milliseconds=round(number * 86_400_000))
@@ -91,7 +91,7 @@ def shown(cell: object, decimal: str, units: bool = True) -> str:
         return clock if "s" in code.lower() else re.sub(r"(:\d\d):00$", r"\1", clock)
     if not isinstance(value, int | float):
         return ""
-    pattern, words = _section(code, value)
+    pattern, words = section_of(code, value)
     if not re.search(r"[0#?@]|general", pattern) and re.search(r"\w", words):
         return words  # as in "yes";;"no"
     if re.fullmatch("00+", pattern) and value >= 0 and value % 1 == 0 and not words:
@@ -106,15 +106,7 @@ def shown(cell: object, decimal: str, units: bool = True) -> str:
     return repr(value).removesuffix(".0").replace(".", decimal) + unit * units
 
 
-def stored_like(number: float, model: object) -> object:
-    """What to store so that a cell in the format of the `model` shows the number."""
-    if not isinstance(model, Formatted) or not isinstance(model.value, int | float):
-        return number
-    is_percent = "%" in _section(model.code, model.value)[0]
-    return Formatted(float(Decimal(repr(number)).scaleb(-2)) if is_percent else number, model.code)
-
-
-def _section(code: str, number: float) -> tuple[str, str]:
+def section_of(code: str, number: float) -> tuple[str, str]:
     """The part of a format that applies to the number: its pattern, and its literal words."""
     sections = _sections(code)
     usual = [(">=" if len(sections) == 2 else ">", "0"), ("<", "0"), None, None]

@@ -16,6 +16,8 @@ from problems.spaces.types import Row, Rows
 _MOST_LISTED = 1500
 #: The random points that are weighed, and the most changes that are tried from one point.
 _CANDIDATES = 150
+#: A climb also tries this many changes at once, and twice as many, and so on.
+_SHORTEST_LEAP = 8
 #: Doubt is largest at the corners of the reals, and would draw every step for a front there. So all
 #: steps but this share start from the front, and follow the gradient for this share of a range.
 _FAR_STEPS, _REACH = 0.2, 0.1
@@ -86,10 +88,27 @@ class Proposer:
             worth, climbing = self._weigh(np.vstack(list(moves.values()))), []
             for i, around in moves.items():
                 own, worth = worth[: len(around)], worth[len(around) :]
+                if len(leaps := self._leaps(rows[i], around, own - heights[i])):
+                    around, own = np.vstack([around, leaps]), np.append(own, self._weigh(leaps))
                 if own.max() > heights[i]:
                     rows[i], heights[i] = around[own.argmax()], own.max()
                     climbing.append(i)
         return rows[np.argsort(-heights)]
+
+    def _leaps(self, row: Row, around: Rows, gains: np.ndarray) -> Rows:
+        """Many of the best single changes made at once, for a climb over hundreds of variables."""
+        is_good = (gains > 0) & (gains < inf)
+        if np.count_nonzero(is_good) < _SHORTEST_LEAP:
+            return around[:0]
+        good = around[is_good][np.argsort(-gains[is_good])]
+        good = good[(good != row).sum(axis=1) == 1]
+        columns, ranks = np.unique((good != row).argmax(axis=1), return_index=True)
+        columns, good = columns[np.argsort(ranks)], good[np.sort(ranks)]
+        lengths = _SHORTEST_LEAP << np.arange((len(columns) // _SHORTEST_LEAP).bit_length())
+        leaps = np.tile(row, (len(lengths), 1))
+        for leap, length in zip(leaps, lengths, strict=True):
+            leap[columns[:length]] = good[np.arange(length), columns[:length]]
+        return self._space.repair(leaps, self._rng) if len(leaps) else leaps
 
     def _around(self, row: Row) -> Rows:
         space, encoder, rng = self._space, self._encoder, self._rng

@@ -2,6 +2,7 @@
 
 python benchmarks/campaigns.py score [--seeds 20]   rounds of 8 on the measured landscapes
 python benchmarks/campaigns.py cost                 a call with 200 rows, and Optuna's GPSampler
+python benchmarks/campaigns.py rows [--seeds 20]    one round after 200 and 2,000 random rows
 """
 
 import argparse
@@ -69,10 +70,35 @@ def timed(call: Callable[[], object]) -> float:
     return process_time() - started
 
 
+def random_table(box: BlackBox, count: int, seed: int) -> pd.DataFrame:
+    table = box.space().frame(box.space().sample(count, np.random.default_rng(seed)))
+    return table.assign(y=list(map(box, table.to_dict("records"))))
+
+
+def one_round(name: str, count: int, seed: int) -> list[float]:
+    """The ranks of its best and its median point among the untried ones, and its CPU seconds."""
+    box = BlackBox(load(name), seed)
+    table, started = random_table(box, count, seed), process_time()
+    points = eda.suggest(box.space(), table, COUNT, maximize="y", seed=seed)
+    seconds, is_untried = process_time() - started, box.is_measured.copy()
+    is_untried[tuple(np.transpose(box.calls))] = False
+    ranks = [1 + (box.gains[is_untried, 0] > box(x)).sum() for x in points.to_dict("records")]
+    return [min(ranks), median(ranks), seconds]
+
+
+def many_rows(seeds: range) -> None:
+    one_round(suite()[0], 20, 0)  # so that no import is counted
+    print("| Rows | Best of the round | Its median | CPU s, median | CPU s, most |")
+    for count in (ROWS, 10 * ROWS):
+        found = np.array([one_round(name, count, seed) for name in suite() for seed in seeds])
+        best, middle, _ = np.exp(np.log(found).mean(axis=0))
+        seconds = f"{np.median(found[:, 2]):.2f} | {found[:, 2].max():.2f}"
+        print(f"| {count:,} | {best:.3g} | {middle:.3g} | {seconds} |", flush=True)
+
+
 def costs(name: str) -> list[float]:
     space = (box := BlackBox(load(name), 0)).space()
-    table = space.frame(space.sample(ROWS, np.random.default_rng(0)))
-    table["y"] = list(map(box, table.to_dict("records")))
+    table = random_table(box, ROWS, 0)
     return [
         timed(lambda: eda.suggest(space, table, COUNT, maximize="y")),
         timed(lambda: eda.plan_round(space, table, COUNT, maximize="y").to_dict()),
@@ -92,11 +118,12 @@ def cost() -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["score", "cost"])
+    parser.add_argument("what", choices=["score", "cost", "rows"])
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--first-seed", type=int, default=0)
     args = parser.parse_args()
-    if args.what == "score":
-        score(range(args.first_seed, args.first_seed + args.seeds))
-    else:
+    if args.what == "cost":
         cost()
+    else:
+        seeds = range(args.first_seed, args.first_seed + args.seeds)
+        (score if args.what == "score" else many_rows)(seeds)

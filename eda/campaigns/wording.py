@@ -54,7 +54,7 @@ def _leader(leader: Leader) -> dict[str, object]:
 
 def _interval(mean: float, low: float, high: float) -> str:
     """To as many digits as its width makes worth reading."""
-    digits = 1 - floor(log10(high - low))
+    digits = 1 - floor(log10(high - low or abs(mean) or 1))
     mean, low, high = (round(number, digits) + 0.0 for number in (mean, low, high))
     return f"{mean:.12g} ({low:.12g} to {high:.12g})"
 

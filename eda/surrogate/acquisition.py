@@ -36,25 +36,28 @@ class Acquisition:
         self.rows = np.vstack([model.points.rows, pending])
         inputs = model.encoder(self.rows) if len(pending) else model.inputs
         is_feasible = np.append(model.is_feasible, np.ones(len(pending), dtype=bool))
-        is_measured = np.zeros((len(self.rows), len(model.objectives)), dtype=bool)
-        is_measured[: len(model.points)] = model.is_measured
+        # An objective that no feasible point has a value for cannot be improved on yet.
+        usable = np.flatnonzero(model.is_measured[model.is_feasible].any(axis=0))
+        outcomes = [model.objectives[j] for j in usable]
+        is_measured = np.zeros((len(self.rows), len(outcomes)), dtype=bool)
+        is_measured[: len(model.points)] = model.is_measured[:, usable]
         self._feasibility, self._objectives = None, list[KrigingBeliever]()
         self._pending_inputs = inputs[len(model.points) :]
         if not is_feasible.all():
             known = len(model.points)
             self._feasibility = KrigingBeliever(model.feasibility.posterior, self._pending_inputs)
             is_feasible[known:] = self._feasibility.means[known:] > 0
-        if not is_measured[is_feasible].any(axis=0).all():
+        if not outcomes:
             self.incumbents = model.points.rows[best_first(model.points)]
             return
 
         means = np.empty(is_measured.shape)
-        for j, (outcome, has) in enumerate(zip(model.objectives, is_measured.T, strict=True)):
+        for j, (outcome, has) in enumerate(zip(outcomes, is_measured.T, strict=True)):
             self._objectives.append(KrigingBeliever(outcome.drawn_posterior(rng), inputs[~has]))
             means[np.argsort(~has, kind="stable"), j] = self._objectives[j].means
         self._doubt = 0.0
         if len(pending) and model.may_be_noisy:
-            self._doubt = max(outcome.doubt for outcome in model.objectives)
+            self._doubt = max(outcome.doubt for outcome in outcomes)
         eligible = np.flatnonzero(is_feasible & is_measured.any(axis=1))
         believed = means[is_feasible]
         self._improvement: Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -64,7 +67,7 @@ class Acquisition:
         else:
             from moocore import is_nondominated
 
-            knots = [outcome.warp.knots for outcome in model.objectives]
+            knots = [outcome.warp.knots for outcome in outcomes]
             front = believed[is_nondominated(-believed)]
             self._improvement = LogHypervolumeImprovement(front, knots)
             self.incumbents = rng.permutation(

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import eda
+from eda.campaigns.wording import account
 
 REACTION = eda.Space(
     {
@@ -52,3 +53,52 @@ def test_a_crowded_round_names_its_replicates():
     for first, *others in plan.replicates:
         truths = -20 * (plan.points["x"] - 0.5) ** 2
         assert (abs(truths[others] - truths[first]) < 3 * 0.3).all()
+
+
+def test_a_result_that_no_run_has_yet_leaves_the_others_to_choose():
+    space = eda.Space({"x": eda.Real(0, 10), "z": eda.Real(0, 10)})
+    runs = random_runs(space, 25, np.random.default_rng(0))
+    runs = runs.assign(y=-((runs["x"] - 7) ** 2) - (runs["z"] - 3) ** 2, purity=None)
+    plan = eda.plan_round(space, runs, 2, maximize=["y", "purity"])
+    assert plan.points.iloc[0].tolist() == pytest.approx([7, 3], abs=0.2)
+    assert plan.expected["purity"].isna().all(axis=None)
+
+
+def test_hundreds_of_switches_are_set_at_once():
+    space, rng = eda.Space({f"s{i}": bool for i in range(250)}), np.random.default_rng(0)
+    runs, weights = random_runs(space, 260, rng), rng.normal(size=250) * (rng.random(250) < 0.3)
+    gains, most = runs.to_numpy(float) @ weights, weights[weights > 0].sum()
+    point = eda.suggest(space, runs.assign(y=gains), maximize="y").to_numpy(float)[0]
+    assert most - point @ weights < (most - gains.max()) / 4
+
+
+def test_every_one_of_a_thousand_rows_is_learned_from():
+    space, rng = eda.Categories([100] * 5), np.random.default_rng(0)
+    runs, effects = random_runs(space, 1000, rng), rng.normal(size=(5, 100))
+
+    def value(table):
+        return effects[np.arange(5), table.to_numpy(int)].sum(axis=1)
+
+    # It takes more than 500 rows to fix 500 effects.
+    plan = eda.plan_round(space, runs.assign(y=value(runs)), 2, maximize="y")
+    assert value(plan.points).max() > effects.max(axis=1).sum() - 0.5
+    np.testing.assert_allclose(plan.expected["y"]["mean"], value(plan.points), atol=1)
+
+
+def test_times_that_multiply_are_predicted_so_and_never_below_zero():
+    space = eda.Space(dict.fromkeys("abc", eda.Int(0, 6)))
+
+    def seconds(table):
+        return 2.0 ** table["a"] * 1.5 ** table["b"] * 1.2 ** table["c"]
+
+    runs = random_runs(space, 30, np.random.default_rng(0))
+    plan = eda.plan_round(space, runs.assign(time=seconds(runs)), 6, minimize="time")
+    assert (plan.expected["time"]["low"] > 0).all()
+    np.testing.assert_allclose(plan.expected["time"]["mean"], seconds(plan.points), rtol=0.1)
+
+
+def test_a_trend_that_would_pass_zero_is_printed():
+    runs = [{"x": x, "time": 12 - x} for x in range(11)]
+    plan = eda.plan_round(eda.Space({"x": eda.Real(0, 20)}), runs, 3, minimize="time")
+    assert (plan.expected["time"] >= 0).all(axis=None)
+    assert "expected time" in "\n".join(account(plan))

@@ -42,7 +42,11 @@ def replaced(name: str, by: object) -> Switch:
 
 
 def resting(name: str) -> Switch:
-    return replaced(f"strategies.{name}.claim", lambda _: 0.0)
+    return replaced(f"strategies.{name}.is_ready", lambda _: False)
+
+
+def without_subspace(is_meant: Callable[[Any], bool]) -> Switch:
+    return replaced("strategies.continuous.subspaces.Subspace.is_ready", lambda s: not is_meant(s))
 
 
 def nothing(*_: object) -> Iterator:
@@ -74,18 +78,19 @@ SWITCHES = {
         ),
         "Mutation": resting("mutation.Mutation"),
         "Differential evolution": resting("evolution.Evolution"),
-        "CMA-ES in a mix": replaced("tuning.FINE_CLAIM", 0),
-        "Other choices": replaced("tuning.OTHER_CHOICES_CLAIM", 0),
-        "The discrete search in a mix": replaced("tuning.COARSE_CLAIM", 0),
-        "CMA-ES on the finest alone": replaced("tuning.FINEST_CLAIM", 0),
+        "CMA-ES in a mix": without_subspace(
+            lambda s: s._is_continuous and type(s).__name__ == "Subspace"
+        ),
+        "Other choices": resting("continuous.subspaces.OtherChoices"),
+        "The discrete search in a mix": without_subspace(lambda s: not s._is_continuous),
     },
     "several": {
         "Probing for a front": resting("several.probing.FrontProbing"),
         "The pyramid for a front": resting("several.mixing.FrontMixing"),
-        "Mutants": resting("several.breeding.Mutants"),
-        "Crosses": resting("several.breeding.Crosses"),
-        "Differences": resting("several.breeding.Differences"),
-        "Aiming": resting("several.aiming.Aiming"),
+        "Mutation of the front": resting("several.variation.FrontMutation"),
+        "Crossover": resting("several.variation.Crossover"),
+        "Differential mutation": resting("several.variation.DifferentialMutation"),
+        "Scalarising": resting("several.scalarising.Scalarising"),
     },
 }
 
@@ -162,6 +167,29 @@ def traps_and_a_real(seed: int) -> Case:
     return Case(space, lambda x: traps(np.array([*x.values()][:24], int)) - x["x"] ** 2, 23.99)
 
 
+def pressure_vessel(_seed: int) -> Case:
+    """Sandgren (1990): plates come in sixteenths of an inch. The least known cost is 6,059.71."""
+    plate, length = eda.Int(1, 99), eda.Real(10, 200)
+    space = eda.Space({"shell": plate, "head": plate, "radius": length, "length": length})
+
+    def cost(shell: float, head: float, radius: float, length: float) -> float:
+        shell, head = shell / 16, head / 16
+        plates = 0.6224 * shell * radius * length + 1.7781 * head * radius**2
+        return plates + shell**2 * (3.1661 * length + 19.84 * radius)
+
+    def excess(shell: float, head: float, radius: float, length: float) -> float:
+        volume = np.pi * radius**2 * (length + 4 / 3 * radius)
+        return max(0.0193 * radius - shell / 16, 0.00954 * radius - head / 16, 1 - volume / 1296e3)
+
+    return Case(space, lambda x: -cost(**x), -6_200, lambda x: excess(**x))
+
+
+def gear_train(_seed: int) -> Case:
+    """Sandgren (1990): the teeth of four gears, for a ratio of 1 to 6.931."""
+    space = eda.Space(dict.fromkeys("abcd", eda.Int(12, 60)))
+    return Case(space, lambda x: -abs(1 / 6.931 - x["a"] * x["b"] / x["c"] / x["d"]), -5e-5)
+
+
 CASES = {
     "discrete": {
         "traps": partial(on_bits, "trap:5x6"),
@@ -187,6 +215,8 @@ CASES = {
         "mixed peaks": partial(bbob, 21, coarse=1, n=3),
         "late winner": late_winner,
         "traps and a real": traps_and_a_real,
+        "pressure vessel": pressure_vessel,
+        "gear train": gear_train,
     },
 }
 
@@ -243,7 +273,7 @@ def main() -> None:
     args = parser.parse_args()
     seeds, found = range(args.first_seed, args.first_seed + args.seeds), {}
     # The surrogate has benchmarks of its own, and would take most of the time here.
-    with replaced("strategies.surrogate.strategy.Surrogate.leading_evaluations", lambda _: 0)():
+    with resting("surrogate.strategy.Surrogate")():
         rows = several(seeds) if args.family == "several" else one_objective(args.family, seeds)
         for name, ratios in rows:
             found[name] = ratios

@@ -43,10 +43,11 @@ class Archive:
         self.improved_at = 0
         #: Good points from any strategy, for others to start from.
         self.promising: deque[int] = deque(maxlen=tuning.MOST_PROMISING)
-        #: Points that strategies believe in, and that the noise's contest is to evaluate again.
+        #: Points that strategies believe in, and that the noise's race is to evaluate again.
         self.nominated: deque[int] = deque()
         #: Whether noise was declared or has been seen, and the variance of one score.
         self.is_noisy, self.noise_variance = task.noisy, 0.0
+        self._may_race = task.may_repeat and task.objectives == 1
         #: How often each point is to be evaluated before its score is believed.
         self.least_repeats = 1
         #: With several objectives, their front, their weights in a score, and if those are final.
@@ -79,6 +80,11 @@ class Archive:
     @property
     def failed(self) -> Mask:
         return self.violations == inf
+
+    @property
+    def is_raced(self) -> bool:
+        """Whether a point must win a race of repeats to become the best."""
+        return self.is_noisy and self._may_race
 
     @property
     def best_row(self) -> Row:
@@ -156,9 +162,10 @@ class Archive:
             self._values[i, 0] = values[0]
         self.scores.append(score)
         self._points.append(point)
-        # Under noise one value proves little, and the contest names the best.
-        is_contested = self.is_noisy and self.best_score > UNUSABLE and self.objectives == 1
-        self.is_record = score > self.best_score and not is_contested
+        # Under noise one value proves little, and the race names the best.
+        self.is_record = score > self.best_score and not (
+            self.is_raced and self.best_score > UNUSABLE
+        )
         if self.is_record:
             self.crown(i)
         if self.objectives > 1 and score > UNUSABLE:
@@ -182,7 +189,7 @@ class Archive:
         before, self.scores[i] = self.scores[i], self._score(i)
         if self.objectives > 1 and self.scores[i] != before:
             self._review_front()
-        if i == self.best or (self.scores[i] > self.best_score and not self.is_noisy):
+        if i == self.best or (self.scores[i] > self.best_score and not self.is_raced):
             self.crown(i)
 
     def restore(self, i: int, point: int) -> None:

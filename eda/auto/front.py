@@ -12,10 +12,10 @@ from eda.auto import tuning
 
 
 @dataclass(frozen=True)
-class Aim:
-    """One number for several objectives: a weighted sum, or else mostly its worst part.
+class Scalarisation:
+    """One number for several objectives: a weighted sum, or the augmented Chebyshev function.
 
-    A sum keeps the objectives' structure, but cannot reach into a hollow of the front.
+    A sum keeps the objectives' structure, but cannot reach a concave part of the front.
     """
 
     ideal: np.ndarray
@@ -72,7 +72,9 @@ class Front:
         chosen = undominated(values)
         self._hold(ids[chosen], values[chosen])
 
-    def aim(self, rng: np.random.Generator, *, is_sum: bool, end: int | None = None) -> Aim:
+    def scalarisation(
+        self, rng: np.random.Generator, *, is_sum: bool, end: int | None = None
+    ) -> Scalarisation:
         """A random direction, or the one to an objective's `end`."""
         count = len(self.units)
         shares = rng.dirichlet(np.ones(count)) if end is None else np.eye(count)[end]
@@ -80,7 +82,9 @@ class Front:
         ideal = self.values.max(axis=0) if len(self) else np.zeros(count)
         weights = shares if is_sum or end is not None else 1 / shares
         ideal = ideal + tuning.IDEAL_MARGIN * self.extent
-        return Aim(ideal, weights / weights.sum() / self.extent, is_sum or end is not None)
+        return Scalarisation(
+            ideal, weights / weights.sum() / self.extent, is_sum or end is not None
+        )
 
     def _hold(self, ids: np.ndarray, values: np.ndarray) -> None:
         if len(ids) > 1.5 * tuning.FRONT_SIZE:

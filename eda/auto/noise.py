@@ -1,5 +1,8 @@
 """The one treatment of noise: which points to evaluate again, and what to report as the best.
 
+Unless the user has said whether there is noise, the best point is evaluated again a few times in a
+run, to find out. Under noise the leading points race.
+
 Points rank by their mean less a few standard errors. One whose mean beats the best's is repeated
 until it wins or falls behind. Every value that helps to choose the best is biased by that choice,
 so some repeats of the best are *measurements*: they are kept out of the archive, steer nothing,
@@ -10,7 +13,7 @@ from __future__ import annotations
 
 from collections import defaultdict, deque
 from itertools import cycle
-from math import sqrt
+from math import inf, sqrt
 from statistics import fmean
 
 import numpy as np
@@ -18,10 +21,11 @@ import numpy as np
 from eda.auto import tuning
 from eda.auto.archive import Archive
 from eda.auto.points import UNUSABLE
+from eda.core.statistics import standard_error
 from eda.core.task import Task
 
 
-class Contest:
+class Race:
     """Finds the best of the archive's points under noise."""
 
     def __init__(self, archive: Archive, task: Task) -> None:
@@ -42,30 +46,72 @@ class Contest:
         self._owed, self._counted_at = 1.0, 0
         #: Since the last clear gain: the best score then, and the new points, all and close to it.
         self._standard, self._tried, self._close = UNUSABLE, 0, 0
-        changes = sum(archive.codec.sizes) - archive.codec.n
-        self._changes = changes if changes > 0 else tuning.CHANGES_PER_RANGE * archive.codec.n
+        # A variable that is not a category counts as ten changes.
+        self._changes = max(sum(archive.codec.sizes) - archive.codec.n, 0) or 10 * archive.codec.n
+        #: The points that were known at the start, the checks made, and the last point checked.
+        self._given, self._checks, self._checked = 0, 0, -1
+        self._may_check = False
+        self._planned_for: int | None = 0
+        self._check_at: list[int] = []
+
+    def start(self) -> None:
+        """Hear that the initial points are in. A problem that states its terms is exact."""
+        task = self._task
+        self._given = self._archive.paid
+        self._may_check = task.may_repeat and not (task.problem and task.problem.terms)
+
+    @property
+    def is_due(self) -> bool:
+        """Whether `next_repeat` may have one."""
+        archive = self._archive
+        if archive.is_noisy:
+            return self._task.may_repeat
+        if (budget := self._task.budget) != self._planned_for:
+            self._planned_for, self._check_at = budget, self._plan_checks(budget)
+        proposed = archive.paid + len(archive.pending) + self.outstanding
+        return self._checks < len(self._check_at) and proposed >= self._check_at[self._checks]
+
+    @property
+    def has_checked(self) -> bool:
+        """Whether the run may end, as far as looking for noise goes."""
+        return not (self.outstanding or (self._can_check() and self._checked < 0))
 
     def next_repeat(self) -> tuple[int, int] | None:
         """The key and point of a repeat, if one is due."""
         archive = self._archive
-        if archive.is_noisy and archive.best_score > UNUSABLE and self._is_measuring():
+        if not archive.is_noisy:
+            return self._check()
+        if archive.best_score > UNUSABLE and self._is_measuring():
             return self._repeat(archive.best, is_measurement=True)
         while queue := self._queue or archive.nominated:
             if repeat := self._repeat(queue.popleft()):
                 return repeat
         budget = self._task.budget
         is_closing = budget is not None and archive.paid > (1 - tuning.CLOSING_PART) * budget
-        share = tuning.CLOSING_CONTEST_SHARE if is_closing else tuning.CONTEST_SHARE
+        share = tuning.CLOSING_RACE_SHARE if is_closing else tuning.RACE_SHARE
         self._owed = min(
             self._owed + share * (archive.paid - self._counted_at), self._task.batch + 1
         )
         self._counted_at = archive.paid
-        if self._owed < 1 or not archive.is_noisy or archive.best_score <= UNUSABLE:
+        if self._owed < 1 or archive.best_score <= UNUSABLE:
             return None
         self._owed -= 1
-        return self.spare_repeat()
+        return self._spare_repeat()
 
-    def spare_repeat(self) -> tuple[int, int] | None:
+    def last_repeat(self) -> tuple[int, int] | None:
+        """A repeat for a space with no new points. Without a budget, the user expects an end."""
+        archive, task = self._archive, self._task
+        if not (archive.is_noisy and task.may_repeat):
+            return None if self.has_checked or archive.pending else self._check()
+        if task.noisy or task.budget is not None:
+            return self._spare_repeat()
+        measured = len(self._measurements[archive.best]) + self.outstanding
+        is_short = (
+            archive.is_raced and self._can_measure() and measured < tuning.FEWEST_MEASUREMENTS
+        )
+        return self._repeat(archive.best, is_measurement=True) if is_short else None
+
+    def _spare_repeat(self) -> tuple[int, int] | None:
         """Of the best point or its closest rival; or of the front's least tried member."""
         archive, purpose = self._archive, next(self._purposes)
         if not len(archive):
@@ -104,13 +150,15 @@ class Contest:
             self._lost = i  # asking again could go on for ever
             return
         gap = (archive.scores[i] - before) * (count + 1)
-        if not archive.is_noisy and abs(gap) > tuning.ROUNDING * abs(before):
+        if not archive.is_noisy and self._is_noise(abs(gap), before):
             archive.is_noisy = True
-            self._task.report.notes.append(
-                f"The objective is noisy: two values of one point differed by {change:.3g}. "
-                "From then on the leading points were evaluated repeatedly. "
-                "Pass noisy=True (--noisy) to have that from the start."
-            )
+            note = f"The objective is noisy: two values of one point differed by {change:.3g}."
+            if self._task.may_repeat:
+                note += (
+                    " From then on the leading points were evaluated repeatedly."
+                    " Pass noisy=True (--noisy) to have that from the start."
+                )
+            self._task.report.notes.append(note)
         if archive.is_noisy:
             self._freedom = min(self._freedom + 1, tuning.VARIANCE_MEMORY)
             variance = gap * gap * count / (count + 1)
@@ -125,7 +173,7 @@ class Contest:
         if i not in self._contenders and (score >= archive.best_score or archive.repeats[i] > 1):
             self._contenders.append(i)
         if archive.repeats[i] == 1:
-            self._watch_for_blur(score)
+            self._adapt_repeats(score)
         is_usable = score > UNUSABLE and i != lost
         is_short = is_usable and archive.repeats[i] < archive.least_repeats
         if not is_short and (i in self._contenders or archive.paid > self._scanned_at):
@@ -156,7 +204,41 @@ class Contest:
         freedom = pooled + max(len(measured) - 1, 0)
         squares = pooled * variance + sum((each - value) ** 2 for each in measured)
         report.estimate, report.repeats = (archive.rows([i])[0], value), count
-        report.standard_error = sqrt(squares / freedom / count) if freedom else None
+        report.standard_error = standard_error(squares, freedom, count) if freedom else None
+
+    def _can_measure(self) -> bool:
+        return abs(self._archive.best_score) < tuning.LARGEST_VALUE and self._lost is None
+
+    def _can_check(self) -> bool:
+        return self._may_check and abs(self._archive.best_score) < tuning.LARGEST_VALUE
+
+    def _check(self) -> tuple[int, int] | None:
+        """Repeat the best point, to see if its value changes."""
+        if self.outstanding or not self._can_check():
+            return None
+        self._checks, self._checked = self._checks + 1, self._archive.best
+        return self._repeat(self._checked)
+
+    def _plan_checks(self, budget: int | None) -> list[int]:
+        """In a short run they come sooner, so that there is still time to measure the best."""
+        given = self._given
+        first, second, third = tuning.NOISE_CHECKS
+        if not self._may_check or (budget or inf) - given <= tuning.FEWEST_MEASUREMENTS:
+            return []
+        if budget is None:
+            first = tuning.EARLIEST_CHECK
+        else:
+            width = min(self._task.batch, (budget - given) // 3)
+            second = min(second, max(self._measuring_from(budget) - width - given, 2))
+            first = min(first, 2 * second // 3)
+        return [given + first, given + second, given + third]
+
+    def _is_noise(self, gap: float, score: float) -> bool:
+        if gap <= tuning.ROUNDING * abs(score):
+            return False
+        scores = np.array(self._archive.scores)
+        spread = abs(score - np.median(scores[np.abs(scores) < tuning.LARGEST_VALUE]))
+        return bool(gap > tuning.ROUNDING_OF_SPREAD * spread)
 
     def _repeat(self, i: int, *, is_measurement: bool = False) -> tuple[int, int] | None:
         point = self._archive.point(i)
@@ -183,9 +265,13 @@ class Contest:
         archive, budget = self._archive, self._task.budget
         if budget is None or archive.objectives > 1:
             return False
+        proposed = archive.paid - arrived + len(archive.pending) + self.outstanding
+        return proposed >= self._measuring_from(budget)
+
+    @staticmethod
+    def _measuring_from(budget: int) -> int:
         wanted = max(tuning.FEWEST_MEASUREMENTS, round(tuning.MEASURING_SHARE * budget))
-        start = budget - min(wanted, tuning.MOST_MEASUREMENTS, budget // 3)
-        return archive.paid - arrived + len(archive.pending) + self.outstanding >= start
+        return budget - min(wanted, tuning.MOST_MEASUREMENTS, budget // 3)
 
     def _error(self, i: int) -> float:
         return sqrt(self._archive.noise_variance / self._archive.repeats[i])
@@ -207,13 +293,13 @@ class Contest:
         order = np.argsort(errors - scores, kind="stable")[: tuning.CONTENDERS]
         self._contenders = [archive.best, *ids[order[scores[order] > UNUSABLE]].tolist()]
 
-    def _watch_for_blur(self, score: float) -> None:
+    def _adapt_repeats(self, score: float) -> None:
         archive = self._archive
         margin = tuning.CAUTION * sqrt(archive.noise_variance / archive.least_repeats)
         self._tried += 1
         self._close += score > archive.best_score - margin
         has_gained = self._bound(archive.best, tuning.CAUTION) > self._standard
-        if has_gained or self._tried > tuning.BLUR_PATIENCE * self._changes:
-            if not has_gained and self._close > tuning.BLURRED_SHARE * self._tried:
+        if has_gained or self._tried > tuning.NOISE_PATIENCE * self._changes:
+            if not has_gained and self._close > tuning.TIED_SHARE * self._tried:
                 archive.least_repeats = min(2 * archive.least_repeats, tuning.MOST_REPEATS)
             self._standard, self._tried, self._close = archive.best_score, 0, 0

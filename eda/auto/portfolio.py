@@ -10,31 +10,25 @@ from eda.auto import tuning
 from eda.auto.archive import Archive
 from eda.auto.points import single_columns
 from eda.auto.scheduler import Portfolio, Scheduler
-from eda.auto.strategies.opening import LatinDesign, NoiseCheck
+from eda.auto.strategies.design import LatinDesign
 from eda.auto.strategies.surrogate.strategy import Surrogate
 from eda.auto.strategy import Strategy
 from eda.core.task import DISCRETE, Task
 
 
 def for_any_space(archive: Archive, task: Task) -> list[Strategy]:
-    """The strategies of `auto`. Of those that claim to be first, the earlier wins."""
+    """The strategies of `auto`. The earlier wins a tie, and the first urgent one goes first."""
     if task.objectives > 1:
-        return [NoiseCheck(archive, task), *for_several(archive, task)]
+        return for_several(archive, task)
     if _is_mixed(task):
-        return [NoiseCheck(archive, task), *for_mixed(archive, task)]
+        return for_mixed(archive, task)
     if task.space.kind == "reals":
-        return [NoiseCheck(archive, task), *for_reals(archive, task), Surrogate(archive, task)]
+        return [*for_reals(archive, task), Surrogate(archive, task)]
     if task.problem and task.problem.terms:
         from eda.auto.strategies.annealing.known_terms import KnownTerms
 
         return [KnownTerms(archive, task, task.problem.terms, task.problem.sense)]
-    return [NoiseCheck(archive, task), Surrogate(archive, task), *for_discrete(archive, task)]
-
-
-def for_black_box(
-    archive: Archive, task: Task, *, probing: bool = True, mixing: bool = True
-) -> list[Strategy]:
-    return [NoiseCheck(archive, task), *for_discrete(archive, task, probing=probing, mixing=mixing)]
+    return [Surrogate(archive, task), *for_discrete(archive, task)]
 
 
 def for_discrete(
@@ -73,23 +67,22 @@ def for_reals(archive: Archive, task: Task) -> list[Strategy]:
 
 
 def for_several(archive: Archive, task: Task) -> list[Strategy]:
-    from eda.auto.strategies.several.aiming import Aiming
-    from eda.auto.strategies.several.breeding import Crosses, Differences, Mutants
+    from eda.auto.strategies.several.scalarising import Scalarising
+    from eda.auto.strategies.several.variation import Crossover, DifferentialMutation, FrontMutation
 
     if not len(task.space.free):
         return []
-    surrogate = Surrogate(archive, task, is_lasting=_is_mixed(task) and not _is_one_group(task))
-    opening = surrogate if surrogate.leading_evaluations() else LatinDesign(archive, task)
-    strategies: list[Strategy] = [opening]
+    strategies = _opening(archive, task)
     if task.space.kind == "reals":
-        aimed: Portfolio = for_reals
+        scalarised: Portfolio = for_reals
     elif _is_mixed(task):
-        aimed = _for_parts
+        scalarised = _for_parts
     else:
-        aimed = partial(for_discrete, probing=False, mixing=False)
+        scalarised = partial(for_discrete, probing=False, mixing=False)
         strategies += for_discrete(archive, task)
-    strategies += [way(archive, task) for way in (Mutants, Crosses, Differences) if way.suits(task)]
-    return [*strategies, Aiming(archive, task, partial(Scheduler, portfolio=aimed))]
+    kinds = FrontMutation, Crossover, DifferentialMutation
+    strategies += [kind(archive, task) for kind in kinds if kind.suits(task)]
+    return [*strategies, Scalarising(archive, task, partial(Scheduler, portfolio=scalarised))]
 
 
 def for_mixed(archive: Archive, task: Task) -> list[Strategy]:
@@ -99,39 +92,44 @@ def for_mixed(archive: Archive, task: Task) -> list[Strategy]:
         return []
     if _is_one_group(task) and task.space.groups[0][1].kind == "permutation":
         return [LatinDesign(archive, task), *_for_parts(archive, task)]
-    surrogate = Surrogate(archive, task, is_lasting=True)
-    early = surrogate.leading_evaluations()
-    opening = surrogate if early else LatinDesign(archive, task)
-    return [opening, Evolution(archive, task, early), *_for_parts(archive, task, early)]
+    return [*_opening(archive, task), Evolution(archive, task), *_for_parts(archive, task)]
 
 
-def _for_parts(archive: Archive, task: Task, early: int = 0) -> list[Strategy]:
+def _opening(archive: Archive, task: Task) -> list[Strategy]:
+    """The surrogate, which has a design of its own, or a design if it is too costly to start."""
+    surrogate = Surrogate(archive, task)
+    return [surrogate] if surrogate.is_ready() else [LatinDesign(archive, task), surrogate]
+
+
+def _for_parts(archive: Archive, task: Task) -> list[Strategy]:
     """The searches that improve the best point, each on the variables that suit it."""
     from eda.auto.strategies.continuous.subspaces import OtherChoices, Subspace
     from eda.auto.strategies.items import for_items
     from eda.auto.strategies.mutation import Mutation
 
+    strategies = for_items(archive, task)
+    if strategies and _is_one_group(task):
+        return strategies
     space, is_single = task.space, single_columns(task.space)
-    others: list[Strategy] = [Mutation(archive, task)]
 
-    def subspace(kind: type[Subspace], columns: np.ndarray, share: float, *, real: bool) -> None:
+    def add(kind: type[Subspace], columns: np.ndarray, *, real: bool) -> None:
         start = partial(Scheduler, portfolio=for_reals if real else for_discrete)
-        others.append(kind(archive, task, columns, start, share, early, continuous=real))
+        strategies.append(kind(archive, task, columns, start, continuous=real))
 
     fine = np.flatnonzero(is_single & space.is_ordered & (space.sizes > tuning.FEWEST_FINE_VALUES))
     if len(fine):
-        subspace(Subspace, fine, tuning.FINE_CLAIM, real=True)
+        add(Subspace, fine, real=True)
         if len(fine) < len(space.free):
-            subspace(OtherChoices, fine, tuning.OTHER_CHOICES_CLAIM, real=True)
+            add(OtherChoices, fine, real=True)
     coarse = space.free[
         (is_single & (~space.is_ordered | (space.sizes <= tuning.MOST_COARSE_VALUES)))[space.free]
     ]
     if len(coarse) >= tuning.FEWEST_COARSE:
-        subspace(Subspace, coarse, tuning.COARSE_CLAIM * len(coarse) / space.n, real=False)
+        add(Subspace, coarse, real=False)
         # Many small integers would slow CMA-ES down on the rest.
         if 0 < len(rest := np.setdiff1d(fine, coarse)) <= len(fine) - tuning.FEWEST_COARSE:
-            subspace(Subspace, rest, tuning.FINEST_CLAIM, real=True)
-    return [*others, *for_items(archive, task)]
+            add(Subspace, rest, real=True)
+    return [*strategies, Mutation(archive, task)]
 
 
 def _is_one_group(task: Task) -> bool:

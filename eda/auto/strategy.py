@@ -4,45 +4,42 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator
+from dataclasses import replace
 from math import inf
 from random import Random
 from typing import TypeVar
 
 from eda.auto import tuning
 from eda.auto.archive import Archive
-from eda.core.task import Steps, Task
+from eda.core.population import Population
+from eda.core.task import Report, Steps, Task
+from problems.spaces.base import SearchSpace
 
 _Returned = TypeVar("_Returned")
 #: Yields one point at a time, packed as an integer, and is sent its score.
 Moves = Generator[int, float, _Returned]
 
-#: The claim of a strategy that goes before all others.
-FIRST = inf
-
 
 class Strategy(ABC):
-    """A way of searching that competes with others for evaluations. `portfolio.py` lists them."""
+    """A way of searching that competes for evaluations, by the rule in `scheduler.py`."""
 
-    #: How many of its lanes may be open at once.
-    most_lanes = inf
+    #: How many of its searches may be under way at once.
+    max_searches = inf
     #: How many evaluations it gets in a row.
     turn = 1
     #: Whether it has to wait until the archive holds a point.
     needs_a_point = True
     #: Whether a run that waits for its points should take each array whole, if it searches alone.
     has_generations = False
-    #: Its rate of records is an average over about this many of its evaluations.
-    success_memory = tuning.SUCCESS_MEMORY
+    #: Whether it stands back while another strategy is urgent.
+    gives_way = True
 
     def __init__(self, archive: Archive, task: Task) -> None:
         self.archive, self.task = archive, task
-        #: The evaluations that it has been given.
-        self.spent = 0
-        #: Its share of the latest new best points, from 0 to 1.
-        self.lead = tuning.FIRST_LEAD
+        #: The evaluations that it has been given, and the price of those since its last success.
+        self.spent, self.debt = 0, 0.0
         #: Set it to end the whole search.
         self.stop_reason: str | None = None
-        self._success, self._success_at = 0.0, 0
 
     @staticmethod
     def suits(task: Task) -> bool:
@@ -50,41 +47,38 @@ class Strategy(ABC):
         return True
 
     @abstractmethod
-    def lane(self) -> Steps[None] | Moves[None]:
-        """A line of search: it yields rows, and is sent their outcomes once all are in.
+    def search(self) -> Steps[None] | Moves[None]:
+        """Yields rows, and is sent their outcomes once all are in.
 
         Known rows are answered at no cost, and forbidden or cancelled ones as failed. Whenever all
-        of a strategy's lanes are waiting and a point is wanted, another lane is opened.
+        of a strategy's searches are waiting and a point is wanted, another is started.
         """
 
-    def claim(self) -> float:
-        """Its share of the evaluations now, relative to the others' claims; 0 to rest."""
+    def is_ready(self) -> bool:
+        """Whether it has anything to do now."""
+        return True
+
+    def is_urgent(self) -> bool:
+        """Whether it is at a job of bounded cost, which only pays once it is finished."""
+        return False
+
+    def price(self) -> float:
+        """What one of its points costs, in evaluations."""
         return 1.0
+
+    def subtask(self, initial: Population, space: SearchSpace) -> Task:
+        """For a search within this one. The whole deals with noise, and tells it the means."""
+        task = replace(self.task, space=space, initial=initial, objectives=1, problem=None)
+        return replace(task, noisy=False, may_repeat=False, report=Report(), pending=None)
 
     @property
     def width(self) -> int:
         """How many points are evaluated at once."""
         return min(self.task.batch, self.task.budget or self.task.batch)
 
-    @property
-    def success(self) -> float:
-        """How often, lately, one of its points has been the best so far."""
-        return self._success * (1 - 1 / self.success_memory) ** (self.spent - self._success_at)
-
-    @property
-    def bonus(self) -> float:
-        """A factor for its claim, from 1 up, that rewards success."""
-        return 1 + tuning.SUCCESS_BONUS * self.success
-
-    def hear_of_record(self, *, is_own: bool) -> None:
-        self.lead += tuning.LEAD_WEIGHT * (is_own - self.lead)
-        if is_own:
-            self._success = self.success + 1 / self.success_memory
-            self._success_at = self.spent
-
 
 class DiscreteStrategy(Strategy):
-    """A strategy for bits and categories, whose lanes are `Moves`."""
+    """A strategy for bits and categories, whose searches are `Moves`."""
 
     turn = tuning.LONG_TURN
 
@@ -93,6 +87,12 @@ class DiscreteStrategy(Strategy):
         self.codec, self.rng = archive.codec, task.rng
         # The standard library draws single numbers ten times faster than numpy.
         self.random = Random(int(task.rng.integers(2**63)))
+
+    def note_progress(self) -> None:
+        """Count a step towards a new best as a success, unless such steps have long led nowhere."""
+        archive = self.archive
+        if len(archive) < 2 * archive.improved_at + tuning.STALL_SWEEPS * len(self.codec.changes):
+            self.debt = 0.0
 
     def random_point(self) -> int:
         return self.codec.pack(self.task.space.sample(1, self.rng)[0])

@@ -2,8 +2,10 @@
 
 # The scheduler
 
-#: Evaluations in a row for a strategy whose steps are cheaper than weighing the claims.
+#: Evaluations in a row for a strategy whose steps are cheaper than choosing among strategies.
 LONG_TURN = 12
+#: A search has stalled after twice the points that its best took, and this many for each change.
+STALL_SWEEPS = 50
 #: Answers from the archive that a strategy earns with each evaluation, and may have in hand. They
 #: are free, so without a limit one that can think only of known points would never hand over.
 LOOKUPS_PER_EVALUATION, LOOKUPS_IN_HAND = 30, 10_000
@@ -11,10 +13,6 @@ LOOKUPS_PER_EVALUATION, LOOKUPS_IN_HAND = 30, 10_000
 LOOKUPS_PER_STATE = 20
 #: Working out an array of rows costs about as much as this many steps on an integer.
 LOOKUPS_PER_ARRAY = 200
-#: A strategy's lead before anything is known, and how far each new best point moves it.
-FIRST_LEAD, LEAD_WEIGHT = 0.3, 0.5
-#: A strategy's rate of new best points is an average over about this many of its evaluations.
-SUCCESS_MEMORY = 20
 #: A space of up to this many codes in all is listed, to find its last unseen points.
 MOST_LISTED_CODES = 2_000_000
 #: A larger one counts as exhausted once this many rounds of this many draws find nothing new.
@@ -31,21 +29,17 @@ LARGEST_VALUE = 1e150
 
 # Noise
 
-#: After this many points the best is tried again, to notice noise. An earlier check would cost
-#: the shortest runs too large a share; the later ones catch noise that is rare or slow to show.
-NOISE_CHECKS = (30, 150, 3_000)
-#: Two values of a point that differ by less than this share differ only by rounding.
-ROUNDING = 1e-12
-#: A real is nudged by this share of its range, which no smooth objective can tell from a repeat...
-NUDGE = 1e-10
-#: ...so a change of more than this share of the values' spread calls for a true repeat.
-SUSPICIOUS_CHANGE = 1e-6
+#: After this many points the best is tried again, to notice noise; the first time sooner if the run
+#: may end at any moment. The later checks catch noise that is rare or slow to show.
+NOISE_CHECKS, EARLIEST_CHECK = (30, 50, 3_000), 12
+#: Two values of a point differ only by rounding within this share of their size, or of the spread.
+ROUNDING, ROUNDING_OF_SPREAD = 1e-12, 1e-6
 #: A point ranks by its mean less this many standard errors: about the luck of the luckiest of
 #: some hundreds of draws.
 CAUTION = 3.0
 #: The share of evaluations that repeat the leading points, and that share in the closing part of a
 #: budget, where telling the leaders apart is worth more than one more new point.
-CONTEST_SHARE, CLOSING_CONTEST_SHARE, CLOSING_PART = 0.12, 0.4, 0.25
+RACE_SHARE, CLOSING_RACE_SHARE, CLOSING_PART = 0.12, 0.4, 0.25
 #: The last evaluations of a budget only measure the winner: this share, within these counts.
 MEASURING_SHARE, FEWEST_MEASUREMENTS, MOST_MEASUREMENTS = 0.06, 3, 200
 #: The leaders that are compared after every repeat; all points are, each time the run grows by 5%.
@@ -58,38 +52,29 @@ POOLED_WEIGHT = 10
 TIE_ERRORS = 1.5
 #: The search is lost in the noise if, after this many points for each change without a clear gain,
 #: this share of them lay within `CAUTION` errors of the best. Repeats then double, up to the most.
-BLUR_PATIENCE, BLURRED_SHARE, MOST_REPEATS = 6, 0.2, 1024
-#: In that rule, a variable that is not a category counts as this many changes.
-CHANGES_PER_RANGE = 10
+NOISE_PATIENCE, TIED_SHARE, MOST_REPEATS = 6, 0.2, 1024
 
-# Opening
+# The surrogate's price
 
-#: A Latin design has this many points and one for each variable, up to the most.
-DESIGN_POINTS, MOST_DESIGN_POINTS = 8, 24
+#: The seconds of thinking that a run is worth, with a budget of a few hundred and with none.
+THINKING, THINKING_WITHOUT_BUDGET = 4.0, 1.0
+#: Below about this budget each evaluation is precious, and is worth more thought.
+SCARCE_BUDGET = 100
+#: A budget is ample once it times the variables passes this. With none, this many variables are.
+MODELLED_CELLS, USUAL_COLUMNS = 8_000, 25
+#: A cheap search spends as much on a real as on this many changes of a category.
+CHANGES_PER_RANGE = 150
 
 # Bits and categories
 
 #: A climb tries every single change, and past this many it would never get to anything else.
 MOST_CHANGES = 100_000
 
-#: The tabu walk's least claim; what it adds while it drifts along a wide plateau; and, times its
-#: lead, while it finds better points. They fade over so many sweeps: tries of every change.
-WALK_CLAIM, PLATEAU_CLAIM, STREAK_CLAIM = 0.15, 40.0, 30.0
-PLATEAU_SWEEPS, STREAK_SWEEPS = 2, 1 / 3
-#: What it adds, times its lead, for as long as it keeps that.
-WALK_LEAD_CLAIM = 0.8
-#: It starts as if it had last drifted this many sweeps ago: enough of a claim to find a plateau.
-FIRST_DRIFT_AGE = 5
 #: A gait is the shares of moves tried in a pass for looking best and for having waited longest,
 #: the most passes for which a step down stands, and the passes before going back to the best.
 #: The walk roams once it has gone this many sweeps without matching the best.
 NEARBY_GAIT, ROAMING_GAIT, STUCK_SWEEPS = (0.13, 0.07, 4, 40), (0.3, 0.12, 6, 600), 20
 
-#: The pyramid's least claim, and what it adds if mixing always pays. The power keeps that small
-#: where mixing pays only half the time, as it does on any rugged landscape.
-PYRAMID_CLAIM, MIXING_CLAIM, MIXING_POWER = 1.0, 30.0, 4
-#: How often mixing is taken to pay before it is tried, and over how many tries that is averaged.
-FIRST_MIXING_RATE, MIXING_MEMORY = 0.3, 5
 #: A climb goes on after its first pass if that lately gained on this share of the changes, and
 #: otherwise with this chance, to keep the estimate fresh.
 LATE_GAINS, THOROUGH_CHANCE = 0.02, 0.1
@@ -102,8 +87,6 @@ INVERTS_GROUPS = INVERTS_POINTS = True
 DONOR_TRIES = 24
 #: Clustering takes time and memory quadratic in the variables.
 MOST_CLUSTERED = 2_500
-#: Mixing is judged on this many of the lowest levels, where it can still gain.
-JUDGED_LEVELS = 2
 #: How many of the best initial points, besides the very best, the pyramid starts from.
 PYRAMID_SEEDS = 31
 
@@ -112,14 +95,6 @@ MOST_NODES = 2_000
 
 # Mixed spaces
 
-#: A strategy whose every point is a record claims this many times its share, and once more.
-SUCCESS_BONUS = 10
-#: The shares of mutation, which is a safety net, and of differential evolution.
-MUTATION_CLAIM, EVOLUTION_CLAIM = 0.5, 1.5
-#: The shares of CMA-ES: on all ordered variables, under other choices, and on the finest alone.
-FINE_CLAIM, OTHER_CHOICES_CLAIM, FINEST_CLAIM = 1.5, 0.7, 2.0
-#: The share of the discrete search, if all variables have few values.
-COARSE_CLAIM = 4.0
 #: CMA-ES needs more values than this to see a slope; up to the other count they can be categories.
 FEWEST_FINE_VALUES, MOST_COARSE_VALUES = 4, 20
 #: Among fewer such variables, mutation finds its way without the discrete search.
@@ -176,31 +151,21 @@ CHECKED_POINTS, TRUSTED_CORRELATION = 15, 0.85
 
 # Probing
 
-#: Probing's claim while its model looks sparse; when it does not; and then once the search stalls,
-#: which is after twice the points that the best took, and this many for each single change.
-PROBING_CLAIM, DENSE_CLAIM, STALLED_CLAIM, STALL_SWEEPS = 28.0, 0.2, 10.0, 50
-#: Its claim once it has this many terms, and at most this share of them have four or more
-#: variables. Such a model is all but sure to be finished, and then leaves the others nothing to do.
-PLAIN_CLAIM, PLAIN_TERMS, PLAIN_SHARE = 1_000.0, 70, 0.02
-#: Its claim if, judged from this many terms on, the rest will cost less than this many sweeps.
-NEAR_CLAIM, NEAR_TERMS, NEAR_SWEEPS = 300.0, 4, 25
-#: Its claim if the budget has no room for the rest of the model, as judged from this many terms on.
-UNFINISHABLE_CLAIM, TELLING_TERMS = 2.0, 30
+#: From this many terms on, their cost so far says whether the budget has room for the rest.
+TELLING_TERMS = 30
 #: Probing ends at this many terms, or this many of four or more variables for each single change:
 #: such a model is not sparse, and only gets slow.
 MOST_TERMS, MOST_LARGE_TERMS = 200_000, 70
 #: Far-off points in a row that the model must predict to count as exact, and to be left in peace.
 CONVINCING_STREAK, SETTLED_STREAK = 6, 200
-#: After that its claim is this over the streak, down to the least: a rare term may yet turn up.
-SETTLED_CLAIM, LEAST_CLAIM = 100, 0.01
 #: A set is far off if it holds between these shares of half the variables, as a random point does.
 #: The model's record is kept for this many of them.
 FAR_OFF, RECORDED_CHECKS = (0.7, 1.3), 100
 #: Probing looks promising while it has credit, in units of the evaluations that locate a variable.
-#: It starts with one for each single change and this many for each lane; a term with new links
+#: It starts with one for each single change and this many for each search; a term with new links
 #: earns this many for each of its variables; and a large, dense term leaves this share of that
 #: and of all later earnings. Large is this many variables: more than a usual building block.
-LANE_CREDIT, LINK_CREDIT, DENSE_TERM_LEAVES, LARGE_TERM = 6, 1.5, 0.3, 6
+SEARCH_CREDIT, LINK_CREDIT, DENSE_TERM_LEAVES, LARGE_TERM = 6, 1.5, 0.3, 6
 #: A smaller term than this is always a sign of a sparse model, and one of this size a weak sign.
 MIDDLING_TERM = 4
 #: A bisection expects a term as large as one of this many latest, with at most that many to find.
@@ -266,13 +231,9 @@ LEAST_GAIN = 1e-9
 #: A point is a record if it gains more than the mean of about this many new members: on reals
 #: nearly every small step joins the front, so that alone says little.
 GAIN_MEMORY = 20
-#: An aim gives each objective at least this share, and adds this much of the sum to its worst part,
-#: so that a tie goes to the point that dominates. It looks from this share beyond the best values.
+#: A scalarisation gives each objective at least this share. Chebyshev's is augmented by this much
+#: of the sum, so that a tie goes to the point that dominates, and starts this far beyond the ideal.
 LEAST_SHARE, TIE_BREAKING, IDEAL_MARGIN = 1e-3, 0.02, 0.05
-#: The least claims of each way of breeding and of aiming, whose gains come late; and what they add
-#: times their rates of records, which start at the one and are averaged over the other.
-BREEDING_CLAIM, AIMING_CLAIM, FRONT_SUCCESS_CLAIM = 0.4, 0.5, 20.0
-FIRST_FRONT_SUCCESS, FRONT_SUCCESS_MEMORY = 0.1, 100
 #: Children made at once, which spreads the cost of the arrays.
 BROOD = 8
 #: A child moves by between these shares of the gap to a mate, or between two. Past 1 it can go
@@ -280,22 +241,17 @@ BROOD = 8
 MATE_STEPS = (0.3, 1.4)
 #: The chance that the pyramid aims at an end: often the hardest to reach, and the best donor.
 END_CHANCE = 1 / 3
-#: An aim is given up once this share of aiming's points has not gained that share of the front.
-AIM_PATIENCE, AIM_GAIN = 0.15, 0.01
+#: A scalarisation is given up once this share of the strategy's points has not gained that share
+#: of the front's extent.
+SCALARISED_PATIENCE, SCALARISED_GAIN = 0.15, 0.01
 #: Weighted sums of models that are solved, for each objective.
-ANNEALED_AIMS = 6
+WEIGHTED_SUMS = 6
 #: Rows of a model's front whose neighbours are worked out at once, and the machine steps that
 #: each takes for one literal of a term.
 EXPLORED_AT_ONCE, ARRAY_STEP_WORK = 32, 2
-#: Mixing in a random direction pays more often than it adds to the front, so counts this much.
-FRONT_MIXING_SHARE = 0.2
 
 # Subsets and permutations
 
-#: The claim of a strategy for a subset or permutation that is the whole space: it should lead.
-ITEMS_CLAIM = 12.0
-#: Beside other variables its claim is by its items, against this many for each of those.
-ITEMS_PER_VARIABLE = 4
 #: A model of orderings has three tables of n² weights.
 MOST_MODELLED_ITEMS = 500
 #: It sees only the latest points, since a fit takes cubic time.

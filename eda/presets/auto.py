@@ -56,7 +56,7 @@ class Pyramid(Auto):
 
 
 def _half(task: Task, *, probing: bool, mixing: bool) -> Scheduler:
-    from eda.auto.portfolio import for_black_box
+    from eda.auto.portfolio import for_discrete
     from eda.auto.scheduler import Scheduler
 
-    return Scheduler(task, partial(for_black_box, probing=probing, mixing=mixing))
+    return Scheduler(task, partial(for_discrete, probing=probing, mixing=mixing))

@@ -65,7 +65,7 @@ class Engine:
         nothing = Population.of_failures(settings.no_rows, len(settings.signs))
         task = Task(settings.space.coded, rng, rng, nothing, 1, settings.noisy, settings.problem)
         task.objectives, task.out_of_time = len(settings.signs), self._is_out_of_time
-        task.known_links = settings.known_links
+        task.known_links, task.may_repeat = settings.known_links, settings.may_repeat
         self.timings = task.report.timings
         wrap = self._confirming if settings.confirm else None
         self._search = Opening(

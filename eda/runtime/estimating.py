@@ -9,6 +9,7 @@ import numpy as np
 
 from eda.checkpoint.layout import Header
 from eda.core.population import Population
+from eda.core.statistics import standard_error
 from eda.core.task import Report
 
 #: A mean is marked down by this many standard errors, so that a well-tried point beats a lucky one.
@@ -44,7 +45,9 @@ def estimate(report: Report, outcomes: Population, setting: Header | None) -> No
     if all(values.min() == values.max() for values in repeated.values()):
         return
     freedom = sum(len(values) - 1 for values in repeated.values())
-    noise = sqrt(sum(len(values) * values.var() for values in repeated.values()) / freedom)
+    squares = sum(len(values) * values.var() for values in repeated.values())
+    noise = sqrt(squares / freedom)
     key = max(tried, key=lambda k: sum(v := tried[k]) / len(v) - _CAUTION * noise / sqrt(len(v)))
     report.estimate = np.frombuffer(key, outcomes.rows.dtype), float(np.mean(tried[key]))
-    report.standard_error, report.repeats = noise / sqrt(len(tried[key])), len(tried[key])
+    report.repeats = len(tried[key])
+    report.standard_error = standard_error(squares, freedom, report.repeats)

@@ -50,7 +50,8 @@ links:       which variables are thought to interact: an earlier Result, a netwo
 callback:    called with the Result so far after each batch; return True to stop.
 progress:    show a progress bar on standard error.
 constraints: functions of a point that are at most 0 when satisfied.
-noisy:       the objective may give different values for one point.
+noisy:       whether the objective may give different values for one point. By default `auto`
+             repeats its best point once or twice to find out; False spares that.
 confirm:     this many of the `budget`, at its end, test the likeliest links directly.
 batch:       how many points a sequential algorithm asks for at once; one per worker by default.
 workers:     evaluate in this many processes.
@@ -78,7 +79,7 @@ class Options(TypedDict, total=False):
     callback: Callable[[Result], object] | None
     progress: bool
     constraints: Constraint | Sequence[Constraint] | None
-    noisy: bool
+    noisy: bool | None
     confirm: int
     batch: int | None
     workers: int | None

@@ -44,7 +44,8 @@ class Run:
     links:       which variables are thought to interact, as in `maximize`.
     callback:    called with the Result so far after each batch; return True to stop.
     constraints: functions of a point that are at most 0 when satisfied.
-    noisy:       one point may give different values.
+    noisy:       whether one point may give different values. By default `auto` repeats its best
+                 point once or twice to find out; False spares that.
     confirm:     this many of the `budget`, at its end, test the likeliest links directly.
     batch:       how many points `ask()` gives, unless the algorithm has generations.
     checkpoint:  keep the run in this file, and go on from what it holds. The run holds it until
@@ -76,7 +77,7 @@ class Run:
         links: LinksLike | None = None,
         callback: Callable[[Result], object] | None = None,
         constraints: Constraint | Sequence[Constraint] | None = None,
-        noisy: bool = False,
+        noisy: bool | None = None,
         confirm: int = 0,
         batch: int | None = None,
         checkpoint: str | PathLike[str] | None = None,

@@ -45,7 +45,7 @@ class Settings:
         links: LinksLike | None = None,
         callback: Callable[[Result], object] | None = None,
         constraints: Constraint | Sequence[Constraint] | None = None,
-        noisy: bool = False,
+        noisy: bool | None = None,
         batch: int | None = None,
         checkpoint: str | PathLike[str] | None = None,
         asynchronous: bool = False,
@@ -91,6 +91,7 @@ class Settings:
         self.seed = None if seed is None else whole_number("seed", seed, least=0)
         self.batch = None if batch is None else whole_number("batch", batch, most=MAX_BATCH)
         self.noisy, self.asynchronous = bool(noisy), bool(asynchronous)
+        self.may_repeat = noisy is None or self.noisy
         self.no_rows = np.zeros((0, self.space.n), self.space.dtype)
         self.initial = self.no_rows if initial is None else self.encode(initial)
         if len(self.initial) and not (allowed := self.space.allowed(self.initial)).all():

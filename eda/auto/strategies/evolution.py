@@ -8,26 +8,16 @@ from __future__ import annotations
 import numpy as np
 
 from eda.auto import tuning
-from eda.auto.archive import Archive
 from eda.auto.strategy import Strategy
 from eda.core.population import Population
-from eda.core.task import Steps, Task
+from eda.core.task import Steps
 from problems.spaces.base import SearchSpace
 
 
 class Evolution(Strategy):
-    """It joins in once the archive holds `after` points."""
+    max_searches = 1
 
-    most_lanes = 1
-
-    def __init__(self, archive: Archive, task: Task, after: int) -> None:
-        super().__init__(archive, task)
-        self._after = after
-
-    def claim(self) -> float:
-        return tuning.EVOLUTION_CLAIM * self.bonus * (len(self.archive) > self._after)
-
-    def lane(self) -> Steps[None]:
+    def search(self) -> Steps[None]:
         return _evolve(self.task.space, self.task.rng)
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from eda.auto import tuning
 from eda.auto.strategy import Strategy
 from eda.core.task import Steps
 
@@ -14,10 +13,7 @@ _DRAWN_AT_ONCE = 16
 class Mutation(Strategy):
     """Follows the best point, and drifts from it across plateaus."""
 
-    def claim(self) -> float:
-        return tuning.MUTATION_CLAIM * self.bonus
-
-    def lane(self) -> Steps[None]:
+    def search(self) -> Steps[None]:
         archive, space = self.archive, self.task.space
         here, score = archive.best_row, archive.best_score
         while True:

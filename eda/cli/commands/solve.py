@@ -54,7 +54,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--target", type=float, metavar="VALUE", help="stop at a value this good")
     add("--seed", type=int, help="repeat a run")
     add("--initial", type=Path, metavar="FILE", help="start from JSON points, or --json's output")
-    add("--noisy", action="store_true", help="the objective's values are noisy")
+    add(
+        "--noisy",
+        action=argparse.BooleanOptionalAction,
+        help="whether one point's values vary (default: a repeat or two finds out)",
+    )
     add("--confirm", type=count, metavar="N", help="N of the budget test the likeliest links")
     add("--batch", type=int, metavar="N", help="points asked at once (default: one per worker)")
 

@@ -69,6 +69,7 @@ def test_a_finite_space_is_exhausted_without_paying_twice(batch):
         space,
         batch=batch,
         initial=start,
+        noisy=False,
         seed=0,
     )
     assert result.stop_reason == "exhausted"
@@ -83,7 +84,7 @@ def test_every_batch_is_full_and_new_and_one_seed_gives_one_run():
         assert len(X) == 8
         seen.update(tuple(x.values()) for x in X)
         run.tell(X, [loss(x) for x in X])
-    assert len(seen) == 480
+    assert len(seen) == 480 - 2  # the checks for noise
     assert outcome(run.result()) == outcome(eda.minimize(loss, SPACE, batch=8, budget=480, seed=3))
 
 

@@ -43,7 +43,7 @@ def test_it_proposes_whatever_is_outstanding_and_learns_in_any_order(name):
 
 
 def test_a_result_that_was_never_asked_for_is_searched_from():
-    weights, run = np.arange(1, 61), eda.Run(eda.Bits(60), sense="max", seed=0)
+    weights, run = np.arange(1, 61), eda.Run(eda.Bits(60), sense="max", budget=9_999, seed=0)
     X = run.ask(3)
     run.tell(X, X @ weights)
     run.add(np.ones((1, 60), int), [weights.sum()])

@@ -4,7 +4,7 @@ import pytest
 from random_spaces import random_case, smooth
 
 import eda
-from eda.auto.strategies.surrogate import tuning
+from eda.auto import tuning
 
 
 def recorded(function):
@@ -15,7 +15,8 @@ def recorded(function):
 @pytest.mark.parametrize("seed", range(100, 110))
 def test_no_proposal_is_forbidden_off_its_grid_or_a_repeat(seed):
     case, (calls, objective) = random_case(seed), recorded(smooth)
-    result = eda.minimize(objective, case.space, budget=35, batch=[1, 5][seed % 2], seed=seed)
+    options = {"budget": 35, "batch": [1, 5][seed % 2], "noisy": False, "seed": seed}
+    result = eda.minimize(objective, case.space, **options)
     for x in calls:
         case.check(x)
     assert len(set(map(str, calls))) == len(calls) == min(35, case.space.count)
@@ -32,10 +33,10 @@ def test_a_forbidden_initial_point_is_refused_before_it_is_paid_for():
 @pytest.mark.parametrize("seed", range(110, 116))
 def test_a_journal_holds_any_space_and_resumes_as_an_unbroken_run(seed, tmp_path):
     (whole, unbroken), (parts, broken) = recorded(smooth), recorded(smooth)
-    eda.minimize(unbroken, random_case(seed).space, budget=12, seed=seed)
+    eda.minimize(unbroken, random_case(seed).space, budget=12, noisy=False, seed=seed)
     for budget in (9, 12):
         space, path = random_case(seed).space, tmp_path / "run.db"
-        result = eda.minimize(broken, space, budget=budget, seed=seed, checkpoint=path)
+        result = eda.minimize(broken, space, budget=budget, noisy=False, seed=seed, checkpoint=path)
     assert parts == whole
     assert eda.read_result(path).x == result.x
     assert space.decode(space.encode(eda.read_journal(path))) == whole
@@ -43,15 +44,14 @@ def test_a_journal_holds_any_space_and_resumes_as_an_unbroken_run(seed, tmp_path
 
 @pytest.mark.parametrize("seed", range(200, 206))
 def test_nor_is_one_of_the_searches_that_follow_the_surrogate(seed, monkeypatch):
-    monkeypatch.setattr(tuning, "LEADING_EVALUATIONS", 12)
-    monkeypatch.setattr(tuning, "LASTING_CLAIM", 0)
+    monkeypatch.setattr(tuning, "THINKING", 0.02)
     aims = dict.fromkeys("ab"[: 1 + seed % 2], "min")
     case, (calls, objective) = (
         random_case(seed),
         recorded(lambda x: [smooth(x), (smooth(x) - 1) ** 2]),
     )
     options = {"objectives": aims, "budget": 600, "batch": [1, 1, 5][seed % 3], "seed": seed}
-    eda.optimize(lambda x: objective(x)[: len(aims)], case.space, **options)
+    eda.optimize(lambda x: objective(x)[: len(aims)], case.space, noisy=False, **options)
     for x in calls:
         case.check(x)
     assert len(set(map(str, calls))) == len(calls) == min(600, case.space.count)

@@ -25,7 +25,7 @@ def test_a_sum_over_choices_is_solved_without_a_repeat(batch):
     space = Space({f"v{i}": Choice(range(5)) for i in range(6)})  # 15,625 points
     result = eda.maximize(total, space, budget=64, batch=batch, seed=0)
     assert result.value == pytest.approx(worth.max(axis=1).sum())
-    assert len(set(seen)) >= 63  # one repeat may check for noise
+    assert len(set(seen)) >= 62  # two repeats check for noise
 
 
 def test_pending_points_are_kept_apart():
@@ -85,4 +85,4 @@ def test_a_front_is_filled_whatever_the_units(stretch):
 def test_a_flat_objective_spends_its_budget_on_new_points(value):
     seen = []
     eda.minimize(lambda x: seen.append(tuple(x.values())) or value, CUBE, budget=25, seed=0)
-    assert len(set(seen)) == 25
+    assert len(set(seen)) >= 23  # two repeats check for noise

@@ -84,7 +84,7 @@ def test_the_summary_describes_the_network_and_files_are_written(capsys):
 
 def test_a_program_gets_each_value_as_one_argument(capsys):
     program('[ $# = 2 ] || exit 3\necho starting\necho "$(($1 * ${#2}))"\necho')
-    flags = "--space space.toml --maximize --checkpoint run.db --command"
+    flags = "--space space.toml --maximize --no-noisy --checkpoint run.db --command"
     facts = solve(capsys, flags, "./simulate {depth} {kind}")
     longest = "a b; touch $HOME 'x' {depth}"
     assert (facts["x"], facts["value"]) == ({"kind": longest, "depth": 3}, 3 * len(longest))

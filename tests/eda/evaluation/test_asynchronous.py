@@ -41,8 +41,7 @@ def run(objective, space=BITS, *, threads=3, **options):
         return eda.maximize(objective, space, executor=pool, asynchronous=True, seed=1, **options)
 
 
-def test_auto_goes_on_while_one_evaluation_is_stuck(monkeypatch):
-    monkeypatch.setattr("eda.auto.tuning.NOISE_CHECKS", ())  # the one repeat that is meant
+def test_auto_goes_on_while_one_evaluation_is_stuck():
     calls, released = [], threading.Event()
 
     def objective(x):
@@ -53,7 +52,7 @@ def test_auto_goes_on_while_one_evaluation_is_stuck(monkeypatch):
             released.set()
         return x.sum()
 
-    result = run(objective, budget=60)
+    result = run(objective, budget=60, noisy=False)
     assert result.evaluations == len(calls) == len(set(calls)) == 60
     assert (result.stop_reason, result.notes) == ("budget", [])
 

@@ -18,14 +18,14 @@ from problems.terms import Terms
 class KnownTerms(Strategy):
     """Anneals of growing length, each merged into the best point so far."""
 
-    most_lanes, needs_a_point, has_generations = 1, False, True
+    max_searches, needs_a_point, has_generations = 1, False, True
 
     def __init__(self, archive: Archive, task: Task, terms: Terms, sense: str) -> None:
         super().__init__(archive, task)
         self._terms = replace(terms, weights=terms.weights * (1 if sense == "max" else -1))
         self._penalty = 1.0
 
-    def lane(self) -> Steps[None]:
+    def search(self) -> Steps[None]:
         task, annealer = self.task, self._annealer()
         best = self.archive.best_row.copy() if len(self.archive) else annealer.random_row()
         sweeps, work, work_at_last_gain, agreeing = tuning.FIRST_STATED_SWEEPS, 0, 0, 0

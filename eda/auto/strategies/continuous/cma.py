@@ -57,7 +57,7 @@ def from_rows(rows: np.ndarray, space: SearchSpace) -> np.ndarray:
 class CmaRun:
     """Searches until converged, stalled, or settling on something worse than the score `rival`.
 
-    Any number of lanes may share it. Once a generation is handed out, further points are drawn
+    Any number of searches may share it. Once a generation is handed out, further points are drawn
     from the same distribution, and one that comes in late counts in the generation of that time.
     """
 
@@ -77,7 +77,7 @@ class CmaRun:
         self._median: list[_Standing] = []
         self._begin_generation()
 
-    def lane(self) -> Steps[None]:
+    def search(self) -> Steps[None]:
         distribution, space = self._distribution, self._task.space
         while not self.is_over:
             generation, points = distribution.generation, self._take()

@@ -13,7 +13,7 @@ from eda.core.task import Steps, Task
 class Sweep:
     """Moves each variable of the best point to the best place found on its whole range.
 
-    Lanes that share it take different variables.
+    Searches that share it take different variables.
     """
 
     def __init__(self, archive: Archive, task: Task) -> None:
@@ -24,7 +24,7 @@ class Sweep:
     def is_over(self) -> bool:
         return not self._variables
 
-    def lane(self) -> Steps[None]:
+    def search(self) -> Steps[None]:
         archive, task = self._archive, self._task
         while self._variables:
             variable, start = self._variables.pop(), archive.population([archive.best])
@@ -42,7 +42,7 @@ class Sweep:
                 rows[:, variable] = places
                 line = Population.join(line, replace((yield rows), rows=places[:, None]))
                 places = _beside_peaks(line.rows[:, 0], line.fitness())
-            # Another lane may have moved the best point meanwhile.
+            # Another search may have moved the best point meanwhile.
             merged = archive.best_row
             merged[variable] = line.rows[line.best_first()[0], 0]
             if archive.is_new(merged):

@@ -23,7 +23,7 @@ from eda.auto.strategies.continuous.cma import CmaRun, default_population, from_
 from eda.auto.strategies.continuous.coordinates import Sweep
 from eda.auto.strategies.continuous.distribution import SearchDistribution
 from eda.auto.strategies.continuous.quadratic import QuadraticModel
-from eda.auto.strategy import FIRST, Strategy
+from eda.auto.strategy import Strategy
 from eda.core.task import Steps, Task
 from eda.methods.gradients import has_gradient
 from eda.methods.quasi_newton import RestartedQuasiNewton
@@ -35,23 +35,29 @@ if TYPE_CHECKING:
 class FollowGradient(Strategy):
     """L-BFGS with restarts, until they stop paying."""
 
-    most_lanes, needs_a_point, has_generations = 1, False, True
+    max_searches, needs_a_point, has_generations = 1, False, True
     _is_done = False
 
     @staticmethod
     def suits(task: Task) -> bool:
         return has_gradient(task) and not task.noisy
 
-    def claim(self) -> float:
-        return 0.0 if self._is_done else FIRST
+    def is_ready(self) -> bool:
+        return not self._is_done
 
-    def lane(self) -> Steps[None]:
+    def is_urgent(self) -> bool:
+        return True
+
+    def price(self) -> float:
+        return 0.0  # so that not even the surrogate goes before it
+
+    def search(self) -> Steps[None]:
         yield from RestartedQuasiNewton().search(self.task)
         self._is_done = True
 
 
 class Restarts(Strategy):
-    """One stage after another, without end. All its lanes work on the same stage."""
+    """One stage after another, without end. All its searches work on the same stage."""
 
     needs_a_point, has_generations, turn = False, True, tuning.LONG_TURN
 
@@ -60,11 +66,11 @@ class Restarts(Strategy):
         self._stages = self._plan()
         self._stage: CmaRun | Sweep | None = None
 
-    def lane(self) -> Steps[None]:
+    def search(self) -> Steps[None]:
         while True:
             if not self._stage or self._stage.is_over:
                 self._stage = next(self._stages)
-            yield from self._stage.lane()
+            yield from self._stage.search()
 
     def _plan(self) -> Iterator[CmaRun | Sweep]:
         archive, rng, n = self.archive, self.task.rng, self.task.space.n

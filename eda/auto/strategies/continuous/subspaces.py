@@ -12,9 +12,8 @@ from eda.auto import tuning
 from eda.auto.archive import Archive
 from eda.auto.strategy import Strategy
 from eda.core.algorithm import Proposer
-from eda.core.links import no_links
 from eda.core.population import Population
-from eda.core.task import Report, Steps, Task
+from eda.core.task import Steps, Task
 from problems.spaces.arrays import Categories, Reals
 
 
@@ -22,10 +21,10 @@ class Subspace(Strategy):
     """Starts from the best point, and again, each time later, if that has moved elsewhere.
 
     `start` begins a search of `columns`: as the unit cube if they are `continuous`, or else as
-    categories. It claims `share` once the archive holds `after` points.
+    categories.
     """
 
-    most_lanes = 1
+    max_searches = 1
 
     def __init__(
         self,
@@ -33,25 +32,24 @@ class Subspace(Strategy):
         task: Task,
         columns: np.ndarray,
         start: Callable[[Task], Proposer],
-        share: float,
-        after: int,
         *,
         continuous: bool,
     ) -> None:
         super().__init__(archive, task)
         self._columns, self._others = columns, np.setdiff1d(task.space.free, columns)
-        self._start, self._share, self._after, self._is_continuous = start, share, after, continuous
+        self._start, self._is_continuous = start, continuous
         n = len(columns)
         self._space = (
             Reals(n, 0, 1) if continuous else Categories(task.space.sizes[columns].astype(int))
         )
+        links = task.known_links
+        self._links = np.searchsorted(columns, links[np.isin(links, columns).all(axis=1)])
         self._effort = tuning.SEARCH_EFFORT + tuning.EFFORT_PER_COLUMN * n
 
-    def claim(self) -> float:
-        is_off = self.archive.is_noisy and not self._is_continuous
-        return 0.0 if is_off or len(self.archive) <= self._after else self._share * self.bonus
+    def is_ready(self) -> bool:
+        return self._is_continuous or not self.archive.is_noisy
 
-    def lane(self) -> Steps[None]:
+    def search(self) -> Steps[None]:
         effort: float = self._effort
         while True:
             first = yield self.archive.best_row[None]
@@ -64,10 +62,8 @@ class Subspace(Strategy):
         space = self.task.space
         places = space.to_unit(first.rows)
         own = (places if self._is_continuous else first.rows)[:, columns].astype(self._space.dtype)
-        # The whole search deals with noise, and this one is told its means.
-        task = replace(self.task, space=self._space, initial=replace(first, rows=own), noisy=False)
-        task.known_links = no_links()
-        search = self._start(replace(task, problem=None, report=Report(), pending=None))
+        task = self.subtask(replace(first, rows=own), self._space)
+        search = self._start(replace(task, known_links=self._links))
         best, spent = archive.score(archive.codec.pack(fixed)), 0
         while len(asked := search.propose(search.natural_count() or self.width)):
             rows = np.tile(fixed, (len(asked), 1))
@@ -98,7 +94,7 @@ class OtherChoices(Subspace):
     They may only lose to the best point because the rest has been tuned to suit it.
     """
 
-    def lane(self) -> Steps[None]:
+    def search(self) -> Steps[None]:
         archive, rng, others = self.archive, self.task.rng, self._others
         space = self.task.space
         shares = np.isin(np.arange(space.n), others) * tuning.CONTEXT_CHANGE / len(others)

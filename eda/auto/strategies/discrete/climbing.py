@@ -3,12 +3,12 @@
 from itertools import cycle
 
 from eda.auto.archive import Archive
-from eda.auto.strategy import FIRST, DiscreteStrategy, Moves
+from eda.auto.strategy import DiscreteStrategy, Moves
 from eda.core.task import Task
 
 
 class Climb(DiscreteStrategy):
-    """First-improvement hill climbing from the best point, shared by any number of lanes.
+    """First-improvement hill climbing from the best point, shared by any number of searches.
 
     It rests under noise, where every step would need confirming.
     """
@@ -16,26 +16,29 @@ class Climb(DiscreteStrategy):
     def __init__(self, archive: Archive, task: Task) -> None:
         super().__init__(archive, task)
         #: The local optimum, once it is reached. All its neighbours are then in the archive.
-        self.summit: int | None = None
+        self.local_optimum: int | None = None
         self._changes = cycle(self.shuffled_changes())
         self._from: int | None = None
         self._failed: set[tuple[int, int]] = set()
         self._overtaken: list[tuple[int, int]] = []
 
-    def claim(self) -> float:
-        return FIRST if self.summit is None and not self.archive.is_noisy else 0.0
+    def is_ready(self) -> bool:
+        return self.local_optimum is None and not self.archive.is_noisy
 
-    def lane(self) -> Moves[None]:
+    def is_urgent(self) -> bool:
+        return True
+
+    def search(self) -> Moves[None]:
         archive, codec = self.archive, self.codec
-        while self.claim():
+        while self.is_ready():
             point, score = archive.best_point, archive.best_score
             if point != self._from:
                 self._from, self._failed = point, set()
             if len(self._failed) == len(codec.changes):
-                self.summit = point
+                self.local_optimum = point
                 archive.promising.appendleft(point)
             elif self._overtaken:
-                # Gains that lost to another lane's usually add up, so try them all at once.
+                # Gains that lost to another search's usually add up, so try them all at once.
                 for mask, source in self._overtaken:
                     point ^= (point ^ source) & mask
                 self._overtaken.clear()

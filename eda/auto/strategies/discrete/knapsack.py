@@ -12,7 +12,7 @@ import numpy as np
 from eda.auto import tuning
 from eda.auto.archive import Archive
 from eda.auto.strategies.discrete.climbing import Climb
-from eda.auto.strategy import FIRST, Strategy
+from eda.auto.strategy import Strategy
 from eda.core.population import Population
 from eda.core.task import Steps, Task
 from problems.spaces.types import Row
@@ -23,7 +23,7 @@ _ROWS_AT_ONCE = 256
 class Knapsack(Strategy):
     """Runs once, if the first climb ends against a constraint."""
 
-    most_lanes = 1
+    max_searches = 1
 
     def __init__(self, archive: Archive, task: Task, climb: Climb) -> None:
         super().__init__(archive, task)
@@ -33,13 +33,16 @@ class Knapsack(Strategy):
     def suits(task: Task) -> bool:
         return task.space.kind == "bits"
 
-    def claim(self) -> float:
-        return 0.0 if self._is_done or self._climb.summit is None else FIRST
+    def is_ready(self) -> bool:
+        return not self._is_done and self._climb.local_optimum is not None
 
-    def lane(self) -> Steps[None]:
+    def is_urgent(self) -> bool:
+        return True
+
+    def search(self) -> Steps[None]:
         violations = self.archive.violations
-        if self._climb.summit is not None and (violations[violations < np.inf] > 0).any():
-            yield from self._purchase(self.archive.codec.row(self._climb.summit))
+        if self._climb.local_optimum is not None and (violations[violations < np.inf] > 0).any():
+            yield from self._purchase(self.archive.codec.row(self._climb.local_optimum))
         self._is_done = True
 
     def _purchase(self, anchor: Row) -> Steps[None]:
@@ -74,8 +77,10 @@ class Knapsack(Strategy):
         if count == 1:
             yield np.ones(1)
             return
-        for at in range(tuning.ANNEALED_AIMS * count):
-            yield front.aim(self.task.rng, is_sum=True, end=at if at < count else None).weights
+        for at in range(tuning.WEIGHTED_SUMS * count):
+            yield front.scalarisation(
+                self.task.rng, is_sum=True, end=at if at < count else None
+            ).weights
 
 
 def _around(row: Row) -> Steps[tuple[Population, np.ndarray, np.ndarray]]:

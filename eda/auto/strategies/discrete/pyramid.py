@@ -23,15 +23,10 @@ class PyramidMixing(DiscreteStrategy):
         self._members: set[int] = set()
         given = archive.kept[archive.population().best_first()[1 : 1 + tuning.PYRAMID_SEEDS]]
         archive.promising.extend(self.codec.points(archive.rows(given)))
-        self._mixing_pays = tuning.FIRST_MIXING_RATE
         #: The gains that a climb has lately made after its first pass.
         self._second_pass_pays = 1.5 * tuning.LATE_GAINS * len(self.codec.changes)
 
-    def claim(self) -> float:
-        for_mixing = tuning.MIXING_CLAIM * self._mixing_pays**tuning.MIXING_POWER
-        return tuning.PYRAMID_CLAIM + self.lead + for_mixing
-
-    def lane(self) -> Moves[None]:
+    def search(self) -> Moves[None]:
         while True:
             promising = self.archive.promising
             yield from self._improve(promising.popleft() if promising else self.random_point())
@@ -42,11 +37,9 @@ class PyramidMixing(DiscreteStrategy):
         for height, level in enumerate(self.levels):
             before = score
             point, score = yield from self._mix(point, score, level)
-            gained = score > before + self.archive.slack
-            if gained:
+            if score > before + self.archive.slack:
                 self._admit(point, height + 1)
-            if height < tuning.JUDGED_LEVELS and len(level.points) > 2:
-                self._mixing_pays += (gained - self._mixing_pays) / tuning.MIXING_MEMORY
+                self.note_progress()
         if tuning.INVERTS_POINTS and self.codec.is_binary and len(self.levels) > 1:
             opposite = point ^ ((1 << self.codec.n) - 1)
             if (yield opposite) > score + self.archive.slack:

@@ -36,25 +36,10 @@ class TabuWalk(DiscreteStrategy):
 
     def __init__(self, archive: Archive, task: Task) -> None:
         super().__init__(archive, task)
-        # A success is a new point as good as the best, and a gain is a better one.
-        self._spent_at_last_success = self._spent_at_last_gain = 0
-        # A drift is a tie that moves a variable which no tie has moved: the plateau goes on.
-        self._spent_at_last_drift, self._drifted = (
-            -tuning.FIRST_DRIFT_AGE * len(self.codec.changes),
-            0,
-        )
+        #: When it last matched the best score, and the variables that such ties have moved.
+        self._matched_at = self._drifted = 0
 
-    def _sweeps_since(self, spent: int) -> float:
-        return (self.spent - spent) / (1 + len(self.codec.changes))
-
-    def claim(self) -> float:
-        flat = 1 + self._sweeps_since(self._spent_at_last_drift) / tuning.PLATEAU_SWEEPS
-        idle = 1 + self._sweeps_since(self._spent_at_last_gain) / tuning.STREAK_SWEEPS
-        on_plateaus = tuning.PLATEAU_CLAIM / flat**2
-        for_lead = tuning.WALK_LEAD_CLAIM + tuning.STREAK_CLAIM / idle**2
-        return tuning.WALK_CLAIM + on_plateaus + for_lead * self.lead
-
-    def lane(self) -> Moves[None]:
+    def search(self) -> Moves[None]:
         while True:
             walker = self._at_best()
             while (
@@ -69,7 +54,7 @@ class TabuWalk(DiscreteStrategy):
         codec, score = self.codec, self.archive.best_score
         neighbours = (codec.shifted(self.archive.best_point, *move) for move in self.codec.changes)
         gains = np.array([self.archive.score(x, score) for x in neighbours]) - score
-        is_stuck = self._sweeps_since(self._spent_at_last_success) > tuning.STUCK_SWEEPS
+        is_stuck = self.spent - self._matched_at > tuning.STUCK_SWEEPS * len(gains)
         gait = _Gait(*(tuning.ROAMING_GAIT if is_stuck else tuning.NEARBY_GAIT))
         return _Walker(
             gait, self.archive.best_point, score, score, gains, np.zeros(len(gains)), [0] * codec.n
@@ -99,9 +84,7 @@ class TabuWalk(DiscreteStrategy):
             if gain > 0 or (gain == 0 and is_new):
                 self._step(walker, move, neighbour, found)
                 if is_new and found >= walker.record:
-                    self._note_success(
-                        neighbour, is_gain=found > walker.record + self.archive.slack
-                    )
+                    self._note_match(neighbour, is_gain=found > walker.record + self.archive.slack)
                     walker.record, walker.last_at_record = found, walker.passes
             elif least_bad is None or found > least_bad[2]:
                 least_bad = move, neighbour, found
@@ -110,13 +93,13 @@ class TabuWalk(DiscreteStrategy):
             variable = self.codec.changes[least_bad[0]][0]
             walker.free_at[variable] = walker.passes + self.random.randint(2, walker.gait.tenure)
 
-    def _note_success(self, point: int, *, is_gain: bool) -> None:
-        self._spent_at_last_success = self.spent
-        moved = point ^ self.archive.best_point
+    def _note_match(self, point: int, *, is_gain: bool) -> None:
+        self._matched_at, moved = self.spent, point ^ self.archive.best_point
         if is_gain:
-            self._spent_at_last_gain, self._drifted = self.spent, 0
-        elif moved & ~self._drifted:
-            self._spent_at_last_drift, self._drifted = self.spent, self._drifted | moved
+            self._drifted = 0
+        elif moved & ~self._drifted:  # the plateau goes on
+            self._drifted |= moved
+            self.note_progress()
 
     def _step(self, walker: _Walker, move: int, point: int, score: float) -> None:
         variable, step = self.codec.changes[move]

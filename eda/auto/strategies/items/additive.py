@@ -22,7 +22,7 @@ from problems.spaces.types import Row, Rows
 class AdditiveOrdering(GroupStrategy):
     """Waits until the walk's model puts nearly everything down to one view, and tries it once."""
 
-    most_lanes = 1
+    max_searches = 1
 
     def __init__(
         self, archive: Archive, task: Task, span: slice, group: Permutation, walk: OrderingWalk
@@ -31,9 +31,9 @@ class AdditiveOrdering(GroupStrategy):
         self._model, self._view = walk.model, -1
         self._is_done = group.n > tuning.MOST_MEASURED_ITEMS or group.n < task.space.n
 
-    def claim(self) -> float:
+    def is_ready(self) -> bool:
         if self._is_done or not self._model:
-            return 0.0
+            return False
         shares, known = self._model.shares, len(self.archive)
         if self._view < 0 and known > 5 * self.group.n:
             view = int(shares[: View.NEARBY_POSITIONS].argmax())
@@ -41,9 +41,12 @@ class AdditiveOrdering(GroupStrategy):
             left = self.task.budget - self.archive.paid if self.task.budget else known
             if is_plain_sum and left > 1.3 * self._equations(view) and not self.archive.is_noisy:
                 self._view = view
-        return 10 * tuning.ITEMS_CLAIM * (self._view >= 0)
+        return self._view >= 0
 
-    def lane(self) -> Steps[None]:
+    def is_urgent(self) -> bool:
+        return True
+
+    def search(self) -> Steps[None]:
         yield self.task.space.sample(self._equations(self._view), self.rng)
         with self.task.phase("surrogate"):
             orders, scores = self.evidence(self.archive.kept)

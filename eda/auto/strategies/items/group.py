@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from eda.auto import tuning
 from eda.auto.archive import Archive
 from eda.auto.points import UNUSABLE
 from eda.auto.strategy import Strategy
@@ -22,13 +21,12 @@ class GroupStrategy(Strategy):
         self._others = np.setdiff1d(task.space.free, np.arange(span.start, span.stop))
         self._active_at = -1, True
 
-    def share(self) -> float:
-        """Its part of the space, or 0 while the group is no part of the best point."""
+    def is_ready(self) -> bool:
+        """It rests while the group is no part of the best point."""
         archive = self.archive
         if self._others.size and self._active_at[0] != archive.best:
             self._active_at = archive.best, bool(self.is_active(archive.best_row[None])[0])
-        others = min(len(self._others) * tuning.ITEMS_PER_VARIABLE, 4 * self.group.n)
-        return self._active_at[1] * self.group.n / (self.group.n + others)
+        return self._active_at[1]
 
     def is_active(self, rows: Rows) -> np.ndarray:
         return self.task.space.active(rows)[:, self.span.start]

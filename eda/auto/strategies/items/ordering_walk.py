@@ -41,7 +41,7 @@ class _Arms:
 class OrderingWalk(GroupStrategy):
     """Takes any move that is no worse, and the least bad one if there has been none for long.
 
-    No row is tried twice, which keeps it from falling straight back. All its lanes share one walk.
+    No row is tried twice, which keeps it from falling straight back. Its searches share a walk.
     """
 
     def __init__(self, archive: Archive, task: Task, span: slice, group: Permutation) -> None:
@@ -55,10 +55,7 @@ class OrderingWalk(GroupStrategy):
         self._fitted_at, self._best_seen, self._typical_gain = 0, -1, 0.0
         self._stalled = self._detours = 0
 
-    def claim(self) -> float:
-        return tuning.ITEMS_CLAIM * self.share()
-
-    def lane(self) -> Steps[None]:
+    def search(self) -> Steps[None]:
         while True:
             self._follow_the_best()
             self._refit()

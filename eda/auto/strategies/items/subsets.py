@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from eda.auto import tuning
 from eda.auto.strategies.items.group import GroupStrategy
 from eda.core.task import Steps
 
@@ -10,10 +9,7 @@ from eda.core.task import Steps
 class Exchanges(GroupStrategy):
     """Climbs by exchanging one item, and starts again from a shaken copy of the best."""
 
-    def claim(self) -> float:
-        return tuning.ITEMS_CLAIM * self.share()
-
-    def lane(self) -> Steps[None]:
+    def search(self) -> Steps[None]:
         archive, here = self.archive, self.archive.best_row
         while True:
             yield here[None]

@@ -108,7 +108,7 @@ class Experiments:
     def _bisect(self, suspect: Term, term: set[int]) -> Moves[Term]:
         """Fill `term` with the literals that the disagreement needs, one search for each.
 
-        Gives up, with an empty term, if another lane is on the same trail or has explained it.
+        Gives up, with an empty term, if another search is on the same trail or has explained it.
         """
         rest = sorted(suspect - term)
         self.random.shuffle(rest)
@@ -141,7 +141,7 @@ class Experiments:
         return Term(term)
 
     def _is_overtaken(self, term: set[int], rest: list[int]) -> bool:
-        """Whether a lane that is further on seems to be isolating the same term."""
+        """Whether a search that is further on seems to be isolating the same term."""
         within = term.union(rest)
         return any(
             len(other) > len(term) and other <= within and (len(other) > 2 or other & term)

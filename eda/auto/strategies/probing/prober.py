@@ -53,7 +53,7 @@ class Prober:
         self._groups = Groups(self.model, self._experiments.anchor, self.codec.sizes)
         self._annealer: Annealer | None = None
         self._annealed, self._is_cut = 0.0, False
-        #: The model's best points, for any lane to try, and how many of them were of no use.
+        #: The model's best points, for any search to try, and how many of them were of no use.
         self._proposals: Iterator[Row] | None = None
         self._unusable = 0
         self._next_proposal = tuning.FIRST_PROPOSAL * len(self.archive)
@@ -71,29 +71,23 @@ class Prober:
         """One for each objective."""
         return [self._experiments.model_of(k) for k in range(self.archive.objectives)]
 
-    def claim(self) -> float:
-        terms, literals = len(self.model.coefficients), len(self._literals)
-        high_order = terms - self.model.orders[2] - self.model.orders[3]
-        is_hopeless = terms > tuning.MOST_TERMS or high_order > tuning.MOST_LARGE_TERMS * literals
-        if is_hopeless or self._movable < 2:
-            return 0.0
+    @property
+    def is_hopeless(self) -> bool:
+        terms, orders = len(self.model.coefficients), self.model.orders
+        is_dense = terms - orders[2] - orders[3] > tuning.MOST_LARGE_TERMS * len(self._literals)
+        return is_dense or terms > tuning.MOST_TERMS or self._movable < 2
+
+    @property
+    def is_finishing(self) -> bool:
+        """Whether an exact model seems within the budget, or is there and has yet to be solved."""
         if self._proposals and self.is_exact:
-            return tuning.PLAIN_CLAIM
-        if self._streak > tuning.SETTLED_STREAK:
-            return max(tuning.LEAST_CLAIM, tuning.SETTLED_CLAIM / self._streak)
-        if self.is_promising:
-            left, budget = self._evaluations_left(), self._owner.task.budget
-            if terms >= tuning.TELLING_TERMS and left > (budget or inf) - self.archive.paid:
-                return tuning.UNFINISHABLE_CLAIM
-            if terms >= tuning.NEAR_TERMS and left < tuning.NEAR_SWEEPS * literals:
-                return tuning.NEAR_CLAIM
-            is_plain = terms > tuning.PLAIN_TERMS and high_order <= tuning.PLAIN_SHARE * terms
-            return tuning.PLAIN_CLAIM if is_plain else tuning.PROBING_CLAIM
-        # A model that looked too dense gets another chance once nothing else is paying.
-        has_stalled = (
-            len(self.archive) > 2 * self.archive.improved_at + tuning.STALL_SWEEPS * literals
+            return True
+        if self._streak > tuning.SETTLED_STREAK or not self.is_promising:
+            return False
+        room = (self._owner.task.budget or inf) - self.archive.paid
+        return (
+            len(self.model.coefficients) < tuning.TELLING_TERMS or self._evaluations_left() < room
         )
-        return tuning.STALLED_CLAIM if has_stalled else tuning.DENSE_CLAIM
 
     def _evaluations_left(self) -> float:
         """What the terms that are still unknown will cost, at the price so far."""
@@ -101,8 +95,8 @@ class Prober:
         unknown = log(2) * (len(self._literals) / self._usual_size) ** 2
         return unknown * self._owner.spent / max(len(self.model.coefficients), 1)
 
-    def lane(self) -> Moves[None]:
-        self._credit += tuning.LANE_CREDIT * self._bits  # for a bisection that has yet to pay
+    def search(self) -> Moves[None]:
+        self._credit += tuning.SEARCH_CREDIT * self._bits  # for a bisection that has yet to pay
         while True:
             yield self.archive.best_point  # free, but hands back control if all is known
             is_due = len(self.archive) >= self._next_proposal
@@ -153,7 +147,7 @@ class Prober:
         if not self.codec.is_binary:
             shuffled = shuffled[np.sort(np.unique(shuffled // STATES, return_index=True)[1])]
         literals = Term(shuffled[: max(2, round(size))].tolist())
-        for claimed in experiments.claims:  # keep clear of the terms that other lanes are isolating
+        for claimed in experiments.claims:  # keep clear of terms that others are isolating
             if claimed and claimed <= literals and len(literals) > 2:
                 literals -= {min(claimed)}
         is_unseen = not self.archive.knows(experiments.point(literals))
@@ -274,7 +268,7 @@ class Prober:
 
 
 class Probing(DiscreteStrategy):
-    """Starts a `Prober` at the summit of the first climb."""
+    """Starts a `Prober` where the first climb ends."""
 
     prober_kind = Prober
 
@@ -283,13 +277,16 @@ class Probing(DiscreteStrategy):
         self._climb = climb
         self.prober: Prober | None = None
 
-    def claim(self) -> float:
-        summit = self._climb.summit
-        is_ready = not self.prober and summit is not None and self.archive.is_scaled
-        if is_ready and summit is not None and self.archive.score(summit) > UNUSABLE:
-            self.prober = self.prober_kind(self, summit)
-        return self.prober.claim() if self.prober and not self.archive.is_noisy else 0.0
+    def is_ready(self) -> bool:
+        anchor = self._climb.local_optimum
+        may_start = not self.prober and self.archive.is_scaled
+        if may_start and anchor is not None and self.archive.score(anchor) > UNUSABLE:
+            self.prober = self.prober_kind(self, anchor)
+        return self.prober is not None and not (self.prober.is_hopeless or self.archive.is_noisy)
 
-    def lane(self) -> Moves[None]:
+    def is_urgent(self) -> bool:
+        return self.prober is not None and self.prober.is_finishing
+
+    def search(self) -> Moves[None]:
         if self.prober:
-            yield from self.prober.lane()
+            yield from self.prober.search()

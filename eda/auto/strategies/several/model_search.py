@@ -56,13 +56,13 @@ class ModelSearch:
         from eda.auto.strategies.annealing.annealer import Annealer
 
         task, found, count = self._task, list[np.ndarray](), len(front.units)
-        aims = tuning.ANNEALED_AIMS * count
-        for at in range(aims):
-            aim = front.aim(task.rng, is_sum=True, end=at if at < count else None)
-            terms = replace(self._terms, weights=self._weights @ aim.weights)
-            start = known[aim(front.values).argmax()]
+        directions = tuning.WEIGHTED_SUMS * count
+        for at in range(directions):
+            scalarise = front.scalarisation(task.rng, is_sum=True, end=at if at < count else None)
+            terms = replace(self._terms, weights=self._weights @ scalarise.weights)
+            start = known[scalarise(front.values).argmax()]
             annealer = Annealer(terms, self._sizes, task.rng)
-            found += annealer.improvements(start, work / aims, task.out_of_time)
+            found += annealer.improvements(start, work / directions, task.out_of_time)
         return found
 
     def _unmet(self, rows: Rows) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Keep one strategy's lanes going, and answer them from the archive where it can."""
+"""Keep one strategy's searches going, and answer them from the archive where it can."""
 
 from __future__ import annotations
 
@@ -14,32 +14,30 @@ from eda.core.population import Population
 from problems.spaces.types import Rows
 
 
-class Lane:
-    """One line of search, and what it last asked for: a point's `key`, or `rows` with `keys`."""
+class Coroutine:
+    """One search under way, and what it last asked for: a point's `key`, or `rows` with `keys`."""
 
     __slots__ = ("key", "keys", "missing", "owner", "rows", "steps")
 
-    def __init__(self, owner: Lanes) -> None:
+    def __init__(self, owner: Driver) -> None:
         self.owner = owner
         # It yields points or rows, and is sent scores or a Population to match.
-        self.steps: Generator[Any, Any, None] = owner.strategy.lane()
+        self.steps: Generator[Any, Any, None] = owner.strategy.search()
         self.key: int | None = None
         self.rows: Rows | None = None
         self.keys: list[int] = []
         self.missing = 0
 
 
-class Lanes:
-    """All the lanes of one strategy. `waiting` lists every strategy's lanes under their keys."""
+class Driver:
+    """Runs one strategy's searches. `waiting` lists those of every strategy under their keys."""
 
-    def __init__(self, strategy: Strategy, waiting: dict[int, list[Lane]]) -> None:
+    def __init__(self, strategy: Strategy, waiting: dict[int, list[Coroutine]]) -> None:
         self.strategy, self._archive, self._waiting = strategy, strategy.archive, waiting
-        #: The lanes that have their answers. They take turns, so that none is left with stale work.
-        self.ready: deque[Lane] = deque()
-        #: Points that its lanes have asked for, with their keys, and that are yet to be proposed.
+        #: The searches that have their answers. They take turns, so that no work goes stale.
+        self.ready: deque[Coroutine] = deque()
+        #: Points that they have asked for, with their keys, and that are yet to be proposed.
         self.wanted: deque[tuple[int, int]] = deque()
-        #: The evaluations that it is owed.
-        self.owed = 0.0
         self._open = 0
         self._most_lookups = tuning.LOOKUPS_IN_HAND + tuning.LOOKUPS_PER_STATE * sum(
             self._archive.codec.sizes
@@ -55,27 +53,29 @@ class Lanes:
         return None
 
     def think(self) -> bool:
-        """Advance lanes until one wants a point; False if none does."""
+        """Advance searches until one wants a point; False if none does."""
         while not self.wanted:
             if self._lookups <= 0 and not self._earn_lookups():
                 return False
             if self.ready:
-                lane = self.ready.popleft()
-            elif self._open < self.strategy.most_lanes and self._open <= len(self._archive.pending):
-                lane = Lane(self)
+                search = self.ready.popleft()
+            elif self._open < self.strategy.max_searches and self._open <= len(
+                self._archive.pending
+            ):
+                search = Coroutine(self)
                 self._open += 1
             else:
                 return False
             try:
-                self._advance(lane)
+                self._advance(search)
             except StopIteration:
                 self._open -= 1
                 return False
         return True
 
-    def _advance(self, lane: Lane) -> None:
-        """Answer a lane until it has to wait, or has had too many answers for nothing."""
-        archive, send = self._archive, lane.steps.send
+    def _advance(self, search: Coroutine) -> None:
+        """Answer a search until it has to wait, or has had too many answers for nothing."""
+        archive, send = self._archive, search.steps.send
         find, key_of, scores, least = (
             archive.ids.get,
             archive.key,
@@ -83,46 +83,46 @@ class Lanes:
             archive.least_repeats,
         )
         answer: Population | float | None = None
-        if lane.rows is not None:
-            answer = archive.outcomes(lane.rows, [find(key, -1) for key in lane.keys])
-        elif lane.key is not None:
-            i = find(lane.key)
+        if search.rows is not None:
+            answer = archive.outcomes(search.rows, [find(key, -1) for key in search.keys])
+        elif search.key is not None:
+            i = find(search.key)
             answer = FAILED if i is None else scores[i]
         while True:
             asked = send(answer)
             if type(asked) is not int:
-                self._ask_for_rows(lane, asked)
+                self._ask_for_rows(search, asked)
                 return
             key = key_of(asked)
             i = find(key)
             if i is None or (least > 1 and archive.repeats[i] < least):
-                lane.key, lane.rows = key, None
-                self._wait(lane, key, asked)
+                search.key, search.rows = key, None
+                self._wait(search, key, asked)
                 return
             self._lookups -= 1
             if self._lookups <= 0:
-                lane.key, lane.rows = key, None
-                self.ready.append(lane)
+                search.key, search.rows = key, None
+                self.ready.append(search)
                 return
             answer = scores[i]
 
-    def _ask_for_rows(self, lane: Lane, rows: Rows) -> None:
+    def _ask_for_rows(self, search: Coroutine, rows: Rows) -> None:
         archive, space = self._archive, self.strategy.task.space
         if not space.is_plain:
             rows = space.canonical(rows.astype(space.dtype, copy=False))
         points = archive.codec.points(rows)
-        lane.rows, lane.keys = rows, list(map(archive.key, points))
+        search.rows, search.keys = rows, list(map(archive.key, points))
         allowed = repeat(True) if space.is_plain else space.allowed(rows)
-        for key, point, is_allowed in zip(lane.keys, points, allowed, strict=False):
+        for key, point, is_allowed in zip(search.keys, points, allowed, strict=False):
             if is_allowed and key not in archive.ids:
-                self._wait(lane, key, point)
-        if not lane.missing:
+                self._wait(search, key, point)
+        if not search.missing:
             self._lookups -= tuning.LOOKUPS_PER_ARRAY
-            self.ready.append(lane)
+            self.ready.append(search)
 
-    def _wait(self, lane: Lane, key: int, point: int) -> None:
-        lane.missing += 1
-        self._waiting.setdefault(key, []).append(lane)
+    def _wait(self, search: Coroutine, key: int, point: int) -> None:
+        search.missing += 1
+        self._waiting.setdefault(key, []).append(search)
         self.wanted.append((key, point))
 
     def _earn_lookups(self) -> bool:

@@ -15,19 +15,16 @@ from problems.spaces.base import SearchSpace
 from problems.spaces.types import Mask, Rows
 
 
-class Breeding(Strategy):
+class Variation(Strategy):
     """Half of the parents are the best in a random direction, and half are any members."""
 
-    turn, success_memory = tuning.BROOD, tuning.FRONT_SUCCESS_MEMORY
+    turn = tuning.BROOD
 
     def __init__(self, archive: Archive, task: Task) -> None:
         super().__init__(archive, task)
-        self.space, self.rng, self._success = task.space, task.rng, tuning.FIRST_FRONT_SUCCESS
+        self.space, self.rng = task.space, task.rng
 
-    def claim(self) -> float:
-        return tuning.BREEDING_CLAIM + tuning.FRONT_SUCCESS_CLAIM * self.success
-
-    def lane(self) -> Steps[None]:
+    def search(self) -> Steps[None]:
         archive = self.archive
         while True:
             if len(archive.front) > 2:
@@ -42,8 +39,8 @@ class Breeding(Strategy):
 
     def _parents(self) -> np.ndarray:
         front, half = self.archive.front, tuning.BROOD // 2
-        aims = (front.aim(self.rng, is_sum=False) for _ in range(half))
-        leaders = [aim(front.values).argmax() for aim in aims]
+        directions = (front.scalarisation(self.rng, is_sum=False) for _ in range(half))
+        leaders = [scalarise(front.values).argmax() for scalarise in directions]
         return np.append(leaders, self.rng.integers(len(front), size=tuning.BROOD - half))
 
     def _mates(self, parents: np.ndarray) -> np.ndarray:
@@ -58,17 +55,17 @@ class Breeding(Strategy):
         return self.archive.rows(self.archive.front.ids[members])
 
 
-class Mutants(Breeding):
+class FrontMutation(Variation):
     def _children(self, parents: np.ndarray) -> Rows:
         return self.space.mutate(self._rows(parents), self.rng)
 
 
-class Crosses(Breeding):
+class Crossover(Variation):
     def _children(self, parents: np.ndarray) -> Rows:
         return self.space.recombine(self._rows(parents), self._rows(self._mates(parents)), self.rng)
 
 
-class Differences(Breeding):
+class DifferentialMutation(Variation):
     """Ordered variables move by the gap between two mates, and so along the best trade-offs."""
 
     @staticmethod

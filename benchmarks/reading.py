@@ -1,6 +1,6 @@
 """Time and memory to read large files, beside pandas on the same file.
 
-Each reading runs in a fresh process, so that its peak memory is its own. Linux only.
+Each reader runs in a fresh process, so that its peak memory is its own. Linux only.
 """
 
 import multiprocessing
@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from timeit import repeat
 
 import numpy as np
 import pandas as pd
@@ -42,10 +43,8 @@ def write_cnf(path: Path, rng: np.random.Generator) -> None:
 
 
 def measure(reader: Callable[[Path], object], path: Path) -> tuple[float, float]:
-    """Seconds, and the process's peak memory in MB."""
-    start = time.perf_counter()
-    reader(path)
-    seconds = time.perf_counter() - start
+    """The median CPU seconds of five readings, and the process's peak memory in MB."""
+    seconds = np.median(repeat(partial(reader, path), timer=time.process_time, number=1))
     peak = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
     return seconds, int(peak) * 1024 / 1e6
 

@@ -172,7 +172,7 @@ class Column:
         """About a column of labels: a word among numbers, and Yes beside yes, but not Aa and aa."""
         first = [word for word in self.words.take(self.codes[:_SAMPLE]).to_pylist() if word]
         if 5 * sum(n * is_number(word) for word, n in Counter(first).items()) >= 4 * len(first):
-            words = self.words.filter(pc.match_substring_regex(self.words, r"[^-\d.,]"))
+            words = self.words.filter(pc.match_substring_regex(self.words, r"[^-\d.,]|-$"))
             if strays := [word for word in _sample(words) if not is_number(word)]:
                 yield (
                     f"column {name!r} is read as labels, because its numbers are mixed with "

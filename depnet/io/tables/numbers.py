@@ -12,11 +12,11 @@ import numpy as np
 from depnet.io.tables.rows import option
 
 #: The units that a spreadsheet itself understands, and that often stand beside bare numbers.
-SYMBOLS = ("%", "$", "€", "£", "¥", "₹")
+SYMBOLS = ("%", "$", "€", "£", "¥", "₹", "R$", "CHF", "USD", "EUR", "GBP", "‰")
 
 _WRITTEN = re.compile(
     r"""(?P<rough>[<>≤≥~≈]=?|ca\.?|about|approx\.?)?\s*
-    (?P<sign>[+\-−–]?)(?:(?P<currency>[$€£¥₹])\s*(?P<minus>[\-−]?))?
+    (?P<sign>[+\-−–]?)(?:(?P<currency>[$€£¥₹]|R\$|CHF|USD|EUR|GBP)\s*(?P<minus>[\-−]?))?
     (?P<digits>\d(?:[\d.,]|[\s'’](?=\d{3}(?!\d)))*|[.,]\d+)(?P<exponent>e[+\-]?\d{1,4})?
     \s*(?P<unit>[^\d\s(±*?+\-–.,¼½¾⅓⅔⅛⁻⁰¹²³⁴-⁹][^\d(±*?+]*?)??
     \s*(?P<remark>(?:±|\+/?-).*|\(.*\)|[*?]+)?""",
@@ -26,7 +26,7 @@ _NOT_FINITE = re.compile(r"[+\-]?(inf|infinity|nan)", re.IGNORECASE)
 # An accountant's minus. A plain (85) is more often a remark.
 _DEBIT = re.compile(r"^(?=.*([$€£¥₹]|[.,]\d\d))([$€£¥₹]?) *\(([^()]+)\)$")
 _NIL = re.compile(r"^([$€£¥₹]) *-$|^- *([$€£¥₹])$")
-_FRACTION = re.compile(r"^(\d+) +(\d+)/([1-9]\d*)$")  # 1/2 alone may be a date, or a ratio
+_FRACTION = re.compile(r"^(-?)(\d+) +(\d+)/([1-9]\d*)$")  # 1/2 alone may be a date, or a ratio
 _POWER_OF_TEN = re.compile(r"(?<=\d)\s*[x×*·]\s*10(?:\^|\*\*|(?=[⁻⁰¹²³⁴-⁹]))([-−⁻+]?[\d⁰¹²³⁴-⁹]+)")
 _RAISED = str.maketrans("−⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "--0123456789")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
@@ -97,7 +97,7 @@ def parts_of(cell: str) -> tuple[re.Match[str] | None, str, str]:
     """The match, its digits, and the decimal marks with which they are a number."""
     text = _DEBIT.sub(r"-\2\3", cell.strip().translate(_FULL_WIDTH)) if len(cell) < _LONGEST else ""
     text = re.sub(r"^([\d.,]+[.,]\d+)-$", r"-\1", _NIL.sub(r"\1\g<2>0", text))  # as ledgers do
-    text = _FRACTION.sub(lambda m: f"{int(m[1]) + int(m[2]) / int(m[3])}e0", text)
+    text = _FRACTION.sub(lambda m: f"{m[1]}{int(m[2]) + int(m[3]) / int(m[4])}e0", text)
     match = _WRITTEN.fullmatch(_POWER_OF_TEN.sub(lambda m: "e" + m[1].translate(_RAISED), text))
     if not match:
         return None, "", ""

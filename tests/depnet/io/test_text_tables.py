@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from depnet.io.files import write_text
 from depnet.io.tables import limits, read_table
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -104,6 +105,7 @@ def test_compressed(read, suffix, pack):
         ("a;b\n1.234;0,5\n2.000;1\n", {"a": [1234, 2000], "b": [0.5, 1]}),
         ("a;b\n1.234;0.5\n2.000;1\n", {"a": [1.234, 2], "b": [0.5, 1]}),
         ("a,b\n1,2\na,b\n3,4\n", {"a": [1, 3], "b": [2, 4]}),
+        ("a,b\nCHF 5,-2 1/4\n-CHF 2,1\n", {"a": [5, -2], "b": [-2.25, 1]}),
         (
             "a,b\n1 Mar 2024,3.5-\n13 Feb 2024,2\n",
             {"a": ["2024-03-01", "2024-02-13"], "b": [-3.5, 2]},
@@ -288,3 +290,9 @@ def test_too_many_cells_are_refused_unread_but_blank_lines_are_no_cells(read, mo
 def test_full_width_digits_are_numbers_but_not_inside_a_label(read):
     frame = read("１．５,第１\n－２,第２\n3,第１\n")
     assert frame.to_numpy().tolist() == [[1.5, "第１"], [-2, "第２"], [3, "第１"]]
+
+
+def test_zstandard_needs_nothing_more_installed(tmp_path):
+    write_text(path := tmp_path / "t.csv.zst", CLEAN)
+    assert path.read_bytes().startswith(b"\x28\xb5\x2f\xfd")
+    assert plain(read_table(path)) == PEOPLE

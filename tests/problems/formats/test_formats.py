@@ -313,3 +313,9 @@ def test_a_large_top_is_compared_with_every_digit(read):
     problem = read(f"p wcnf 2 2 {2**62 + 1}\n{2**62} 1 0\n{2**62 + 1} 2 0\n")
     assert problem.terms.hard.tolist() == [False, True]
     assert problem([0, 1]) == 2**62
+
+
+def test_a_bad_byte_outside_a_comment_is_shown_with_its_line(tmp_path):
+    (path := tmp_path / "a.cnf").write_bytes(b"p cnf 2 1\n1 \xe92 0\n")
+    with pytest.raises(ValueError, match=r"line 2: .*xe92"):
+        problems.read(path)

@@ -17,8 +17,10 @@ Cell = tuple[int, int, object]
 #: The value of a formula that no program has worked out.
 UNCALCULATED = object()
 
-# Text in quotes, an escape, a currency, a colour or the like, padding, or one character.
-_TOKEN = re.compile(r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|[_*].|(\[[^\]]*\]|general|.)', re.I)
+# Text in quotes, an escape, a currency, a colour or the like, padding, AM/PM, or one character.
+_TOKEN = re.compile(
+    r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|[_*].|am?/pm?|(\[[^\]]*\]|general|.)', re.I
+)
 _CONDITION = re.compile(r"\[([<>=]+)(-?[\d.]+)\]")
 _TESTS = {"<": "lt", "<=": "le", "=": "eq", "<>": "ne", ">=": "ge", ">": "gt"}
 
@@ -87,15 +89,17 @@ def shown(cell: object, decimal: str, units: bool = True) -> str:
         return str(value).removesuffix(" 00:00:00")
     if isinstance(value, timedelta):
         hours, rest = divmod(abs(value), timedelta(hours=1))
-        clock = f"{'-' * (value.days < 0)}{hours:02}{str(rest)[1:]}"
+        width = 1 if re.fullmatch(r"(?i)[^h]*h[^h/]*", code) else 2
+        clock = f"{'-' * (value.days < 0)}{hours:0{width}}{str(rest)[1:]}"
         return clock if "s" in code.lower() else re.sub(r"(:\d\d):00$", r"\1", clock)
     if not isinstance(value, int | float):
         return ""
     pattern, words = section_of(code, value)
     if not re.search(r"[0#?@]|general", pattern) and re.search(r"\w", words):
         return words  # as in "yes";;"no"
-    if re.fullmatch("00+", pattern) and value >= 0 and value % 1 == 0 and not words:
-        return str(int(value)).zfill(len(pattern))
+    mask = re.sub(r'[\\"]|;.*', "", code)
+    if re.fullmatch(r"\(?0[0() -]*0", mask) and 0 <= value < 10 ** len(pattern) and not value % 1:
+        return mask.replace("0", "{}").format(*str(int(value)).zfill(len(pattern)))  # a postcode
     if "%" in pattern:
         value, words = float(Decimal(repr(value)).scaleb(2)), "%"
     if value % 1 and float(f"{value:.15g}") == float(f"{value:.12g}"):

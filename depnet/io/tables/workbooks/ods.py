@@ -72,10 +72,11 @@ def _value(cell: Element) -> object:
     if not stored or kind == "string" or (is_formula and text.startswith(("#", "Err:"))):
         return text or stored or None
     if kind == "boolean":
-        return stored.lower() == "true"
+        return stored.lower() not in ("false", "0")
     if kind == "time":
+        code = "[h]:mm" if re.fullmatch(r"-?\d:[\d:.,]+", text) else "[hh]:mm"
         return Formatted(
-            pd.Timedelta(stored).to_pytimedelta(), "[hh]:mm" + ":ss" * (text.count(":") > 1)
+            pd.Timedelta(stored).to_pytimedelta(), code + ":ss" * (text.count(":") > 1)
         )
     if kind == "date":
         if not re.match(r"\d{4}-", stored):  # past the year 9999, LibreOffice keeps no value
@@ -90,8 +91,8 @@ def _format(kind: str | None, text: str) -> str | None:
     """A number format that means what the cell's text shows."""
     if kind == "percentage":
         return "0.0#%"
-    if re.fullmatch(r"0\d+", text):
-        return "0" * len(text)
+    if re.fullmatch(r"0\d+|\(?\d[\d() ]*-[\d-]*\d", text):
+        return re.sub(r"\d", "0", text)
     if not re.search(r"\d", text):
         return f'"{text}"'
     read = quantity(text, ".")

@@ -15,9 +15,11 @@ import site
 import sys
 import sysconfig
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache, cached_property, partialmethod
-from hashlib import file_digest
+from hashlib import file_digest, sha256
 from importlib.util import find_spec
+from itertools import islice
 from math import prod
 from pathlib import Path, PurePath
 from secrets import token_hex
@@ -36,6 +38,8 @@ from problems.spaces.base import SearchSpace
 _MOST_OBJECTS, _MOST_CELLS = 200_000, 2**24
 #: How many of its texts are tried as names of files, in how many folders, and up to what length.
 _MOST_NAMES, _MOST_FOLDERS, _LONGEST_NAME = 1000, 8, 1000
+#: How much of a folder is looked at.
+_MOST_ENTRIES = 10_000
 #: A larger file is known by its size and date.
 _MOST_DIGESTED_BYTES = 2**28
 _UNSET = CellType()
@@ -45,7 +49,7 @@ _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 
 
 class Fingerprint(TypedDict):
-    """`code` has a digest for each state that it was seen in, and `files` one for each file."""
+    """`code` has a digest for each state that it was seen in, and `files` one for each source."""
 
     code: list[str]
     files: dict[str, str]
@@ -55,7 +59,8 @@ def fingerprint(*parts: object, besides: Path | None = None) -> Fingerprint:
     """Of functions, commands or any other objects together. `besides` is the run's own file."""
     walk = _CodeWalk()
     code = walk.digest_of(parts)
-    files = walk.files() - {besides and besides.resolve()}
+    own = besides and besides.resolve()
+    files = walk.files() - {own}
     words = {word for file in files for word in re.findall(r"\w+", script_text(file))}
     # The shell's own variables differ from one terminal to the next.
     variables = (os.environ.keys() & {*walk.names, *words}) - {"_", "PWD", "PATH"}
@@ -63,7 +68,12 @@ def fingerprint(*parts: object, besides: Path | None = None) -> Fingerprint:
         code += _CodeWalk().digest_of({name: os.environ[name] for name in variables})
     # One that is empty as a run begins is there for the objective to write to.
     filled = (file for file in sorted(files) if file.stat().st_size and os.access(file, os.R_OK))
-    return {"code": [code], "files": {_name_of(file): _digest_of(file) for file in filled}}
+    digests = {_name_of(file): _digest_of(file) for file in filled}
+    # A folder that holds the project, the journal or a named file is only the way to those.
+    ways = {*(Path.cwd() / "_").parents, *(up for f in {*files, own} if f for up in f.parents)}
+    listings = {f"{_name_of(folder)}/": _listing(folder) for folder in walk.folders() - ways}
+    digests |= {name: listing for name, listing in listings.items() if listing}
+    return {"code": [code], "files": digests | walk.packages}
 
 
 def matches(stored: Fingerprint | None, today: Fingerprint) -> bool:
@@ -91,6 +101,8 @@ class _CodeWalk(Walk):
     def __init__(self) -> None:
         super().__init__()
         self.names: dict[str, None] = {}
+        #: When each installed package that it calls was installed.
+        self.packages: dict[str, str] = {}
         self.has_users_code = False
 
     def digest_of(self, value: object) -> str:
@@ -99,9 +111,12 @@ class _CodeWalk(Walk):
         except Exception:  # too large, too deep, or an object that refuses to be looked at
             return UNRECOGNISABLE + token_hex(8)
 
+    def folders(self) -> set[Path]:
+        names = islice(filter(os.path.isdir, self.names), _MOST_FOLDERS)
+        return {Path(name).resolve() for name in names}
+
     def files(self) -> set[Path]:
-        folders = [name for name in self.names if os.path.isdir(name)][:_MOST_FOLDERS]
-        joined = (os.path.join(folder, name) for folder in folders for name in self.names)
+        joined = (os.path.join(folder, name) for folder in self.folders() for name in self.names)
         return named_files([*self.names, *filter(os.path.isfile, joined)])
 
     def _digest(self, value: object) -> bytes:
@@ -113,6 +128,9 @@ class _CodeWalk(Walk):
         return super()._digest(value)
 
     def _contents(self, value: object) -> list[object]:
+        if isinstance(value, ModuleType | FunctionType | type):
+            name = value.__name__ if isinstance(value, ModuleType) else value.__module__
+            self.packages |= _installation(str(name).partition(".")[0])
         if isinstance(value, (*_GENERATORS, SearchSpace)):
             return []
         if isinstance(value, FileFunction):
@@ -206,6 +224,15 @@ def _is_users(module: dict) -> bool:
     return not str(module.get("__file__")).startswith(_library_folders())
 
 
+def _installation(package: str) -> dict[str, str]:
+    """The user's own package may be installed like any other, and again with the same version."""
+    file = str(getattr(sys.modules.get(package), "__file__", None))
+    if package in _OWN_PACKAGES or package in sys.stdlib_module_names:
+        return {}
+    is_installed = file.startswith(_library_folders()) and os.path.isfile(file)
+    return {f"import {package}": _size_and_date(file)} if is_installed else {}
+
+
 @cache
 def _library_folders() -> tuple[str, ...]:
     folders = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
@@ -218,7 +245,21 @@ def _name_of(file: Path) -> str:
 
 
 def _digest_of(file: Path) -> str:
-    if (facts := file.stat()).st_size > _MOST_DIGESTED_BYTES:
-        return f"{facts.st_size} {facts.st_mtime_ns}"
+    if file.stat().st_size > _MOST_DIGESTED_BYTES:
+        return _size_and_date(file)
     with file.open("rb") as content:
         return file_digest(content, "sha256").hexdigest()[:16]
+
+
+def _listing(folder: Path) -> str | None:
+    """A digest of its files' names, sizes and dates, or None if it has none."""
+    entries = islice(folder.rglob("*"), _MOST_ENTRIES)
+    lines = []
+    for file in sorted(filter(os.path.isfile, entries)):
+        with suppress(OSError):  # it may be gone by now
+            lines.append(f"{file.relative_to(folder)} {_size_and_date(file)}")
+    return sha256(ascii(lines).encode()).hexdigest()[:16] if lines else None
+
+
+def _size_and_date(file: str | Path) -> str:
+    return f"{(facts := os.stat(file)).st_size} {facts.st_mtime_ns}"

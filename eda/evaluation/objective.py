@@ -143,7 +143,7 @@ class Objective:
             raise
 
     def _skips(self, error: BaseException) -> bool:
-        return self.skip_errors and not (isinstance(error, SystemExit) and _is_from_signal(error))
+        return self.skip_errors and not _is_from_signal(error)
 
 
 def constraint_list(constraints: Constraint | Sequence[Constraint] | None) -> list[Constraint]:
@@ -163,10 +163,12 @@ def _was_ended(error: BaseException | None) -> bool:
     return False
 
 
-def _is_from_signal(exit_: SystemExit) -> bool:
-    """A signal's handler that exits inside the objective speaks for the whole program."""
-    handlers = {getattr(signal.getsignal(number), "__code__", None) for number in signal.Signals}
-    return any(frame.f_code in handlers for frame, _ in traceback.walk_tb(exit_.__traceback__))
+def _is_from_signal(error: BaseException) -> bool:
+    """A handler that exits, or raises when the job is ended, speaks for the whole program."""
+    is_exit = isinstance(error, SystemExit)
+    numbers = [each for each in signal.Signals if is_exit or each.name in ENDING_SIGNALS]
+    handlers = {getattr(signal.getsignal(number), "__code__", None) for number in numbers}
+    return any(frame.f_code in handlers for frame, _ in traceback.walk_tb(error.__traceback__))
 
 
 def _excess(returned: object) -> float:

@@ -111,7 +111,7 @@ class Today:
             return verdict
         good, table, failed = self._sorted(stored)
         comparison = Comparison(good, table, self._measure, noisy=self._settings.noisy)
-        if len(good) and not self._holds(comparison, good, table, is_alone=len(failed) > 0):
+        if len(good) and not self._holds(comparison, good, table):
             journal.warnings.append(
                 "The objective has changed: it gives other values than the journal has. The "
                 f"{len(stored.rows):,} earlier evaluations no longer count, and are kept in "
@@ -148,16 +148,14 @@ class Today:
                 failed.append(place)
         return good, table[is_good & is_allowed], stored.rows[failed]
 
-    def _holds(
-        self, comparison: Comparison, rows: Rows, table: np.ndarray, *, is_alone: bool
-    ) -> bool:
-        """At the best point and, unless that `is_alone`, at the one least like it."""
+    def _holds(self, comparison: Comparison, rows: Rows, table: np.ndarray) -> bool:
+        """At the best point, and at the one least like it."""
         best = int(np.lexsort([-self._settings.sign * table[:, 0], table[:, -1]])[0])
         spans = np.ptp(rows, axis=0).astype(float)
         other = int((abs(rows - rows[best].astype(float)) @ (1 / (spans + (spans == 0)))).argmax())
         holds, errors = comparison.agrees(best), comparison.outcomes.errors
         # An error at the best point may be a slip that breaks every point.
-        if other != best and (errors or (holds and not is_alone)):
+        if other != best and (errors or holds):
             holds &= comparison.agrees(other)
         if len(errors) == len(comparison.places):
             raise ValueError(

@@ -30,34 +30,54 @@ _SCHEMA = f"""
 class Store:
     """JSON records by key, and the plan that says which of them make up the study."""
 
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection, self._execute = connection, connection.execute
+    def __init__(self, path: Path | None) -> None:
+        self._path = path and path.absolute()
+        self.connection = self._connect()
 
     def add(self, key: str, record: Record) -> None:
-        self._execute("REPLACE INTO runs VALUES (?, ?)", (key, json.dumps(record)))
+        self._keep_in_place()
+        self.connection.execute("REPLACE INTO runs VALUES (?, ?)", (key, json.dumps(record)))
 
     @contextmanager
     def together(self) -> Iterator[None]:
         """All the changes made inside, or none."""
-        with self._connection:
-            self._execute("BEGIN IMMEDIATE")
+        self._keep_in_place()
+        with self.connection:
+            self.connection.execute("BEGIN IMMEDIATE")
             yield
 
     def set_aside(self, key: str) -> None:
         """Keep a record under a key that no trial has."""
-        self._execute("UPDATE runs SET key = ? WHERE key = ?", (f"{key} {token_hex(4)}", key))
+        self.connection.execute(
+            "UPDATE runs SET key = ? WHERE key = ?", (f"{key} {token_hex(4)}", key)
+        )
 
     def records(self) -> dict[str, Record]:
         return {
-            key: json.loads(text) for key, text in self._execute("SELECT key, record FROM runs")
+            key: json.loads(text)
+            for key, text in self.connection.execute("SELECT key, record FROM runs")
         }
 
     def set_plan(self, plan: Record) -> None:
-        self._execute("REPLACE INTO plan VALUES (1, ?)", (json.dumps(plan),))
+        self.connection.execute("REPLACE INTO plan VALUES (1, ?)", (json.dumps(plan),))
 
     def plan(self) -> Record:
-        row = self._execute("SELECT about FROM plan").fetchone()
+        row = self.connection.execute("SELECT about FROM plan").fetchone()
         return json.loads(row[0]) if row else {"trials": []}
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def _keep_in_place(self) -> None:
+        """Write it again if it was deleted or moved. The connection still reads it."""
+        if self._path and not self._path.exists():
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            with closing(self.connection) as lost:
+                self.connection = self._connect()
+                lost.backup(self.connection)
+
+    def _connect(self) -> sqlite3.Connection:
+        return sqlite3.connect(self._path or ":memory:", timeout=60, isolation_level=None)
 
 
 @contextmanager
@@ -69,7 +89,8 @@ def open_store(folder: str | PathLike[str] | None, *, create: bool = True) -> It
     elif not path.is_file():
         raise FileNotFoundError(f"{folder} holds no study: it has no {FILE_NAME}.")
     try:
-        with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as connection:
+        with closing(Store(None if folder is None else path)) as store:
+            connection = store.connection
             owner, version, pages = (
                 connection.execute(f"PRAGMA {name}").fetchone()[0]
                 for name in ("application_id", "user_version", "page_count")
@@ -83,6 +104,6 @@ def open_store(folder: str | PathLike[str] | None, *, create: bool = True) -> It
                     f"{path} has format version {version}, and this depnet reads up to "
                     f"{FORMAT_VERSION}; upgrade it."
                 )
-            yield Store(connection)
+            yield store
     except sqlite3.DatabaseError as error:
         raise OSError(f"cannot use {path}: {error}.") from None

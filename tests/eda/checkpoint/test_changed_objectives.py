@@ -1,8 +1,11 @@
 """A stored value counts only while today's objective would give it."""
 
+import os
+import sys
 import warnings
 from functools import cache, partial
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 import pandas as pd
@@ -10,6 +13,7 @@ import pytest
 from small_runs import small
 
 import eda
+from eda.checkpoint import identity
 from eda.checkpoint.identity import fingerprint, matches
 
 SPACE = eda.Space({"a": eda.Int(1, 4), "b": eda.Int(1, 4)})
@@ -126,6 +130,35 @@ def test_a_fingerprint_follows_all_that_a_function_refers_to(kind):
 
     assert matches(taken(1), taken(1))
     assert not matches(taken(1), taken(2))
+
+
+def test_a_fingerprint_sees_a_folder_of_data_grow():
+    def objective(x):
+        return len(os.listdir("images"))
+
+    Path("images").mkdir()
+    Path("images/1.png").touch()
+    assert matches(before := fingerprint(objective), fingerprint(objective))
+    Path("images/2.png").touch()
+    assert not matches(before, fingerprint(objective))
+
+
+def test_a_fingerprint_sees_a_package_installed_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(identity, "_library_folders", lambda: (str(tmp_path),))
+    monkeypatch.setitem(sys.modules, "plant", plant := ModuleType("plant"))
+    plant.__file__, taken = str(tmp_path / "plant.py"), []
+    for source in ("def cost(x): return 1", "def cost(x): return 22"):
+        Path(plant.__file__).write_text(source)
+        exec(source, vars(plant))
+        taken.append(fingerprint(plant.cost))
+    assert matches(taken[1], fingerprint(plant.cost)) and not matches(*taken)
+
+
+@pytest.mark.filterwarnings("ignore:The objective has changed")
+def test_a_journal_with_failures_is_checked_away_from_the_best_point_too():
+    minimize(lambda x: total(x) / (x["b"] != 2), on_error="skip")
+    changed = minimize(lambda x: (total(x) - 9 * (x["a"] == 4)) / (x["b"] != 2), on_error="skip")
+    assert changed.value == -4
 
 
 @pytest.mark.filterwarnings("ignore:The run departed")

@@ -65,6 +65,22 @@ def test_a_point_that_was_told_to_end_is_tried_again_but_only_once(victim):
     assert (result.value, result.evaluations, result.failures) == (2, 3, 1)
 
 
+def test_a_handler_that_raises_when_the_job_is_ended_stores_no_failure():
+    def preempted(*_):
+        raise RuntimeError("preempted")
+
+    def objective(x):
+        return signal.raise_signal(signal.SIGTERM) if x[0] == 2 else 1
+
+    usual = signal.signal(signal.SIGTERM, preempted)
+    try:
+        with pytest.raises(RuntimeError, match="preempted"):
+            eda.maximize(objective, on_error="skip", checkpoint="run.db", **THREE)
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+    assert eda.read_journal("run.db")["value"].tolist() == [1, 1]
+
+
 STUCK = """
 import ctypes, os, subprocess, sys, eda
 def objective(x):

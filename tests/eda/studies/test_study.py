@@ -1,6 +1,7 @@
 """Running, storing and resuming studies."""
 
 import os
+import shutil
 import sqlite3
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -211,3 +212,17 @@ def test_runs_stored_with_no_fingerprint_count_only_if_one_repeats(shift, tmp_pa
     runs = shifted_study(shift, calls := []).run(out=tmp_path).runs
     assert runs["value"].equals(first["value"] + shift)
     assert len(calls) == (40 if shift else 10)
+
+
+@pytest.mark.parametrize("mishap", [shutil.rmtree, lambda out: out.rename(out.with_name("moved"))])
+def test_a_folder_that_goes_during_the_study_is_written_again(mishap, tmp_path):
+    out, numbers = tmp_path / "out", iter(range(9))
+
+    def function(X):
+        if next(numbers) == 2:
+            mishap(out)
+        return X.sum(axis=1)
+
+    results = Study(problems=[own(function)], algorithms=["umda"], budget=50, seeds=4).run(out=out)
+    assert results.runs["status"].tolist() == ["done"] * 4
+    pd.testing.assert_frame_equal(results.runs, StudyResults.load(out).runs)

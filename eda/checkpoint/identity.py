@@ -57,9 +57,19 @@ class Fingerprint(TypedDict):
 
 def fingerprint(*parts: object, besides: Path | None = None) -> Fingerprint:
     """Of functions, commands or any other objects together. `besides` is the run's own file."""
+    try:
+        return _fingerprint(parts, besides and besides.resolve())
+    except (OSError, ValueError):  # a file that has just gone, or a text that no path can hold
+        return {"code": [_unique()], "files": {}}
+
+
+def _unique() -> str:
+    return UNRECOGNISABLE + token_hex(8)
+
+
+def _fingerprint(parts: object, own: Path | None) -> Fingerprint:
     walk = _CodeWalk()
     code = walk.digest_of(parts)
-    own = besides and besides.resolve()
     files = walk.files() - {own}
     words = {word for file in files for word in re.findall(r"\w+", script_text(file))}
     # The shell's own variables differ from one terminal to the next.
@@ -109,7 +119,7 @@ class _CodeWalk(Walk):
         try:
             return self._digest(value).hex()
         except Exception:  # too large, too deep, or an object that refuses to be looked at
-            return UNRECOGNISABLE + token_hex(8)
+            return _unique()
 
     def folders(self) -> set[Path]:
         names = islice(filter(os.path.isdir, self.names), _MOST_FOLDERS)

@@ -132,6 +132,11 @@ def test_a_fingerprint_follows_all_that_a_function_refers_to(kind):
     assert not matches(taken(1), taken(2))
 
 
+@pytest.mark.parametrize("text", ["~\0", "a\ud800", "x" * 5000], ids=["nul", "surrogate", "long"])
+def test_an_objective_may_hold_any_text(text):
+    assert minimize(lambda x: total(x) * bool(text)).value == 2
+
+
 def test_a_fingerprint_sees_a_folder_of_data_grow():
     def objective(x):
         return len(os.listdir("images"))

@@ -88,6 +88,8 @@ def test_a_page_outlives_its_server_without_mixing_files(page, tmp_path):
         page.goto(f"{again.url}#{urlsplit(page.url).fragment}")
         page.complaints.clear()
         expect(page.get_by_role("alert")).to_contain_text("could not be opened again")
+        expect(page.locator(".comparison tbody tr")).to_have_count(6, timeout=PATIENCE)
+        page.wait_for_load_state("networkidle")
 
 
 def test_the_server_answers_only_its_own_page(server):

@@ -103,7 +103,7 @@ def maximize(
 ) -> Result:
     """Find the point of `space` at which `objective` is highest.
 
-    objective:   takes a point and returns a number. NaN is a failed point.
+    objective:   takes a point and returns a number. NaN or an infinity is a failed point.
     space:       `Bits`, `Categories`, `Reals`, or a `Space` of named variables.
     vectorized:  the objective takes several points at once, and returns a value for each.
     {arguments}
@@ -121,7 +121,7 @@ def minimize(
 ) -> Result:
     """Find the point of `space` at which `objective` is lowest.
 
-    objective:   takes a point and returns a number. NaN is a failed point.
+    objective:   takes a point and returns a number. NaN or an infinity is a failed point.
     space:       `Bits`, `Categories`, `Reals`, or a `Space` of named variables.
     vectorized:  the objective takes several points at once, and returns a value for each.
     {arguments}

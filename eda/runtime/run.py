@@ -143,7 +143,7 @@ class Run:
         """Give the results of some or all of the outstanding points, in any order.
 
         X:          points from `ask`. They may still be told after the run has stopped, and count.
-        values:     one for each point. NaN is a failure. With named `objectives`, a dict or a
+        values:     one for each point. NaN or inf fails. With named `objectives`, a dict or a
                     sequence for each point, or a DataFrame.
         violations: one for each point; by default what the run's constraints give.
         """

@@ -56,9 +56,8 @@ def explain(
     result = source if isinstance(source, Result) else read_result(source)
     explanation = result.explanation(objective)
     if sense not in (None, explanation.sense):
-        raise ValueError(
-            f"the run's sense is {explanation.sense!r}, not {sense!r}; leave the direction out."
-        )
+        aim = f"{explanation.sense}imised {explanation.name}"
+        raise ValueError(f"the run {aim}, and cannot be turned round; leave the direction out.")
     return explanation
 
 

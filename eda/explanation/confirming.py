@@ -88,7 +88,7 @@ class Confirming(Proposer):
             self._left -= len(rows)
             return rows
         if self._left == self._count:
-            self._task.report.notes.append("confirm found no link that it could test.")
+            self._task.report.notes.append("There was no interaction to test directly.")
         self._left = 0
         self._hinted()
         return rows if self._search.stop_reason else self._search.propose(count)

@@ -14,7 +14,7 @@ from eda.surrogate.anova.basis import OrthonormalBasis
 NEGLIGIBLE, _NO_EFFECT = 0.02, 0.002
 #: The confidence from which a link is reported as found.
 SURE = 0.9
-_FALSE_DISCOVERIES = 0.05  # their expected share among the effects that are called clear
+_ERROR_RATE = 0.05  # the expected share of false ones among the effects that are called clear
 _SLACK = 0.8  # with it, about 90% of the intervals hold on measured landscapes
 _DRAWS, _MOST_CELLS = 480, 2_000_000
 
@@ -69,7 +69,9 @@ def effects(
     low = (root - np.hypot(root - np.sqrt(low), slack)).clip(0) ** 2
     high = (root + np.hypot(root - np.sqrt(high), slack)).clip(max=1) ** 2
     # A posterior never holds a variance of exactly 0, so that is tested apart.
-    low *= _discoveries(own.p_values(_NO_EFFECT * importance.mean() * total))
+    p_values = own.p_values(_NO_EFFECT * importance.mean() * total)
+    # Cross-validation tests that something matters, so the leader needs no correction for rivals.
+    low *= _discoveries(p_values) | (importance == importance.max()) & (p_values < _ERROR_RATE)
     modelled = parts.of_column[basis.columns]
     high[np.setdiff1d(parts.of_column[basis.space.free], modelled)] = np.median(high[modelled])
     return Effects(importance, np.minimum(low, importance), np.maximum(high, importance))
@@ -119,7 +121,7 @@ def _by_part(split: Decomposition, basis: OrthonormalBasis, parts: Parts) -> Com
 def _discoveries(p_values: np.ndarray) -> np.ndarray:
     """By the procedure of Benjamini and Hochberg (1995)."""
     rising = np.sort(p_values)
-    passed = rising <= _FALSE_DISCOVERIES * np.arange(1, len(rising) + 1) / len(rising)
+    passed = rising <= _ERROR_RATE * np.arange(1, len(rising) + 1) / len(rising)
     return p_values <= rising[passed].max(initial=-1)
 
 

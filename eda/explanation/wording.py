@@ -59,10 +59,10 @@ def interactions_verdict(found: Findings) -> str:
     _, shares, links = found.view()
     sure, ceiling = int(np.sum(links.confidence >= SURE)), found.ceiling
     if found.is_exact:
-        return f"{counted(sure, 'link')}, and no other." if sure else "No interaction."
+        return f"{counted(sure, 'interaction')}, and no other." if sure else "No interaction."
     if sure:
         confirmed = f", {links.confirmed.sum():,} confirmed" if links.confirmed.any() else ""
-        return f"{counted(sure, 'link')} of confidence {SURE} or more{confirmed}."
+        return f"{counted(sure, 'interaction')} of confidence {SURE} or more{confirmed}."
     if len(shares.importance) < 2:
         return "No interaction: there is only one variable."
     if found.rules_out_strong_links:
@@ -80,11 +80,11 @@ def sections(found: Findings, advice: Advice, evidence: str) -> dict[str, list[s
     if not found.is_telling:
         return {"matters": [evidence]}
     parts, _, links = found.view()
-    scale = "Logarithmic: effects multiply, so the shares are of the variance of the logarithm."
+    of = {"linear": "the values as given", "log": "the logarithm, since effects multiply"}
     return {
         "matters": _effect_lines(found, advice),
         "interacts": [interactions_verdict(found), *_link_lines(parts, links)],
-        **({"scale": [scale]} if found.seen.scale.name == "log" else {}),
+        "scale": [f"Shares of the variance (total Sobol indices) of {of[found.seen.scale.name]}."],
         "evidence": [evidence],
     }
 
@@ -93,14 +93,15 @@ def _effect_lines(found: Findings, advice: Advice) -> list[str]:
     parts, effects, _ = view = found.view()
     importance, low, high = effects
     ranking = np.argsort(-importance, kind="stable")
-    clear, unclear = ranking[effects.is_clear[ranking]], ranking[~effects.is_clear[ranking]]
+    clear = ranking[effects.is_clear[ranking]]
     ratios = _ratios(found, clear[:MOST_CURVES].tolist())
-    if len(clear) > _SHOWN_EFFECTS and np.ptp(importance) < 0.01 * importance.mean():
+    if len(clear) == len(parts) > _SHOWN_EFFECTS and np.ptp(importance) < 0.01 * importance.mean():
         each = f"{percent(importance.mean())}{_factor(ratios.get(clear[0]))} each"
         return [f"all {len(parts):,} variables alike, {each}"]
+    is_notable = effects.is_clear | (importance > importance.mean())
     chosen = [
         part
-        for place, part in enumerate(clear.tolist())
+        for place, part in enumerate(ranking[is_notable[ranking]].tolist())
         if place < _SHOWN_EFFECTS or ratios.get(part, 1) > _ABOUT_DOUBLE
     ]
     cells = [
@@ -108,15 +109,14 @@ def _effect_lines(found: Findings, advice: Advice) -> list[str]:
         for p in chosen
     ]
     a, b, c, d = (max(map(len, column)) for column in zip(("",) * 4, *cells, strict=True))
+    texts = np.where(effects.is_clear[chosen], advice.texts(view, chosen), "no clear effect yet")
     lines = [
         f"{name:{a}}  {share:>{b}}{reach:{c}}{factor:{d}}  {text}".rstrip()
-        for (name, share, reach, factor), text in zip(
-            cells, advice.texts(view, chosen), strict=True
-        )
+        for (name, share, reach, factor), text in zip(cells, texts, strict=True)
     ]
     if len(rest := clear[~np.isin(clear, chosen)]):
         lines.append(f"{_names(parts, rest)}: {_at_most(importance[rest].max())}")
-    if len(unclear):
+    if len(unclear := ranking[~np.isin(ranking, [*chosen, *clear])]):
         most = high[unclear].max()
         effect = f"no clear effect ({_at_most(most)}{' each' * (len(unclear) > 1)})"
         lines.append(f"{_names(parts, unclear)}: {effect if most else 'no effect'}")
@@ -135,7 +135,7 @@ def _factor(ratio: float | None) -> str:
 
 
 def _names(parts: Parts, chosen: np.ndarray) -> str:
-    return ", ".join(map(parts.label, chosen)) if len(chosen) < 6 else f"{len(chosen):,} variables"
+    return ", ".join(map(parts.label, chosen)) if len(chosen) < 6 else f"{len(chosen):,} others"
 
 
 def _at_most(share: float) -> str:

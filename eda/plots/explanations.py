@@ -32,7 +32,7 @@ def effects(
     top: int = 15,
     ax: Axes | None = None,
 ) -> Axes:
-    """Each variable's importance with its 90% interval, and what to set it to.
+    """Each variable's importance with its 90% interval, and what to set it to; grey if unclear.
 
     run:       a Result, or what `eda.explain` returns.
     objective: which of a run's, if it has several.
@@ -53,7 +53,8 @@ def effects(
         100 * np.array([each[key] for each in listed], dtype=float)
         for key in ("importance", "low", "high")
     )
-    ax.barh(rows, importance, 0.65, color=CATEGORIES[0] if about["enough_data"] else FAINT)
+    colours = [CATEGORIES[0] if each["clear"] else FAINT for each in listed]
+    ax.barh(rows, importance, 0.65, color=colours)
     ax.hlines(rows, low, high, color=INK, lw=1)
     advice = drawable([(each["advice"] or "").partition(" (predicted")[0] for each in listed])
     for row, end, text, each in zip(rows, high, advice, listed, strict=True):

@@ -47,10 +47,10 @@ function explanationCard({objective, scale, verdict, effects, interactions, inte
   const pick = (effect) => fill(curve, (picked = effect)?.curve && curveChart(effect, objective ?? "value"));
   const top = largest(effects.map(({high, importance}) => high ?? importance)) || 1;
   const effectRow = (effect) => {
-    const {name, importance, low, high, advice} = effect;
+    const {name, importance, low, high, clear, advice} = effect;
     const track = bar((importance ?? 0) / top);
     if (low !== null) track.append(html("span.whisker", {style: `left: ${percent(low / top)}; right: ${percent(1 - high / top)}`}));
-    return pickableRow(name, effect === picked, () => pick(effect), html("td", advice ?? ""), html("td.track", track),
+    return pickableRow(name, effect === picked, () => pick(effect), html("td", clear ? advice ?? "" : html("span.hint", "no clear effect")), html("td.track", track),
       html("td.number", share(importance), low !== null && html("span.hint", ` (${share(low)} to ${share(high)})`)));
   };
   const interactionRow = ({a, b, strength, confidence, confirmed}) => html("tr",

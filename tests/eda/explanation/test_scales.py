@@ -37,7 +37,7 @@ def test_the_summary_states_the_scale_and_gives_an_idle_variable_no_advice():
     *factors, idle = sections["matters"]
     assert all("a factor of" in line and "set it to 0" in line for line in factors)
     assert idle.startswith("idle: no clear effect")
-    assert sections["scale"][0].startswith("Logarithmic")
+    assert "of the logarithm" in sections["scale"][0]
 
 
 def test_a_sum_keeps_its_scale_and_no_negative_time_is_predicted():

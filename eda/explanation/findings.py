@@ -10,7 +10,7 @@ import numpy as np
 from depnet.gaussian import one_blas_thread
 from eda.explanation import sobol
 from eda.explanation.models.decomposition import Z90, Decomposition, Model
-from eda.explanation.models.evaluations import Evaluations
+from eda.explanation.models.evaluations import ROUNDING, Evaluations
 from eda.explanation.models.expansion import expanded
 from eda.explanation.models.fitting import fit
 from eda.explanation.parts import Parts
@@ -26,7 +26,6 @@ LEAST_POINTS = 5
 _SMALL_SHARE, _SMALL_SUM, _LITTLE_UNEXPLAINED = 0.06, 0.1, 0.3
 _TESTED = 40  # the likeliest links, for which direct evidence is sought
 _NEXT_TO_NOTHING = 0.005
-_EXACT = 1e-9  # the variance that a known sum may leave unexplained
 
 
 class View(NamedTuple):
@@ -51,7 +50,7 @@ class Findings:
             return
         with one_blas_thread():
             if known is not None and (model := expanded(known, space, self.seen, sign)):
-                self.is_exact = model.residual < _EXACT
+                self.is_exact = model.residual < ROUNDING
                 self.model = model if self.is_exact else None
             if not self.model and len(self.seen) >= LEAST_POINTS and self.seen.values.any():
                 self.seen, self.model = fit(space, rows, values)
@@ -84,7 +83,7 @@ class Findings:
         if self.model and len(rows):
             with one_blas_thread():
                 mean, variance = self.model.predict(rows)
-            reach = Z90 * self.model.widening * np.sqrt(variance + self.model.residual) + _EXACT
+            reach = Z90 * self.model.widening * np.sqrt(variance + self.model.residual) + ROUNDING
         else:
             mean, reach = np.zeros(len(rows)), np.array(0 if self.is_flat else np.inf)
         return self.seen.in_units(np.array([mean, mean - reach, mean + reach]))

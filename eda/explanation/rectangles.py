@@ -13,13 +13,13 @@ import numpy as np
 from scipy.special import chdtrc
 
 from eda.explanation.models.evaluations import Evaluations
+from eda.surrogate.anova.basis import MOST_CELLS
 from problems.spaces.types import Rows
 
 #: Degrees of freedom among repeats, without which noise could pass for an interaction.
 LEAST_REPEATS = 2
 CORNER_SIGNS = np.array([1, -1, -1, 1])
 _LARGEST_GROUP = 150  # points that agree in all the rest, among which rectangles are sought
-_CELLS = 1_000_000
 
 
 class Rectangles:
@@ -30,7 +30,7 @@ class Rectangles:
         self._noise = max(seen.noise, residual)
         self._seen, width = seen, seen.rows.shape[1]
         self._salts = np.random.default_rng(0).integers(2**63, size=(width,)) | 1
-        chunks = np.array_split(seen.rows, 1 + seen.rows.size // _CELLS)
+        chunks = np.array_split(seen.rows, 1 + seen.rows.size // MOST_CELLS)
         self._whole = np.concatenate([self._hashes(rows, slice(None)) for rows in chunks])
 
     def _hashes(self, rows: Rows, columns: slice) -> np.ndarray:

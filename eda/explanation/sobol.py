@@ -8,7 +8,7 @@ import numpy as np
 
 from eda.explanation.models.decomposition import Components, Decomposition
 from eda.explanation.parts import Parts
-from eda.surrogate.anova.basis import OrthonormalBasis
+from eda.surrogate.anova.basis import MOST_CELLS, OrthonormalBasis
 
 #: Below this much of the average importance, an interaction or an effect counts as none.
 NEGLIGIBLE, _NO_EFFECT = 0.02, 0.002
@@ -16,7 +16,7 @@ NEGLIGIBLE, _NO_EFFECT = 0.02, 0.002
 SURE = 0.9
 _ERROR_RATE = 0.05  # the expected share of false ones among the effects that are called clear
 _SLACK = 0.8  # with it, about 90% of the intervals hold on measured landscapes
-_DRAWS, _MOST_CELLS = 480, 2_000_000
+_DRAWS = 480
 
 
 class Effects(NamedTuple):
@@ -126,6 +126,6 @@ def _discoveries(p_values: np.ndarray) -> np.ndarray:
 
 
 def _drawn_indices(parts: Components, total: np.ndarray) -> np.ndarray:
-    count = max(2, min(_DRAWS // len(total), _MOST_CELLS // parts.estimate.size))
+    count = max(2, min(_DRAWS // len(total), MOST_CELLS // parts.estimate.size))
     drawn = parts.draws(count if parts.uncertain.any() else 1, np.random.default_rng(0))
     return drawn / (drawn + np.maximum(total - parts.expected, 1e-300))

@@ -12,6 +12,8 @@ from eda.surrogate.transforms import Scale
 from problems.spaces.base import SearchSpace
 from problems.spaces.types import Rows
 
+#: A standardised value or variance that is this small is only an error of rounding.
+ROUNDING = 1e-9
 #: Reals that agree to this share of their range are one place, at the scale of an explanation.
 _GRAIN = 1 / 200
 #: A stray is among this share of the points, and this many deviations of the rest from them.

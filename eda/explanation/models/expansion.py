@@ -8,17 +8,15 @@ from itertools import combinations
 import numpy as np
 
 from eda.explanation.models.decomposition import Components, Decomposition
-from eda.explanation.models.evaluations import Evaluations
-from eda.surrogate.anova.basis import OrthonormalBasis
+from eda.explanation.models.evaluations import ROUNDING, Evaluations
+from eda.surrogate.anova.basis import MOST_CELLS, OrthonormalBasis
 from problems.spaces.base import SearchSpace
 from problems.spaces.types import Rows
 from problems.terms import Terms
 
 #: In a table of terms, each row lists features in rising order, after as many of these as it needs.
 NOTHING = -1
-_CELLS = 4_000_000  # of a design matrix at a time
 _MOST_PRODUCTS, _MOST_COLUMNS = 500_000, 20_000  # of a known sum that is still expanded
-_ROUNDING = 1e-9
 
 
 def design(features: np.ndarray, terms: np.ndarray) -> np.ndarray:
@@ -52,7 +50,7 @@ class Expansion:
     skill: float = np.nan
 
     def predict(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-        step, means, variances = max(1, _CELLS // len(self.terms)), [], []
+        step, means, variances = max(1, MOST_CELLS // len(self.terms)), [], []
         for at in range(0, len(rows), step):
             values = design(self.basis.features(rows[at : at + step]), self.terms)
             means.append(values @ self.coefficients)
@@ -125,7 +123,7 @@ def expanded(known: Terms, space: SearchSpace, seen: Evaluations, sign: float) -
         )
     terms, places = np.unique(np.vstack(tables), axis=0, return_inverse=True)
     coefficients = np.bincount(places.ravel(), np.concatenate(weights)) * sign / seen.unit
-    kept = np.abs(coefficients) > _ROUNDING * np.abs(coefficients[1:]).max(initial=0)
+    kept = np.abs(coefficients) > ROUNDING * np.abs(coefficients[1:]).max(initial=0)
     kept[0] = True
     model = Expansion(basis, terms[kept], coefficients[kept], None, np.ones(kept.sum()), skill=1.0)
     latest = seen[np.arange(len(seen))[-200:]]

@@ -11,7 +11,7 @@ from eda.explanation.models.evaluations import Evaluations, spread_order
 from eda.explanation.models.expansion import Expansion
 from eda.explanation.models.process import AveragedProcess, observations
 from eda.explanation.models.regression import MOST_FEATURES, TermSelection
-from eda.explanation.models.validation import Validation, validated
+from eda.explanation.models.validation import validated
 from eda.surrogate.anova import sampling
 from eda.surrogate.anova.basis import BAND_ENDS, OrthonormalBasis
 from eda.surrogate.anova.kernel import Anova
@@ -27,7 +27,7 @@ _MOST_PROCESS_COLUMNS = 128
 _CHAIN_WORK, _STEPS = 1.6e7, (24, 72)
 _DRAWS, _DRAWS_WORK = 24, 1.2e7  # the most that are kept; as many as this much work allows
 #: For a regression: the most points, and the most points times features.
-_MOST_POINTS, _MOST_CELLS = 10_000, 12_000_000
+_MOST_POINTS, _MOST_TRAINING = 10_000, 12_000_000
 _LEFT_OUT, _MOST_LEFT_OUT = 5, 1000  # one point in this many, up to this many
 _GOOD, _NEARLY_EXACT, _EXACT = 0.8, 0.999, 0.999999  # skills
 _ODDS_ON_LINEAR = 20.0
@@ -72,7 +72,7 @@ def _fit(space: SearchSpace, seen: Evaluations) -> Model:
     """A process for few points, a regression for many columns, and otherwise the better of both."""
     rng = np.random.default_rng(0)
     basis = _basis(space, seen)
-    seen = seen.thinned(space, min(_MOST_POINTS, _MOST_CELLS // len(basis.owner)))
+    seen = seen.thinned(space, min(_MOST_POINTS, _MOST_TRAINING // len(basis.owner)))
     if _suits_a_process(basis, seen):
         return _process(basis, seen, rng)
     left_out = min(max(len(seen) // _LEFT_OUT, 2), _MOST_LEFT_OUT)
@@ -81,7 +81,7 @@ def _fit(space: SearchSpace, seen: Evaluations) -> Model:
     if len(basis) > _MOST_PROCESS_COLUMNS or regression.skill > _NEARLY_EXACT:
         return regression
     process = _process(basis, train, rng)
-    process.skill = _validated(process, test).skill
+    process.skill, _ = _validated(process, test)
     return process if process.skill > regression.skill else regression
 
 
@@ -89,7 +89,7 @@ def _basis(space: SearchSpace, seen: Evaluations) -> OrthonormalBasis:
     """With very many columns, only those that go with the values, and only smooth curves."""
     columns = space.free
     if len(columns) > MOST_FEATURES:
-        first = seen[np.arange(min(len(seen), _MOST_CELLS // space.n + 2))]
+        first = seen[np.arange(min(len(seen), _MOST_TRAINING // space.n + 2))]
         places = space.to_unit(first.rows)[:, columns]
         places -= places.mean(axis=0)
         hints = np.abs(first.values @ places) / (np.linalg.norm(places, axis=0) + 1e-9)
@@ -134,6 +134,6 @@ def _regression(basis: OrthonormalBasis, train: Evaluations, test: Evaluations) 
     return model
 
 
-def _validated(model: Model, test: Evaluations) -> Validation:
+def _validated(model: Model, test: Evaluations) -> tuple[float, float]:
     mean, variance = model.predict(test.rows)
     return validated(model.basis, test, test.values - mean, variance + model.residual)

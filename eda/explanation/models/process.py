@@ -9,7 +9,7 @@ import numpy as np
 from eda.explanation.models.decomposition import Components, Decomposition
 from eda.explanation.models.evaluations import Evaluations
 from eda.explanation.models.validation import validated
-from eda.surrogate.anova.basis import OrthonormalBasis
+from eda.surrogate.anova.basis import MOST_CELLS, OrthonormalBasis
 from eda.surrogate.anova.kernel import CONSTANT, Anova, Variances
 from eda.surrogate.anova.sampling import Draw, process_of
 from eda.surrogate.features import Features
@@ -17,7 +17,6 @@ from eda.surrogate.process import Observations, Posterior
 from problems.spaces.types import Rows
 
 _LEAST_MISFIT = 1e-6
-_CELLS = 4_000_000  # of the columns' kernels of new points with observed ones, at a time
 _NOTICED = 8.0  # the chi-square, beyond its degrees of freedom, at which a pair stands out
 _MOST_HIDDEN = 2.0
 
@@ -58,7 +57,7 @@ class AveragedProcess:
         return error, np.average(variances + (errors - error) ** 2, axis=0, weights=weights)
 
     def predict(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-        step, found = max(1, _CELLS // len(self._inputs) // len(self.basis)), []
+        step, found = max(1, MOST_CELLS // len(self._inputs) // len(self.basis)), []
         for at in range(0, len(rows), step):
             inputs = self.basis(rows[at : at + step])
             means, variances = np.swapaxes([draw.at(inputs)[1:3] for draw in self._draws], 0, 1)

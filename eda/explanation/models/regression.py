@@ -14,7 +14,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve, lapack
 from scipy.special import expit, gammaln
 
-from eda.explanation.models.evaluations import Evaluations
+from eda.explanation.models.evaluations import ROUNDING, Evaluations
 from eda.explanation.models.expansion import NOTHING, Expansion, design
 from eda.surrogate.anova.basis import OrthonormalBasis
 
@@ -24,7 +24,6 @@ _SHORTLIST = 400  # products that are weighed exactly in a round
 _MOST_ROUNDS, _LEAST_ROUNDS = 16, 3
 _WORK = 3e10  # multiplications in all the rounds: a few seconds
 _SCORING_WORK = 4e9  # in one round's search for products
-_LEAST_RESIDUAL = 1e-9
 _LOOSE = 100.0  # the prior variance of the constant and of a product
 
 
@@ -47,7 +46,7 @@ class TermSelection:
         self._factors = np.intersect1d(ranking[:MOST_FEATURES], basis.joint)
         self._design = design(features, self._terms)
         self._gram = self._design.T @ self._design
-        self._residual = 0.5 * float(np.var(seen.values)) + _LEAST_RESIDUAL
+        self._residual = 0.5 * float(np.var(seen.values)) + ROUNDING
         #: The squared t statistic that the best of that many useless products would reach.
         self._bar = 2 * log(len(self._factors) ** 2 + 20)
 
@@ -91,7 +90,7 @@ class TermSelection:
         robust = left_out**2 @ influence[:, products] ** 2
         doubt = np.maximum(covariance.diagonal()[products], robust)
         if fresh_errors is not None:  # terms that were chosen to fit make errors look smaller
-            doubt *= max(1, np.mean(fresh_errors**2) / (np.mean(left_out**2) + _LEAST_RESIDUAL))
+            doubt *= max(1, np.mean(fresh_errors**2) / (np.mean(left_out**2) + ROUNDING))
         # A longer product is the best of more rivals.
         orders, count = np.sum(self._terms[products] != NOTHING, axis=1), len(self._factors)
         bars = np.maximum(self._bar, 2 * (orders * log(count + 1) - gammaln(orders + 1)))
@@ -110,7 +109,7 @@ class TermSelection:
 
     @property
     def _is_exact(self) -> bool:
-        return self._residual < 10 * _LEAST_RESIDUAL
+        return self._residual < 10 * ROUNDING
 
     def _solve(self) -> None:
         ridge = np.full(len(self._terms), self._residual / _LOOSE)
@@ -123,7 +122,7 @@ class TermSelection:
         self._errors = self._values - self._design @ self._coefficients
         self._determined = (1 - ridge * self._inverse.diagonal()).clip(0)
         self._freedom = max(len(self._values) - self._determined.sum(), 1)
-        self._residual = float(self._errors @ self._errors / self._freedom) + _LEAST_RESIDUAL
+        self._residual = float(self._errors @ self._errors / self._freedom) + ROUNDING
 
     def _adapt_priors(self) -> None:
         """Each band of each column counts its band's mean as half a coefficient of its own."""
@@ -209,7 +208,7 @@ class TermSelection:
         while len(chosen) < min(room, len(correlations)):
             gains = np.where(lengths > least, correlations**2 / np.maximum(lengths, least), 0)
             best, taken = int(gains.argmax()), len(chosen)
-            left = max(left - gains[best], _LEAST_RESIDUAL * self._freedom)
+            left = max(left - gains[best], ROUNDING * self._freedom)
             if gains[best] <= self._bar * left / (self._freedom - taken):
                 break
             steps[taken] = (beyond[best] - steps[:taken, best] @ steps[:taken]) / lengths[

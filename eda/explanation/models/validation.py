@@ -6,34 +6,25 @@ share of the space that it stands for.
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 
 from eda.explanation.models.evaluations import Evaluations
-from eda.surrogate.anova.basis import OrthonormalBasis
+from eda.surrogate.anova.basis import MOST_CELLS, OrthonormalBasis
 
-_PROBES, _MOST_CELLS = 500, 2_000_000  # random points that stand for the space, and their size
-
-
-class Validation(NamedTuple):
-    """skill: the share of the variance that is predicted, as tried or as weighted: the lesser.
-
-    widening: how many times as large the errors are as the intervals expect; at least 1.
-    """
-
-    skill: float
-    widening: float
+_PROBES = 500  # random points that stand for the space
 
 
 def validated(
     basis: OrthonormalBasis, seen: Evaluations, errors: np.ndarray, variances: np.ndarray
-) -> Validation:
-    """From the `errors` at points left out, and the `variances` that were expected of them."""
+) -> tuple[float, float]:
+    """A `Model`'s skill and widening, from the `errors` and expected `variances` at those points.
+
+    The skill is the lesser of that on the points as they were tried, and as weighted.
+    """
     even, (territories, remoteness) = np.full(len(seen), 1 / len(seen)), _weights(basis, seen)
     skills = [_skill(seen.values, errors, each) for each in (even, (even + 3 * territories) / 4)]
     excess = np.sqrt((territories + remoteness) / 2 @ (errors**2 / variances))
-    return Validation(min(skills), max(1.0, float(excess)))
+    return min(skills), max(1.0, float(excess))
 
 
 def _skill(values: np.ndarray, errors: np.ndarray, weights: np.ndarray) -> float:
@@ -43,7 +34,7 @@ def _skill(values: np.ndarray, errors: np.ndarray, weights: np.ndarray) -> float
 def _weights(basis: OrthonormalBasis, seen: Evaluations) -> list[np.ndarray]:
     """Each point's share of random points: those nearest it, and those as far from the crowd."""
     rng, space = np.random.default_rng(0), basis.space
-    count = max(50, min(_PROBES, _MOST_CELLS // space.n))
+    count = max(50, min(_PROBES, MOST_CELLS // space.n))
     rows = space.sample(count, rng) if space.is_plain else basis.reference[:count]
     probes, points = (basis.features(each) * basis.spectrum**0.5 for each in (rows, seen.rows))
     apart = np.sum(points**2, axis=1) - 2 * probes @ points.T

@@ -21,7 +21,8 @@ BAND_ENDS = (2, 6, 32)
 _POLYNOMIALS = 4  # and then cosines, which stay small at the ends of the range
 _GRID = 840  # places on a scale; every count of levels up to 8 divides it
 _SAMPLE = 2000  # points that stand for a space with rules
-_SAMPLE_CELLS = 4_000_000
+#: The largest working array, here and in explanations. More is done in chunks, or sampled.
+MOST_CELLS = 4_000_000
 _TIED = 0.2  # a squared correlation
 _RAREST = 0.01  # of the weight is spread evenly, since stored points may break today's rules
 
@@ -130,7 +131,7 @@ class OrthonormalBasis:
         if space.is_plain:
             grid = (np.arange(_GRID) + 0.5) / _GRID
             return space.from_unit(np.broadcast_to(grid[:, None], (_GRID, space.n)))
-        count = max(100, min(_SAMPLE, _SAMPLE_CELLS // space.n))
+        count = max(100, min(_SAMPLE, MOST_CELLS // space.n))
         listed = space.every_row(count) if np.isfinite(space.count) else None
         # A list would count a branch by its points, and a draw counts it as one choice.
         if listed is not None and space.active(listed).all():

@@ -232,6 +232,13 @@ def _sorted(labels: list) -> list:
         return sorted(labels, key=lambda label: (type(label).__name__, str(label)))
 
 
+def numbers_the_rows(name: Label, column: pd.Series) -> bool:
+    """Whether a column of numbers is one that `learn` leaves out as an identifier."""
+    codes, labels = column.factorize()
+    is_personal = column.dtype.kind in "iuf" and _hardly_repeats(labels, codes)
+    return is_personal and _is_identifier(name, labels, codes, "")
+
+
 def _hardly_repeats(labels: pd.Index, codes: np.ndarray) -> bool:
     """Two values are a pair of labels, unless they are the whole of a table."""
     is_pair = len(labels) == 2 and (len(codes) > 2 or set(labels) == {0, 1})

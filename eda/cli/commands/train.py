@@ -12,7 +12,7 @@ from __future__ import annotations
 import argparse
 import json
 import sys
-from collections.abc import Collection, Hashable
+from collections.abc import Hashable
 from pathlib import Path
 from typing import TYPE_CHECKING
 from warnings import warn
@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("table", help="a file, or one of the shipped tables bc and ecoli")
     add("--target", required=True, metavar="COLUMN", help="the column that holds the class")
     add("--ignore", action="append", default=[], metavar="COLUMN", help="a column to leave out")
+    add("--keep", action="append", default=[], metavar="COLUMN", help="use one that is like an id")
     add("--cv", type=int, metavar="FOLDS", help="also cross-validate")
     add_output(parser, "--out", "model", help="save the model as JSON, for `depnet predict`")
     add("--json", action="store_true", help="print one JSON object")
@@ -54,11 +55,10 @@ def run(args: argparse.Namespace) -> None:
     from eda.neural.classifier import NeuralClassifier
     from eda.neural.validation import fold_scores, mean_scores, scores, stratified_folds
 
-    X, y = _examples(args)
+    X, y, ignored = _examples(args)
     settings = {name: vars(args)[name] for name in _SETTINGS if vars(args)[name] is not None}
-    model = NeuralClassifier(ignore=[_column(X, name) for name in args.ignore], **settings)
+    model = NeuralClassifier(ignore=ignored, **settings)
     folds = None if args.cv is None or y.nunique() < 2 else stratified_folds(y, args.cv, model.seed)
-    _warn_of_identifier(X, model.ignore)
     console = Console(stderr=True, quiet=not sys.stderr.isatty())
     with console.status("training"):
         model.fit(X, y)
@@ -96,7 +96,7 @@ def _sizes(text: str) -> tuple[int, ...]:
         raise argparse.ArgumentTypeError(f"write the sizes as in 4,3, not {text!r}") from None
 
 
-def _examples(args: argparse.Namespace) -> tuple[pd.DataFrame, pd.Series]:
+def _examples(args: argparse.Namespace) -> tuple[pd.DataFrame, pd.Series, list[Hashable]]:
     from problems import data
 
     is_shipped = args.table in data.TABLES and not Path(args.table).is_file()
@@ -110,7 +110,7 @@ def _examples(args: argparse.Namespace) -> tuple[pd.DataFrame, pd.Series]:
     X = frame[has_target].drop(columns=target)
     if missing := X.isna().to_numpy().sum():
         warn(f"{missing:,} missing cells count as the column's mean, or no category.", stacklevel=1)
-    return X, frame.loc[has_target, target]
+    return X, frame.loc[has_target, target], _ignored(frame.drop(columns=target), args)
 
 
 def _column(frame: pd.DataFrame, typed: str) -> Hashable:
@@ -123,11 +123,21 @@ def _column(frame: pd.DataFrame, typed: str) -> Hashable:
     return names[typed if typed in names else alike[0]]
 
 
-def _warn_of_identifier(X: pd.DataFrame, ignored: Collection[Hashable]) -> None:
-    for name, column in X.iloc[:, :1].items():
-        is_varied = len(X) >= 20 and column.nunique() > 0.9 * len(X)
-        if is_varied and column.dtype.kind in "iu" and name not in ignored:
+def _ignored(columns: pd.DataFrame, args: argparse.Namespace) -> list[Hashable]:
+    """In a table sorted by class, row numbers would give the class away, even in the folds."""
+    from depnet.data.tables import numbers_the_rows
+
+    ignored, kept = ([_column(columns, name) for name in each] for each in (args.ignore, args.keep))
+    for place, (name, column) in enumerate(columns.items()):
+        if name in ignored or name in kept:
+            continue
+        is_varied = len(column) >= 20 and column.nunique() > 0.9 * len(column)
+        if numbers_the_rows(name, column):
+            warn(f"column {name!r} is left out as an id; to use it, --keep it.", stacklevel=1)
+            ignored.append(name)
+        elif place == 0 and is_varied and column.dtype.kind in "iu":
             warn(f"column {name!r} may only number the rows; if so, --ignore it.", stacklevel=1)
+    return ignored
 
 
 def _print(

@@ -119,7 +119,9 @@ def test_a_variable_that_causes_failures_is_named_and_chance_is_not():
         np.random.default_rng(0),
     )
     runs = space.frame(space.design(48, rng))
-    caused = eda.explain(space, runs.assign(y=runs.x.where(runs.threads < 9)), "y")
+    caused = eda.explain(
+        space, runs.assign(y=runs.x.astype(object).where(runs.threads < 9, "failed")), "y"
+    )
     assert "threads: 16 of 16 evaluations failed where it is at least 9," in str(caused)
     values = np.where(rng.random(48) < 0.3, np.nan, runs.x)
     assert eda.Explanation(space, space.encode(runs), values).notes == []

@@ -134,6 +134,14 @@ def test_train_then_predict(tmp_path, capsys, header):
     assert json.loads(command(capsys, "predict", model, old, "--json")[1])["accuracy_pct"] == 100
 
 
+@pytest.mark.parametrize(("options", "ignored"), [([], '["row"]'), (["--keep", "row"], "[]")])
+def test_row_numbers_do_not_give_the_class_away(tmp_path, capsys, options, ignored):
+    frame = plants().sort_values("thrives").assign(row=range(1, 61))
+    frame.to_csv(path := tmp_path / "plants.csv", index=False)
+    arguments = "--target", "thrives", "--budget", 50, "--json", *options
+    assert f'"ignored": {ignored}' in command(capsys, "train", path, *arguments)[1]
+
+
 def test_rows_with_no_target_are_left_out(tmp_path, capsys):
     frame = plants().assign(thrives=["", *np.arange(59) % 2])
     frame.to_csv(path := tmp_path / "plants.csv", index=False)

@@ -160,7 +160,7 @@ def test_rows_with_no_target_are_left_out(tmp_path, capsys):
         ({}, ["--cv", 1], "at least 2"),
         ({}, ["--ignore", "height", "--ignore", "light"], "no column is left"),
         ({}, ["--algorithm", "umda"], "These do"),
-        ({}, ["--out", "no/such/folder.json"], "folder that exists"),
+        ({}, ["--out", "no/such/folder.json"], "there is no folder"),
     ],
 )
 def test_a_mistake_gets_one_message(tmp_path, capsys, change, options, message):

@@ -12,6 +12,7 @@ import numpy as np
 
 from eda.checkpoint.identity import fingerprint, in_both_states, matches, users_code
 from eda.core.algorithm import Algorithm
+from eda.evaluation.named_files import named_files
 from eda.evaluation.objective import Objective, Rules
 from eda.evaluation.outcomes import Outcomes
 from eda.runtime.rechecking import Comparison
@@ -50,11 +51,13 @@ class Origin:
     def outdated(self, runs: Sequence[tuple[Trial, Record]]) -> list[Trial]:
         """The trials among these whose stored record today's code would not give."""
         groups, stale = defaultdict[tuple, list](list), []
+        file = self._entry.function_file
+        is_self_contained = file and len(named_files([str(file)])) == 1
         for trial, record in runs:
             was, now = record.get("origin"), self.stamp(trial.labels)
             if was is None:
-                # Stored before fingerprints were kept, when a key held a file's digest.
-                if now["algorithm"] or (self._objective and not self._entry.function_digest):
+                # Stored before fingerprints were kept, when a key held the digest of that one file.
+                if now["algorithm"] or (self._objective and not is_self_contained):
                     groups[None, now["algorithm"]].append((trial, record))
             elif was["algorithm"] != now["algorithm"]:
                 stale.append(trial)

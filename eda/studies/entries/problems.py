@@ -34,9 +34,9 @@ class ProblemEntry:
     target: float | None = None
     scramblable: bool = False
     source: str | None = None  # a digest of the file that it comes from, and how it was read
-    #: Whether the user's code gives its values, and the digest of its file if it has one.
+    #: Whether the user's code gives its values, and the function's file if it was named by one.
     is_users: bool = False
-    function_digest: str | None = None
+    function_file: Path | None = None
 
     @property
     def settings(self) -> Record:
@@ -54,7 +54,7 @@ class ProblemEntry:
     def former_settings(self) -> Record | None:
         """Version 0.1 also knew a function by its file, so that any edit repeated every run."""
         name, space, sense, _, offers = self.settings["source"]
-        digest = self.function_digest
+        digest = self.function_file and _digest(self.function_file)
         return {"source": [name, space, sense, digest, offers]} if digest else None
 
 
@@ -72,7 +72,7 @@ def problem_entry(entry: ListedProblem, folder: Path) -> ProblemEntry:
     require_known(entry, dict.fromkeys([*allowed, "target", "black_box"]))
     if len(kinds) != 1:
         raise ValueError("give one of the keys 'name', 'file' and 'function'.")
-    source = function_digest = None
+    source = function_file = None
     if "name" in entry:
         problem = problems.get(entry["name"])
     elif "file" in entry:
@@ -81,30 +81,30 @@ def problem_entry(entry: ListedProblem, folder: Path) -> ProblemEntry:
             problem = problems.read(folder / entry["file"], **reading)
         source = f"{_digest(folder / entry['file'])} {reading}"
     else:
-        problem, function_digest = _own(entry, folder)
+        problem, function_file = _own(entry, folder)
     if flag("black_box", entry.get("black_box", False)):
         problem = replace(problem, terms=None, factors=None, gradient=None)
     target = real_number("target", entry["target"]) if "target" in entry else None
     scramblable = "name" in entry and isinstance(problem.space, Categories)
-    return ProblemEntry(problem, target, scramblable, source, "function" in entry, function_digest)
+    return ProblemEntry(problem, target, scramblable, source, "function" in entry, function_file)
 
 
-def _own(entry: Record, folder: Path) -> tuple[Problem, str | None]:
-    """The user's function, given itself or as FILE.py:FUNCTION, and the digest of that file."""
+def _own(entry: Record, folder: Path) -> tuple[Problem, Path | None]:
+    """The user's function, given itself or as FILE.py:FUNCTION, and that file."""
     keys = [key for key in _SPACES if key in entry]
     if "sense" not in entry or len(keys) != 1:
         raise ValueError(f"a function needs the key 'sense', and one of {_SPACES}.")
     with blaming(keys[0]):
         space = _space(keys[0], entry, folder)
-    function, source = entry["function"], None
+    function, file = entry["function"], None
     name = getattr(function, "__name__", "function")
     if not callable(function):
         with blaming("function"):
             name, function = function, FileFunction(str(folder / function))
-            source = _digest(folder / name.rpartition(":")[0])
+            file = folder / name.rpartition(":")[0]
     if not flag("vectorized", entry.get("vectorized", False)):
         function = partial(_each, function)
-    return Problem(name, space, entry["sense"], function), source
+    return Problem(name, space, entry["sense"], function), file
 
 
 def _space(key: str, entry: Record, folder: Path) -> SearchSpace:

@@ -226,3 +226,18 @@ def test_a_folder_that_goes_during_the_study_is_written_again(mishap, tmp_path):
     results = Study(problems=[own(function)], algorithms=["umda"], budget=50, seeds=4).run(out=out)
     assert results.runs["status"].tolist() == ["done"] * 4
     pd.testing.assert_frame_equal(results.runs, StudyResults.load(out).runs)
+
+
+def test_a_run_with_no_fingerprint_is_checked_if_its_file_reads_another(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "f.py").write_text("import numpy\ndef f(x): return float(numpy.loadtxt('k.txt'))")
+    (tmp_path / "k.txt").write_text("1")
+    problem = {"function": "f.py:f", "bits": 3, "sense": "min"}
+    study = Study(problems=[problem], algorithms=["cga"], seeds=1, budget=2)
+    study.run(out="out")
+    with open_store("out") as store:
+        for key, record in store.records().items():
+            store.add(key, {k: record[k] for k in record.keys() - {"origin", "points"}})
+    (tmp_path / "k.txt").write_text("2")
+    with pytest.warns(UserWarning, match="has changed"):
+        assert study.run(out="out").runs["value"].tolist() == [2]

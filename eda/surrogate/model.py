@@ -25,9 +25,8 @@ class SurrogateModel:
 
     def __init__(self, space: SearchSpace, objectives: int = 1) -> None:
         self.space, self.encoder = space, Encoder(space)
-        prior = SMOOTH if len(self.encoder.fine) else RUGGED
-        if objectives > 1:  # a point that is poor in one objective may be on the front
-            prior = prior._replace(tail_noise=0.0)
+        # RUGGED spares itself the poor values, and a point poor in one objective may be on a front.
+        prior = SMOOTH if len(self.encoder.fine) or objectives > 1 else RUGGED
         self.objectives = [OutcomeModel(self.encoder, prior) for _ in range(objectives)]
         self.feasibility = Regression(self.encoder)
 

@@ -108,7 +108,7 @@ class OutcomeModel(Regression):
         )
 
     def simplified(self) -> OutcomeModel:
-        """Itself, or a model on a plain linear or log scale if that ranks points left out better.
+        """Itself, or a model on a plain linear or log scale that clearly predicts better.
 
         The robust warp is safe, but bends sums and products that a plain scale gives exactly.
         """
@@ -125,7 +125,8 @@ class OutcomeModel(Regression):
             heights, values = self.warp.knots
             return float(np.sum((np.interp(predicted, values, heights) - self.warp.targets) ** 2))
 
-        return min(self, plain, key=error)
+        # Among few points luck would decide, so the errors must be e³ times as likely.
+        return plain if error(plain) < error(self) * np.exp(-6 / len(self._values)) else self
 
     def _take(self, warp: Warp, data: Observations, refit: bool) -> None:
         self.warp = warp

@@ -25,7 +25,6 @@ class GlobalView:
         self.model = SurrogateModel(task.space, task.objectives)
         self._proposer = Proposer(self.model, task.rng, is_local=self._is_local)
         self._updated_at, self._refit_at = (-1, False), 0.0
-        self._most = min(MOST_POINTS, len(task.initial) + 300)
 
     def is_ready(self) -> bool:
         return True
@@ -42,10 +41,10 @@ class GlobalView:
 
     def _ids(self) -> np.ndarray:
         ids = self._archive.kept
-        if len(ids) <= self._most:
+        if len(ids) <= MOST_POINTS:
             return ids
         outcomes = self._archive.outcomes(ids, ids)  # with no rows unpacked
-        return ids[best_and_spread(outcomes, self._most)]
+        return ids[best_and_spread(outcomes, MOST_POINTS)]
 
 
 class LocalView(GlobalView):

@@ -18,6 +18,8 @@ from eda.core.registry import register
 from eda.core.task import Task
 from problems.checks import whole_number
 
+_MOST_STATES_AS_BITS = 16
+
 
 @register("replacement", "truncation")
 @dataclass(frozen=True)
@@ -86,6 +88,11 @@ class RestrictedTournament:
         if space.kind == "bits":
             return both[_compete_bits(pack(both.rows != 0), *contest)]
         is_real = space.kind == "reals"
+        if not is_real and space.sizes.mean() <= _MOST_STATES_AS_BITS:
+            # With a bit for each state, every distance is doubled.
+            flags = np.zeros((len(both), space.sizes.sum()), dtype=bool)
+            np.put_along_axis(flags, both.rows + space.sizes.cumsum() - space.sizes, True, axis=1)
+            return both[_compete_bits(pack(flags), *contest)]
         rows = both.rows / (space.high - space.low) if is_real else both.rows.astype(float)
         return both[_compete(rows, is_real, *contest)]
 

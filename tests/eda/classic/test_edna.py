@@ -65,7 +65,10 @@ def test_selection_puts_feasible_before_infeasible_before_failed():
     assert set(eda.Tournament(size=60).select(points, rng).rows.ravel()) == {2}
 
 
-@pytest.mark.parametrize("space", [eda.Bits(4), eda.Categories([3] * 4), eda.Reals(4, 0, 1)])
+@pytest.mark.parametrize(
+    "space",
+    [eda.Bits(4), eda.Categories([3, 2, 5, 3]), eda.Categories([40] * 4), eda.Reals(4, 0, 1)],
+)
 def test_a_restricted_tournament_only_ousts_the_nearest(space):
     old = population([[0, 0, 0, 0]] * 20 + [[1, 1, 1, 1]] * 20, [5] * 20 + [1] * 20)
     new = population([[0, 0, 0, 1], [0, 1, 1, 1]], [4, 2])

@@ -19,6 +19,8 @@ from depnet.gates import GATES
 from eda.classic.algorithm import EDA
 from eda.core import registry
 from eda.explorer.fields import optional_box, whole_box
+from eda.presets.bayesian import hboa
+from eda.presets.edna import edna_blocks
 from eda.runtime.run import Run
 from problems.catalog import names as problem_forms
 
@@ -31,6 +33,7 @@ def choices() -> dict[str, Any]:
     models = registry.makers("model")
     samplers = {maker: name for name, maker in registry.makers("sampler").items()}
     presets = [p for p in map(registry.algorithm, registry.algorithms()) if isinstance(p, EDA)]
+    presets.append(hboa(local_structure="graph"))
     return {
         "problems": problem_forms(),
         "gates": list(GATES),
@@ -78,8 +81,11 @@ class Configuration:
         population = whole_box("Population", self.population, 2, MAX_POPULATION)
         generations = whole_box("Generations", self.generations, 1, MAX_GENERATIONS)
         seed = whole_box("Seed", self.seed, 0)
-        model = registry.make("model", self.model, **self._model_options)
-        algorithm = EDA(model, self.sampler, replacement=self.replacement, population=population)
+        model, replacement = (
+            registry.make(role, getattr(self, role), **self._options(role))
+            for role in ("model", "replacement")
+        )
+        algorithm = EDA(model, self.sampler, replacement=replacement, population=population)
         run = Run(problem, algorithm=algorithm, budget=population * (generations + 1), seed=seed)
         yield {"names": list(map(str, problem.space.names)), "optimum": problem.optimum}
         generation, totals = 0, Counter[tuple[int, int]]()
@@ -106,25 +112,32 @@ class Configuration:
             yield frame
             generation += 1
 
-    @property
-    def _model_options(self) -> dict[str, Any]:
-        if self.model not in registry.makers("model") or not _options_of(self.model):
-            return {}
-        return {"gate": self.gate, "max_parents": whole_box("Most parents", self.max_parents, 0)}
+    def _options(self, role: str) -> dict[str, Any]:
+        """Beside the sampler `blocks`, those that the page does not set are its preset's."""
+        maker = registry.makers(role).get(getattr(self, role))
+        options: dict[str, Any] = {}
+        if self.sampler == "blocks" and type(part := getattr(edna_blocks(), role)) is maker:
+            options = {k: v for k, v in vars(part).items() if v != getattr(maker, k)}
+        if role == "model" and maker and _options_of(self.model):
+            most = whole_box("Most parents", self.max_parents, 0)
+            options |= {"gate": self.gate, "max_parents": most}
+        return options
+
+    def _part_code(self, role: str) -> str:
+        name = getattr(self, role)
+        arguments = ", ".join(f"{k}={json.dumps(v)}" for k, v in self._options(role).items())
+        maker = registry.makers(role)[name]
+        return f"eda.{maker.__name__}({arguments})" if arguments else json.dumps(name)
 
     def _code(self, budget: int) -> str:
-        model = json.dumps(self.model)
-        if options := self._model_options:
-            arguments = ", ".join(f"{name}={json.dumps(value)}" for name, value in options.items())
-            model = f"eda.{registry.makers('model')[self.model].__name__}({arguments})"
         scramble = "" if self.scramble is None else f", scramble={self.scramble}"
         return f"""import eda, problems
 
 problem = problems.get({json.dumps(self.problem)}{scramble})
 algorithm = eda.EDA(
-    model={model},
+    model={self._part_code("model")},
     sampler={json.dumps(self.sampler)},
-    replacement={json.dumps(self.replacement)},
+    replacement={self._part_code("replacement")},
     population={self.population},
 )
 result = eda.solve(problem, algorithm=algorithm, budget={budget}, seed={self.seed})

@@ -5,9 +5,9 @@ from typing import Any
 from eda.classic.algorithm import EDA
 from eda.classic.models.bayesian import BayesianModel, StockBayesianModel
 from eda.classic.models.decision_graphs import DecisionGraphModel
-from eda.classic.parts import Model, Sampler
+from eda.classic.parts import Sampler
 from eda.classic.replacement import KeepBest, RestrictedTournament
-from eda.classic.selection import Truncation
+from eda.classic.selection import Tournament, Truncation
 from eda.core.registry import register
 from problems.checks import unknown
 
@@ -45,17 +45,18 @@ def hboa(
     """EBNA with restricted tournaments: full tables, or Pelikan and Goldberg's decision graphs.
 
     With `local_structure="table"`, as the EDNA paper ran it, the defaults are those of `ebna`.
-    With "graph", as it was published (2001), the network is learned anew in each generation, by a
-    score of its own and with no limit on parents.
+    With "graph", as it was published, the network is learned anew in each generation from the
+    winners of binary tournaments, by a score of its own and with no limit on parents.
     """
     given = {"score": score, "max_parents": max_parents, "warm_start": warm_start}
     options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if local_structure not in LOCAL_STRUCTURES:
         raise unknown("local_structure", local_structure, LOCAL_STRUCTURES)
+    replacement = RestrictedTournament(window)
     if local_structure == "table":
-        model: Model = (StockBayesianModel if stock else BayesianModel)(**options)
-    elif score or warm_start or stock:
+        model = (StockBayesianModel if stock else BayesianModel)(**options)
+        return EDA(model, sampler, Truncation(), replacement, population)
+    if score or warm_start or stock:
         raise ValueError('score, warm_start and stock are only for local_structure="table".')
-    else:
-        model = DecisionGraphModel(max_parents=max_parents)
-    return EDA(model, sampler, Truncation(), RestrictedTournament(window), population)
+    graphs = DecisionGraphModel(max_parents=max_parents)
+    return EDA(graphs, sampler, Tournament(size=2, fraction=1), replacement, population)

@@ -1,6 +1,7 @@
 """EDNA, the estimation of dependency networks algorithm (Gámez, Mateo and Puerta 2008)."""
 
 from collections.abc import Callable
+from typing import Literal
 
 from eda.classic.algorithm import EDA
 from eda.classic.models.dependency import DependencyModel
@@ -67,15 +68,18 @@ def edna_blocks(
     *,
     population: int = 1024,
     gate: str = "log-odds",
-    max_parents: int = 4,
+    max_parents: int = 3,
     significance: float = 0.05,
-    warm_start: bool = False,
+    warm_start: bool | Literal["tree"] = "tree",
     chains: float = Blocks.chains,
     flips: float = Blocks.flips,
     sweeps: int = Blocks.sweeps,
     window: int = 256,
 ) -> EDA:
     """EDNA that moves whole neighbourhoods of its network between points.
+
+    Its network is sparse, or every block would grow into a copy of its donor, and starts from a
+    tree, so that a block can reach the next level of a hierarchy.
 
     A new point is close to the one that it came from, so the tournaments need a wide window: in a
     narrow one it ousts strangers, and a few families soon fill the population.

@@ -1,10 +1,12 @@
 """EDNA's model: a dependency network learned from pairwise statistics."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from depnet.arrays.statistics import as_data
 from depnet.arrays.structure import merit_structure
 from depnet.gates import find_gate
+from depnet.learning.trees import chow_liu
 from eda.classic.models.discrete import FittedNetwork, require_modellable
 from eda.classic.models.prior import favoured
 from eda.core.population import Population
@@ -21,7 +23,8 @@ class DependencyModel:
     gate:         the name of the rule that combines a variable's parents.
     max_parents:  the most parents that a variable may have.
     significance: the level of the G-test that a parent must pass.
-    warm_start:   whether the search begins from the last generation's graph.
+    warm_start:   True begins the search from the last generation's graph. "tree" begins it from
+                  the Chow-Liu tree, so that a clique is not cut off by choosing only its own.
 
     >>> import eda
     >>> mix = eda.EDA(DependencyModel(gate="mean"), "gibbs", population=100)
@@ -32,12 +35,14 @@ class DependencyModel:
     gate: str = "log-odds"
     max_parents: int = 8
     significance: float = 0.05
-    warm_start: bool = False
+    warm_start: bool | Literal["tree"] = False
 
     def __post_init__(self) -> None:
         find_gate(self.gate)
         whole_number("max_parents", self.max_parents, least=0)
         real_number("significance", self.significance, above=0, most=1)
+        if self.warm_start not in (False, True, "tree"):
+            raise ValueError(f'warm_start must be True, False or "tree", not {self.warm_start!r}.')
 
     @property
     def spaces(self) -> tuple[str, ...]:
@@ -51,13 +56,15 @@ class DependencyModel:
     ) -> FittedNetwork:
         with task.phase("structure"):
             data = as_data(selected.rows, task.space.sizes)
+            found, order = favoured(data, task.known_links), task.rng.permutation(task.space.n)
+            start = previous.cpds.structure if previous and self.warm_start else None
             structure = merit_structure(
-                favoured(data, task.known_links),
+                found,
                 data.sizes,
                 max_parents=int(self.max_parents),
                 significance=self.significance,
-                order=task.rng.permutation(task.space.n),
-                start=previous.cpds.structure if previous and self.warm_start else None,
+                order=order,
+                start=chow_liu(found.information, order) if self.warm_start == "tree" else start,
             )
         with task.phase("parameters"):
             cpds = find_gate(self.gate)(data, structure)

@@ -22,9 +22,14 @@ _TITLES = {
     "relative_time": "time relative to edna-mean",
     "ms_per_evaluation": "milliseconds per evaluation",
 }
+#: Presets with an option, by their labels here.
+_VARIANTS = {
+    "hboa-graph": {"name": "hboa", "local_structure": "graph"},
+    **{f"blocks-{g}": {"name": "edna-blocks", "gate": g} for g in ("table", "mean", "noisy-or")},
+}
 _WHOLE = {
     "problems": list(_PAPER["successes"]["2048"]),
-    "algorithms": [*_PAPER["algorithms"], "edna-rtr"],
+    "algorithms": [*_PAPER["algorithms"], "edna-rtr", "edna-blocks", *_VARIANTS],
     "populations": [2048, 1024, 512],
     "seeds": 30,
 }
@@ -49,6 +54,7 @@ def reproduce(
     changes = {key: value for key, value in (asked | {"seeds": seeds}).items() if value is not None}
     grid: Record = _WHOLE | (_QUICK if quick else {}) | changes
     baseline = "edna-mean" if "edna-mean" in grid["algorithms"] else None
+    grid["algorithms"] = {name: _VARIANTS.get(name, name) for name in grid["algorithms"]}
     study = Study(name="edna-2008", generations=100, baseline=baseline, **grid)
     return beside_published(study.run(**running))
 

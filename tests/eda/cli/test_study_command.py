@@ -104,4 +104,4 @@ def test_the_edna_study_prints_thirteen_tables_beside_the_published(folder, caps
     assert all(f"## Table {number}:" in text for number in range(1, 14))
     assert "/1 (29/30)" in text and "(77.1-88.5)" in text and "edna-rtr" in text
     summary = pd.read_csv(folder / "edna-2008-results/summary.csv")
-    assert len(summary) == 24 and summary["successes_published"].isna().sum() == 4
+    assert len(summary) == 44 and summary["successes_published"].notna().sum() == 20

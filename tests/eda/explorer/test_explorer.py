@@ -46,6 +46,15 @@ def test_the_code_of_a_stopped_run_repeats_it_for_every_model(model):
     assert frame["links"]["strengths"] == pytest.approx(strengths, rel=1e-4)
 
 
+def test_the_sampler_blocks_runs_as_in_its_preset():
+    shared = {"problem": "hiff:5", "scramble": 3, "seed": 5, "generations": 2, "population": 300}
+    parts = {"model": "dependency", "sampler": "blocks", "replacement": "restricted-tournament"}
+    *_, frame = run_view.Configuration(gate="mean", max_parents=2, **shared, **parts).frames()
+    exec(frame["code"], names := {})
+    preset = names["eda"].algorithm("edna-blocks", gate="mean", max_parents=2, population=300)
+    assert names["algorithm"] == preset and names["result"].value == frame["value"]
+
+
 @pytest.mark.parametrize("rule", RULES)
 def test_made_up_rows_follow_their_rule(rule):
     recipe = MadeUp(rule, 0.1, (0.9, 0.4), 0.3, 20_000)

@@ -19,6 +19,7 @@ Each module uses only those above it.
     features     points as coordinates and basis functions
     kernels      covariance functions, which compose; `orderings` has the one for permutations
     process      the marginal likelihood, fitting and the posterior
+    anova        the kernel of effects by variable and by pair, which the explanations sample
     transforms   outcomes as targets, and back
     outcome      the model of one outcome: a transform and a process, with their priors
     model        those of all the objectives, and that of being feasible

@@ -18,6 +18,8 @@ _MOST_LISTED = 1500
 _CANDIDATES = 150
 #: A climb also tries this many changes at once, and twice as many, and so on.
 _SHORTEST_LEAP = 8
+#: A gradient takes a whole row for each column that it follows, and at most this many cells.
+_MOST_NUDGED = 128**2
 #: Doubt is largest at the corners of the reals, and would draw every step for a front there. So all
 #: steps but this share start from the front, and follow the gradient for this share of a range.
 _FAR_STEPS, _REACH = 0.2, 0.1
@@ -123,9 +125,19 @@ class Proposer:
         steps = np.minimum(encoder.width, 1) / 2 * 0.02 ** rng.random((count, 1))
         return space.mutate(np.tile(row, (count, 1)), rng, steps, shares)
 
+    def _followed(self) -> np.ndarray:
+        """The fine columns or, of very many, a draw that favours the relevant ones."""
+        encoder, count = self._encoder, max(_MOST_NUDGED // self._space.n, 1)
+        if len(encoder.fine) <= count:
+            return encoder.fine
+        relevances = np.zeros(self._space.n)
+        relevances[encoder.columns] = sum(each.relevances for each in self._model.objectives)
+        chances = relevances[encoder.fine] / relevances[encoder.fine].sum()
+        return self._rng.choice(encoder.fine, count, replace=False, p=chances)
+
     def _follow_gradient(self, rows: Rows, reach: float) -> None:
         """All rows at once, in units of the encoder's window, by finite differences."""
-        space, encoder, fine, step = self._space, self._encoder, self._encoder.fine, 1e-5
+        space, encoder, fine, step = self._space, self._encoder, self._followed(), 1e-5
         places, start, width = space.to_unit(rows), encoder.low[fine], encoder.width[fine]
         nudges = np.zeros((len(fine) + 1, space.n))
         nudges[np.arange(len(fine)) + 1, fine] = step * width

@@ -61,3 +61,21 @@ def tab_to(page, control):
             return
         page.keyboard.press("Tab")
     pytest.fail(f"the Tab key does not reach {control}")
+
+
+@contextmanager
+def held(page, question):
+    """Keep the requests for a question back until the block ends."""
+    waiting, address = [], re.compile(f"/api/{question}")
+    page.route(address, lambda route: waiting.append(route))
+    yield
+    while waiting:
+        waiting.pop().continue_()
+    page.unroute(address)
+
+
+def clipped(boxes):
+    """The text of those that have to be scrolled sideways."""
+    return boxes.evaluate_all(
+        "(all) => all.filter((box) => box.scrollWidth > box.clientWidth).map((b) => b.innerText)"
+    )

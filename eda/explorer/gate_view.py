@@ -14,7 +14,8 @@ import numpy as np
 import pandas as pd
 
 from depnet.arrays.cpds import probabilities
-from depnet.arrays.statistics import MISSING, as_data, associations
+from depnet.arrays.indicators import table_associations
+from depnet.arrays.statistics import MISSING
 from depnet.data.tables import DEFAULT_BINS, Bins, EncodedTable, encode
 from depnet.data.variables import DiscreteVariable
 from depnet.gates import GATES
@@ -26,6 +27,7 @@ from eda.studies.comparisons import success_interval
 
 MAX_PARENTS = 6
 _COMMONEST = 8
+_ENOUGH_ROWS = 30  # for a case to open on
 #: Up to this size, every gate is learned in seconds, so the page does it unasked.
 _QUICK_VARIABLES, _QUICK_CELLS = 100, 1_000_000
 
@@ -62,9 +64,10 @@ class GateTable:
         return len(columns) <= _QUICK_VARIABLES and columns.size <= _QUICK_CELLS
 
     def outline(self) -> dict[str, Any]:
-        """`first` is a variable worth opening on: few states, and much to do with the others."""
-        sizes = self.encoded.sizes
-        simplest = np.flatnonzero(sizes == sizes[sizes > 1].min())
+        """`first` is worth opening on: it has few gaps, few states, and much to do with others."""
+        sizes, filled = self.encoded.sizes, (self.encoded.columns != MISSING).sum(axis=1)
+        is_fit = (sizes > 1) & (filled >= 0.8 * filled[sizes > 1].max())
+        simplest = np.flatnonzero(is_fit & (sizes == sizes[is_fit].min()))
         return {
             "variables": [
                 {"name": str(v.name), "states": list(map(str, v.states))}
@@ -86,7 +89,7 @@ class GateTable:
         """P(variable = state) for the `given` states of the parents, and for the commonest ones.
 
         By default the parents are the most informative, and their states are those among the
-        commonest that leave most doubt. A state of None is the commonest beside the others.
+        well-filled cases that leave most doubt. A state of None is the commonest beside the others.
         """
         wanted = self._likely_parents(variable) if parents is None else list(parents)
         if len(wanted) > MAX_PARENTS:
@@ -120,7 +123,8 @@ class GateTable:
 
         common = [case(key // strides % sizes) for key in commonest]
         if given is None:
-            chosen = max(common, key=_doubt)
+            enough = min(_ENOUGH_ROWS, counts.max() / 2)
+            chosen = max((one for one in common if one["rows"] >= enough), key=_doubt)
         else:
             kept = [given[wanted.index(parent)] for parent in parents]
             chosen = case(np.clip(_completed(kept, complete[1:]), 0, sizes - 1))
@@ -139,16 +143,24 @@ class GateTable:
 
     @cached_property
     def _information(self) -> np.ndarray:
-        found = associations(as_data(self.encoded.columns.T, self.encoded.sizes)).information
+        """Each pair's log-likelihood ratio less its parameters, so that neither a column of few
+        rows nor one of many labels looks telling by chance."""
+        sizes = self.encoded.sizes
+        information, rows = table_associations(self.encoded.columns, sizes)
+        found = (information * rows - np.outer(sizes - 1, sizes - 1)).clip(0)
         np.fill_diagonal(found, 0)
         return found
 
     def _likely_parents(self, variable: int) -> list[int]:
-        """Two, or three if the rows can fill their configurations."""
-        sizes, ranked = self.encoded.sizes, np.argsort(-self._information[variable], kind="stable")
+        """Two, or three if the rows can fill their configurations. Mostly empty ones come last."""
+        sizes, known = self.encoded.sizes, self.encoded.columns != MISSING
+        is_sparse = known[:, known[variable]].mean(axis=1) < 0.5
+        ranked = np.lexsort([-self._information[variable], is_sparse])
         others = (int(i) for i in ranked if i != variable and sizes[i] > 1)
         best = list(islice(self._seen_together(variable, others), 3))
-        return best if 4 * sizes[best].prod() <= len(self.frame) else best[:2]
+        best = [i for i in best if not is_sparse[i]] or best[:1]
+        rows = known[[variable, *best]].all(axis=0).sum()
+        return best if 4 * sizes[best].prod() <= rows else best[:2]
 
     def _seen_together(self, variable: int, parents: Iterable[int]) -> Iterator[int]:
         """Each parent that some row has along with the variable and the parents before it."""

@@ -35,7 +35,9 @@ LESSONS = {
         "overlap, so that each cause speaks for the others, and it catches up."
     ),
     "all causes are needed": (
-        "No gate has this rule built in. The table and the tree can learn any rule, given the rows."
+        "Any missing cause can prevent the effect. But for the base rate, that is noisy-OR with "
+        "yes and no swapped, so that gate comes close. The table and the tree can learn any rule, "
+        "given the rows."
     ),
     "causes cancel in pairs": (
         "A cause alone says little here, so the gates that take the causes one at a time miss the "

@@ -47,7 +47,12 @@ class Session:
             "network": lambda query: network_view.outline(self._network(query)),
             "cpd": lambda query: network_view.cpd(self._network(query), query["node"]),
             "marginals": lambda query: network_view.marginals(self._network(query), query["given"]),
-            "export": lambda query: network_view.exported(self._network(query), query["format"]),
+            "own-marginals": lambda query: network_view.own_marginals(
+                self._network(query), query["given"]
+            ),
+            "export": lambda query: network_view.exported(
+                self._network(query), query["format"], query["strength"], query["confidence"]
+            ),
             "roles": lambda query: self._source(query).campaign.roles(_roles(query)),
             "account": lambda query: self._source(query).campaign.account(_roles(query)),
             "suggestions": lambda query: campaign_view.suggestions(*self._round(query)),

@@ -20,7 +20,7 @@ class MatrixPicture {
   /** Where not every name has room, every few are shown, counting from the picked one. None is cut. */
   option(width, height, zoom) {
     const {network: {names, labels, order}, state: {links, picked}, at} = this;
-    const margin = 26 + Math.min(LARGEST_FONT * this.widest, Math.max(SMALLEST_FONT * this.widest, height / 4));
+    const margin = 26 + Math.min(LARGEST_FONT * this.widest, Math.max(SMALLEST_FONT * this.widest, 0.3 * height));
     const side = Math.max(Math.min(width - margin - 40, height - margin - 2), 40);
     const cell = (zoom * side) / order.length;
     const fontSize = clamp(cell, SMALLEST_FONT, (margin - 26) / this.widest);

@@ -56,6 +56,11 @@ function latest(place, work) {
   };
 }
 
+/** Fade what no longer answers the question that the controls ask. */
+function markStale(isStale, ...elements) {
+  for (const element of elements) element.setAttribute("aria-busy", isStale);
+}
+
 const failure = (error) => html("p.error", {role: "alert"}, error.message);
 const busy = (text) => html("p.busy", {role: "status"}, text);
 const field = (name, control) => {

@@ -40,8 +40,10 @@ class Explorer {
   /** Go to the place in the address. */
   async restore() {
     clearTimeout(this.pendingWrite);
+    const isLatest = this.startOpening();
     const place = placeInAddress() ?? {source: DATA.source.key, views: {}};
     if (place.source === this.source?.key) {
+      this.finishOpening();
       const tab = place.tab ?? this.source.tab;
       if (JSON.stringify(place.views[tab]) !== JSON.stringify(this.place.views[tab])) {
         this.close([tab]);
@@ -51,12 +53,27 @@ class Explorer {
     }
     try {
       const isFirst = place.source === DATA.source.key;
-      this.open(isFirst ? DATA.source : (await ask("source", {source: place.source})).answer, place);
+      const source = isFirst ? DATA.source : (await ask("source", {source: place.source})).answer;
+      if (!isLatest()) return;
+      this.open(source, place);
       if (isFirst && DATA.mistake) this.refuse(DATA.mistake);
     } catch (error) {
+      if (!isLatest()) return;
       this.open(DATA.source, {views: {}});
       this.tell("The file that this page showed could not be opened again. ", error.message);
     }
+  }
+
+  /** The file that was asked for last is the one to show, whichever is read first. Gives a test of that. */
+  startOpening() {
+    const turn = (this.turn = Symbol());
+    markStale(true, this.panel);
+    return () => turn === this.turn;
+  }
+
+  finishOpening() {
+    markStale(false, this.panel);
+    fill(this.message);
   }
 
   /** Write the place into the address: as a `step` that Back undoes, or over the last. */
@@ -75,7 +92,7 @@ class Explorer {
     Object.assign(this, {source, place: {...place, source: source.key}});
     document.title = `${source.name} · depnet`;
     fill(this.title, html("b", {title: source.name}, source.name), html("span.hint", ` ${source.description}`));
-    fill(this.message);
+    this.finishOpening();
     this.show(place.tab ?? source.tab, step);
   }
 
@@ -102,10 +119,12 @@ class Explorer {
     if (!files.length) return;
     fill(this.message, busy(`Reading ${files.map(({name}) => name).join(" and ")}…`));
     const parts = JSON.stringify(files.map(({name, size}) => [name, size]));
+    const isLatest = this.startOpening();
     try {
-      this.open((await ask(`open?files=${encodeURIComponent(parts)}`, new Blob(files))).answer, {views: {}}, true);
+      const {answer} = await ask(`open?files=${encodeURIComponent(parts)}`, new Blob(files));
+      if (isLatest()) this.open(answer, {views: {}}, true);
     } catch (error) {
-      this.refuse(error.message);
+      if (isLatest()) this.refuse(error.message);
     }
   }
 
@@ -114,6 +133,7 @@ class Explorer {
   }
 
   tell(headline, reason) {
+    this.finishOpening();
     fill(this.message, html("p.error", {role: "alert"},
       html("button.dismiss", {"aria-label": "Dismiss", onclick: () => fill(this.message)}, "×"),
       html("b", headline), reason, html("br"), `What you see is ${this.source.name}.`));

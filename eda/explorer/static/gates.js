@@ -1,45 +1,65 @@
-// The Gates view. A subject is a variable of the table, or a made-up one; either has `controls()`,
+// The Gates view. A subject is a variable of the table, or a made-up one; either has `controls`,
 // `query()`, its `variables`, and `choices`: the positions of the `variable`, its `state`, its
-// `parents` and their `given` states.
+// `parents` and their `given` states. `showParents()` brings the parents' controls up to date. No
+// control is rebuilt by its own change, since a menu would forget what has been typed in it.
 
 class TableSubject {
   constructor(source, outline, choices, view) {
     Object.assign(this, outline, {view, choices, table: {source: source.key}});
-    if (!(choices.variable in this.variables)) this.choose(outline.first);
+    this.varying = this.variables.flatMap(({name, states}, i) => (states.length > 1 ? [[i, name]] : []));
+    [this.stateControl, this.parentControls] = [html("div"), html("div.stack")];
+    if (this.isPossible(choices)) this.showState();
+    else this.choose(outline.first);
+    this.controls = [
+      field("Variable", menu(this.varying, choices.variable, (i) => { this.choose(i); view.update({parents: true, step: true}); })),
+      this.stateControl, html("h3", "Given its parents"), this.parentControls, this.remark && html("p.hint", this.remark)];
+  }
+
+  /** An address may hold anything. */
+  isPossible({variable, state, parents, given}) {
+    const has = (i, own) => this.variables[i]?.states[own] !== undefined;
+    if (!parents) return has(variable, state) && !given;
+    return has(variable, state) && given?.length === parents.length && new Set([variable, ...parents]).size > parents.length
+      && parents.every((parent, at) => has(parent, given[at] ?? 0));
   }
 
   choose(variable) {
     Object.assign(this.choices, {variable, state: this.variables[variable].states.length - 1, parents: null, given: null});
+    this.showState();
   }
 
   query() {
     return {...this.table, ...this.choices};
   }
 
-  controls() {
+  stateMenu(variable, chosen, onChoose) {
+    return menu([...this.variables[variable].states.entries()], chosen, onChoose);
+  }
+
+  showState() {
+    const {view, choices} = this;
+    fill(this.stateControl, field("Its state",
+      this.stateMenu(choices.variable, choices.state, (state) => { choices.state = state; view.update(); })));
+  }
+
+  showParents() {
     const {variables, view, choices} = this;
     const {variable, parents, given} = choices;
-    const varying = variables.flatMap(({name, states}, i) => (states.length > 1 ? [[i, name]] : []));
-    const states = (i) => [...variables[i].states.entries()];
-    const others = varying.filter(([i]) => i !== variable && !parents?.includes(i));
-    // A new parent has no state yet: the server gives it the commonest that goes with the others'.
-    const change = (edit) => {
-      Object.assign(choices, edit(choices.parents, choices.given));
-      view.update({controls: true});
+    const others = this.varying.filter(([i]) => i !== variable && !parents?.includes(i));
+    if (!others.some(([i]) => i === this.next)) this.next = others[0]?.[0];
+    const change = (changes) => {
+      Object.assign(choices, changes);
+      view.update({parents: true});
     };
-    const add = (i) => change((own, at) => (own.includes(i) ? {} : {parents: [...own, i], given: [...at, null]}));
-    const remove = (i) => change((own, at) => ({parents: own.filter((p) => p !== i), given: at.filter((_, k) => own[k] !== i)}));
-    let next = others[0]?.[0];
-    return [
-      field("Variable", menu(varying, variable, (i) => { this.choose(i); view.update({controls: true, step: true}); })),
-      field("Its state", menu(states(variable), choices.state, (state) => { choices.state = state; view.update(); })),
-      html("h3", "Given its parents"),
+    // A new parent has no state yet: the server gives it the commonest that goes with the others'.
+    const add = () => change({parents: [...parents, this.next], given: [...choices.given, null]});
+    const remove = (at) => change({parents: parents.toSpliced(at, 1), given: choices.given.toSpliced(at, 1)});
+    refill(this.parentControls,
       parents?.map((parent, at) => html("div.parent",
-        field(variables[parent].name, menu(states(parent), given[at], (state) => view.setGiven(parent, state))),
-        html("button", {"aria-label": `Remove ${variables[parent].name}`, onclick: () => remove(parent)}, "×"))),
+        field(variables[parent].name, this.stateMenu(parent, given[at], (state) => view.setGiven(at, state))),
+        html("button", {"aria-label": `Remove ${variables[parent].name}`, onclick: () => remove(at)}, "×"))),
       parents?.length < DATA.maxParents && others.length > 0 && html("div.parent",
-        field("Another parent", menu(others, next, (i) => { next = i; })), html("button", {onclick: () => add(next)}, "Add")),
-      this.remark && html("p.hint", this.remark)];
+        field("Another parent", menu(others, this.next, (i) => { this.next = i; })), html("button", {onclick: add}, "Add")));
   }
 }
 
@@ -49,6 +69,8 @@ class MadeUpSubject {
     withDefaults(choices, {recipe, state: 1});
     Object.assign(this, {view, choices, table: {recipe: choices.recipe}, gates: DATA.gates, quick: true});
     this.setCount(choices.recipe.strengths.length);
+    this.parentControls = html("div.stack");
+    this.controls = [this.recipeControls(), this.parentControls];
   }
 
   get lesson() {
@@ -66,24 +88,35 @@ class MadeUpSubject {
     return {...this.table, given: this.choices.given};
   }
 
-  controls() {
-    const {choices: {recipe, given}, view} = this;
-    const set = (target, name) => (value) => { target[name] = value; view.update({comparison: true}); };
+  setter(target, name) {
+    return (value) => {
+      target[name] = value;
+      this.view.update({comparison: true});
+    };
+  }
+
+  recipeControls() {
+    const {recipe} = this.choices;
+    const set = (name) => this.setter(recipe, name);
     const sizes = [20, 50, 100, 200, 500, 1000, 2000, 5000, 10000];
     const counts = range(DATA.maxParents).map((i) => [i + 1, String(i + 1)]);
     return [
-      field("The true rule", menu(Object.keys(DATA.rules), recipe.rule, set(recipe, "rule"))),
-      slider("Base rate", recipe.base, {min: 0.01, max: 0.5}, set(recipe, "base")),
-      slider("Overlap of the causes", recipe.overlap, {max: 0.95}, set(recipe, "overlap")),
+      field("The true rule", menu(Object.keys(DATA.rules), recipe.rule, set("rule"))),
+      slider("Base rate", recipe.base, {min: 0.01, max: 0.5}, set("base")),
+      slider("Overlap of the causes", recipe.overlap, {max: 0.95}, set("overlap")),
       slider("Rows", sizes.indexOf(recipe.rows), {max: sizes.length - 1, step: 1},
-        (at) => set(recipe, "rows")(sizes[at]), (at) => whole(sizes[at])),
-      field("Causes", menu(counts, given.length, (count) => {
+        (at) => set("rows")(sizes[at]), (at) => whole(sizes[at])),
+      field("Causes", menu(counts, recipe.strengths.length, (count) => {
         this.setCount(count);
-        view.update({controls: true, comparison: true});
-      })),
-      recipe.strengths.map((strength, at) => html("div.parent",
-        slider(`Strength of cause ${at + 1}`, strength, {}, set(recipe.strengths, at)),
-        segmented(`cause ${at + 1}`, ["no", "yes"], given[at], (state) => view.setGiven(at, state))))];
+        this.view.update({parents: true, comparison: true});
+      }))];
+  }
+
+  showParents() {
+    const {recipe: {strengths}, given} = this.choices;
+    refill(this.parentControls, strengths.map((strength, at) => html("div.parent",
+      slider(`Strength of cause ${at + 1}`, strength, {}, this.setter(strengths, at)),
+      segmented(`cause ${at + 1}`, ["no", "yes"], given[at], (state) => this.view.setGiven(at, state)))));
   }
 }
 
@@ -93,16 +126,18 @@ class GatesView {
     this.controls = html("div.stack");
     this.refusal = html("div.stack");
     this.answers = html("div", busy("Fitting the gates…"));
+    this.cases = html("section.card.case-list");
     this.scores = html("div");
     this.chart = new LineChart({xName: "rows learned from", yName: "held-out score", logX: true, marked: true});
-    this.predict = latest(this.answers, (isStale) => this.fetchPredictions(isStale));
+    this.predict = latest(this.answers, (isStale) => this.fetchPredictions(isStale).finally(() =>
+      isStale() || markStale(false, this.answers, this.cases)));
     this.subjects = [
-      ask("table", {source: source.key}).then(({answer}) => new TableSubject(source, answer, choices.table, this), (error) => error),
+      ask("table", {source: source.key}).then(({answer}) => new TableSubject(source, answer, choices.table, this)).catch((error) => error),
       new MadeUpSubject(choices.madeUp, this)];
     this.element = html("div.stack",
       html("div.gates",
         html("aside.card", segmented("Subject", ["From the table", "Made up"], choices.subject, (at) => this.open(at)), this.controls),
-        html("section.card.stack", this.refusal, this.answers)),
+        html("section.card.stack", this.refusal, this.answers), this.cases),
       html("div.columns",
         html("section.card", html("h2", "On rows that the gates never saw"), this.scores),
         html("section.card", html("h2", "Learning curve"),
@@ -117,27 +152,28 @@ class GatesView {
     this.subject = subject instanceof Error ? null : subject;
     // One for each subject, so that a quick comparison does not wait behind a slow one.
     this.compare = latest(this.scores, (isStale) => this.fetchComparison(isStale));
-    fill(this.controls, this.subject?.controls());
-    fill(this.scores);
-    fill(this.refusal);
+    fill(this.controls, this.subject?.controls);
+    for (const part of [this.scores, this.refusal, this.cases]) fill(part);
     this.chart.show([]);
     if (!this.subject) fill(this.answers, failure(subject), html("p", "You can still make a variable up."));
-    await this.update({controls: true});
+    await this.update({parents: true});
     this.compare();
   }
 
-  setGiven(parent, state) {
+  setGiven(at, state) {
     const {choices} = this.subject;
-    choices.given = choices.parents?.map((own, at) => (own === parent ? state : choices.given[at])) ?? null;
+    choices.given = choices.given.with(at, state);
     this.update();
   }
 
-  update({controls = false, comparison = false, step = false} = {}) {
-    this.controlsAreStale ||= controls;
+  /** The options say what else the change outdates. The controls change at once, so none acts on an earlier question. */
+  update({parents = false, comparison = false, step = false} = {}) {
+    if (parents) this.subject?.showParents();
     this.remember({step});
+    markStale(true, this.answers, this.cases);
     if (comparison) {
       clearTimeout(this.pause);
-      this.scores.style.opacity = 0.5;
+      markStale(true, this.scores, this.chart.element);
       this.pause = setTimeout(this.compare, 250);
     }
     return this.predict();
@@ -149,38 +185,39 @@ class GatesView {
     const {variables, choices} = subject;
     const {variable, state} = choices;
     const {answer} = await ask("predictions", subject.query()).catch((error) => {
-      this.redrawControls();
+      fill(this.cases);
       throw error;
     });
     if (subject !== this.subject) return;
-    if (!isStale()) {
+    const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+    if (!isStale() && !same([choices.parents, choices.given], [answer.parents, answer.chosen.given])) {
       Object.assign(choices, {parents: answer.parents, given: answer.chosen.given});
       this.remember();
-      if (this.controlsAreStale) this.redrawControls();
+      subject.showParents();
     }
     const parents = answer.parents.map((parent) => variables[parent]);
     const given = parents.map(({name, states}, at) => `${name} = ${states[answer.chosen.given[at]]}`).join(", ");
     const {name, states} = variables[variable];
     const star = (gate) => (answer.simplified.includes(gate) ? `${gate}*` : gate);
-    const pick = (one) => { choices.given = one.given; this.update({controls: true}); };
+    const pick = (one) => {
+      if (!same([choices.variable, choices.parents], [variable, answer.parents])) return; // a case of an earlier question
+      choices.given = one.given;
+      this.update({parents: true});
+    };
     fill(this.refusal, answer.refusals.map((message) => failure({message})));
-    refill(this.answers,
+    fill(this.answers,
       html("h2.question", `P(${name} = ${states[state]}${given && ` | ${given}`})`),
       answerBars(answer.chosen, star), html("p.hint", support(answer.chosen)),
       subject.lesson && html("p.lesson", subject.lesson),
-      parents.length > 0 && [html("h3", "The commonest cases"), caseTable(answer, parents, star, pick)],
-      answer.simplified.length > 0 && html("div.hint", {style: "margin-top: 6px"},
+      answer.simplified.length > 0 && html("div.hint",
         "* Takes only yes/no variables, so it is fitted to whether each one is in the state shown, on the rows with no gap."));
-  }
-
-  redrawControls() {
-    refill(this.controls, this.subject?.controls());
-    this.controlsAreStale = false;
+    refill(this.cases, parents.length > 0 && [html("h2", "The commonest cases"), caseTable(answer, parents, star, pick)]);
   }
 
   async fetchComparison(isStale) {
     const {subject} = this;
-    this.scores.style.opacity = "";
+    markStale(false, this.scores, this.chart.element);
+    this.chart.show([]);
     if (!subject) return;
     if (!subject.quick) {
       const onclick = () => { subject.quick = true; this.compare(); };

@@ -6,6 +6,8 @@ const ARROWS_MEANING = {
     "its children and their other parents.",
 };
 
+const MODEL_FORMATS = ["json", "bif", "xmlbif"];
+
 class ExploredNetwork {
   constructor(source, choices, remember) {
     const {learning} = source;
@@ -39,7 +41,8 @@ class ExploredNetwork {
     fill(this.body, html("section.card", busy(gate ? `Learning with the ${gate} gate…` : "Drawing…")));
     fill(this.downloads);
     fill(this.message);
-    const {answer: {network, states, formats}} = await ask("network", query);
+    const {answer} = await ask("network", query);
+    const {network, states, formats} = answer;
     if (isStale()) return;
     const cpdOf = (node) => ask("cpd", {...query, node}).then(({answer}) => answer, (error) => this.fail(error));
     const onChange = () => {
@@ -47,13 +50,18 @@ class ExploredNetwork {
       evidence?.markPicked();
     };
     const view = new NetworkView(network, {cpdOf, choices: choices.picture, onChange});
-    const evidence = states && new Evidence(view, states, query, choices, remember);
+    const evidence = states && new Evidence(view, answer, query, choices, remember);
     const remark = source.bayesian ? ARROWS_MEANING[blankets ? "blankets" : "own"] : source.learning?.remark;
     fill(this.body, remark ? html("div.hint", remark) : null, view.element,
       evidence?.element ?? html("p.hint", "This network has no CPDs, so it takes no evidence."));
     const save = (format) => {
       fill(this.message);
-      download(`${source.stem}${gate ? `-${gate}` : ""}.${format}`, "export", {...query, format}).catch((error) => this.fail(error));
+      const {strength, confidence = 0} = choices.picture;
+      const name = `${source.stem}${gate ? `-${gate}` : ""}.${format}`;
+      if (MODEL_FORMATS.includes(format) && view.state.links.length < view.links.length) {
+        fill(this.message, html("p.note", {role: "status"}, `${name} is the whole model: its CPDs need the links that the filters hide.`));
+      }
+      download(name, "export", {...query, format, strength, confidence}).catch((error) => this.fail(error));
     };
     fill(this.downloads, html("span.hint", "Download "), Object.entries(formats).map(([format, isPossible]) =>
       html("button", {disabled: !isPossible, title: !isPossible && "Only for a network with CPDs and no cycle",

@@ -41,7 +41,8 @@ class LineChart {
       `${name}: ${significant(points.findLast(([u]) => u <= x)?.[1] ?? null, 7)}`)];
     const xAxis = numberAxis(xName, {type: logX ? "log" : "value", min: logX ? "dataMin" : 0, minInterval: 1, max: "dataMax", splitLine: {show: false}});
     if (logX) { // left alone, it would divide its span evenly, and end its labels in many decimals
-      const customValues = range(12).flatMap((power) => [1, 2, 5].map((digit) => digit * 10 ** power));
+      const xs = [...new Set(series.flatMap(({points}) => points.map(([x]) => x)))];
+      const customValues = marked ? xs : range(12).flatMap((power) => [1, 2, 5].map((digit) => digit * 10 ** power));
       Object.assign(xAxis, {axisTick: {customValues}, axisLabel: {...xAxis.axisLabel, customValues}});
     }
     this.chart.show(() => ({

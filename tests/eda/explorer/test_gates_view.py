@@ -1,6 +1,22 @@
+import json
+import re
+from urllib.parse import quote, unquote
+
 import numpy as np
 import pandas as pd
-from browsing import CLOSER, MATH, SCRIPT, choose, expect, open_file, press, tab_to
+from browsing import (
+    CLOSER,
+    MATH,
+    SCRIPT,
+    choose,
+    clipped,
+    expect,
+    held,
+    open_file,
+    press,
+    tab_to,
+    upload,
+)
 
 import depnet
 from eda.explorer.made_up import MadeUp
@@ -96,3 +112,85 @@ def test_parents_that_exclude_one_another_are_no_dead_end(explorer, tmp_path):
     choose(explorer, "left", "p")
     expect(explorer.locator("output[name=observed]")).to_have_text("1.000")
     expect(explorer.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_variable_is_picked_by_typing_its_name(explorer, tmp_path):
+    built_in_table("bc").head(60).to_csv(tmp_path / "cancer.csv", index=False)
+    open_file(explorer, tmp_path / "cancer.csv")
+    explorer.get_by_label("Variable", exact=True).focus()
+    explorer.keyboard.type("mitoses", delay=100)
+    expect(explorer.locator(".question")).to_contain_text("P(mitoses = ")
+
+
+def test_an_answer_is_faded_and_takes_no_click_until_it_is_replaced(explorer):
+    answers, case = explorer.locator("div:has(> .question)"), explorer.locator(".cases button").last
+    press(explorer, "Remove b")
+    expect(explorer.locator(".cases button")).to_have_count(2)
+    expect(answers).to_have_css("opacity", "1")
+    with held(explorer, "predictions"):
+        choose(explorer, "Variable", "b")
+        expect(answers).to_have_css("opacity", "0.4")
+        expect(explorer.get_by_label("Its state").locator("option")).to_have_text([CLOSER, "plain"])
+        case.click()
+    expect(explorer.locator(".question")).to_contain_text("P(b = plain | ")
+    expect(answers).to_have_css("opacity", "1")
+
+    address, place = explorer.url.split("#")
+    place = json.loads(unquote(place))
+    place["views"]["Gates"]["table"] |= {"parents": None, "given": [1]}
+    explorer.goto("about:blank")
+    explorer.goto(f"{address}#{quote(json.dumps(place))}")
+    expect(explorer.locator(".question")).to_be_visible()
+    expect(explorer.get_by_role("alert")).to_have_count(0)
+
+
+def test_the_file_dropped_last_wins(explorer, table, tmp_path):
+    for name in ("slow.csv", "quick.csv"):
+        table.head(40).to_csv(tmp_path / name, index=False)
+    slow = explorer.expect_request_finished(lambda request: "slow.csv" in request.url)
+    with slow, held(explorer, "open.*slow"):
+        upload(explorer, tmp_path / "slow.csv")
+        expect(explorer.get_by_role("tabpanel")).to_have_css("opacity", "0.4")
+        open_file(explorer, tmp_path / "quick.csv")
+    expect(explorer.locator(".comparison tbody tr")).to_have_count(len(GATES))
+    expect(explorer.locator(".source b")).to_have_text("quick.csv")
+
+
+def test_a_mostly_empty_column_is_not_what_opens(explorer, tmp_path):
+    rng = np.random.default_rng(0)
+    rank, sex = rng.choice(list("abc"), 300), rng.choice(list("fm"), 300)
+    lived = rng.random(300) < 0.15 + 0.5 * (sex == "f") + 0.2 * (rank == "a")
+    cabin = np.where(rng.random(300) < 0.23, np.where(lived, "high", "low"), None)
+    frame = pd.DataFrame({"cabin": cabin, "rank": rank, "sex": sex, "lived": lived})
+    frame.to_csv(tmp_path / "ship.csv", index=False)
+    open_file(explorer, tmp_path / "ship.csv")
+    expect(explorer.locator(".question")).to_contain_text(
+        re.compile(r"lived = .* sex = .* rank = ")
+    )
+    expect(explorer.locator(".question")).not_to_contain_text("cabin")
+    assert int(re.search(r"(\d+) rows", explorer.locator(".answers").inner_text())[1]) >= 30
+
+
+def test_the_note_on_needed_causes_agrees_with_the_bars(explorer):
+    press(explorer, "Made up")
+    choose(explorer, "The true rule", "all causes are needed")
+    expect(explorer.locator(".lesson")).to_contain_text("noisy-OR with yes and no swapped")
+    cases = pd.DataFrame(
+        [row.split("\t") for row in explorer.locator(".cases tbody tr").all_inner_texts()],
+        columns=explorer.locator(".cases thead th").all_inner_texts(),
+    )
+    errors = cases[GATES].astype(float).sub(cases["true"].astype(float), axis=0).abs().mean()
+    assert errors["noisy-or"] < errors[["mean", "log-odds", "logistic"]].min()
+
+
+def test_axes_are_round_and_no_column_is_clipped(explorer):
+    press(explorer, "Made up")
+    explorer.get_by_role("slider", name="Rows").fill("0")  # which gives a curve of one point
+    choose(explorer, "Causes", "6")
+    expect(explorer.locator(".question")).to_contain_text("cause 6")
+    expect(explorer.get_by_text("from 15 rows")).to_be_visible()
+    expect(explorer.locator("[aria-busy=true]")).to_have_count(0)
+    labels = explorer.locator(".chart text")
+    expect(labels.filter(has_text=re.compile("^15$"))).to_have_count(1)
+    expect(labels.filter(has_text=re.compile(r"\.\d{4}"))).to_have_count(0)
+    assert not clipped(explorer.locator(".scroll"))

@@ -1,8 +1,10 @@
+import re
+
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from browsing import MATH, SCRIPT, choose, downloaded, expect, open_file, press, tab_to
+from browsing import MATH, SCRIPT, choose, clipped, downloaded, expect, open_file, press, tab_to
 
 import depnet
 
@@ -36,10 +38,16 @@ def test_answers_stand_beside_the_tables_own_count(explorer, table):
         found = depnet.learn(table, gate).marginals({MATH: 1}, seed=0).query("variable == @SCRIPT")
         shown = card(explorer, SCRIPT)
         expect(shown).to_contain_text(f"table: {len(rows)} rows")
-        expect(shown.locator(".frequency")).to_have_text(fixed(observed))
-        expect(shown.locator(".chance")).to_have_text(fixed(found["probability"]))
+        own = depnet.learn(table, gate).marginals({MATH: 1}, method="network", seed=0)
+        expect(shown.locator("button .own")).to_have_text(
+            fixed(own.query("variable == @SCRIPT").probability)
+        )
+        expect(shown.locator("button .frequency")).to_have_text(fixed(observed))
+        expect(shown.locator("button .chance")).to_have_text(fixed(found["probability"]))
         ends = zip(found["low"], found["high"], strict=True)
-        expect(shown.locator(".interval")).to_have_text([f"{a:.2f}\u2013{b:.2f}" for a, b in ends])
+        expect(shown.locator("button .interval")).to_have_text(
+            [f"{a:.2f}\u2013{b:.2f}" for a, b in ends]
+        )
         assert shown.evaluate("(card) => [card.offsetLeft, card.offsetTop]") == before
         if gate == "logistic":
             expect(state).to_be_focused()
@@ -96,11 +104,11 @@ def test_a_bayesian_network_shows_its_own_arrows_and_tables(explorer, tmp_path):
     expect(explorer.locator(".cpd td.number")).to_have_text(["0.700", "0.300"])
     card(explorer, "HRBP").get_by_title("low").click()
     high = 0.3 * 0.1 / (0.3 * 0.1 + 0.7)
-    expect(card(explorer, "HR").locator(".chance")).to_have_text(fixed([1 - high, high]))
+    expect(card(explorer, "HR").locator("button .chance")).to_have_text(fixed([1 - high, high]))
 
     press(explorer, "Markov blankets")
     expect(explorer.locator("output[name=links]")).to_have_text("6 of 6 links")
-    expect(card(explorer, "HR").locator(".chance")).to_have_text(fixed([1 - high, high]))
+    expect(card(explorer, "HR").locator("button .chance")).to_have_text(fixed([1 - high, high]))
     (folder := tmp_path / "downloads").mkdir()
     again = depnet.load(downloaded(explorer, "bif", folder)).bayesian_form()
     assert set(again.edges) == set(net.edges)
@@ -114,27 +122,60 @@ def test_every_table_of_alarm_is_shown(explorer, shared):
         find(explorer, name.lower())
         expect(explorer.locator(".details h2")).to_have_text(name)
         expect(explorer.locator(".cpd-panel")).to_contain_text("The probability of each state.")
-
-
-def test_links_are_filtered_by_confidence(explorer, tmp_path):
-    rng = np.random.default_rng(0)
-    frame = pd.DataFrame(rng.integers(0, 2, (200, 12)), columns=list("abcdefghijkl"))
-    frame["a"] = frame["b"] ^ (rng.random(200) < 0.1)
-    depnet.learn(frame, structure={"a": ["b", "c"], "d": ["e"]}).save(tmp_path / "noise.json")
-    open_file(explorer, tmp_path / "noise.json")
-    expect(explorer.locator("output[name=links]")).to_have_text("3 of 3 links")
-    explorer.get_by_label("Confidence").press("End")
-    expect(explorer.locator("output[name=links]")).to_have_text("1 of 3 links")
-    expect(explorer.locator(".details .link")).to_contain_text(["b → a"])
+        assert not clipped(explorer.locator(".cpd-panel .scroll"))
+    find(explorer, "catechol")
+    press(explorer, "Its CPD ↓")
+    explorer.locator(".cpd-panel .scroll").evaluate("(box) => box.scrollTo(0, box.scrollHeight)")
+    expect(explorer.locator(".cpd td.number").last).to_be_in_viewport()
+    expect(explorer.locator(".cpd thead th").last).to_be_in_viewport()
 
 
 def test_a_saved_network_gives_the_gates_its_samples(explorer, table, tmp_path):
     depnet.learn(table, "mean").save(tmp_path / "net.json")
     open_file(explorer, tmp_path / "net.json")
-    expect(explorer.locator(".marginal .chance")).to_have_count(6)
-    expect(explorer.locator(".frequency")).to_have_count(0)
+    expect(explorer.locator(".marginal button .chance")).to_have_count(6)
+    expect(explorer.locator("button .frequency")).to_have_count(0)
     press(explorer, "Gates", "tab")
     expect(explorer.get_by_text("sampled from the network")).to_be_visible()
     sample = depnet.load(tmp_path / "net.json").sample(5000, seed=0)
     score = depnet.compare_gates(sample, gates=["mean"], seed=0)["pseudo_log_likelihood"].item()
     expect(explorer.locator(".comparison tr", has_text="mean")).to_contain_text(f"{score:.3f}")
+
+
+def test_evidence_is_cleared_at_once_and_an_exact_answer_has_no_interval(explorer, shared):
+    open_file(explorer, shared / "bif" / "asia.bif")
+    lung = card(explorer, "lung").locator("button .chance")
+    for variable in ("smoke", "asia"):
+        card(explorer, variable).get_by_title("yes").click()
+    expect(lung).to_have_text(["0.100", "0.900"])
+    expect(explorer.locator(".marginal :is(.interval, .whisker, .own)")).to_have_count(0)
+    press(explorer, "Clear all")
+    expect(lung).to_have_text(["0.055", "0.945"])
+    expect(explorer.locator(".marginal [aria-pressed=true]")).to_have_count(0)
+
+
+def test_filters_hide_links_in_downloads_but_leave_the_parents_counted(explorer, tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers(0, 2, (200, 5)), columns=list("abcde"))
+    frame["a"] = 1 - frame["b"] ^ (rng.random(200) < 0.1)
+    depnet.learn(frame, "table", structure={"a": ["b", "c"], "d": ["e"]}).save(tmp_path / "n.json")
+    open_file(explorer, tmp_path / "n.json")
+    (folder := tmp_path / "downloads").mkdir()
+    for name in ("Confidence", "Link strength"):
+        explorer.get_by_label("Confidence").press("Home")
+        expect(explorer.locator("output[name=links]")).to_have_text("3 of 3 links")
+        explorer.get_by_label(name).press("End")
+        expect(explorer.locator("output[name=links]")).to_have_text("1 of 3 links")
+        assert list(nx.read_graphml(downloaded(explorer, "graphml", folder)).edges) == [("b", "a")]
+    expect(explorer.locator(".details .link")).to_contain_text(["b → a"])
+    expect(explorer.locator(".details .effect")).to_have_text(re.compile(r"^\u22120\.[78]"))
+    find(explorer, "d")
+    expect(explorer.locator(".details")).to_contain_text("1 parentThe filters hide them all.")
+    assert len(pd.read_csv(downloaded(explorer, "csv", folder))) == 1
+    assert "5 variables, 1 link" in downloaded(explorer, "svg", folder).read_text()
+    assert depnet.load(downloaded(explorer, "json", folder)).number_of_edges() == 3
+    expect(explorer.get_by_text("is the whole model")).to_be_visible()
+    shared_page = explorer.context.browser.new_page()
+    shared_page.goto(downloaded(explorer, "html", folder).as_uri())
+    expect(shared_page.locator("output[name=links]")).to_have_text("1 of 3 links")
+    shared_page.close()

@@ -23,7 +23,7 @@ def test_a_report_shows_the_run(page, tmp_path):
     page.get_by_role("img", name="best value against evaluations").locator("svg").hover()
     expect(page.get_by_role("tooltip")).to_contain_text("best value: ")
     expect(page.locator(".viewport text")).to_have_count(45)
-    assert "180 links in 90 pairs" in page.locator("main").inner_text()  # nine blocks of five
+    expect(page.locator("output[name=links]")).to_have_text("180 of 180 links")  # 9 blocks of 5
 
 
 def test_a_report_leads_with_what_matters_and_has_the_whole_best_point(page, tmp_path):

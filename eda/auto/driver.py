@@ -70,7 +70,8 @@ class Driver:
                 self._advance(search)
             except StopIteration:
                 self._open -= 1
-                return False
+                if not self.ready:
+                    return False
         return True
 
     def _advance(self, search: Coroutine) -> None:

@@ -57,7 +57,8 @@ def for_discrete(
     knapsack = Knapsack(archive, task, climb) if probing and Knapsack.suits(task) else None
     task.report.network = partial(networks.of_search, prober, pyramid, task.space)
     task.report.terms = partial(networks.exact_terms, prober)
-    return [each for each in (climb, knapsack, prober, walk, pyramid) if each]
+    scan = prober.scan if prober else None
+    return [each for each in (scan, knapsack, prober, climb, walk, pyramid) if each]
 
 
 def for_reals(archive: Archive, task: Task) -> list[Strategy]:

@@ -75,6 +75,8 @@ MOST_CHANGES = 100_000
 #: The walk roams once it has gone this many sweeps without matching the best.
 NEARBY_GAIT, ROAMING_GAIT, STUCK_SWEEPS = (0.13, 0.07, 4, 40), (0.3, 0.12, 6, 600), 20
 
+#: About how many times a climb tries each change.
+CLIMB_SWEEPS = 3
 #: A climb goes on after its first pass if that lately gained on this share of the changes, and
 #: otherwise with this chance, to keep the estimate fresh.
 LATE_GAINS, THOROUGH_CHANCE = 0.02, 0.1

@@ -20,6 +20,9 @@ class Groups:
         self.are_small = True
         self._group_of: dict[int, tuple[int, ...]] = {}
         self._tables: dict[tuple[int, ...], np.ndarray | None] = {}
+        for literal, gain in model.singles.items():
+            if gain > 0:
+                self.join(Term([literal]))
 
     def join(self, term: Term) -> None:
         """Hear of a new term."""

@@ -159,7 +159,7 @@ class Experiments:
         return self.archive.values[self.archive.ids[self.archive.key(point)]]
 
     def _first_order_model(self) -> tuple[Polynomial, np.ndarray]:
-        """Read the single changes from the archive: the climb to the anchor has paid for them.
+        """Read the single changes from the archive: the climb or the scan has paid for them.
 
         Also returns each objective's precision.
         """
@@ -171,11 +171,11 @@ class Experiments:
                 singles[variable * STATES + state] = score - self._anchor_score
                 values.append(self._values(neighbour))
         columns = np.array(values).T.clip(UNUSABLE, -UNUSABLE)
-        precisions = np.array([_precision(column) for column in columns])
+        precisions = np.array([precision(column) for column in columns])
         return Polynomial(singles, float(precisions @ self.archive.weights)), precisions
 
 
-def _precision(scores: np.ndarray) -> float:
+def precision(scores: np.ndarray) -> float:
     """The rounding error to expect in a score, at whatever scale and float width they come."""
     mantissas = np.frexp(scores)[0]
     fits_single, is_short = ((mantissas * 2**bits % 1 == 0).all() for bits in (24, 18))

@@ -16,6 +16,7 @@ class GuessQueue:
     def __init__(self) -> None:
         self.queue: list[tuple[int, Iterator[Term]]] = []
         self._evaluations, self._terms = 2.0, 1.0
+        self._taken: set[Term] = set()
 
     def __bool__(self) -> bool:
         return bool(self.queue)
@@ -24,7 +25,7 @@ class GuessQueue:
     def cost(self) -> float:
         return self._evaluations / max(self._terms, 1e-9)
 
-    def record(self, evaluations: int, terms: int) -> None:
+    def record(self, evaluations: float, terms: int) -> None:
         fading = tuning.GUESS_FADING**evaluations
         self._evaluations = self._evaluations * fading + evaluations
         self._terms = self._terms * fading + terms
@@ -38,10 +39,19 @@ class GuessQueue:
         while self.queue:
             for guess in self.queue[-1][1]:
                 is_valid = len({literal // STATES for literal in guess}) == len(guess)
-                if is_valid and guess not in model.coefficients:
+                if is_valid and guess not in model.coefficients and guess not in self._taken:
+                    self._taken.add(guess)
                     return guess
             self.queue.pop()
         return Term()
+
+
+def completions(model: Polynomial, term: Term) -> Iterator[Term]:
+    """The sets that hold the term and one more literal, and are terms without any one literal."""
+    for literal in sorted(set.intersection(*(model.neighbours[each] for each in term))):
+        guess = term | {literal}
+        if all(guess - {each} in model.measured for each in term):
+            yield guess
 
 
 def extensions(model: Polynomial, term: Term) -> Iterator[Term]:

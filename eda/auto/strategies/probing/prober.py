@@ -15,7 +15,14 @@ from eda.auto.points import UNUSABLE
 from eda.auto.strategies.discrete.climbing import Climb
 from eda.auto.strategies.probing.enumeration import Groups
 from eda.auto.strategies.probing.experiments import Experiments
-from eda.auto.strategies.probing.guessing import GuessQueue, Squares, closures, extensions
+from eda.auto.strategies.probing.guessing import (
+    GuessQueue,
+    Squares,
+    closures,
+    completions,
+    extensions,
+)
+from eda.auto.strategies.probing.known_links import Scan, known_guesses
 from eda.auto.strategies.probing.polynomial import STATES, Polynomial, Term
 from eda.auto.strategy import DiscreteStrategy, Moves
 from eda.core.task import Task
@@ -46,6 +53,12 @@ class Prober:
         #: For terms of two, three, and more literals: an objective may have one order and no next.
         self._extending = GuessQueue(), GuessQueue(), GuessQueue()
         self._squares = Squares(self.random)
+        pairs, cliques = known_guesses(owner.task.known_links, self.model.singles, self.random)
+        self._completing = GuessQueue(), GuessQueue()  # pairs, and larger terms
+        self._surest = pairs, *self._completing, cliques
+        #: Until the surest sources first fail or run dry, if links were known.
+        self._follows_known = bool(pairs)
+        self._finding = 0  # searches that are looking for a term
         self._size, self._draws, self._streak = tuning.FIRST_SET_SIZE, 0, 0
         self._usual_size = self._size
         self._bits = log2(len(self._literals) + 2)  # the evaluations that locate one literal
@@ -82,9 +95,11 @@ class Prober:
         """Whether an exact model seems within the budget, or is there and has yet to be solved."""
         if self._proposals and self.is_exact:
             return True
+        room = (self._owner.task.budget or inf) - self.archive.paid
+        if self._follows_known:
+            return room > tuning.CLIMB_SWEEPS * len(self._literals)
         if self._streak > tuning.SETTLED_STREAK or not self.is_promising:
             return False
-        room = (self._owner.task.budget or inf) - self.archive.paid
         return (
             len(self.model.coefficients) < tuning.TELLING_TERMS or self._evaluations_left() < room
         )
@@ -109,12 +124,17 @@ class Prober:
                 yield from self._think()
             elif self._parts:
                 yield from self._follow(self._parts.pop())
-            else:
+            elif not self._follows_known or any(map(self._pays, self._surest)):
                 yield from self._find_term()
+            elif self._finding:
+                return  # what is under way may bring more guesses
+            else:
+                self._follows_known, self._next_proposal = False, 0
 
     def _find_term(self) -> Moves[None]:
         experiments, source = self._experiments, self._cheapest_source()
         asked_before = experiments.asked
+        self._finding += 1
         if source is self._at_random:
             largest = inf if self.is_exact else tuning.LEAD_SIZES * self._size
             suspect = experiments.smallest_lead(largest)
@@ -125,15 +145,19 @@ class Prober:
         found = yield from self._follow(suspect, centre)
         if centre is not None and not found:
             self._squares.clear(centre, suspect)
-        source.record(experiments.asked - asked_before, found)
+        source.record((experiments.asked - asked_before) / self._finding, found)
+        self._finding -= 1
 
     def _cheapest_source(self) -> GuessQueue:
-        for source in (*self._extending[::-1], self._closing, self._squares):
+        for source in (*self._surest, *self._extending[::-1], self._closing, self._squares):
             # An occasional try lets a source that has stopped paying recover.
             lucky = self.random.random() < tuning.GUESS_CHANCE
-            if source and (lucky or source.cost < max(tuning.CHEAP_GUESS, self._at_random.cost)):
+            if self._pays(source) or (source and lucky):
                 return source
         return self._at_random
+
+    def _pays(self, source: GuessQueue) -> bool:
+        return bool(source) and source.cost < max(tuning.CHEAP_GUESS, self._at_random.cost)
 
     def _random_lead(self) -> Moves[Term]:
         experiments = self._experiments
@@ -192,12 +216,14 @@ class Prober:
         self._experiments.add(term)
         self._groups.join(term)
         self._annealer, self._streak, self._streak_to_propose = None, 0, tuning.CONVINCING_STREAK
-        self._extending[min(len(term), 4) - 2].offer(len(term), extensions(self.model, term))
-        if len(term) == 2:
-            self._squares.watch(term)
-            self._closing.offer(2, closures(self.model, *sorted(term)))
-        else:  # terms that cancel each other can hide a smaller one from the bisection
+        self._completing[len(term) > 2].offer(-len(term), completions(self.model, term))
+        if len(term) > 2:  # terms that cancel each other can hide a smaller one from the bisection
             self._parts += [term - {literal} for literal in sorted(term)]
+        if not self._follows_known:
+            self._extending[min(len(term), 4) - 2].offer(len(term), extensions(self.model, term))
+            if len(term) == 2:
+                self._squares.watch(term)
+                self._closing.offer(2, closures(self.model, *sorted(term)))
 
     def _improvements(self, best: Row) -> Iterable[Row]:
         if self._groups.are_small:
@@ -214,11 +240,13 @@ class Prober:
     def _earned_work(self) -> float:
         """The longer the model has been right, the more machine steps it is worth.
 
-        They grow no faster than the evaluations, so they never dominate a run.
+        They grow no faster than the evaluations, so they never dominate a run. Terms that known
+        links gave count for what finding them would have cost.
         """
         n, streak = self.codec.n, max(self._streak, tuning.CONVINCING_STREAK)
         worth = min(tuning.STREAK_WORK * n * streak**2, tuning.PAIR_WORK * n**2)
-        earned = tuning.ANNEALING_PER_EVALUATION * self._owner.spent - self._annealed
+        spent = max(self._owner.spent, self._bits * len(self.model.coefficients))
+        earned = tuning.ANNEALING_PER_EVALUATION * spent - self._annealed
         work = min(worth * self.archive.objectives**3, earned / 2, tuning.MOST_ANNEALING)
         self._annealed += work
         return work
@@ -268,17 +296,19 @@ class Prober:
 
 
 class Probing(DiscreteStrategy):
-    """Starts a `Prober` where the first climb ends."""
+    """Starts a `Prober` where the scan or the first climb ends."""
 
     prober_kind = Prober
 
     def __init__(self, archive: Archive, task: Task, climb: Climb) -> None:
         super().__init__(archive, task)
         self._climb = climb
+        self.scan = Scan(archive, task) if len(task.known_links) else None
         self.prober: Prober | None = None
 
     def is_ready(self) -> bool:
-        anchor = self._climb.local_optimum
+        scanned = self.scan.anchor if self.scan else None
+        anchor = self._climb.local_optimum if scanned is None else scanned
         may_start = not self.prober and self.archive.is_scaled
         if may_start and anchor is not None and self.archive.score(anchor) > UNUSABLE:
             self.prober = self.prober_kind(self, anchor)

@@ -35,7 +35,8 @@ def total(x):
 def test_another_functions_values_are_kept_but_do_not_count():
     assert minimize(total).value == 2
     before = eda.read_journal("run.db")
-    with pytest.warns(UserWarning, match="16 earlier evaluations no longer count.*run.old1.db"):
+    said = f"{len(before)} earlier evaluations no longer count.*run.old1.db"
+    with pytest.warns(UserWarning, match=said):
         result = minimize(lambda x: 1000 - total(x))
     assert (result.value, result.x) == (992, {"a": 4, "b": 4})
     assert eda.read_result("run.db").value == 992
@@ -79,10 +80,10 @@ def test_points_that_failed_are_tried_again_once_they_are_mended():
 
 
 def test_a_slip_that_breaks_every_point_leaves_the_journal_alone():
-    minimize(total)
+    before = minimize(total).evaluated
     with pytest.raises(ValueError, match=r"now fails where the journal has values .KeyError"):
         minimize(lambda x: x["c"], on_error="skip")
-    assert len(eda.read_journal("run.db")) == 16
+    assert eda.read_journal("run.db").equals(before)
 
 
 @pytest.mark.filterwarnings("ignore:The objective has changed")

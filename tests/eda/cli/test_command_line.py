@@ -14,6 +14,7 @@ import pytest
 
 import depnet
 from eda.cli import main
+from eda.evaluation import file_function
 
 ROOT = Path(__file__).parents[3]
 DEPNET = str(Path(sys.executable).with_name("depnet"))
@@ -118,7 +119,8 @@ def test_a_command_or_a_file_that_has_changed_is_not_given_the_old_values(capsys
 def test_a_function_whose_file_or_import_has_changed_is_not_given_the_old_values(capsys):
     flags = "scaled.py:f --bits 2 --maximize --checkpoint run.db"
     for times, plus in ((1, 0), (2, 0), (2, 5)):
-        sys.modules.pop("plus", None)
+        sys.modules.pop("plus", None)  # as in a new process
+        file_function._load.cache_clear()
         Path("plus.py").write_text(f"PLUS = {plus}{' ' * plus}")
         Path("scaled.py").write_text(f"import plus\ndef f(x): return {times} * sum(x) + plus.PLUS")
         assert solve(capsys, flags)["value"] == 2 * times + plus

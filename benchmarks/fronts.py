@@ -122,6 +122,36 @@ def tours(seed: int) -> Case:
     return Case(eda.Permutation(20), costs)
 
 
+def vehicle_crash(_seed: int) -> Case:
+    """Liao and others (2008): mass, deceleration and intrusion, by five sheets' thicknesses."""
+
+    def costs(rows: np.ndarray) -> np.ndarray:
+        a, b, c, d, e = rows.T
+        mass = 1640.2823 + rows @ [2.3573285, 2.3220035, 4.5688768, 7.7213633, 4.4559504]
+        slowing = 6.5856 + rows @ [1.15, -1.0427, 0.9738, 0.8364, 0] - 0.3695 * a * d
+        slowing += 0.0861 * a * e + 0.3628 * b * d - 0.1106 * a**2 - 0.3437 * c**2 + 0.1764 * d**2
+        intrusion = -0.0551 + rows @ [0.0181, 0.1024, 0.0421, 0, 0] - 0.0073 * a * b + 0.024 * b * c
+        intrusion += (
+            -0.0118 * b * d - 0.0204 * c * d - 0.008 * c * e - 0.0241 * b**2 + 0.0109 * d**2
+        )
+        return np.column_stack([mass, slowing, intrusion])
+
+    return Case(eda.Reals(5, 1, 3), costs, 3)
+
+
+def portfolio(seed: int) -> Case:
+    """Markowitz's risk against return, for the shares of 15 assets that move with 3 factors."""
+    rng = np.random.default_rng([seed, 16])
+    loadings = np.hstack([rng.normal(0.5, 0.5, (15, 3)), np.diag(rng.uniform(0.5, 1.5, 15))])
+    returns = np.linalg.norm(loadings, axis=1) + rng.normal(0, 0.3, 15)
+
+    def costs(rows: np.ndarray) -> np.ndarray:
+        shares = (rows + 1e-9) / (rows + 1e-9).sum(axis=1, keepdims=True)
+        return np.column_stack([np.linalg.norm(shares @ loadings, axis=1), -shares @ returns])
+
+    return Case(eda.Reals(15, 0, 1), costs)
+
+
 def rooted_traps(seed: int) -> Case:
     case = opposed_traps(seed, 6)
     return case._replace(costs=lambda rows: -np.sqrt(-case.costs(rows)))
@@ -142,6 +172,8 @@ OTHERS = {
     "Two LABS": partial(on_bits, "labs:30", 2),
     "Roots of opposed traps": rooted_traps,
     "Two tours of 20": tours,
+    "Vehicle crash": vehicle_crash,
+    "Portfolio": portfolio,
 }
 
 

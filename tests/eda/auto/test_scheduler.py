@@ -1,9 +1,17 @@
+import itertools
+
 import numpy as np
 import pytest
 
 import eda
 import problems
 from eda import Choice, Int, Real, Space
+from eda.auto.archive import Archive
+from eda.auto.scheduler import Scheduler
+from eda.auto.strategies.surrogate.strategy import Surrogate
+from eda.auto.strategy import Strategy
+from eda.core.population import Population
+from eda.core.task import Task
 
 TRAP = problems.get("trap:4x6", scramble=1)
 MIXED = Space({"kind": Choice(list("abc")), "depth": Int(1, 30), "rate": Real(0, 1)})
@@ -69,3 +77,51 @@ def test_the_inner_loop_makes_the_same_run_as_asking_and_telling():
         asked.extend(map(setting, X))
         run.tell(X, TRAP(X))
     assert direct == asked
+
+
+class Guesser(Strategy):
+    """Every `every`-th of its points is a new best, if the objective is the first variable."""
+
+    max_searches, needs_a_point = 1, False
+
+    def __init__(self, archive, task, every):
+        super().__init__(archive, task)
+        self.every = every
+
+    def search(self):
+        for count in itertools.count(1):
+            value = len(self.archive) * (count % self.every == 0)
+            yield np.array([[value, self.task.rng.random()]])
+
+
+@pytest.mark.parametrize(
+    ("periods", "spent"), [((1e9, 1e9, 1e9), (200, 200, 200)), ((1e9, 5, 1e9), (5, 590, 5))]
+)
+def test_the_turn_goes_to_whoever_has_spent_least_since_a_success(periods, spent):
+    space, rng = eda.Reals(2, 0, 1_000), np.random.default_rng(0)
+    nothing = Population.of_failures(np.zeros((0, 2)), 1)
+    task = Task(space, rng, rng, nothing, 1, False, None, may_repeat=False)
+    scheduler = Scheduler(task, lambda *given: [Guesser(*given, every) for every in periods])
+    for _ in range(600):
+        rows = scheduler.propose(1)
+        scheduler.observe(Population(rows, rows[:, 0], np.zeros(1)))
+    assert [each.spent for each in scheduler.strategies] == pytest.approx(spent, abs=3)
+
+
+def surrogate_lead(space, budget):
+    """How many points the surrogate takes before one of them costs as much as any other's."""
+    rng, nothing = np.random.default_rng(0), Population.of_failures(np.zeros((0, space.n)), 1)
+    task = Task(space, rng, rng, nothing, 1, False, None, budget=budget)
+    surrogate = Surrogate(archive := Archive(task), task)
+    while len(archive) < budget and surrogate.price() <= 1:
+        archive.scores.append(0.0)
+    return len(archive)
+
+
+@pytest.mark.parametrize("make", [eda.Bits, lambda n: eda.Reals(n, 0, 1)])
+def test_the_surrogates_lead_has_no_jump_at_any_budget_or_size(make):
+    sizes, budgets = [10, 11, 40, 41, 45, 200, 201], np.geomspace(100, 3_000, 120).astype(int)
+    leads = np.array([[surrogate_lead(make(n), budget) for budget in budgets] for n in sizes])
+    assert (leads[:, 0] == 100).all()
+    assert abs(np.diff(leads)).max() <= 15  # for 3% more budget
+    assert abs(leads[[3, 6]] - leads[[2, 5]]).max() <= 15

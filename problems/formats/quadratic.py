@@ -175,12 +175,10 @@ def _matrix(source: InstanceText, rows: range, n: int, first: int, width: int) -
     if width == 3:
         source.require_exact(starts + 2, times=2)
     listed = csr_array((weights, (i, j)), (n, n))
-    if first == 1 and triu(listed, k=1).count_nonzero() and not (listed != listed.T).nnz:
-        warnings.warn(
-            f"{source.path} lists every pair in both directions, and both are counted. "
-            "The format lists each pair once.",
-            stacklevel=5,
-        )
-    matrix = csr_array((weights, (np.minimum(i, j), np.maximum(i, j))), (n, n))
+    # Formats that count from 1 list half of a symmetric matrix, but people also write all of it.
+    if first == 1 and not (listed != listed.T).nnz:
+        matrix = csr_array(triu(listed))
+    else:
+        matrix = csr_array((weights, (np.minimum(i, j), np.maximum(i, j))), (n, n))
     matrix.eliminate_zeros()
     return matrix

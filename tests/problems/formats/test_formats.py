@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import problems
 from problems.formats import FORMATS, source
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore:.*both directions")
+pytestmark = pytest.mark.filterwarnings("error")
 
 SAMPLES = {
     "tsplib": "DIMENSION: 4\nEDGE_WEIGHT_TYPE: MAN_2D\nNODE_COORD_SECTION\n"
@@ -171,9 +171,10 @@ def test_options(read):
             read(text, **options)
 
 
-def test_a_full_symmetric_listing_is_reported(read):
-    with pytest.warns(UserWarning, match="both directions"):
-        read("2 2\n1 2 1\n2 1 1\n", "maxcut")
+@pytest.mark.parametrize("format", ["maxcut", "qubo"])
+def test_a_full_symmetric_listing_counts_each_pair_once(read, format):
+    both = table(read("2 3\n1 1 -3\n1 2 1\n2 1 1\n", format))
+    assert list(both) == list(table(read("2 2\n1 1 -3\n1 2 1\n", format)))
 
 
 def test_infeasible_is_worse_beside_huge_weights(read):

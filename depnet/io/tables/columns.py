@@ -32,6 +32,8 @@ _Made = TypeVar("_Made")
 # What `quantity` would leave as it is, but for the decimal mark. Most numbers are so.
 _PLAIN = r"^-?(0|[1-9]\d*)([{}]\d+)?([eE][+-]?\d+)?$"
 _SHORT_WORDS = {"NO", "OK", "ON", "UP", "HI", "LO"}
+# Among numbers these can only mean no value. None and a dash may mean zero, so they are not here.
+_NO_NUMBER = r"(?i)^(n[./]?a\.?|null|missing|<NA>|#(N/A|[A-Z/0]+[!?])|Err:\d+)$"
 
 
 def gap_words(words: Iterable[str], missing: Collection[str] | None) -> Collection[str]:
@@ -79,7 +81,20 @@ class Column:
                 f"If it means no value, give {option('missing', 'NA')}."
             )
         is_gap = pc.is_in(self.words, pa.array(list(gaps), self.words.type))
-        return Column(pc.if_else(is_gap, None, self.words), self.codes)
+        column = Column(pc.if_else(is_gap, None, self.words), self.codes)
+        return column if missing is not None else column._with_gaps_among_numbers(name, notes)
+
+    def _with_gaps_among_numbers(self, name: Hashable, notes: list[str]) -> "Column":
+        is_word = pc.or_(pc.less(self.words, "$"), pc.greater(self.words, ":"))  # a quick sieve
+        if not any(map(is_number, _sample(self.words[:16]))) or not pc.any(is_word).as_py():
+            return self
+        is_gap = pc.match_substring_regex(self.words, _NO_NUMBER)
+        column = Column(pc.if_else(is_gap, None, self.words), self.codes)
+        if not pc.any(is_gap).as_py() or not all(map(is_number, _sample(column.words))):
+            return self
+        gaps = self.words.filter(is_gap).unique().to_pylist()
+        notes.append(f"in column {name!r}, {listed(gaps)} among the numbers is read as no value.")
+        return column
 
     @cached_property
     def _may_be_numbers(self) -> bool:

@@ -135,7 +135,7 @@ def test_small_tables(read, text, expected):
         ("x,y\nx,z\nw,y\n", "--no-header", ["x", "y"]),
         ("0,1,2\n1,0,1\n", "--header", [0, 1, 2]),
         ("a,a,a.1\n1,2,3\n", "repeats 'a'", ["a", "a.2", "a.1"]),
-        ("a\n0\n1\n0\n1\n#DIV/0!\n", "--missing '#DIV/0!'", ["a"]),
+        ("a\n0\n1\n0\n1\nlow\n", "--missing 'low'", ["a"]),
         ("a;b\n0.5;x\n0,5;y\n", "decimal mark", ["a", "b"]),
         ("a\nYes\nyes\nno\n", "'Yes', 'yes'", ["a"]),
         ("a,b\nx,1\ny,2\nTotal,3\n", "'Total'", ["a", "b"]),
@@ -144,6 +144,14 @@ def test_small_tables(read, text, expected):
 def test_doubts_are_reported(read, text, note, columns):
     with pytest.warns(UserWarning, match=note):
         assert list(read(text)) == columns
+
+
+@pytest.mark.parametrize("word", ["n/a", "n.a.", "NULL", "#DIV/0!", "#N/A", "#NAME?", "Err:502"])
+def test_a_word_for_no_value_is_a_gap_among_numbers_and_a_label_among_labels(read, word):
+    with pytest.warns(UserWarning, match="read as no value"):
+        frame = read(f"dose,kind\n1.5,x\n{word},{word}\n2.5,y\n")
+    assert frame["dose"].fillna(-1).tolist() == [1.5, -1, 2.5]
+    assert frame["kind"].tolist() == ["x", word, "y"]
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from eda.explanation.models.expansion import expanded
 from eda.explanation.models.fitting import fit
 from eda.explanation.parts import Parts
 from eda.explanation.rectangles import LEAST_REPEATS, Rectangles
-from eda.explanation.sobol import SURE, Effects, Links
+from eda.explanation.sobol import LIKELY, SURE, Effects, Links
 from problems.spaces.base import SearchSpace
 from problems.spaces.types import Rows
 from problems.terms import Terms
@@ -122,8 +122,10 @@ class Findings:
         for link in np.argsort(-links.confidence * links.strength, kind="stable")[:_TESTED]:
             corners = rectangles.corners(*map(parts.columns, links.pairs[link]))
             links.tests[link], p = len(corners), rectangles.p_value(corners, least)
-            # By Bonferroni's bound, a test can be enough by itself.
-            if self.is_telling and possible * p < level:
+            # By Bonferroni's bound, a test can be enough by itself. But without noise, nearly any
+            # rectangle of a real objective shows some contrast, which says little of the share.
+            is_backed = self.seen.scatter or links.confidence[link] > LIKELY
+            if self.is_telling and is_backed and possible * p < level:
                 links.confidence[link] = max(links.confidence[link], 1 - possible * p)
             links.confirmed[link] = p < level and links.confidence[link] >= SURE
 

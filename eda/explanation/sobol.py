@@ -12,8 +12,8 @@ from eda.surrogate.anova.basis import MOST_CELLS, OrthonormalBasis
 
 #: Below this much of the average importance, an interaction or an effect counts as none.
 NEGLIGIBLE, _NO_EFFECT = 0.02, 0.002
-#: The confidence from which a link is reported as found.
-SURE = 0.9
+#: The confidence from which a link is reported as found, and above which it is mentioned.
+SURE, LIKELY = 0.9, 0.5
 _ERROR_RATE = 0.05  # the expected share of false ones among the effects that are called clear
 _SLACK = 0.8  # with it, about 90% of the intervals hold on measured landscapes
 _DRAWS = 480

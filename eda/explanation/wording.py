@@ -12,14 +12,13 @@ from eda.explanation.curves import MOST_CURVES, curve
 from eda.explanation.findings import LEAST_POINTS, Findings
 from eda.explanation.models.evaluations import Evaluations
 from eda.explanation.parts import Parts, shown
-from eda.explanation.sobol import SURE, Links
+from eda.explanation.sobol import LIKELY, SURE, Links
 from problems.spaces.items.permutation import Permutation
 
 _SHOWN_EFFECTS, _SHOWN_LINKS = 8, 5
 _MINOR = 0.15  # of the average importance
 #: On a log scale, a variable that changes the value by this factor always has a line.
 _ABOUT_DOUBLE = 1.7
-_LIKELY = 0.5
 _POOR_FIT = 0.2  # a share of the variance that is unexplained
 
 
@@ -69,7 +68,7 @@ def interactions_verdict(found: Findings) -> str:
         bound = (
             f"no pair is likely to account for over {percent(max(ceiling, 0.001))} of the variance"
         )
-        if ceiling < _MINOR * shares.importance.mean() and (links.confidence <= _LIKELY).all():
+        if ceiling < _MINOR * shares.importance.mean() and (links.confidence <= LIKELY).all():
             return f"No interaction: {bound}."
         return f"No strong interaction: {bound}. A weaker one is not ruled out."
     could = f" A pair could account for {percent(ceiling)} of the variance." * (ceiling < 1)
@@ -169,7 +168,7 @@ def caveats(found: Findings) -> list[str]:
 
 
 def _link_lines(parts: Parts, links: Links) -> Iterator[str]:
-    notable = np.flatnonzero(links.confidence > _LIKELY)
+    notable = np.flatnonzero(links.confidence > LIKELY)
     for at in notable[:_SHOWN_LINKS]:
         a, b = map(parts.label, links.pairs[at])
         tested = ", not seen in a direct test" if links.tests[at] else ""

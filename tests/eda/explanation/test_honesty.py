@@ -136,3 +136,10 @@ def test_a_rectangle_that_luck_made_is_not_confirmed():
     links = eda.Explanation(space, rows, values).interactions()
     assert links["confidence"].max() <= 0.5
     assert not links["confirmed"].any()
+
+
+def test_exact_repeats_do_not_make_every_rough_rectangle_a_link():
+    rng, rows = np.random.default_rng(0), eda.Bits(6).every_row(64)
+    values = rows @ np.arange(1, 7) + rng.normal(size=64)  # a table, the same at each look
+    twice = np.r_[:64, :3]
+    assert not sure_pairs(eda.Explanation(eda.Bits(6), rows[twice], values[twice]))

@@ -103,7 +103,7 @@ def main() -> None:
         earlier, calls, unsolved = [solver(family, seed, 0)() for seed in seeds], [], 0
         for seed, same, other in zip(seeds, earlier, earlier[1:] + earlier[:1], strict=True):
             solve = solver(family, seed, 1)
-            results = solve(), solve(links=same), solve(links=other)
+            results = solve(), solve(earlier=same), solve(earlier=other)
             calls.append([result.evaluations for result in results])
             unsolved += sum(result.stop_reason != "target" for result in results)
         cold, *others = np.log(calls).T

@@ -26,10 +26,12 @@ class Landscape:
     objectives: list[str]
     is_ordered: np.ndarray
     gains: np.ndarray
+    #: What each variable's levels are called in the table.
+    labels: dict[str, pd.Index]
 
 
-def index() -> pd.DataFrame:
-    return pd.read_csv(public("landscapes/index.csv"), index_col="name", keep_default_na=False)
+def index(folder: str = "landscapes") -> pd.DataFrame:
+    return pd.read_csv(public(f"{folder}/index.csv"), index_col="name", keep_default_na=False)
 
 
 def suite() -> list[str]:
@@ -38,16 +40,18 @@ def suite() -> list[str]:
 
 
 @cache
-def load(name: str) -> Landscape:
-    entry = index().loc[name]
-    rows = pd.read_csv(public(f"landscapes/{name}.csv.xz"), keep_default_na=False)
+def load(name: str, folder: str = "landscapes") -> Landscape:
+    entry = index(folder).loc[name]
+    rows = pd.read_csv(public(f"{folder}/{name}.csv.xz"), keep_default_na=False)
     objectives = entry["objectives"].split()
     settings = rows.drop(columns=objectives)
     levels = [pd.factorize(column, sort=True) for _, column in settings.items()]
     signs = [{"max": 1, "min": -1}[sense] for sense in entry["senses"].split()]
     gains = np.full([*(len(labels) for _, labels in levels), len(objectives)], np.nan)
     gains[tuple(codes for codes, _ in levels)] = rows[objectives].to_numpy() * signs
-    return Landscape(name, objectives, settings.columns.isin(entry["ordered"].split()), gains)
+    labels = {column: own for column, (_, own) in zip(settings, levels, strict=True)}
+    is_ordered = settings.columns.isin(entry["ordered"].split())
+    return Landscape(name, objectives, is_ordered, gains, labels)
 
 
 class BlackBox:
@@ -72,6 +76,12 @@ class BlackBox:
         self.table = gains[self.is_measured]
         self.gains = np.where(self.is_measured[..., None], gains, self.table.min(axis=0))
         self.names = [f"v{i}" for i in range(len(order))]
+        own = list(landscape.labels.items())
+        #: By name, the table's own column and its labels for the levels.
+        self.origins = {
+            name: (own[axis][0], own[axis][1][shuffle])
+            for name, axis, shuffle in zip(self.names, order, shuffles, strict=True)
+        }
         #: Every call's cell, in order.
         self.calls: list[tuple[int, ...]] = []
 

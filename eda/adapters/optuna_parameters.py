@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 from math import exp, log
-from typing import TypeAlias, cast
+from typing import Any, TypeAlias, cast
 
 from optuna.distributions import (
     BaseDistribution,
@@ -34,6 +34,18 @@ class Parameter:
     @cached_property
     def variable(self) -> Choice | Int | Real:
         return self._own_variable or Real(0, 1)
+
+    @cached_property
+    def in_own_terms(self) -> Choice | Int | Real:
+        """A variable with the same codes whose values are the settings, for reading tables."""
+        own, variable = self.distribution, self.variable
+        if isinstance(own, CategoricalDistribution) and isinstance(variable, Choice):
+            return Choice([own.choices[i] for i in variable.choices])
+        if isinstance(own, FloatDistribution | IntDistribution) and _is_grid(own):
+            levels = [_on_grid(own, i) for i in (0, _steps(own))]
+            kind: Any = Int if isinstance(own, IntDistribution) else Real
+            return kind(*levels, step=own.step) if self._own_variable else variable
+        return variable
 
     def setting(self, value: float, asked: BaseDistribution) -> Setting:
         """What a trial that asks for the distribution `asked` gets for a `value`."""

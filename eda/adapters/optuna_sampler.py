@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
+from collections.abc import Sequence
 from typing import Any
 from zlib import crc32
 
@@ -17,11 +18,13 @@ try:
 except ImportError:
     raise ImportError('the Optuna sampler needs Optuna: pip install ".[optuna]"') from None
 
+from eda.adapters.optuna_earlier import EarlierTrials
 from eda.adapters.optuna_history import History
 from eda.adapters.optuna_parameters import Setting, holds, setting_at
 from eda.adapters.optuna_search import Layout, StudySearch, Values
 from eda.core import registry
 from eda.core.algorithm import Algorithm
+from eda.runtime.earlier import EarlierLike
 from problems.checks import whole_number
 
 
@@ -32,6 +35,8 @@ class OptunaSampler(BaseSampler):
     seed:      the same seed repeats a study whose trials run one at a time.
     noisy:     the objective may give different values for one setting.
     batch:     how many trials run at once, as a hint; any `n_jobs` works without it.
+    earlier:   related campaigns, as in `minimize`, or studies. A table's results are called
+               `value`, or `values_0`, `values_1`, ... as Optuna calls them.
 
     The space is every parameter that a trial has suggested so far, and the search starts from the
     study's past trials. It learns which parameters belong to which branch. A pruned trial counts by
@@ -53,7 +58,9 @@ class OptunaSampler(BaseSampler):
         seed: int | None = None,
         noisy: bool = False,
         batch: int = 1,
+        earlier: EarlierLike | Study | Sequence[Study] | None = None,
     ) -> None:
+        self._earlier = EarlierTrials(earlier)
         self._algorithms = [algorithm] if algorithm == "auto" else [algorithm, "auto"]
         self._noisy, self._batch = noisy, whole_number("batch", batch)
         self._entropy = int(np.random.default_rng(seed).integers(2**63))
@@ -115,12 +122,15 @@ class OptunaSampler(BaseSampler):
             return self._give(trial, param_name, param_distribution)
 
     def _give(self, trial: FrozenTrial, name: str, asked: BaseDistribution) -> Setting:
-        """From the trial's point; at random for a parameter or a range never seen before."""
+        """From the trial's point. For a new parameter or range, by `earlier` or else at random."""
         layout, point = self._lent.get(trial.number, (None, {}))
         is_lent = layout is not None and name in point
         setting = layout.parameters[name].setting(point[name], asked) if layout and is_lent else 0
         if not is_lent or not holds(asked, setting):
             setting = setting_at(asked, self._rng(trial.number, name).random())
+            if not self._history.finished:
+                known = self._earlier.setting(name, asked, self._history.directions, trial.number)
+                setting = next(iter(known), setting)
         self._history.record(trial.number).given[name] = setting
         return setting
 
@@ -136,7 +146,13 @@ class OptunaSampler(BaseSampler):
             rng = self._rng(number, str(place))
             algorithm = registry.algorithm(chosen) if isinstance(chosen, str) else chosen
             search = self._searches[place] = StudySearch(
-                history, layout, rng, algorithm=algorithm, noisy=self._noisy, batch=self._batch
+                history,
+                layout,
+                rng,
+                algorithm=algorithm,
+                noisy=self._noisy,
+                batch=self._batch,
+                earlier=self._earlier,
             )
             if point := search.lend(number):
                 return point
@@ -164,8 +180,11 @@ class OptunaSampler(BaseSampler):
         self._owner, self._study = owner, study
 
     def __getstate__(self) -> dict[str, object]:
-        return {name: vars(self)[name] for name in ("_algorithms", "_noisy", "_batch", "_entropy")}
+        return {
+            name: vars(self)[name]
+            for name in ("_algorithms", "_noisy", "_batch", "_entropy", "_earlier")
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _lock=threading.Lock())
+        vars(self).update({"_earlier": EarlierTrials(None)} | state, _lock=threading.Lock())
         self._forget()

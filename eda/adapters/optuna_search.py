@@ -9,6 +9,7 @@ from typing import TypeAlias, cast
 import numpy as np
 
 from eda.adapters.optuna_conditions import Condition, Conditions, Path
+from eda.adapters.optuna_earlier import EarlierTrials
 from eda.adapters.optuna_history import History, TrialRecord
 from eda.adapters.optuna_parameters import Parameter, Setting, is_same, setting_at
 from eda.core.algorithm import Algorithm
@@ -78,6 +79,7 @@ class StudySearch:
         algorithm: Algorithm,
         noisy: bool,
         batch: int,
+        earlier: EarlierTrials,
     ) -> None:
         self._history, self.layout, self._rng = history, layout, rng
         self._noisy, self._takes_conditions = noisy, "structured" in algorithm.spaces
@@ -92,6 +94,7 @@ class StudySearch:
             seed=int(rng.integers(2**32)),
             noisy=noisy,
             batch=batch,
+            earlier=earlier.sources(layout.parameters, self._space, history.directions),
         )
         self._lent: dict[int, list[Values]] = defaultdict(list)
         self._told = 0

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from math import floor, inf, log10
 
 import numpy as np
 
 from depnet.gaussian import one_blas_thread
+from eda.core.earlier import Source, have_results
 from eda.sheets.runs import Runs
 from eda.surrogate import DESIGN_POINTS, MOST_PENDING
 from eda.surrogate.model import SurrogateModel
+from eda.surrogate.opening import opening_rows
 from eda.surrogate.proposing import Proposer
 from problems.spaces.base import SearchSpace
 from problems.spaces.named import Space
@@ -21,12 +24,24 @@ _DIGITS = 4
 
 
 def next_rows(
-    space: SearchSpace, runs: Runs, model: SurrogateModel | None, count: int, seed: int
+    space: SearchSpace,
+    runs: Runs,
+    model: SurrogateModel | None,
+    count: int,
+    seed: int,
+    earlier: Sequence[Source] = (),
 ) -> Rows:
     """Up to `count` allowed points that are in no row of the table; fewer if they run out."""
     # Each round has a stream of its own, or its random points would be the last round's.
     rng, batch = np.random.default_rng([seed, len(runs.rows)]), _Batch(space, runs, count)
-    if spread := min(count, max(DESIGN_POINTS - len(runs.rows), 0)) if model else count:
+    design = 0 if have_results(earlier) else DESIGN_POINTS
+    if not (design or model) and count:
+        with one_blas_thread():
+            guided = SurrogateModel(space.coded, runs.values.shape[1], earlier)
+            batch.take(
+                opening_rows(guided, min(count, MOST_PENDING), runs.rows[-MOST_PENDING:], rng)
+            )
+    if spread := min(count, max(design - len(runs.rows), 0)) if model else count - len(batch.rows):
         batch.take(space.design(spread, rng))
     if model:
         proposer, pending = Proposer(model, rng), runs.rows[runs.pending][-MOST_PENDING:]

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from depnet.gaussian import one_blas_thread
+from eda.core.earlier import Source
 from eda.core.population import Population
 from eda.sheets.runs import Runs
 from eda.surrogate import DESIGN_POINTS, batches
@@ -15,7 +18,9 @@ from problems.spaces.moves import keys
 from problems.spaces.types import Rows
 
 
-def fitted_model(space: SearchSpace, runs: Runs, signs: np.ndarray) -> SurrogateModel | None:
+def fitted_model(
+    space: SearchSpace, runs: Runs, signs: np.ndarray, earlier: Sequence[Source] = ()
+) -> SurrogateModel | None:
     """None until two settings have been run. Replicates are averaged, without those that failed."""
     ended = ~runs.pending
     rows = runs.rows[ended]
@@ -28,8 +33,8 @@ def fitted_model(space: SearchSpace, runs: Runs, signs: np.ndarray) -> Surrogate
     violations, several = np.where(repeats > 0, 0.0, np.inf), means if len(signs) > 1 else None
     points = Population(rows[np.sort(firsts)], means[:, 0], violations, several)
     noisy = bool((replicates.nunique() > 1).any(axis=None)) or None
-    model = SurrogateModel(space.coded, len(signs))
     with one_blas_thread():
+        model = SurrogateModel(space.coded, len(signs), earlier)
         model.update(points, np.maximum(repeats, 1), noisy=noisy)
         model.simplify()
     return model

@@ -13,12 +13,15 @@ import pandas as pd
 from eda.campaigns.choosing import next_rows
 from eda.campaigns.expecting import expectations, fitted_model, replicates
 from eda.campaigns.leaders import Leader, leaders, records
+from eda.core.earlier import Source
 from eda.explanation import Explanation
+from eda.runtime.earlier import EarlierLike, read_earlier
 from eda.runtime.reviewing import signs_of
 from eda.runtime.settings import checked_objectives
 from eda.sheets.cells import Reading, RunsLike
 from eda.sheets.new_rows import sheet_of
 from eda.sheets.runs import Runs, about_rows, read_runs
+from eda.surrogate.crediting import as_records, credits
 from eda.surrogate.model import SurrogateModel
 from problems.checks import whole_number
 from problems.spaces.base import SearchSpace
@@ -37,6 +40,7 @@ class Plan:
             left out, and `notes` says which rows were taken to mean what.
     rows:   the next points as the space codes them. `points` has them as a DataFrame.
     model:  the model of the runs that chose them; by default one is fitted.
+    sources: the earlier campaigns, as they were read.
 
     >>> import eda
     >>> runs = [{"heat": 60, "yield": 40}, {"heat": 60, "yield": 44}, {"heat": 80}]
@@ -52,9 +56,13 @@ class Plan:
         runs: Runs,
         rows: Rows,
         model: SurrogateModel | None = None,
+        sources: Sequence[Source] = (),
     ) -> None:
         self._signs = np.array(signs_of(objectives))
-        self._model = model or fitted_model(space, runs, self._signs)
+        self._model, self.sources = (
+            model or fitted_model(space, runs, self._signs, sources),
+            sources,
+        )
         self.space, self.objectives, self.runs, self.rows = space, objectives, runs, rows
         self.points = space.frame(rows)
         forbidden = runs.table.index[runs.places[runs.exact & ~space.allowed(runs.rows)]]
@@ -105,6 +113,11 @@ class Plan:
         """
         return replicates(self._model, self.rows)
 
+    @cached_property
+    def earlier(self) -> pd.DataFrame:
+        """How far the runs bear out each earlier campaign, as in `Result.earlier`."""
+        return credits(self.sources, self._model, list(self.objectives))
+
     def sheet(self) -> pd.DataFrame:
         """Returns the points as rows for the table of runs: in its columns, with blank results."""
         return sheet_of(self.space, self.runs, self.rows)
@@ -125,6 +138,7 @@ class Plan:
             "verdicts": {name: table.attrs["verdict"] for name, table in self.expected.items()},
             "replicates": self.replicates,
             "best": best,
+            "earlier": as_records(self.earlier),
             "counts": self.counts,
             "notes": self.notes,
         }
@@ -140,6 +154,7 @@ def suggest(
     *,
     maximize: Names = None,
     minimize: Names = None,
+    earlier: EarlierLike | None = None,
     seed: int | None = 0,
 ) -> pd.DataFrame:
     """The next points to try, from a table of the runs so far.
@@ -149,6 +164,7 @@ def suggest(
               with no result is pending. With no rows, the points are spread over the space.
     count:    how many points to give.
     maximize, minimize: the name of the result's column. Several names mean several objectives.
+    earlier:  related campaigns that steer the choice, as in `eda.maximize`.
     seed:     the same table and seed give the same points; None draws a seed.
 
     Returns a DataFrame of points that are in no row of the table. A warning names each row that
@@ -162,7 +178,9 @@ def suggest(
       base  heat
     0  NaH    80
     """
-    plan = plan_round(space, runs, count, maximize=maximize, minimize=minimize, seed=seed)
+    plan = plan_round(
+        space, runs, count, maximize=maximize, minimize=minimize, earlier=earlier, seed=seed
+    )
     for note in plan.notes:
         warnings.warn(note, stacklevel=2)
     return plan.points
@@ -175,6 +193,7 @@ def plan_round(
     *,
     maximize: Names = None,
     minimize: Names = None,
+    earlier: EarlierLike | None = None,
     seed: int | None = 0,
     separator: str | None = None,
     decimal: str | None = None,
@@ -183,7 +202,7 @@ def plan_round(
 ) -> Plan:
     """As `suggest`, with what to expect of the points and the best so far.
 
-    space, runs, count, maximize, minimize, seed: as in `suggest`.
+    space, runs, count, maximize, minimize, earlier, seed: as in `suggest`.
     separator, decimal, sheet, encoding: of a file, as in `depnet.read_table`.
 
     Returns a `Plan`.
@@ -202,8 +221,11 @@ def plan_round(
         raise ValueError(f"decimal must be '.' or ',', not {decimal!r}.")
     table = read_runs(space, runs, list(objectives), Reading(separator, decimal, sheet, encoding))
     signs = np.array(signs_of(checked_objectives(objectives, space)))
-    model = fitted_model(space, table, signs)
-    plan = Plan(space, objectives, table, next_rows(space, table, model, count, seed), model)
+    sources, notes = read_earlier(earlier, space, objectives)
+    model = fitted_model(space, table, signs, sources)
+    rows = next_rows(space, table, model, count, seed, sources)
+    plan = Plan(space, objectives, table, rows, model, sources)
+    plan.notes += notes
     if (found := len(plan.rows)) < count:
         plan.notes.append(
             f"Only {found:,} of the space's points could be found that the table lacks."

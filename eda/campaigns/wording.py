@@ -7,7 +7,9 @@ from math import floor, isnan, log10
 
 from eda.campaigns.leaders import Leader, records
 from eda.campaigns.plan import Plan
+from eda.core.earlier import have_results
 from eda.sheets.columns import match_columns
+from eda.surrogate.crediting import in_words
 
 _LEADERS_SHOWN = 12
 
@@ -22,6 +24,8 @@ def account(plan: Plan) -> Iterator[str]:
         yield f"Best so far{f', a front of {len(best):,}' * is_front}:"
         yield from _table(plan, [_leader(each) for each in best[:_LEADERS_SHOWN]])
         yield from [f"  and {len(best) - _LEADERS_SHOWN:,} more"] * (len(best) > _LEADERS_SHOWN)
+    if plan.sources:
+        yield from ("", "Earlier campaigns:", *(f"  {line}" for line in in_words(plan.earlier)))
     if not len(plan.rows):
         return
     lines = records(plan.space, plan.rows)
@@ -33,7 +37,8 @@ def account(plan: Plan) -> Iterator[str]:
         for i in group[1:]:
             lines[i]["note"] = f"as good as a replicate of line {group[0] + 1}"
     yield ""
-    yield "Next:" if best else "Next, spread over the space:"
+    first = "by the earlier campaigns" if have_results(plan.sources) else "spread over the space"
+    yield "Next:" if best else f"Next, {first}:"
     header = list(plan.runs.cells.columns)
     places = match_columns(header, plan.runs.names)
     own = {name: str(header[places[name][0]]) for name in sorted(places, key=places.__getitem__)}

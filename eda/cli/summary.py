@@ -33,6 +33,10 @@ def _facts(result: Result) -> dict[str, object]:
         found = {"x": _plain(result.x)} | {name: getattr(result, name) for name in names}
     names = ("objectives", "evaluations", "stop_reason", "failures", "violation", "feasible")
     found |= {name: getattr(result, name) for name in names}
+    if result._sources:
+        from eda.surrogate.crediting import as_records
+
+        found["earlier"] = as_records(result.earlier)
     return found | {"seed": result.seed, "seconds": result.timings["total"], "notes": result.notes}
 
 
@@ -52,6 +56,10 @@ def _sections(result: Result) -> Iterator[tuple[str, list[str]]]:
         for name in result.objectives:
             yield "objective", [name] * (len(result.objectives) > 1)
             yield from result.explanation(name).sections().items()
+    if result._sources:
+        from eda.surrogate.crediting import in_words
+
+        yield "earlier", list(in_words(result.earlier))
     yield "evaluations", [f"{result.evaluations:,} in {result.timings['total']:.2f} s"]
     yield "stopped by", [str(result.stop_reason)]
     yield "seed", [str(result.seed)]

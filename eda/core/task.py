@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from time import perf_counter
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
+from eda.core.earlier import Source
 from eda.core.links import no_links
 from eda.core.population import Population
 from problems.problem import Problem
@@ -73,6 +74,8 @@ class Task:
     may_repeat:  whether it may ask for an evaluated point again, to measure the noise.
     known_links: pairs of columns that are thought to interact, of shape (links, 2), the likeliest
                  first. They may be wrong. A search of other columns must not be given them.
+    earlier:     related campaigns, as rows of `space` with gains on their own scales. They are no
+                 results. The run has already evaluated their best guesses, among `initial`.
 
     Resuming can change `batch` and `budget` during a search, so read them when they are needed.
 
@@ -103,6 +106,7 @@ class Task:
     out_of_time: Callable[[], bool] = lambda: False
     may_repeat: bool = True
     known_links: np.ndarray = field(default_factory=no_links)
+    earlier: Sequence[Source] = ()
 
     def first_population(self, size: int) -> Steps[Population]:
         """Returns, to `yield from`, the best initial points, filled to `size` with random ones."""

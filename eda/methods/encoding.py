@@ -90,7 +90,7 @@ class Encoded:
         seen = yield code.to_reals(rows)
         initial = Population(rows, seen.values, seen.violations)
         inner = replace(task, space=space, initial=initial, problem=None, report=report)
-        inner.known_links = no_links()
+        inner.known_links, inner.earlier = no_links(), ()
         search, outcome = registry.algorithm_for(space, self.algorithm).search(inner), None
         while True:
             try:

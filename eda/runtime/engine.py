@@ -17,6 +17,7 @@ import numpy as np
 
 from eda.checkpoint.layout import UNHEARD, Step
 from eda.core.algorithm import Proposer
+from eda.core.earlier import all_links
 from eda.core.population import Population
 from eda.core.task import Report, Task
 from eda.evaluation.outcomes import Outcomes
@@ -47,7 +48,7 @@ class Engine:
         self.journal: Journal | None = None
         self.first_error: str | None = None
         self.deadline = inf
-        self.notes: list[str] = []
+        self.notes = list(settings.notes)
         self.ledger = Ledger()
         self._keeper = Keeper(settings.no_rows, len(settings.signs))
         self.points = Outstanding(settings.no_rows, settings.signs)
@@ -65,7 +66,8 @@ class Engine:
         nothing = Population.of_failures(settings.no_rows, len(settings.signs))
         task = Task(settings.space.coded, rng, rng, nothing, 1, settings.noisy, settings.problem)
         task.objectives, task.out_of_time = len(settings.signs), self._is_out_of_time
-        task.known_links, task.may_repeat = settings.known_links, settings.may_repeat
+        task.may_repeat, task.earlier = settings.may_repeat, settings.sources or ()
+        task.known_links = all_links(task.earlier)
         self.timings = task.report.timings
         wrap = self._confirming if settings.confirm else None
         self._search = Opening(
@@ -282,7 +284,7 @@ class Engine:
             problem=settings.problem_name,
             terms=settings.problem.terms if settings.problem else None,
         )
-        result.notes[:0] = self.notes
+        result.notes[:0], result._sources = self.notes, settings.sources or ()
         result.timings["total"] = (self._ended or perf_counter()) - self._started
         return result
 

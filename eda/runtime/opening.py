@@ -1,4 +1,4 @@
-"""A run's search: first the initial points, then the algorithm, which starts from all it can."""
+"""A run's search: the initial points, the earlier campaigns' guesses, and then the algorithm."""
 
 from __future__ import annotations
 
@@ -8,8 +8,10 @@ from dataclasses import replace
 import numpy as np
 
 from eda.core.algorithm import Algorithm, GeneratorProposer, Proposer
+from eda.core.earlier import have_results
 from eda.core.population import Population
 from eda.core.task import Report, Task
+from eda.surrogate import GUIDED_POINTS, MOST_PENDING
 from problems.spaces.types import Rows
 
 
@@ -35,6 +37,8 @@ class Opening(Proposer):
         self._proposer: Proposer | None = None
         self._wrap = wrap
         self._has_proposed = False
+        # Known terms say more than any other campaign can.
+        self._is_guided = have_results(task.earlier) and not (task.problem and task.problem.terms)
 
     @property
     def stop_reason(self) -> str | None:  # type: ignore[override]
@@ -43,6 +47,8 @@ class Opening(Proposer):
     def natural_count(self) -> int:
         if len(self._queue):
             return len(self._queue)
+        if self._room_for_guesses(self._queue):
+            return self.task.batch
         proposer = self._proposer or self._begin(self._queue)
         return (proposer and proposer.natural_count()) or self.task.batch
 
@@ -50,6 +56,8 @@ class Opening(Proposer):
         if self._has_proposed and self._proposer:
             return self._proposer.propose(count)
         rows, self._queue = self._queue[:count], self._queue[count:]
+        if room := min(count - len(rows), self._room_for_guesses(rows)):
+            rows, self._proposer = np.concatenate([rows, self._guesses(room, rows)]), None
         if len(rows) < count and (proposer := self._proposer or self._begin(rows)):
             self._has_proposed = True
             own = proposer.propose(count - len(rows))
@@ -94,6 +102,23 @@ class Opening(Proposer):
             return proposer.propose(1) if is_alone and not proposer.stop_reason else none
 
         return getattr(proposer, "exchange", exchange)
+
+    def _room_for_guesses(self, just_given: Rows) -> int:
+        known = len(self.task.initial)
+        if not self._is_guided or self._has_proposed or known >= GUIDED_POINTS:
+            return 0
+        return max(MOST_PENDING - known - len(self._waiting()) - len(just_given), 0)
+
+    def _guesses(self, count: int, just_given: Rows) -> Rows:
+        from depnet.gaussian import one_blas_thread
+        from eda.surrogate.model import SurrogateModel
+        from eda.surrogate.opening import opening_rows
+
+        task = self.task
+        taken = np.concatenate([task.initial.rows, self._waiting(), just_given])
+        with task.phase("surrogate"), one_blas_thread():
+            model = SurrogateModel(task.space, task.objectives, task.earlier)
+            return opening_rows(model, count, taken, task.rng)
 
     def _begin(self, just_given: Rows) -> Proposer | None:
         pending = np.concatenate([self._waiting(), just_given])

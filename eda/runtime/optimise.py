@@ -9,9 +9,9 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, TypeVar, Unpack
 
 from eda.core.algorithm import Algorithm
-from eda.core.links import LinksLike
 from eda.evaluation.executors import worker_count
 from eda.evaluation.objective import ON_ERROR, Constraint, Objective
+from eda.runtime.earlier import EarlierLike
 from eda.runtime.engine import Engine
 from eda.runtime.evaluators import Asynchronous, Serial, Synchronous
 from eda.runtime.result import Result
@@ -44,9 +44,10 @@ seconds:     stop after this long.
 target:      stop at the first feasible point that is at least this good.
 seed:        the same seed and settings give the same run.
 initial:     points to evaluate first and start from: a list, an array or a DataFrame.
-links:       which variables are thought to interact: an earlier Result, a networkx graph, or
-             lists of variables. The search tries these links first; a wrong one only costs
-             evaluations.
+earlier:     related campaigns, which steer the search as far as its results bear them out, and are
+             never counted: a list of DataFrames, Results, graphs of which variables interact, and
+             paths of tables, journals and networks. A table's result is named as the objective, or
+             `value`. `Result.earlier` says how much each helped.
 callback:    called with the Result so far after each batch; return True to stop.
 progress:    show a progress bar on standard error.
 constraints: functions of a point that are at most 0 when satisfied.
@@ -75,7 +76,7 @@ class Options(TypedDict, total=False):
     target: float | None
     seed: int | None
     initial: PointsLike | None
-    links: LinksLike | None
+    earlier: EarlierLike | None
     callback: Callable[[Result], object] | None
     progress: bool
     constraints: Constraint | Sequence[Constraint] | None

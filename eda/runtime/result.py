@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
 
+from eda.core.earlier import Source, have_results
 from eda.core.population import Population
 from eda.runtime.ledger import Evaluated, is_undominated
 from problems.checks import unknown
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     from problems.terms import Terms
 
 _LONG_RUN = 1000
+#: The earlier campaigns are weighed against this many of the evaluations.
+_MOST_CREDITED = 300
 
 
 @dataclass(eq=False, repr=False)
@@ -78,6 +81,7 @@ class Result:
     _row: Row | None = None
     _find_terms: Callable[[], list[Terms]] | None = None
     _follows_explanation: bool = False
+    _sources: Sequence[Source] = ()
     _explanations: dict[str, Explanation] = field(default_factory=dict, init=False)
 
     @property
@@ -130,6 +134,25 @@ class Result:
             space, rows = self._space, self._kept.outcomes.rows
             is_best = (space.encode(space.decode(rows)) == space.encode([self.x])).all(axis=1)
         return dict(self._kept.outputs.get(self._kept.numbers[is_best].max(initial=-1), {}))
+
+    @cached_property
+    def earlier(self) -> pd.DataFrame:
+        """How much each earlier campaign helped: a row for each `campaign` and `objective`.
+
+        It gave so many `rows` and `links`. `trust` is the chance, given this run's results, that
+        it is related, and `share` is its part in the differences that the model predicts.
+        """
+        from depnet.gaussian import one_blas_thread
+        from eda.surrogate.crediting import credits
+        from eda.surrogate.model import SurrogateModel, best_and_spread
+
+        tried, model = self._evaluations(), None
+        if have_results(self._sources) and len(tried):
+            tried = tried[best_and_spread(tried, _MOST_CREDITED)]
+            with one_blas_thread():
+                model = SurrogateModel(self._space.coded, len(self.objectives), self._sources)
+                model.update(tried, np.ones(len(tried)), noisy=None)
+        return credits(self._sources, model, list(self.objectives))
 
     def explanation(self, objective: str | None = None) -> Explanation:
         """Returns what the evaluations say of `objective`; name it if there are several."""

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from eda.checkpoint.layout import UNHEARD, WITH_ITS_BATCH, Step
+from eda.checkpoint.layout import UNHEARD, WITH_ITS_BATCH, Header, Step
+from eda.checkpoint.sources import as_setting, from_setting
 from eda.evaluation.outcomes import Outcomes
 from eda.runtime.engine import Engine
 from eda.runtime.settings import Settings
@@ -44,6 +45,7 @@ def open_engine(
         sizes = {"batch": width, "budget": settings.budget_hint}
         header = settings.journalled | sizes | {"seed": seed, "restart": 0, "start": sizes}
         identity = {"fingerprint": today.fingerprint} if today else {}
+        header |= {"earlier": as_setting(settings.sources)} if settings.sources else {}
         journal = Journal(settings.checkpoint, settings.space, header | identity)
         try:
             engine = _Resumption(journal, settings, make, today).engine
@@ -66,11 +68,12 @@ class _Resumption:
         today: Today | None,
     ) -> None:
         verdict = today.examine(journal) if today else None
+        earlier, has_others = _settle_sources(journal, settings)
         header, total = journal.stored.settings, len(journal.stored.numbers)
         seed = header["seed"] if settings.seed is None else settings.seed
         self._journal, self._width = journal, settings.batch or header["batch"]
         self._sizes = {"batch": self._width, "budget": settings.budget_hint}
-        self._changed = settings.journalled | self._sizes | {"seed": seed}
+        self._changed = settings.journalled | self._sizes | {"seed": seed} | earlier
         # What was added by hand may have overrun the budget that the journal was written under.
         is_cut = (settings.budget or inf) < (header["budget"] or inf)
         self._most = (settings.budget or total) if is_cut else total
@@ -79,6 +82,8 @@ class _Resumption:
         anew = f"The search starts anew from all {total:,} stored evaluations."
         if journal.stored.is_carried:
             self._restart(f"The space has changed, and holds every point of the journal. {anew}")
+        elif has_others and total:
+            self._restart(f"The earlier campaigns are not the journal's. {anew}")
         elif verdict and verdict.retried:
             self._restart(f"A point that failed no longer does, so all are tried again. {anew}")
         elif not self._replay():
@@ -133,6 +138,23 @@ class _Resumption:
             self._journal.change(self._changed | afresh, forget_steps=True)
             if len(outstanding := stored.outstanding()):
                 engine.enter(outstanding)
+
+
+def _settle_sources(journal: Journal, settings: Settings) -> tuple[Header, bool]:
+    """Take the journal's earlier campaigns if the call names none.
+
+    Returns the setting to store, and whether it differs from the journal's.
+    """
+    stored = journal.stored.settings.get("earlier", [])
+    if settings.sources is None and stored and journal.stored.is_carried:
+        journal.warnings.append(
+            f"The journal has its earlier campaigns ({', '.join(each['name'] for each in stored)}) "
+            "in the old space only, so they are not used. Give them again as `earlier`."
+        )
+    elif settings.sources is None:
+        settings.sources = from_setting(stored, settings.space, len(settings.signs))
+    wanted = as_setting(settings.sources or ())
+    return {"earlier": wanted} if wanted or stored else {}, wanted != stored
 
 
 def _begin(engine: Engine, stored: Stored, restart: int, most: int) -> None:

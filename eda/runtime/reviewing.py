@@ -30,6 +30,7 @@ def read_result(path: str | PathLike[str]) -> Result:
     [0, 0, 0]
     """
     from eda.checkpoint.reading import load
+    from eda.checkpoint.sources import from_setting
 
     stored = load(path)
     header, count = stored.settings, len(stored.numbers)
@@ -43,7 +44,7 @@ def read_result(path: str | PathLike[str]) -> Result:
     is_noisy = header.get("noisy", False)
     if is_noisy and not report.estimate and len(objectives) == 1:
         report.notes.append("The objective is noisy, so its best single value is partly luck.")
-    return make_result(
+    result = make_result(
         stored.space,
         objectives,
         Ledger().including(arrivals),
@@ -55,6 +56,8 @@ def read_result(path: str | PathLike[str]) -> Result:
         algorithm=header.get("algorithm"),
         problem=header.get("problem"),
     )
+    result._sources = from_setting(header.get("earlier", []), stored.space, len(objectives))
+    return result
 
 
 def make_result(

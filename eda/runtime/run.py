@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eda.core.algorithm import Algorithm
-from eda.core.links import LinksLike
 from eda.evaluation.objective import Constraint
 from eda.evaluation.outcomes import Outcomes, as_values, read_points
+from eda.runtime.earlier import EarlierLike
 from eda.runtime.result import Result
 from eda.runtime.resuming import open_engine
 from eda.runtime.settings import MAX_BATCH, Settings
@@ -41,7 +41,7 @@ class Run:
     target:      stop at the first feasible point that is at least this good.
     seed:        the same seed, settings and calls give the same run.
     initial:     points to ask for first and start from.
-    links:       which variables are thought to interact, as in `maximize`.
+    earlier:     related campaigns that steer the search, as in `maximize`.
     callback:    called with the Result so far after each batch; return True to stop.
     constraints: functions of a point that are at most 0 when satisfied.
     noisy:       whether one point may give different values. By default `auto` repeats its best
@@ -74,7 +74,7 @@ class Run:
         target: float | None = None,
         seed: int | None = None,
         initial: PointsLike | None = None,
-        links: LinksLike | None = None,
+        earlier: EarlierLike | None = None,
         callback: Callable[[Result], object] | None = None,
         constraints: Constraint | Sequence[Constraint] | None = None,
         noisy: bool | None = None,
@@ -92,7 +92,7 @@ class Run:
             target=target,
             seed=seed,
             initial=initial,
-            links=links,
+            earlier=earlier,
             callback=callback,
             constraints=constraints,
             noisy=noisy,

@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence, Sized
 from math import nan
 from os import PathLike
+from pathlib import Path
 
 import numpy as np
 
 from eda.core.algorithm import Algorithm
-from eda.core.links import LinksLike, no_links, read_links
+from eda.core.earlier import Source
 from eda.core.registry import algorithm_for
 from eda.evaluation.objective import Constraint, Rules, constraint_list
 from eda.evaluation.outcomes import Json
+from eda.runtime.earlier import EarlierLike, named, read_earlier
 from eda.runtime.result import Result
 from eda.runtime.reviewing import signs_of
 from problems.checks import real_number, unknown, whole_number
@@ -42,7 +44,7 @@ class Settings:
         target: float | None = None,
         seed: int | None = None,
         initial: PointsLike | None = None,
-        links: LinksLike | None = None,
+        earlier: EarlierLike | None = None,
         callback: Callable[[Result], object] | None = None,
         constraints: Constraint | Sequence[Constraint] | None = None,
         noisy: bool | None = None,
@@ -100,10 +102,15 @@ class Settings:
                 "in this space, so it may not be evaluated. Leave it out, or give its known "
                 "result to Run.add."
             )
-        self.known_links = no_links() if links is None else read_links(links, self.space)
         if checkpoint is not None and not isinstance(checkpoint, str | PathLike):
             raise TypeError(f"checkpoint must be the path of a file, not {checkpoint!r}.")
         self.checkpoint = checkpoint
+        #: None if `earlier` was not given, in which case a journal may have them.
+        self.sources: list[Source] | None = None
+        self.notes: list[str] = []
+        if earlier is not None:
+            _require_others(earlier, checkpoint)
+            self.sources, self.notes = read_earlier(earlier, self.space, self.senses)
         self.algorithm_name = algorithm if isinstance(algorithm, str) else type(algorithm).__name__
         self.problem_name = problem.name if problem else None
         #: What a journal keeps of them, beside the space, seed and batch.
@@ -136,6 +143,15 @@ def checked_objectives(objectives: Mapping[str, str], space: SearchSpace) -> dic
         if name in space.names:
             raise ValueError(f"{name!r} is a variable, so it cannot be an objective too.")
     return dict(objectives)
+
+
+def _require_others(earlier: EarlierLike, checkpoint: str | PathLike[str] | None) -> None:
+    paths = [Path(x).expanduser() for x in named(earlier).values() if isinstance(x, str | PathLike)]
+    if checkpoint and Path(checkpoint).resolve() in map(Path.resolve, paths):
+        raise ValueError(
+            f"{checkpoint} is both the checkpoint and an earlier campaign; "
+            "give the new run a checkpoint of its own."
+        )
 
 
 def _checked_confirm(confirm: int | None, budget: int | None) -> int:

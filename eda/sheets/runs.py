@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
-from math import isfinite, nan
+from math import inf, isfinite, nan
 from reprlib import repr as short_repr
 
 import numpy as np
@@ -18,13 +18,13 @@ from eda.sheets.candidates import complete
 from eda.sheets.cells import RunsLike, decimal_of, read_cells
 from eda.sheets.columns import match_columns, with_columns
 from eda.sheets.remarks import DISOWNED, FAILURE, UNFINISHED, broken, marked, summary_rows
-from eda.sheets.settings import SettingReader, folded, unit_notes
+from eda.sheets.settings import FARTHEST_OUTSIDE, SettingReader, folded, unit_notes
 from problems.spaces.base import SearchSpace
 from problems.spaces.items import ItemSpace
 from problems.spaces.layout import explained
 from problems.spaces.named import Candidates, Space
 from problems.spaces.types import Mask, Rows
-from problems.spaces.variables import Choice, Int, Real, Variable
+from problems.spaces.variables import Choice, Int, Levels, Real, Variable
 
 NO_RESULT_YET = re.compile(rf"[-?.…]*|n[./]?[am]\.?|nan|null|none|notmeasured|{UNFINISHED.pattern}")
 _ERROR_BAR = re.compile(r"(±|\+/?-)[^(]*|\([\d.,±\s]+\)|")
@@ -38,6 +38,7 @@ class Runs:
     values:  a column for each outcome, as written; NaN where the run failed or is pending,
              and for an outcome that a finished run did not measure.
     exact:   whether a row's settings are its own, and not the space's nearest to them.
+    known:   for each code of `rows`, whether it could be read; always, unless `is_related`.
     places:  of the rows in `table`, from 0.
     table:   all that was read, with a column for each variable and outcome under its own name.
              Its index is a file's row numbers, or a DataFrame's own.
@@ -52,6 +53,7 @@ class Runs:
     failed: Mask
     pending: Mask
     exact: Mask
+    known: Mask
     places: np.ndarray
     table: pd.DataFrame
     results: np.ndarray
@@ -61,12 +63,21 @@ class Runs:
 
 
 def read_runs(
-    space: SearchSpace, runs: RunsLike, outcomes: Sequence[str], reading: Reading | None = None
+    space: SearchSpace,
+    runs: RunsLike,
+    outcomes: Sequence[str],
+    reading: Reading | None = None,
+    *,
+    is_related: bool = False,
 ) -> Runs:
-    """`outcomes` names the columns of results. Those that name no variable are passed over."""
+    """`outcomes` names the columns of results. Those that name no variable are passed over.
+
+    A table that `is_related` is of another campaign. It may lack columns, a setting that cannot be
+    read is only not `known`, and a number outside its range is taken as the end of it.
+    """
     if not isinstance(space, SearchSpace):
         raise TypeError(f"expected a space such as eda.Space({{...}}), not {short_repr(space)}.")
-    variables, notes, reading = _variables(space), list[str](), reading or Reading()
+    variables, notes, reading = variables_of(space), list[str](), reading or Reading()
     for name in set(outcomes) & set(variables):
         raise ValueError(f"{name!r} is a variable, so it cannot be a result too.")
     names = [*variables, *outcomes]
@@ -75,7 +86,7 @@ def read_runs(
     if isinstance(space, Candidates) and match_columns(list(cells.columns), list(variables)):
         optional = list(variables)
     try:
-        table = with_columns(cells, names, optional)
+        table = with_columns(cells, names, names if is_related else optional)
     except ValueError as error:  # the notes may say that it was the wrong sheet
         raise ValueError(" ".join([str(error), *notes])) from None
     labels = {
@@ -107,17 +118,24 @@ def read_runs(
     usable = has_settings & ~is_disowned
     values[failed | pending | ~usable] = nan
 
-    rows, exact, faults = _settings(space, variables, table, decimal, notes)
-    for name, reasons in faults.items():
+    rows, exact, faults = _settings(space, variables, table, decimal, notes, is_related)
+    known = np.ones(rows.shape, bool)
+    for j, (name, reasons) in enumerate(faults.items()):
         if reasons := {i: reason for i, reason in reasons.items() if usable[i]}:
-            usable[list(reasons)] = False
-            why = _first_few(reasons.values(), "; ")
-            notes += about_rows(table.index[list(reasons)], f"left out for {name!r}, as {why}")
+            places, why = list(reasons), _first_few(reasons.values(), "; ")
+            if is_related and not isinstance(space, ItemSpace):
+                known[places, space.spans[j]] = False
+                if table[name].notna().any():
+                    notes += about_rows(table.index[places], f"used without {name!r}, as {why}")
+            else:
+                usable[places] = False
+                notes += about_rows(table.index[places], f"left out for {name!r}, as {why}")
+    usable &= known.any(axis=1)
     if not usable.any() and (has_settings & has_result & ~is_disowned).any():
         raise ValueError(f"no row of the table is a point of the space. {' '.join(notes)}")
     note(usable & ~exact, "off the space's steps or outside it, so taken as the nearest point")
     kept = np.flatnonzero(usable)
-    used = rows[kept], values[kept], failed[kept], pending[kept], exact[kept]
+    used = rows[kept], values[kept], failed[kept], pending[kept], exact[kept], known[kept]
     return Runs(*used, kept, table, values, cells, names, notes)
 
 
@@ -137,7 +155,7 @@ def _is_fixed(variable: Variable | ItemSpace) -> bool:
     return isinstance(variable, Variable) and variable.size == 1
 
 
-def _variables(space: SearchSpace) -> dict[str, Variable | ItemSpace]:
+def variables_of(space: SearchSpace) -> dict[str, Variable | ItemSpace]:
     """By the names of `space.frame`'s columns."""
     if isinstance(space, Space):
         return dict(zip(space.names, space.variables, strict=True))
@@ -181,6 +199,7 @@ def _settings(
     table: pd.DataFrame,
     decimal: str | None,
     notes: list[str],
+    is_related: bool,
 ) -> tuple[Rows, Mask, dict[str, dict[int, str]]]:
     """The rows, which are exact, and by variable and row why a setting could not be read."""
     is_listed = isinstance(space, ItemSpace)
@@ -188,7 +207,10 @@ def _settings(
     codes = np.tile(space.low, (len(table), 1))
     is_near, faults = np.zeros(codes.shape, bool), dict[str, dict[int, str]]()
     for (name, variable), span in zip(variables.items(), spans, strict=True):
-        reader, faults[name] = SettingReader(variable, decimal), {}
+        # Another campaign's 7 is not the choice 5, but its 200 degrees say something of 100.
+        is_scale = isinstance(variable, Int | Real | Levels)
+        farthest = (inf if is_scale else 0) if is_related else FARTHEST_OUTSIDE
+        reader, faults[name] = SettingReader(variable, decimal, farthest), {}
         for i, cell in enumerate(table[name].tolist()):
             try:
                 codes[i, span], is_exact = reader.code(cell)

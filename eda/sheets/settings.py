@@ -39,8 +39,13 @@ def folded(text: object) -> str:
 class SettingReader:
     """Reads the cells of one variable. A blank cell is None."""
 
-    def __init__(self, variable: Variable | ItemSpace, decimal: str | None) -> None:
-        self._variable, self._decimal = variable, decimal
+    def __init__(
+        self,
+        variable: Variable | ItemSpace,
+        decimal: str | None,
+        farthest: float = FARTHEST_OUTSIDE,
+    ) -> None:
+        self._variable, self._decimal, self._farthest = variable, decimal, farthest
         listed = variable.item if isinstance(variable, ItemSpace) else variable
         self._labels = list(map(str, listed.labels)) if isinstance(listed, Choice) else []
         self._written = {label: code for code, label in enumerate(self._labels)}
@@ -62,7 +67,7 @@ class SettingReader:
         if cell is None and variable.size == 1:
             return 0, True
         assert isinstance(variable, Int | Real)
-        return _on_range(variable, self._number(cell))
+        return _on_range(variable, self._number(cell), self._farthest)
 
     def _number(self, cell: object) -> float:
         if cell is None:
@@ -111,7 +116,7 @@ class SettingReader:
         is_scale = not any(isinstance(choice, str | bool) for choice in variable.choices)
         if equal.size or not is_scale or np.isnan(gaps).all():
             raise ValueError(f"{short_repr(cell)} is not plainly one of its values")
-        _require_near(number, np.nanmin(numbers), np.nanmax(numbers))
+        _require_near(number, np.nanmin(numbers), np.nanmax(numbers), self._farthest)
         nearest = int(np.nanargmin(gaps))
         return nearest, math.isclose(numbers[nearest], number, rel_tol=_ROUNDING)
 
@@ -151,12 +156,12 @@ def unit_notes(name: str, quantities: Iterable[Quantity | None]) -> list[str]:
     return [] if named[0] in (*SYMBOLS, "C") else [note]
 
 
-def _on_range(variable: Int | Real, number: float) -> tuple[float, bool]:
+def _on_range(variable: Int | Real, number: float, farthest: float) -> tuple[float, bool]:
     low, high = variable.low, variable.high
     if not low <= number <= high:
         if variable.log and number <= 0:
             raise ValueError(f"{number:g} is not on its log scale")
-        _require_near(number, low, high, is_log=variable.log)
+        _require_near(number, low, high, farthest, is_log=variable.log)
     inside = min(max(number, low), high)
     if variable.size == math.inf:
         code = variable.code(inside)
@@ -166,8 +171,10 @@ def _on_range(variable: Int | Real, number: float) -> tuple[float, bool]:
     return code, math.isclose(variable.value(code), number, rel_tol=rounding)
 
 
-def _require_near(number: float, low: float, high: float, *, is_log: bool = False) -> None:
+def _require_near(
+    number: float, low: float, high: float, farthest: float, *, is_log: bool = False
+) -> None:
     x, a, b = map(math.log, (number, low, high)) if is_log else (number, low, high)
-    slack = max(FARTHEST_OUTSIDE * (b - a), _ROUNDING * abs(b))
+    slack = max(_ROUNDING * abs(b), farthest * (b - a))
     if not a - slack <= x <= b + slack:
         raise ValueError(f"{number:g} is far outside {low:g} to {high:g}")

@@ -22,14 +22,19 @@ Each module uses only those above it.
     anova        the kernel of effects by variable and by pair, which the explanations sample
     transforms   outcomes as targets, and back
     outcome      the model of one outcome: a transform and a process, with their priors
+    transfer     the same, with earlier campaigns as its prior mean
     model        those of all the objectives, and that of being feasible
     improvement  expected improvement, of a best value or of a Pareto front
     batches      beliefs about pending points, and which points are as good as replicates
     acquisition  what a point is worth, given the models and the pending points
     proposing    the point that is worth most
+    opening      the first points, by earlier campaigns alone
+    crediting    how much each earlier campaign helped
 """
 
 #: A model needs a start: so many first points come from a space-filling design.
 DESIGN_POINTS = 8
+#: With earlier campaigns, they choose the points until there are this many results.
+GUIDED_POINTS = 2
 #: The most pending points that a model steers around: beliefs about more outweigh the data.
 MOST_PENDING = 100

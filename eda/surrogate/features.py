@@ -79,10 +79,15 @@ class Encoder:
             centred = (places[:, at] - self.low[at]) / self.width[at] - 0.5
             basis = np.hstack([coordinates, *_basis(2 * centred)])
             coordinates = np.hstack([coordinates, centred])
-        if not self.space.is_plain and not (is_active := self.space.active(rows)).all():
-            coordinates = coordinates * is_active[:, self.columns[self.coordinate_owners]]
-            basis = basis * is_active[:, self.columns[self.basis_owners]]
-        return Features(rows, coordinates, basis)
+        X = Features(rows, coordinates, basis)
+        return X if self.space.is_plain else self.masked(X, self.space.active(rows))
+
+    def masked(self, X: Features, is_kept: np.ndarray) -> Features:
+        """With zeros for the columns that are not kept, of which the features then say nothing."""
+        if is_kept.all():
+            return X
+        coordinates = X.coordinates * is_kept[:, self.columns[self.coordinate_owners]]
+        return Features(X.rows, coordinates, X.basis * is_kept[:, self.columns[self.basis_owners]])
 
 
 def _basis(x: np.ndarray) -> list[np.ndarray]:

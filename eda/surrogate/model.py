@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from eda.core.earlier import Source
 from eda.core.population import Population
 from eda.surrogate import DESIGN_POINTS
 from eda.surrogate.features import Encoder
 from eda.surrogate.outcome import RUGGED, SMOOTH, OutcomeModel, Regression
 from eda.surrogate.process import Observations
+from eda.surrogate.transfer import GuidedOutcome, Guides
 from problems.spaces.base import SearchSpace
 
 #: The most points that a model takes: a posterior costs their cube, and a prediction their square.
@@ -23,11 +27,20 @@ class SurrogateModel:
     is_feasible:    whether each point neither failed nor broke a constraint.
     """
 
-    def __init__(self, space: SearchSpace, objectives: int = 1) -> None:
+    def __init__(
+        self, space: SearchSpace, objectives: int = 1, earlier: Sequence[Source] = ()
+    ) -> None:
         self.space, self.encoder = space, Encoder(space)
         # RUGGED spares itself the poor values, and a point poor in one objective may be on a front.
         prior = SMOOTH if len(self.encoder.fine) or objectives > 1 else RUGGED
-        self.objectives = [OutcomeModel(self.encoder, prior) for _ in range(objectives)]
+        #: For each objective, what the `earlier` campaigns say of it.
+        self.guides = [Guides(earlier, j, self.encoder, prior) for j in range(objectives)]
+        self.objectives = [
+            GuidedOutcome(self.encoder, prior, own)
+            if own.each
+            else OutcomeModel(self.encoder, prior)
+            for own in self.guides
+        ]
         self.feasibility = Regression(self.encoder)
 
     def update(

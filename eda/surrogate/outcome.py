@@ -15,8 +15,6 @@ from eda.surrogate.orderings import ordering_kernels
 from eda.surrogate.process import GaussianProcess, Observations, Posterior
 from eda.surrogate.transforms import Warp, learn_scale, robust_warp
 
-#: A fit takes the cube of this many points, again and again. The posterior takes all, once.
-_MOST_FITTED = 400
 #: Evaluations of the likelihood in the first fit, and in each that goes on from the last.
 _FIRST_STEPS, _LATER_STEPS = 20, 4
 #: The prior mean of the log noise: for an outcome believed exact, a noisy one, and if nobody knows.
@@ -50,6 +48,9 @@ class Regression:
     one, which does. One relevance for each column serves both.
     """
 
+    #: A fit takes the cube of this many points, again and again. The posterior takes all, once.
+    _most_fitted = 400
+
     def __init__(self, encoder: Encoder, prior: Prior = SMOOTH) -> None:
         self.prior, self._log_relevances = prior, usual_relevances(encoder)
         # Basis functions vary by a quarter on a bit, so this total gives a variance near 1.
@@ -67,8 +68,8 @@ class Regression:
         self._data = data
         vars(self).pop("posterior", None)
         if refit or self._theta is None:
-            if len(data.targets) > _MOST_FITTED:
-                ranks = np.linspace(0, len(data.targets) - 1, _MOST_FITTED).astype(int)
+            if len(data.targets) > self._most_fitted:
+                ranks = np.linspace(0, len(data.targets) - 1, self._most_fitted).astype(int)
                 data = data.subset(np.argsort(data.targets, kind="stable")[ranks])
             steps = _FIRST_STEPS if self._theta is None else _LATER_STEPS
             self._theta = self._process.fit(data, self._theta, steps)
@@ -87,7 +88,7 @@ class Regression:
 
     def drawn_posterior(self, rng: np.random.Generator) -> Posterior:
         """With relevances drawn about their fit, unless there are points enough to be sure."""
-        if not self.prior.relevance_sd or len(self._data.targets) > _MOST_FITTED:
+        if not self.prior.relevance_sd or len(self._data.targets) > self._most_fitted:
             return self.posterior
         assert self._theta is not None
         theta, count = self._theta.copy(), len(self._log_relevances.mean)

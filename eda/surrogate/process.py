@@ -18,7 +18,7 @@ from eda.surrogate.kernels import Hyperparameter, Kernel, Values
 #: The least noise, which keeps the covariance invertible.
 LEAST_NOISE = 1e-8
 #: The belief that the amplitude is 1 counts for this many points.
-_AMPLITUDE_PRIOR = 2.0
+AMPLITUDE_PRIOR = 2.0
 
 
 class Observations(NamedTuple):
@@ -86,7 +86,7 @@ class Posterior:
         self.kernel, self.values, self.noise, self.data = kernel, values, noise, data
         self.factor = Factor(K, noise / data.repeats + data.known_noise)
         self.alpha = self.factor.solve(data.targets)
-        self.amplitude = _amplitude(data.targets, self.alpha)
+        self.amplitude = amplitude_of(data.targets, self.alpha)
         #: The means at the observed points.
         self.fitted = K @ self.alpha
 
@@ -94,8 +94,8 @@ class Posterior:
         """The log marginal likelihood, less a constant, of its targets or others in their place."""
         amplitude = self.amplitude
         if targets is not None:
-            amplitude = _amplitude(targets, self.factor.solve(targets))
-        count = len(self.alpha) + _AMPLITUDE_PRIOR
+            amplitude = amplitude_of(targets, self.factor.solve(targets))
+        count = len(self.alpha) + AMPLITUDE_PRIOR
         return -(count * float(np.log(amplitude)) + self.factor.log_determinant) / 2
 
     def at(self, X: Features) -> Marginals:
@@ -165,5 +165,5 @@ class GaussianProcess:
         return Posterior(self.kernel, values, noise, data, K)
 
 
-def _amplitude(targets: np.ndarray, alpha: np.ndarray) -> float:
-    return float(targets @ alpha + _AMPLITUDE_PRIOR) / (len(targets) + _AMPLITUDE_PRIOR)
+def amplitude_of(targets: np.ndarray, alpha: np.ndarray) -> float:
+    return float(targets @ alpha + AMPLITUDE_PRIOR) / (len(targets) + AMPLITUDE_PRIOR)

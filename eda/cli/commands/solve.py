@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import eda
+from eda.cli.earlier_option import add_earlier
 from eda.cli.objectives import add_objective_arguments, optimiser_for, settle_aims
 from eda.cli.outputs import add_output, stdout_kept_clear
 from eda.cli.worker_options import add_worker_options
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 
 #: Flags that are keywords of `eda.solve` as they stand.
 _KEYWORDS = (
-    *("budget", "seconds", "target", "seed", "noisy", "confirm", "batch"),
+    *("budget", "seconds", "target", "seed", "noisy", "confirm", "batch", "earlier"),
     *("workers", "asynchronous", "checkpoint", "on_error", "timeout"),
 )
 #: As text, every one of these would switch an option on.
@@ -54,6 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--target", type=float, metavar="VALUE", help="stop at a value this good")
     add("--seed", type=int, help="repeat a run")
     add("--initial", type=Path, metavar="FILE", help="start from JSON points, or --json's output")
+    add_earlier(add)
     add(
         "--noisy",
         action=argparse.BooleanOptionalAction,

@@ -14,6 +14,7 @@ import json
 from pathlib import Path
 
 import eda
+from eda.cli.earlier_option import add_earlier
 from eda.cli.outputs import add_output
 
 
@@ -24,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for flag, better in (("--maximize", "higher"), ("--minimize", "lower")):
         meaning = f"results for which {better} is better"
         add(flag, nargs="+", action="extend", metavar="COLUMN", help=meaning)
+    add_earlier(add)
     add("-n", "--count", type=int, default=1, metavar="N", help="how many points (default: 1)")
     add("--seed", type=int, default=0, metavar="N", help="for other points from the same table")
     add_output(parser, "--out", "table", help="write them as rows to fill in: .csv or .xlsx")
@@ -45,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
         raise ValueError("name the result and its direction, as in --maximize yield.")
     if args.data and not Path(args.data).exists():
         raise FileNotFoundError(f"there is no {args.data}; for a first round, leave out --data.")
-    names = ("maximize", "minimize", "seed", "separator", "decimal", "sheet", "encoding")
+    names = ("maximize", "minimize", "earlier", "seed", "separator", "decimal", "sheet", "encoding")
     options = {name: getattr(args, name) for name in names}
     plan = eda.plan_round(eda.Space.read(args.space), args.data, args.count, **options)
     if args.out:

@@ -35,13 +35,13 @@ def test_right_links_cost_little_more_than_one_evaluation_for_each_unknown(size,
     f = Blocks(0, 0, size, states=states)
     unknowns = 10 * (states**size - 1)
     slack = 1.15 if batch == 1 else 1.5
-    assert f.solve(links=f.groups.tolist(), batch=batch).evaluations < slack * unknowns
+    assert f.solve(earlier=f.groups.tolist(), batch=batch).evaluations < slack * unknowns
 
 
 def test_wrong_and_missing_links_cost_evaluations_but_not_the_answer():
     f, wrong = Blocks(0, 0), Blocks(1, 0).groups.tolist()
     for links in (wrong, f.groups.tolist()[:5], [*wrong, *f.groups.tolist()], [range(40)]):
-        result = f.solve(links=links)
+        result = f.solve(earlier=links)
         assert {tuple(sorted(edge)) for edge in result.network.edges} <= f.links
         assert result.evaluations < 2 * f.solve().evaluations
 
@@ -51,13 +51,14 @@ def test_a_term_that_shows_in_no_pair_is_found_from_its_clique():
     options = {"target": 60, "budget": 20_000}
     cold = eda.maximize(f, f.space, seed=0, **options)
     assert (
-        eda.maximize(f, f.space, links=cold, seed=1, **options).evaluations < 0.7 * cold.evaluations
+        eda.maximize(f, f.space, earlier=cold, seed=1, **options).evaluations
+        < 0.7 * cold.evaluations
     )
 
 
 def test_a_budget_too_small_for_the_terms_still_ends_on_a_local_optimum():
     f = Blocks(0, 0, size=8, count=40)
-    result = eda.maximize(f, f.space, links=f.groups.tolist(), budget=3_000, seed=0)
+    result = eda.maximize(f, f.space, earlier=f.groups.tolist(), budget=3_000, seed=0)
     assert result.value > 0.85 * f.optimum  # a random point has about 0.5
 
 

@@ -11,7 +11,7 @@ import problems
 from depnet.arrays.statistics import as_data
 from eda.classic.models.prior import link_prior
 from eda.core import registry
-from eda.core.links import read_links
+from eda.runtime.earlier import read_earlier
 
 MODELS = ["dependency", "bayesian", "decision-graphs", "tree", "chain", "partition"]
 TWINS = np.arange(60).reshape(-1, 2)
@@ -50,7 +50,7 @@ def test_wrong_links_do_not_cost_the_answer(name):
     problem = problems.get("trap:4x8", scramble=1)
     across = np.transpose(problem.factors).tolist()
     for links in (across, across + problem.factors[:4], [range(32)]):
-        assert eda.solve(problem, algorithm=name, links=links, seed=1).optimal
+        assert eda.solve(problem, algorithm=name, earlier=links, seed=1).optimal
 
 
 def test_an_earlier_result_hands_its_network_to_the_algorithm():
@@ -64,7 +64,7 @@ def test_an_earlier_result_hands_its_network_to_the_algorithm():
             yield task.space.sample(1, task.rng)
 
     earlier = eda.solve(problem, algorithm="edna-rtr", target=99, budget=5000, seed=1)
-    eda.solve(problem, algorithm=Listener(), links=earlier)
+    eda.solve(problem, algorithm=Listener(), earlier=earlier, target=99, budget=500)
     true = {pair for block in problem.factors for pair in combinations(sorted(block), 2)}
     assert set(seen[: len(true)]) == true
 
@@ -73,19 +73,20 @@ def test_a_graph_goes_by_names_and_its_strongest_links_come_first():
     space = eda.Space({"tour": eda.Permutation(3), "a": bool, "b": bool, "c": bool})
     graph = nx.DiGraph([("a", "b"), ("b", "a"), ("a", "a"), ("tour", "a")])
     graph.add_edge("c", "a", strength=0.5)
-    assert read_links(graph, space).tolist() == [[3, 5], [3, 4]]
+    source = read_earlier(graph, space, {"value": "max"})[0][0]
+    assert source.links.tolist() == [[3, 5], [3, 4]]
 
 
 @pytest.mark.parametrize(
     ("links", "message"),
     [
         ([[0, 2000]], "variable 2000, which is not in the space"),
-        (nx.Graph([("a", 1)]), "variable 'a'"),
+        (nx.Graph([("a", "b")]), "none of its nodes"),
         ([0, 1], "lists of variables"),
-        ("old.json", "lists of variables"),
-        ([range(2000)], "at most 1,000,000 pairs"),
+        ("old.json", "there is no file old.json"),
+        ([range(2000)], "at most 1,000,000 links"),
     ],
 )
 def test_mistakes_are_refused_before_any_evaluation(links, message):
-    with pytest.raises((TypeError, ValueError), match=message):
-        eda.maximize(pytest.fail, eda.Bits(2000), links=links)
+    with pytest.raises((OSError, ValueError), match=message):
+        eda.maximize(pytest.fail, eda.Bits(2000), earlier=links)

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from eda.auto.pricing import CostlyStrategy
+from eda.core.earlier import have_results
 from eda.core.task import Steps
 from eda.surrogate import DESIGN_POINTS, MOST_PENDING
 
@@ -21,10 +22,11 @@ class Surrogate(CostlyStrategy):
 
     def search(self) -> Steps[None]:
         archive, task = self.archive, self.task
+        design = 0 if have_results(task.earlier) else DESIGN_POINTS
         while True:
             under_way = len(archive) + len(archive.pending)
-            if under_way < DESIGN_POINTS or len(archive) < 2:
-                size = max(DESIGN_POINTS - under_way, self.width - len(archive.pending), 1)
+            if under_way < design or len(archive) < 2:
+                size = max(design - under_way, self.width - len(archive.pending), 1)
                 yield task.space.design(size, task.first_rng)
                 continue
             if len(archive.pending) >= MOST_PENDING or task.out_of_time():

@@ -1,0 +1,45 @@
+"""What is known before a run: related campaigns, in the codes of the run's own space."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from eda.core.links import distinct_links
+from problems.spaces.types import Mask, Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """One earlier campaign, or a graph, which has links and no rows. It is never a result.
+
+    rows:     its points, which need not be allowed.
+    is_known: like `rows`; False for a variable that it lacked, or a choice that this space lacks.
+    is_exact: for each row; False if it lay outside this space, and was moved to the nearest point.
+    gains:    of shape (points, objectives), on its own scale. Higher is better; NaN is unmeasured.
+    links:    pairs of columns that interacted, of shape (links, 2), the strongest first.
+    """
+
+    name: str
+    rows: Rows
+    is_known: Mask
+    is_exact: Mask
+    gains: np.ndarray
+    links: np.ndarray
+
+    @property
+    def informs(self) -> Mask:
+        """For each objective, whether it has different values to learn from."""
+        return np.array([len(np.unique(own[~np.isnan(own)])) > 1 for own in self.gains.T])
+
+
+def have_results(sources: Sequence[Source]) -> bool:
+    return any(source.informs.any() for source in sources)
+
+
+def all_links(sources: Sequence[Source]) -> np.ndarray:
+    """Each pair once, with the strongest of every source first."""
+    ranked = [(i, a, b) for each in sources for i, (a, b) in enumerate(each.links.tolist())]
+    return distinct_links((a, b) for _, a, b in sorted(ranked, key=lambda link: link[0]))

@@ -1,0 +1,47 @@
+"""Read a table of a related campaign, whose variables and results may be only partly this run's."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from depnet.io.tables.opening import Reading
+from eda.core.earlier import Source
+from eda.core.links import no_links
+from eda.sheets.cells import RunsLike, read_cells
+from eda.sheets.columns import match_columns
+from eda.sheets.runs import read_runs, variables_of
+from problems.checks import alternatives
+from problems.spaces.base import SearchSpace
+
+
+def read_campaign(
+    name: str, table: RunsLike, space: SearchSpace, signs: Mapping[str, float], notes: list[str]
+) -> Source:
+    """`signs` makes higher better, for each objective by name. A failed run has gains of -inf."""
+    variables, outcomes = list(variables_of(space)), list(signs)
+    sought = [*variables, *outcomes, *["value"] * (len(signs) == 1)]
+    cells = read_cells(table, list(dict.fromkeys(sought)), Reading(), notes)
+    found, header = match_columns(list(cells.columns), sought), list(map(str, cells.columns))
+    if len(signs) == 1 and outcomes[0] not in found and "value" not in variables:
+        outcomes = ["value"]
+    if not any(outcome in found for outcome in outcomes):
+        wanted = " or ".join(map(repr, dict.fromkeys([*signs, *outcomes])))
+        others = [column for column in header if column not in variables]
+        raise ValueError(
+            f"no column is called {wanted}, so rename that of its results."
+            + alternatives(outcomes[0], others)
+        )
+    if len(lacking := [each for each in variables if each not in found]) == len(variables):
+        raise ValueError(f"no column is a variable of the space.{alternatives(lacking[0], header)}")
+    runs = read_runs(space, cells, outcomes, is_related=True)
+    if lacking := lacking + [outcome for outcome in outcomes if outcome not in found]:
+        shown = ", ".join(map(repr, lacking[:5])) + ", ..." * (len(lacking) > 5)
+        notes.append(f"It has no column {shown}, so it says nothing of that.")
+    notes += runs.notes
+    gains = np.where(runs.failed[:, None], -np.inf, runs.values * list(signs.values()))
+    used = ~runs.pending
+    return Source(
+        name, runs.rows[used], runs.known[used], runs.exact[used], gains[used], no_links()
+    )

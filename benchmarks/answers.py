@@ -244,7 +244,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--seeds", type=int, nargs=2, default=(100, 5), metavar=("FIRST", "COUNT"))
-    parser.add_argument("--gate", default="logistic")
+    parser.add_argument("--gate", default="regression")
     arguments = parser.parse_args()
     arguments.seeds = range(arguments.seeds[0], sum(arguments.seeds))
     warnings.simplefilter("ignore")

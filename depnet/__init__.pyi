@@ -1,4 +1,5 @@
 from .gates import register_gate as register_gate
+from .inference.pooling import pool as pool
 from .io.tables import read_table as read_table
 from .learning.comparison import compare_gates as compare_gates
 from .learning.comparison import learning_curve as learning_curve

@@ -10,7 +10,7 @@ import pandas as pd
 from depnet.checks import whole_number
 from depnet.data.columns import Unit, as_numbers, from_numbers
 from depnet.data.labels import Label, plain
-from depnet.data.variables import LEAST_ROWS, MAX_STATES, DiscreteVariable
+from depnet.data.variables import LEAST_ROWS, MAX_DECIMALS, MAX_STATES, DiscreteVariable
 
 
 def binned(
@@ -42,7 +42,16 @@ def binned(
     medians = [
         _middle(m) if len(m) else stand_in for m, stand_in in zip(members, stand_ins, strict=True)
     ]
-    return variable._replace(medians=tuple(map(float, medians)))
+    return variable._replace(medians=tuple(map(float, medians)), decimals=_decimals(numbers))
+
+
+def _decimals(numbers: np.ndarray) -> int | None:
+    """The fewest to which the numbers are written, but for the dust of arithmetic."""
+    numbers = numbers[abs(numbers) < 1e18]
+    for decimals in range(MAX_DECIMALS + 1):
+        if (abs(numbers.round(decimals) - numbers) <= 1e-15 * abs(numbers)).all():
+            return decimals
+    return None
 
 
 def _middle(numbers: np.ndarray) -> float:

@@ -18,9 +18,11 @@ from depnet.data.labels import Label, States, find_state, listed, plain, positio
 TableLike: TypeAlias = pd.DataFrame | np.ndarray | Mapping[Label, Sequence] | Sequence[Sequence]
 Kind: TypeAlias = Literal["label", "ordered", "count", "real"]
 KINDS = ("label", "ordered", "count", "real")
-MAX_STATES = 256
+MAX_STATES, MAX_DECIMALS = 256, 9
 #: Nothing that is stored of a column's numbers rests on fewer rows, so that it is nobody's own.
 LEAST_ROWS = 5
+#: A label in fewer rows gets no effect of its own, which would describe those rows.
+LEAST_LABEL_ROWS = 3
 
 
 class DiscreteVariable(NamedTuple):
@@ -32,6 +34,7 @@ class DiscreteVariable(NamedTuple):
     medians: tuple[float, ...] = ()
     unit: Unit = ""
     kind: Kind = "label"
+    decimals: int | None = None  # to which a binned column's numbers are written, if they are round
 
     @classmethod
     def of_node(cls, name: Label, attributes: Mapping[str, Sequence]) -> DiscreteVariable:
@@ -39,7 +42,7 @@ class DiscreteVariable(NamedTuple):
         if cuts and not len(cuts) + 1 == len(medians) == len(states):
             raise ValueError(f"the cuts and medians of {name!r} do not fit its states.")
         # A user may have attributes of these names too.
-        unit, kind = attributes.get("unit"), attributes.get("kind")
+        unit, kind, decimals = map(attributes.get, cls._fields[4:])
         return cls(
             name,
             states,
@@ -47,10 +50,12 @@ class DiscreteVariable(NamedTuple):
             medians,
             cast("Unit", unit if unit in UNITS else ""),
             cast("Kind", kind if kind in KINDS else "real" if cuts else "label"),
+            decimals if isinstance(decimals, int) and 0 <= decimals <= MAX_DECIMALS else None,
         )
 
-    def attributes(self) -> dict[str, tuple | str]:
-        return {field: getattr(self, field) for field in self._fields[1:] if getattr(self, field)}
+    def attributes(self) -> dict[str, object]:
+        pairs = zip(self._fields[1:], self[1:], strict=True)
+        return {field: own for field, own in pairs if own or own == 0}
 
     @property
     def has_order(self) -> bool:
@@ -88,18 +93,42 @@ class DiscreteVariable(NamedTuple):
         bins += numbers == np.append(narrowed, np.nan)[bins]
         return np.where(np.isnan(numbers), MISSING, bins)
 
+    def states_of(self, values: np.ndarray) -> np.ndarray:
+        """Each value's bin, or else the state whose level is nearest."""
+        if self.cuts:
+            return self.bins_of(values)
+        order = (levels := self.levels).argsort()
+        nearest = order[np.searchsorted(levels[order[:-1]] / 2 + levels[order[1:]] / 2, values)]
+        return np.where(np.isnan(values), MISSING, nearest)
+
+    def rounded(self, values: np.ndarray) -> np.ndarray:
+        """The nearest values that the column could hold."""
+        if not self.cuts:
+            return self.levels[self.states_of(values)]
+        return values if self.decimals is None else values.round(self.decimals) + 0.0
+
+    def cells(self, values: np.ndarray) -> pd.Index:
+        """Values as the column would hold them: labels, whole numbers, dates and so on."""
+        if not self.cuts:
+            return self.index.take(self.states_of(values))
+        found = self.values(self.rounded(values))
+        is_whole = self.decimals == 0 and not self.unit and (abs(values) < 2**62).all()
+        return found.astype(np.int64) if is_whole else found
+
     def code(self, value: Label) -> int:
-        """The state number of a label or, if binned, of a number."""
+        """The state number of a label, or of a number if the variable is one."""
         if is_missing(value) and not any(value is state for state in self.states):
             return MISSING
-        if self.cuts and not np.isnan(number := self.number(value)):
-            return int(self.bins_of(np.array([number]))[0])
+        if self.is_number and not np.isnan(number := self.number(value)):
+            return int(self.states_of(np.array([number]))[0])
         return find_state(self.name, value, self.states)
 
     def codes(self, column: pd.Series) -> tuple[np.ndarray, list]:
         """A column's state numbers, and the labels in it that are no state and count as missing."""
         column = plain_column(column)
-        bins = self.bins_of(self.numbers(column)) if self.cuts else np.full(len(column), MISSING)
+        bins = np.full(len(column), MISSING)
+        if self.is_number:
+            bins = self.states_of(self.numbers(column))
         is_number = bins != MISSING
         found, labels = pd.factorize(column[~is_number])
         places = [position(label, self.states) for label in labels]

@@ -28,6 +28,7 @@ _CPD_ROWS = 200
 _WHOLE_TABLE_ROWS = 64
 _CPD_CELLS_IN_ALL = 400_000
 _MEANINGS = {
+    "regression": "Effects that add up to the mean or the log-odds, which a forest may refine.",
     "mean": "Probabilities given each parent alone; the gate averages them.",
     "softmax": "Weights: those that apply are added, and softmax makes them probabilities.",
     "noisy-or": "The chance that each cause alone has the effect.",
@@ -161,7 +162,7 @@ def cpd_data(
         meaning += f" These are the first {len(shown):,} of {len(table):,} rows."
     return {
         "meaning": meaning,
-        "probabilities": is_whole or cpd.form != "softmax",
+        "probabilities": is_whole or cpd.form not in ("softmax", "regression"),
         "headings": headings,
         "columns": list(map(str, table.columns)),
         "labels": [list(map(str, at if len(headings) > 1 else [at])) for at in shown.index],

@@ -34,7 +34,14 @@ GATES = {
     "logistic": Gate(logistic.fit, logistic.search, joint=True),
     "tree": Gate(tree.fit, tree.search, joint=True),
 }
-_BUILT_IN = frozenset(GATES)
+#: The default for tables. It takes numbers by value, so no kernel reads it and no EDA has it.
+REGRESSION = "regression"
+_BUILT_IN = frozenset([*GATES, REGRESSION])
+
+
+def table_gates() -> list[str]:
+    """The names that `learn` takes."""
+    return [REGRESSION, *GATES]
 
 
 #: A gate's name, or a scikit-learn classifier.

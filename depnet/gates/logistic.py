@@ -13,7 +13,7 @@ from depnet.gates.families import (
     family,
     for_each_variable,
 )
-from depnet.gates.regression import Design, regress
+from depnet.gates.newton import Design, regress
 
 # A round of dropping is trusted while it costs at most twice the fit that it foresaw, and this
 # share of all that the parents explain.

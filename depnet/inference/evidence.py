@@ -15,7 +15,9 @@ from depnet.data.labels import find_variable, listed, position
 from depnet.data.tables import EncodedTable
 from depnet.data.variables import DiscreteVariable
 from depnet.joint.junction import Weights
+from depnet.network.cpd import CPD
 from depnet.network.flat_network import Evidence, FlatNetwork
+from depnet.network.rows import Rows
 
 
 class Span(NamedTuple):
@@ -57,6 +59,29 @@ class Given:
                 row[i] = own.argmax()
         return row
 
+    @property
+    def rows(self) -> Rows:
+        """As one row, with the variables that are held to one state."""
+        rows = Rows.of_states(self.row[None])
+        rows.values[0, list(self.points)] = list(self.points.values())
+        return rows
+
+    @property
+    def is_fixed(self) -> np.ndarray:
+        """Which variables are given as a state or a number, and not as a set or a range."""
+        return (self.row != MISSING) & ~np.isin(np.arange(self.count), list(self.spans))
+
+    def only(self, is_kept: np.ndarray) -> Given:
+        def kept(pieces: dict) -> dict:
+            return {i: own for i, own in pieces.items() if is_kept[i]}
+
+        return Given(self.count, kept(self.shares), kept(self.points), kept(self.spans))
+
+    def allows(self, i: int, variable: DiscreteVariable, values: np.ndarray) -> np.ndarray:
+        if i in self.spans:
+            return self.spans[i].holds(values)
+        return self.shares[i][variable.states_of(values)] > 0
+
     def in_every_case(self, variables: list[int], sizes: np.ndarray) -> tuple[Weights, int]:
         """The evidence beside each combination of the variables' states, and how many there are."""
         evidence = self.weights
@@ -67,11 +92,13 @@ class Given:
         return {i: np.broadcast_to(own, (len(own), count)) for i, own in evidence.items()}, count
 
     def matches(self, table: EncodedTable) -> np.ndarray:
-        """Which of the table's rows agree. A number stands for its bin."""
+        """Which of the table's rows agree. A binned number stands for its bin."""
         found = np.ones(table.columns.shape[1], dtype=bool)
         for i, own in self.shares.items():
             if i in self.spans:
                 found &= self.spans[i].holds(table.numbers[i])
+            elif i in self.points and i not in table.numbers:
+                found &= table.values(i) == self.points[i]
             else:
                 found &= np.append(own > 0, False)[table.columns[i]]
         return found
@@ -81,7 +108,7 @@ def read_evidence(flat: FlatNetwork, evidence: Evidence) -> Given:
     given = Given(len(flat.variables))
     for name, value in _items(flat.network, evidence).items():
         i = flat.numbers[name]
-        variable, shares = flat.variables[i], np.zeros(flat.cpds.sizes[i])
+        variable, shares = flat.variables[i], np.zeros(flat.sizes[i])
         is_collection = isinstance(value, Set | list | tuple | range | np.ndarray | pd.Index)
         if isinstance(value, pd.Interval) and not variable.has(value):
             span = _span(variable, value)
@@ -89,12 +116,16 @@ def read_evidence(flat: FlatNetwork, evidence: Evidence) -> Given:
             if variable.cuts and not span.is_whole_bins(variable.cuts):
                 given.spans[i] = span
         elif is_collection and not _is_state(variable, value):
-            shares[[c for member in value if (c := _code(variable, member)) != MISSING]] = 1
+            # In a set, a number that the column never had stands for no state.
+            members = (
+                m for m in value if variable.cuts or not variable.is_number or variable.has(m)
+            )
+            shares[[c for member in members if (c := _code(variable, member)) != MISSING]] = 1
         elif (code := _code(variable, value)) == MISSING:
             continue
         else:
             shares[code] = 1
-            if variable.cuts and not np.isnan(number := variable.number(value)):
+            if variable.is_number and not np.isnan(number := variable.number(value)):
                 given.points[i] = number
         if not shares.any():
             raise ValueError(
@@ -102,14 +133,27 @@ def read_evidence(flat: FlatNetwork, evidence: Evidence) -> Given:
                 f"Known: {listed(variable.states)}."
             )
         given.shares[i] = shares
+    ends = np.full((2, 1, given.count), np.nan)
+    for i, own in [*given.points.items(), *((i, span[:2]) for i, span in given.spans.items())]:
+        ends[:, 0, i] = own
+    flat.warn_if_far(*ends)
     return given
 
 
-def state_codes(network: nx.DiGraph, evidence: Evidence) -> dict[Hashable, int]:
-    """The state number of each variable given. None and NaN mean not known."""
-    given = _items(network, evidence).items()
-    codes = {n: _code(DiscreteVariable.of_node(n, network.nodes[n]), value) for n, value in given}
-    return {name: code for name, code in codes.items() if code != MISSING}
+def parent_row(network: nx.DiGraph, cpd: CPD, evidence: Evidence) -> Rows:
+    """The evidence on a CPD's parents, of which none may be missing."""
+    given, row = _items(network, evidence), Rows.of_states(np.full((1, len(cpd.parents)), MISSING))
+    for p, name in enumerate(cpd.parents):
+        variable = DiscreteVariable.of_node(name, network.nodes[name])
+        row.states[0, p] = _code(variable, given[name]) if name in given else MISSING
+        if name in given and variable.is_number:
+            row.values[0, p] = variable.number(given[name])
+    if absent := [cpd.parents[p] for p in np.flatnonzero(row.states == MISSING)]:
+        raise ValueError(
+            f"the CPD of {cpd.variable!r} needs a state for each parent, and has none for "
+            f"{listed(absent)}. To average over them, use query."
+        )
+    return row
 
 
 def _items(network: nx.DiGraph, evidence: Evidence) -> dict:
@@ -125,7 +169,7 @@ def _is_state(variable: DiscreteVariable, value: object) -> bool:
 
 
 def _code(variable: DiscreteVariable, value: Hashable) -> int:
-    if variable.cuts and np.isinf(variable.number(value)):
+    if variable.is_number and np.isinf(variable.number(value)):
         raise ValueError(
             f"the evidence on {variable.name!r} is infinite. For an open end, give a range, such "
             "as pd.Interval(100, float('inf'))."

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from depnet.arrays.cpds import PRODUCT, probabilities
+from depnet.arrays.cpds import PRODUCT, Conditionals, probabilities
 from depnet.arrays.indicators import starts_of
 from depnet.arrays.statistics import MISSING
 from depnet.data.labels import listed
 from depnet.inference.answers import Answer, tallies
 from depnet.inference.elimination import Elimination
 from depnet.inference.evidence import Given
-from depnet.joint.junction import Posterior, normalised
+from depnet.joint.junction import Posterior, known_states, normalised
 from depnet.joint.particles import resampled
 from depnet.network.flat_network import FlatNetwork, warn
 from depnet.sampling import chains
@@ -19,6 +19,9 @@ from depnet.sampling.gibbs import gibbs
 _SAMPLE_CHAINS = 1024
 _COUNTED_DRAWS = 50_000  # for what chains cannot average: a joint table, or a set as evidence
 _SPARE = 10  # rows drawn for each one wanted, when a set or a range rejects some
+# For each row with gaps. Few variables are free in one, so short chains are enough.
+_ROW_CHAINS, _BURN_IN, _SWEEPS = 4, 8, 12
+_EXACT_CELLS = 100_000  # for each row
 
 
 def estimate(
@@ -30,17 +33,19 @@ def estimate(
     rng: np.random.Generator,
 ) -> Answer:
     """For the joint table of those `together`, or with None, for every state."""
-    sizes, row = flat.cpds.sizes, given.row
+    sizes, row = flat.sizes, given.row
     if exact and (plan := Elimination.of(flat.cpds)):
         chances = _exactly(flat, plan, given, together)
-        return Answer(chances, np.zeros_like(chances), np.ones(len(chances), bool), 0, "exact")
+        return Answer.sampled(
+            chances, np.zeros_like(chances), np.ones(len(chances), bool), 0, "exact"
+        )
     if (together and len(together) > 1) or (row[list(given.shares)] == MISSING).any():
         states, weights, pilot = _gibbs_rows(flat, given, _COUNTED_DRAWS, sweeps, rng)
         chances = tallies(states.T, sizes, together, weights / weights.sum()).clip(0, 1)
         draws = weights.sum() ** 2 / (weights @ weights) / 2  # a chain's draws are not quite apart
         errors = np.sqrt((chances * (1 - chances) + 1 / draws) / draws)
         converged = np.full(len(chances), not pilot.unsettled.any())
-        return Answer(chances, errors, converged, pilot.sweeps, "gibbs")
+        return Answer.sampled(chances, errors, converged, pilot.sweeps, "gibbs")
     wanted = together or list(range(len(sizes)))
     found = _run_chains(flat, row, _upstream(flat, row, wanted), wanted, sweeps, rng)
     known = np.flatnonzero(row != MISSING)
@@ -48,7 +53,9 @@ def estimate(
     found.errors[np.repeat(row != MISSING, sizes)] = 0.0
     converged = np.repeat(~found.unsettled & ~(bool(together) & found.unsettled.any()), sizes)
     own = np.isin(np.arange(len(sizes)), wanted).repeat(sizes)
-    return Answer(found.chances[own], found.errors[own], converged[own], found.sweeps, "gibbs")
+    return Answer.sampled(
+        found.chances[own], found.errors[own], converged[own], found.sweeps, "gibbs"
+    )
 
 
 def draw(
@@ -66,6 +73,39 @@ def draw(
     return states[resampled(weights, count, rng)]
 
 
+class StatePredictor:
+    """The distributions of missing cells: exact if that is cheap, or else by Gibbs sampling."""
+
+    def __init__(self, cpds: Conditionals, rng: np.random.Generator) -> None:
+        self.cpds, self.rng, self._plan = cpds, rng, Elimination.of(cpds, _EXACT_CELLS)
+
+    def predict(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Every cell's distribution as (rows, states of all variables), and a draw of each row."""
+        cells = self._plan.junction.cells if self._plan else _ROW_CHAINS * self.cpds.sizes.sum()
+        parts = [self._predict(rows[at]) for at in chains.blocks(np.arange(len(rows)), cells)]
+        return np.vstack([own for own, _ in parts]), np.vstack([drawn for _, drawn in parts])
+
+    def _predict(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if not self._plan:
+            return self._by_gibbs(rows)
+        anything = {0: np.ones((self.cpds.sizes[0], len(rows)))}
+        posterior = self._plan.given(anything | known_states(rows, self.cpds.sizes))
+        chances = posterior.chances(np.ones((len(rows), 1)))
+        drawn = posterior.draw(np.arange(len(rows)), np.zeros(len(rows), dtype=int), self.rng)
+        # A row that cannot occur gets the nearest that can.
+        if (odd := np.isneginf(posterior.log_mass[:, 0])).any():
+            chances[odd], drawn[odd] = self._by_gibbs(rows[odd])
+        return chances, drawn
+
+    def _by_gibbs(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        repeated = np.repeat(rows.astype(np.int16), _ROW_CHAINS, axis=0)
+        free = repeated == MISSING
+        states = chains.scatter(self.cpds, repeated, free, self.rng)
+        chains.advance(self.cpds, states, free, _BURN_IN, self.rng)
+        chances = chains.advance(self.cpds, states, free, _SWEEPS, self.rng)
+        return chances.reshape(len(rows), _ROW_CHAINS, -1).mean(axis=1), states[::_ROW_CHAINS]
+
+
 def _possible(flat: FlatNetwork, plan: Elimination, given: Given) -> Posterior:
     posterior = plan.given(given.weights)
     if np.isneginf(posterior.log_mass).all():
@@ -77,13 +117,13 @@ def _possible(flat: FlatNetwork, plan: Elimination, given: Given) -> Posterior:
 def _exactly(
     flat: FlatNetwork, plan: Elimination, given: Given, together: list[int] | None
 ) -> np.ndarray:
-    posterior, starts = _possible(flat, plan, given), starts_of(flat.cpds.sizes)
+    posterior, starts = _possible(flat, plan, given), starts_of(flat.sizes)
     if together is None:
         return posterior.chances(np.ones((1, 1)))[0]
     *firsts, last = together
     if not firsts:
         return posterior.chances(np.ones((1, 1)))[0, starts[last] : starts[last + 1]]
-    evidence, count = given.in_every_case(firsts, flat.cpds.sizes)
+    evidence, count = given.in_every_case(firsts, flat.sizes)
     parts, logs = [], []
     for block in chains.blocks(np.arange(count), plan.junction.cells):
         posterior = plan.given({i: own[:, block] for i, own in evidence.items()})

@@ -1,15 +1,19 @@
 """Answers from the joint distribution that was fitted to a network's table."""
 
+from collections.abc import Collection
+from functools import cache, partial
+
 import numpy as np
 
 from depnet.arrays.indicators import starts_of
-from depnet.data.labels import listed
+from depnet.arrays.statistics import MISSING
 from depnet.inference.answers import tallies
 from depnet.inference.evidence import Given, Span
 from depnet.joint.distribution import Cells, JointDistribution
 from depnet.joint.junction import normalised
 from depnet.joint.particles import Particles, draw_particles, resampled
-from depnet.network.flat_network import FlatNetwork, warn
+from depnet.network.flat_network import FlatNetwork
+from depnet.network.rows import Rows
 
 _PARTICLES = (1500, 30_000)  # between these, three for each row of the table
 _PARTICLE_CELLS = 3_000_000
@@ -21,15 +25,13 @@ _MISFIT_ALLOWANCE = 2  # it is measured on the rows that were fitted, and one co
 
 
 def estimate(
-    flat: FlatNetwork,
-    joint: JointDistribution,
-    given: Given,
-    together: list[int] | None,
-    rng: np.random.Generator,
+    flat: FlatNetwork, given: Given, together: list[int] | None, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """The chances, as `tallies` lays them out, and the rows that a count as sure would need."""
-    sizes, is_fine = flat.cpds.sizes, _is_finer_than_bins(joint, given)
-    chances, rows, log_mass = joint.states.estimate(given.weights)
+    sizes, joint = flat.sizes, flat.joint
+    is_fine = _is_finer_than_bins(joint, given)
+    chances, rows = joint.states.estimate(given.weights)
+    rows *= joint.efficiency
     if is_fine:
         misfit = joint.misfit(given.shares).repeat(sizes)
         rows = 1 / (1 / (_FINER_THAN_BINS * rows) + _MISFIT_ALLOWANCE * misfit)
@@ -43,15 +45,12 @@ def estimate(
         return chances, 1 / (1 / rows + 1 / draws)
     wanted = np.isin(np.arange(len(sizes)), together or range(len(sizes))).repeat(sizes)
     if not is_fine:
-        chances = joint.with_cpds(chances[None], given.row[None], np.array([log_mass]), flat.cpds)[
-            0
-        ]
         return chances[wanted], rows[wanted]
     drawn = np.ones(len(chances), dtype=bool)
     is_number = np.isin(np.arange(len(sizes)), joint.numeric).repeat(sizes)
     is_row = not given.spans and all(np.count_nonzero(own) == 1 for own in given.shares.values())
     if is_row and (wanted & ~is_number).any():
-        chances, drawn = joint.label_chances(_cells(flat, given), flat.cpds)[0], is_number
+        chances, drawn = joint.label_chances(_cells(flat, given))[0], is_number
     if (drawn & wanted).any():
         shares, draws = _from_particles(flat, joint, given, None, rng)
         chances[drawn], rows[drawn] = shares[drawn], 1 / (1 / rows[drawn] + 1 / draws)
@@ -60,43 +59,49 @@ def estimate(
 
 def draw(
     flat: FlatNetwork,
-    joint: JointDistribution,
     given: Given,
     count: int,
     numbers: bool,
     rng: np.random.Generator,
-) -> tuple[np.ndarray, np.ndarray | None]:
-    """(rows, variables) states and, if they had to be drawn, numbers."""
+) -> Rows:
+    """With numbers if they are asked for, or had to be drawn."""
+    joint = flat.joint
     if not count or not (_is_finer_than_bins(joint, given) or (numbers and joint.blocks)):
-        return joint.states.draw(given.weights, np.zeros(count, dtype=int), rng), None
+        return Rows.of_states(joint.states.draw(given.weights, np.zeros(count, dtype=int), rng))
     ranged = [i for i in joint.numeric if i in given.shares and i not in given.points]
     is_uneven = len(ranged) > 1 or any(np.count_nonzero(given.shares[i]) > 1 for i in ranged)
     found = _particles(
         flat, joint, given, max(_SPARE * count, _PARTICLES[0]) if is_uneven else count, rng
     )
     taken = resampled(found.weights, count, rng) if is_uneven else slice(None)
-    return found.states[taken], found.numbers[taken]
+    return Rows(found.states[taken], found.numbers[taken])
 
 
-def warn_if_far(
-    flat: FlatNetwork, joint: JointDistribution, low: np.ndarray, high: np.ndarray
-) -> None:
-    """`low` and `high` are (rows, variables): the ends of what is given, or NaN."""
-    said = []
-    for block in joint.blocks:
-        least, most = block.margins
-        is_far = ((high[:, block.columns] < least) | (low[:, block.columns] > most)).any(axis=0)
-        for j in np.flatnonzero(is_far):
-            variable = flat.variables[block.columns[j]]
-            ends = [
-                f"{x:.6g}" if isinstance(x, float) else x for x in variable.values(block.reaches[j])
-            ]
-            said.append(f"{listed([variable.name])} (seen from {ends[0]} to {ends[1]})")
-    if said:
-        warn(
-            "The evidence lies far outside the data, so the answer is a guess: "
-            f"{', '.join(said[:10])}."
-        )
+def expected(
+    flat: FlatNetwork, rows: Rows, wanted: list[int], by_mean: Collection[int]
+) -> dict[int, np.ndarray]:
+    """Each wanted variable's (rows, states) chances or (rows, 1) mean, in its gaps."""
+    joint, cells, starts = flat.joint, rows.cells(flat.variables), starts_of(flat.sizes)
+    means, chances = cache(partial(joint.means, cells)), cache(partial(joint.label_chances, cells))
+    found = {}
+    for i in wanted:
+        if i in by_mean and i in joint.numeric:
+            found[i] = means()[:, [i]]
+            continue
+        own = chances()[:, starts[i] : starts[i + 1]]
+        if i in joint.numeric and (at := cells.is_measured & (rows.states[:, i] == MISSING)).any():
+            own[at] = joint.bin_chances(cells.take(at), i, np.array(flat.variables[i].cuts))
+        found[i] = own @ flat.variables[i].levels[:, None] if i in by_mean else own
+    return found
+
+
+def filled(flat: FlatNetwork, rows: Rows, cases: np.ndarray, rng: np.random.Generator) -> Rows:
+    """The rows `cases`, with every gap drawn given the rest of its row."""
+    states, numbers = flat.joint.draw(rows.cells(flat.variables), cases, rng)
+    is_gap = rows.states[cases] == MISSING
+    return Rows(
+        np.where(is_gap, states, rows.states[cases]), np.where(is_gap, numbers, rows.values[cases])
+    )
 
 
 def _is_finer_than_bins(joint: JointDistribution, given: Given) -> bool:
@@ -111,9 +116,7 @@ def _joint_table(joint: JointDistribution, given: Given, together: list[int]) ->
 
 
 def _cells(flat: FlatNetwork, given: Given) -> Cells:
-    numbers = np.full((1, given.count), np.nan)
-    numbers[0, list(given.points)] = list(given.points.values())
-    return flat.with_medians(given.row[None], numbers)
+    return given.rows.cells(flat.variables)
 
 
 def _from_particles(
@@ -129,9 +132,7 @@ def _from_particles(
     )
     states, _, weights, variety = _particles(flat, joint, given, int(count), rng)
     weights /= weights.sum()
-    return tallies(states.T, flat.cpds.sizes, together, weights), min(
-        1 / (weights @ weights), variety
-    )
+    return tallies(states.T, flat.sizes, together, weights), min(1 / (weights @ weights), variety)
 
 
 def _particles(

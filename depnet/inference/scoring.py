@@ -1,118 +1,136 @@
-"""Predict a table's cells by the CPDs: to score, to recommend, and where there is no table."""
+"""Judge a table's cells by the CPDs: to score a network, to find odd cells, and to recommend."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from functools import cached_property
+from functools import cache
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
-from depnet.arrays.cpds import Conditionals, probabilities
+from depnet.arrays.indicators import starts_of
 from depnet.arrays.statistics import MISSING
 from depnet.checks import whole_number
 from depnet.data.labels import find_variable, generator, listed
 from depnet.data.variables import TableLike, as_frame, label_index
-from depnet.inference.elimination import Elimination
+from depnet.gaussian import one_blas_thread
+from depnet.inference import chained
+from depnet.inference.chained import Chains
 from depnet.inference.evidence import read_evidence
-from depnet.joint.junction import known_states
+from depnet.inference.from_cpds import StatePredictor
+from depnet.inference.predictor import Predictor
 from depnet.network.flat_network import Evidence, FlatNetwork
-from depnet.sampling.chains import advance, blocks, scatter, state_starts
+from depnet.network.rows import Rows
+from depnet.regression.forecasts import LEAST_TAIL, Forecast, StateForecast
+from depnet.sampling.chains import blocks
 
-# For each row with gaps. Few variables are free in one, so short chains are enough.
-_CHAINS, _BURN_IN, _SWEEPS = 4, 8, 12
-_EXACT_CELLS = 100_000  # for each row
+_FILLINGS = 4  # of a row's gaps, to average a CPD over
 
 
 def pseudo_log_likelihood(network: nx.DiGraph, table: TableLike, seed: int | None) -> float:
     flat, frame = FlatNetwork(network), as_frame(table)
     if not len(frame):
         raise ValueError("the table has no rows to score.")
-    return score(flat.cpds, flat.rows(frame, flat.columns_in(frame)), generator(seed))[0]
+    return score(flat, flat.rows(frame, flat.columns_in(frame)), generator(seed))[0]
 
 
-def score(cpds: Conditionals, rows: np.ndarray, rng: np.random.Generator) -> tuple[float, float]:
+def score(flat: FlatNetwork, rows: Rows, rng: np.random.Generator) -> tuple[float, float]:
     """The pseudo-log-likelihood per row, and the share of known cells predicted right.
 
     A missing parent is averaged over with the cell itself hidden, so that it cannot leak back.
     """
-    rows, starts = np.ascontiguousarray(rows), state_starts(cpds)
-    gaps, predictor = np.asfortranarray(rows == MISSING), CpdPredictor(cpds, rng)
-    filled, total, right, cells = np.maximum(rows, 0), 0.0, 0, 0
-    for i in np.flatnonzero(cpds.sizes > 1).tolist():
-        chances, known = probabilities(cpds, i, filled), ~gaps[:, i]
-        is_open = known & gaps[:, cpds.structure.parents_of(i)].any(axis=1)
-        for block in predictor.blocks(np.flatnonzero(is_open)):
-            hidden = rows[block]
-            hidden[:, i] = MISSING
-            chances[block] = predictor.predict(hidden)[0][:, starts[i] : starts[i + 1]]
-        chances, truth = chances[known], rows[known, i]
+    gaps, total, right, cells = np.asfortranarray(rows.states == MISSING), 0.0, 0, 0
+    hiding = _Hiding(flat, rows, rng)
+    for i in np.flatnonzero(flat.sizes > 1).tolist():
+        chances, known = np.zeros((len(gaps), flat.sizes[i])), ~gaps[:, i]
+        is_open = gaps[:, flat.parents[i]].any(axis=1)
+        with one_blas_thread():
+            for block in blocks(np.flatnonzero(known & ~is_open), 50 * flat.sizes[i]):
+                chances[block] = flat.read(i, rows.take(block), chained.chances)
+            for block in blocks(np.flatnonzero(known & is_open), _FILLINGS * flat.sizes.sum()):
+                chances[block] = hiding.chances(i, block)
+        chances, truth = chances[known], rows.states[known, i]
         with np.errstate(divide="ignore"):
             total += np.log(chances[np.arange(len(truth)), truth]).sum()
         right, cells = right + (chances.argmax(axis=1) == truth).sum(), cells + len(truth)
-    return float(total / len(rows)), float(right / cells) if cells else 1.0
+    return float(total / len(gaps)), float(right / cells) if cells else 1.0
+
+
+class _Hiding:
+    """Predicts a known cell as if it were a gap, by the CPDs alone."""
+
+    def __init__(self, flat: FlatNetwork, rows: Rows, rng: np.random.Generator) -> None:
+        self._flat, self._rows, self._rng = flat, rows, rng
+        self._by_states = cache(lambda: StatePredictor(flat.cpds, rng))
+
+    def chances(self, i: int, at: np.ndarray) -> np.ndarray:
+        flat, starts = self._flat, starts_of(self._flat.sizes)
+        hidden = self._rows.take(at).only(np.arange(len(flat.sizes)) != i)
+        if not flat.by_value:
+            return self._by_states().predict(hidden.states)[0][:, starts[i] : starts[i + 1]]
+        chains = Chains.scattered(flat, hidden, _FILLINGS, self._rng)
+        chains.burn_in()
+        chains.sweep()
+        each = flat.forecast(i, chains.values[:, flat.parents[i]]).chances()
+        return each.reshape(len(at), _FILLINGS, -1).mean(axis=1)
+
+
+def surprise(network: nx.DiGraph, table: TableLike, seed: int | None) -> pd.DataFrame:
+    flat, frame, rng = FlatNetwork(network), as_frame(table), generator(seed)
+    columns = flat.columns_in(frame, all_needed=False)
+    rows = flat.rows(frame, columns, warns=False)
+    tails = np.full(rows.states.shape, np.nan)
+    with one_blas_thread():
+        for block in blocks(np.arange(len(frame)), 4 * flat.sizes.sum()):
+            tails[block] = _tails(flat, rows.take(block), list(columns), rng)
+    found = pd.DataFrame(np.nan, frame.index, frame.columns)
+    for i, column in columns.items():
+        is_unseen = frame[column].notna().to_numpy() & (rows.states[:, i] == MISSING)
+        found[column] = -np.log(np.where(is_unseen, LEAST_TAIL, tails[:, i].clip(LEAST_TAIL, 1)))
+    return found
+
+
+def _tails(
+    flat: FlatNetwork, rows: Rows, wanted: list[int], rng: np.random.Generator
+) -> np.ndarray:
+    """Each known cell's mid p-value, averaged over a few fillings of its row's gaps."""
+    is_known, predictor = rows.states != MISSING, Predictor(flat, rng)
+    cases = np.arange(len(is_known)).repeat(np.where(is_known.all(axis=1), 1, _FILLINGS))
+    values, tails = predictor.draw(rows.take(cases)), np.full(is_known.shape, np.nan)
+    for i in wanted:
+        own = cases[at := np.flatnonzero(is_known[cases, i])]
+        forecast: Forecast
+        if flat.has_full_conditional[i]:
+            forecast = flat.forecast(i, values[np.ix_(at, flat.parents[i])])
+        else:
+            hidden = rows.take(own).only(np.arange(len(flat.sizes)) != i)
+            forecast = StateForecast(flat.variables[i], predictor.expect(hidden, [i])[i])
+        tails[is_known[:, i], i] = pd.Series(forecast.tail(values[at, i])).groupby(own).mean()
+    return tails
 
 
 def recommend(
     network: nx.DiGraph, items: Iterable[Hashable] | Evidence, top: int | None
 ) -> pd.Series:
     flat = FlatNetwork(network)
-    sizes = flat.cpds.sizes
+    sizes = flat.sizes
     if not isinstance(items, Mapping | pd.Series):
         had = items if isinstance(items, Iterable) and not isinstance(items, str) else [items]
         names = [find_variable(item, network) for item in had]
         states = {name: flat.variables[flat.numbers[name]].states for name in names}
         items = {name: own[-1] for name, own in states.items() if len(own) <= 2}
-    row = read_evidence(flat, items).row
+    rows = read_evidence(flat, items).rows
+    row = rows.states[0]
     if others := [flat.variables[i].name for i in np.flatnonzero((sizes > 2) & (row == MISSING))]:
         raise ValueError(
             f"an item has two states, but {listed(others, 8)} have more; pass the user's row as a "
             "dict that gives their states."
         )
-    row = np.maximum(row, 0)
+    row[:] = np.maximum(row, 0)
     offered = np.flatnonzero((sizes == 2) & (row == 0)).tolist()
     scores = pd.Series(
-        [probabilities(flat.cpds, i, row[None])[0, 1] for i in offered],
+        [flat.read(i, rows, chained.chances)[0, 1] for i in offered],
         label_index([flat.variables[i].name for i in offered]),
         dtype=float,
         name="probability",
     ).sort_values(ascending=False, kind="stable")
     return scores if top is None else scores.head(whole_number("top", top))
-
-
-class CpdPredictor:
-    """The distributions of missing cells: exact if that is cheap, or else by Gibbs sampling."""
-
-    def __init__(self, cpds: Conditionals, rng: np.random.Generator) -> None:
-        self.cpds, self.rng = cpds, rng
-
-    @cached_property
-    def plan(self) -> Elimination | None:
-        return Elimination.of(self.cpds, _EXACT_CELLS)
-
-    def blocks(self, rows: np.ndarray) -> list[np.ndarray]:
-        if not len(rows):  # so that a table without gaps needs no plan
-            return []
-        return blocks(
-            rows, self.plan.junction.cells if self.plan else _CHAINS * self.cpds.sizes.sum()
-        )
-
-    def predict(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Every cell's distribution as (rows, states of all variables), and a draw of each row."""
-        if not self.plan:
-            return self._by_gibbs(rows)
-        anything = {0: np.ones((self.cpds.sizes[0], len(rows)))}
-        posterior = self.plan.given(anything | known_states(rows, self.cpds.sizes))
-        chances = posterior.chances(np.ones((len(rows), 1)))
-        drawn = posterior.draw(np.arange(len(rows)), np.zeros(len(rows), dtype=int), self.rng)
-        # A row that cannot occur gets the nearest that can.
-        if (odd := np.isneginf(posterior.log_mass[:, 0])).any():
-            chances[odd], drawn[odd] = self._by_gibbs(rows[odd])
-        return chances, drawn
-
-    def _by_gibbs(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        repeated = np.repeat(rows, _CHAINS, axis=0)
-        free = repeated == MISSING
-        states = scatter(self.cpds, repeated, free, self.rng)
-        advance(self.cpds, states, free, _BURN_IN, self.rng)
-        chances = advance(self.cpds, states, free, _SWEEPS, self.rng)
-        return chances.reshape(len(rows), _CHAINS, -1).mean(axis=1), states[::_CHAINS]

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from depnet.data.outlines import Outline
 from depnet.joint.distribution import JointDistribution
 from depnet.joint.junction import Junction
 from depnet.joint.numbers.block import Block, ScaledMixture
 from depnet.joint.numbers.gaussians import GaussianMixture
-from depnet.joint.numbers.scales import Outline, Scale
+from depnet.joint.numbers.scales import Scale
 from depnet.joint.states.mixture import StateMixture
 from depnet.joint.states.model import StateModel
 
@@ -23,7 +24,7 @@ def joint_to_json(joint: JointDistribution) -> Entry:
     return {
         "rows": states.rows,
         "misfit": float(states.misfit),
-        "trust": joint.trust.tolist(),
+        "efficiency": joint.efficiency,
         "sizes": states.inner_sizes.tolist(),
         "weights": states.weights.tolist(),
         "mixtures": [
@@ -79,11 +80,11 @@ def joint_from_json(entry: Entry, sizes: np.ndarray, numeric: list[int]) -> Join
     _require(np.isin(inner - sizes, (0, 1)).all(), "sizes")
     members = [_mixture(own, inner) for own in entry["mixtures"]]
     rows, misfit = _array([entry["rows"], entry["misfit"]], 2)
-    trust = _array(entry["trust"], n)
-    _require(rows >= 1 and misfit >= 0 and (abs(trust - 0.5) <= 0.5).all(), "counts")
+    efficiency = float(_array(entry.get("efficiency", 1)))
+    _require(rows >= 1 and misfit >= 0 and 0 < efficiency <= 1, "counts")
     states = StateModel(sizes, members, _shares(entry["weights"], len(members)), int(rows), misfit)
     joint = JointDistribution(
-        states, [_block(own, sizes, numeric) for own in entry["blocks"]], trust
+        states, [_block(own, sizes, numeric) for own in entry["blocks"]], efficiency
     )
     _require(len(set(joint.numeric)) == len(joint.numeric), "columns")
     return joint

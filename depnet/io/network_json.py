@@ -20,7 +20,7 @@ from depnet.io.versioned_json import open_document
 from depnet.network.checking import add_confidences, origin_of
 from depnet.network.cpd import CPD
 
-FORMAT, VERSION = "depnet-network", 2
+FORMAT, VERSION = "depnet-network", 3
 BAYESIAN_SUFFIXES = (".bif", ".xmlbif", ".xml")
 EXPORTED_SUFFIXES = (".graphml", ".gexf", ".dot", ".gv", ".csv", ".html", ".png", ".svg", ".pdf")
 _NAMED_FIELDS = ("variable", "states", "parents", "parent_states")
@@ -46,7 +46,10 @@ def save(network: nx.DiGraph, path: str | PathLike[str]) -> None:
         from depnet.io.joint_json import joint_to_json
 
         document["distribution"] = joint_to_json(origin.joint())
-    write_text(path, json.dumps(document, ensure_ascii=False, allow_nan=False) + "\n")
+    write_text(
+        path,
+        json.dumps(document, ensure_ascii=False, allow_nan=False, separators=(",", ":")) + "\n",
+    )
 
 
 def fill(network: nx.DiGraph, text: str) -> None:
@@ -76,9 +79,16 @@ def _node_to_json(name: Label, attributes: Mapping) -> dict[str, Any]:
             "states": to_json(list(cpd.states)),
             "parents": to_json(list(cpd.parents)),
             "parent_states": to_json([list(states) for states in cpd.parent_states]),
-            "numbers": cpd.packed.numbers.ravel().tolist(),
-            "keys": cpd.packed.keys.tolist(),
         }
+        if cpd.regression:
+            from depnet.io.regression_json import regression_to_json
+
+            own = cpd.regression.variable.attributes()
+            entry["cpd"]["column"] = {key: to_json(own[key]) for key in own if key != "states"}
+            entry["cpd"] |= regression_to_json(cpd.regression)
+        else:
+            entry["cpd"]["numbers"] = cpd.packed.numbers.ravel().tolist()
+            entry["cpd"]["keys"] = cpd.packed.keys.tolist()
     return entry
 
 
@@ -113,10 +123,25 @@ def _attach_distribution(network: nx.DiGraph, entry: dict[str, Any]) -> None:
     origin = Origin(tuple(network), None, joint_from_json(entry, sizes, numeric))
     for node in nodes:
         node["cpd"] = replace(node["cpd"], origin=origin)
+    for i, outline in origin.joint().outlines.items():
+        if outline.is_whole:  # all that version 2 says of a column's decimals
+            nodes[i].setdefault("decimals", 0)
 
 
 def _cpd_from_json(entry: dict[str, Any]) -> CPD:
     name, states, parents, parent_states = (from_json(entry[field]) for field in _NAMED_FIELDS)
+    if entry["form"] == "regression":
+        from depnet.data.variables import DiscreteVariable
+        from depnet.io.regression_json import regression_from_json
+
+        column = {key: from_json(value) for key, value in entry["column"].items()}
+        variable = DiscreteVariable.of_node(name, column | {"states": states})
+        sizes = [len(own) for _, own in zip(parents, parent_states, strict=True)]
+        try:
+            model = regression_from_json(entry, variable, sizes)
+        except ValueError as error:
+            raise ValueError(f"the CPD of {name!r} is damaged: {error}") from None
+        return CPD(name, tuple(states), tuple(parents), tuple(map(tuple, parent_states)), model)
     if entry["form"] not in FORMS:
         raise ValueError(f"the CPD of {name!r} has the unknown form {entry['form']!r}")
     numbers, keys = np.array(entry["numbers"], dtype=float), np.array(entry["keys"], dtype=np.int64)

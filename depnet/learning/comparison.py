@@ -8,14 +8,16 @@ import numpy as np
 import pandas as pd
 
 from depnet.checks import whole_number
+from depnet.data.kinds import Kinds
 from depnet.data.labels import find_variable, generator, listed
 from depnet.data.tables import DEFAULT_BINS, Bins, EncodedTable, encode
 from depnet.data.variables import TableLike, as_frame
-from depnet.gates import GATES, GateLike, find_gate, gate_name
+from depnet.gates import GATES, GateLike, gate_name, table_gates
 from depnet.inference.scoring import score
-from depnet.learning.learner import Links, fit
-from depnet.network.cpd import CPD, named_cpds
-from depnet.network.flat_network import warn
+from depnet.learning.learner import Links, fit, require_gate
+from depnet.network.cpd import CPD
+from depnet.network.flat_network import FlatNetwork, warn
+from depnet.network.rows import Rows
 
 MAX_SCORED_ROWS = 20_000
 
@@ -29,6 +31,7 @@ def compare_gates(
     max_parents: int | None = None,
     significance: float = 0.05,
     bins: Bins = DEFAULT_BINS,
+    kinds: Kinds | None = None,
     seed: int | None = None,
 ) -> pd.DataFrame:
     """Learn each gate from some rows, and score it on the others.
@@ -37,7 +40,7 @@ def compare_gates(
     gates:   their names, or classifiers; by default, every gate that suits the table.
     holdout: the share of rows, taken at random, to score on.
     seed:    makes that choice repeat.
-    structure, max_parents, significance, bins: as in `learn`.
+    structure, max_parents, significance, bins, kinds: as in `learn`.
 
     Returns a row for each gate: `pseudo_log_likelihood` and `accuracy` (of each cell, given the
     rest of its row) on the held-out rows, `train_pseudo_log_likelihood`, `parameters`, `links`, and
@@ -48,7 +51,7 @@ def compare_gates(
     {'mean': 1.0, 'table': 1.0}
     """
     options = (structure, max_parents, significance)
-    trials = _trials(encode(table, bins), gates, [None], holdout, options, seed)
+    trials = _trials(encode(table, bins, kinds), gates, [None], holdout, options, seed)
     return pd.DataFrame(list(trials)).drop(columns="rows").set_index("gate")
 
 
@@ -62,12 +65,14 @@ def learning_curve(
     max_parents: int | None = None,
     significance: float = 0.05,
     bins: Bins = DEFAULT_BINS,
+    kinds: Kinds | None = None,
     seed: int | None = None,
 ) -> pd.DataFrame:
     """`compare_gates` for several sizes of training set, with the same held-out rows.
 
     sizes: numbers of rows to learn from; by default a third of one another, down to 30.
-    table, gates, holdout, structure, max_parents, significance, bins, seed: as in `compare_gates`.
+    table, gates, holdout, structure, max_parents, significance, bins, kinds, seed: as in
+           `compare_gates`.
 
     Returns the columns of `compare_gates`, indexed by (gate, rows).
 
@@ -75,7 +80,7 @@ def learning_curve(
     >>> learning_curve(table, sizes=[10, 50], gates=["mean"], seed=0).index.tolist()
     [('mean', 10), ('mean', 50)]
     """
-    encoded = encode(table, bins)
+    encoded = encode(table, bins, kinds)
     if sizes is None:
         available = encoded.columns.shape[1] - _held_out(encoded, holdout)
         sizes = [available // 3**k for k in range(6) if k == 0 or available // 3**k >= 30]
@@ -93,13 +98,14 @@ def cpds_by_gate(
     frame = as_frame(table)
     name, *given = (find_variable(member, frame.columns) for member in (variable, *parents))
     encoded = encode(frame[[name, *given]], bins)
-    names, states = [v.name for v in encoded.variables], [v.states for v in encoded.variables]
-    fits = {gate: fit(encoded, gate, {name: given}, None, 1).cpds for gate in _suitable(encoded)}
-    return {gate: named_cpds(cpds, names, states)[0] for gate, cpds in fits.items()}
+    return {
+        gate: fit(encoded, gate, {name: given}, None, 1).cpd(name) for gate in _suitable(encoded)
+    }
 
 
 def _suitable(encoded: EncodedTable) -> list[str]:
-    return [name for name, gate in GATES.items() if not gate.binary or encoded.sizes.max() <= 2]
+    unfit = [name for name, gate in GATES.items() if gate.binary and encoded.sizes.max() > 2]
+    return [name for name in table_gates() if name not in unfit]
 
 
 def _held_out(encoded: EncodedTable, holdout: float) -> int:
@@ -109,6 +115,11 @@ def _held_out(encoded: EncodedTable, holdout: float) -> int:
     if rows < 2:
         raise ValueError("comparing gates needs at least two rows: to learn from and to score.")
     return int(np.clip(round(holdout * rows), 1, rows - 1))
+
+
+def _rows(table: EncodedTable) -> Rows:
+    values = [table.values(i) for i in range(len(table.variables))]
+    return Rows(table.columns.T, np.transpose(values))
 
 
 def _trials(
@@ -128,30 +139,32 @@ def _trials(
         if skipped := [gate for gate in GATES if gate not in gates]:
             notes.append(f"Skipped, since some variables are not binary: {listed(skipped)}.")
     gates = list(dict.fromkeys([gates] if isinstance(gates, str) else gates))
-    if not [find_gate(gate) for gate in gates]:
-        raise ValueError(f"gates is empty; choose from {listed(GATES)}.")
+    if not gates:
+        raise ValueError(f"gates is empty; choose from {listed(table_gates())}.")
+    for gate in gates:
+        require_gate(gate)
     if notes:
         warn(" ".join(notes))
-    names, states = [v.name for v in encoded.variables], [v.states for v in encoded.variables]
-    held_out, scoring_seed = encoded.columns[:, test[:MAX_SCORED_ROWS]].T, rng.integers(2**63)
+    held_out, scoring_seed = test[:MAX_SCORED_ROWS], rng.integers(2**63)
     for gate in gates:
         # A first small fit, so that no gate is charged for imports or for loading kernels.
-        corner = EncodedTable(encoded.variables[:3], encoded.columns[:3, train[:200]], [])
+        corner = encoded.only(range(len(encoded.variables))[:3]).take(train[:200])
         fit(corner, gate, options[0] if isinstance(options[0], str) else None, 2, 1)
         for size in sizes:
-            part = encoded._replace(columns=encoded.columns.take(train[:size], axis=1))
+            part = encoded.take(train[:size])
             began = time.perf_counter()
-            cpds = fit(part, gate, *options).cpds
+            network = fit(part, gate, *options)
             seconds = time.perf_counter() - began
-            fitness, accuracy = score(cpds, held_out, np.random.default_rng(scoring_seed))
-            seen = part.columns[:, : len(held_out)].T
+            flat, scoring = FlatNetwork(network), np.random.default_rng(scoring_seed)
+            fitness, accuracy = score(flat, _rows(encoded.take(held_out)), scoring)
+            seen = _rows(encoded.take(train[:size][: len(held_out)]))
             yield {
                 "gate": gate_name(gate),
                 "rows": part.columns.shape[1],
                 "pseudo_log_likelihood": fitness,
                 "accuracy": accuracy,
-                "train_pseudo_log_likelihood": score(cpds, seen, np.random.default_rng(0))[0],
-                "parameters": sum(cpd.parameter_count for cpd in named_cpds(cpds, names, states)),
-                "links": len(cpds.parents),
+                "train_pseudo_log_likelihood": score(flat, seen, np.random.default_rng(0))[0],
+                "parameters": sum(cpd.parameter_count for cpd in flat.held),
+                "links": len(flat.structure.parents),
                 "seconds": seconds,
             }

@@ -10,11 +10,13 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from depnet.data.columns import as_numbers, plain_column
+from depnet.data.columns import plain_column
+from depnet.data.kinds import Kinds
 from depnet.data.labels import Label, listed
 from depnet.data.tables import DEFAULT_BINS, Bins, NothingToLearnError
-from depnet.data.variables import DiscreteVariable, as_frame
-from depnet.gates import GateLike
+from depnet.data.variables import DiscreteVariable, as_frame, label_index
+from depnet.gates import REGRESSION, GateLike
+from depnet.inference.prediction import with_cells
 from depnet.learning.learner import learn
 from depnet.network.graph import DependencyNetwork
 
@@ -22,7 +24,7 @@ from depnet.network.graph import DependencyNetwork
 class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Fills each missing cell from the rest of its row, by a network that `fit` learns.
 
-    gate, max_parents, significance, bins: as for `learn`.
+    gate, max_parents, significance, bins, kinds: as for `learn`.
     draw: draw each cell at random, as multiple imputation needs, and not at its likeliest.
     seed: the same seed gives the same cells; None gives new ones each time.
 
@@ -40,25 +42,28 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def __init__(
         self,
-        gate: GateLike = "logistic",
+        gate: GateLike = REGRESSION,
         *,
         max_parents: int | None = None,
         significance: float = 0.05,
         bins: Bins = DEFAULT_BINS,
+        kinds: Kinds | None = None,
         draw: bool = False,
         seed: int | None = 0,
     ) -> None:
         self.gate, self.max_parents, self.significance = gate, max_parents, significance
-        self.bins, self.draw, self.seed = bins, draw, seed
+        self.bins, self.kinds, self.draw, self.seed = bins, kinds, draw, seed
 
     def fit(self, X: pd.DataFrame | ArrayLike, y: object = None) -> Self:
         """Learn from the rows of `X`, which may have gaps; `y` is not used. Returns the imputer."""
         frame = self._frame(X, reset=True)
-        options = {name: getattr(self, name) for name in ("max_parents", "significance", "bins")}
+        options = {
+            name: getattr(self, name) for name in ("max_parents", "significance", "bins", "kinds")
+        }
         self.network_: DependencyNetwork | None
         try:
             with warnings.catch_warnings():  # the notes are kept, and would recur in every fold
-                warnings.filterwarnings("ignore", "Binned|Left out|Constant|Labels that differ")
+                warnings.filterwarnings("ignore", "Binned|Left out|Constant|Labels that|Taken as")
                 self.network_ = learn(frame, self.gate, **options)
         except NothingToLearnError:
             self.network_ = None
@@ -80,12 +85,16 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
                 known[name] = _recognisable(known[name], DiscreteVariable.of_node(name, attributes))
             answers = self.network_.impute(known, draw=self.draw, seed=self.seed)
             for name in self.network_:
-                is_changed = not known[name].equals(filled[name])
                 gaps = filled[name].isna().to_numpy()
-                filled[name] = (
-                    filled[name].mask(gaps, answers[name]) if is_changed else answers[name]
-                )
-        filled = filled.fillna(self.fallbacks_).set_axis(given.columns, axis=1)
+                if known[name].equals(filled[name]):
+                    filled[name] = answers[name]
+                elif gaps.any():
+                    cells = label_index(answers[name][gaps].tolist())
+                    filled[name] = with_cells(filled[name], gaps, cells)
+        for name, typical in self.fallbacks_.items():
+            if (gaps := filled[name].isna().to_numpy()).any():
+                filled[name] = with_cells(filled[name], gaps, label_index([typical] * gaps.sum()))
+        filled = filled.set_axis(given.columns, axis=1)
         return filled if isinstance(X, pd.DataFrame) else filled.to_numpy()
 
     def __sklearn_tags__(self) -> Tags:
@@ -111,15 +120,9 @@ def _typical(column: pd.Series) -> Label:
 
 
 def _recognisable(column: pd.Series, variable: DiscreteVariable) -> pd.Series:
-    """Nothing new stops a pipeline: a number counts as the nearest known, a label as none."""
-    if variable.cuts:
+    """Nothing new stops a pipeline: a new label counts as none."""
+    if variable.is_number:
         return column
     codes, labels = pd.factorize(plain_column(column))
     is_new = np.array([*(not variable.has(label) for label in labels), False])[codes]
-    if not is_new.any():
-        return column
-    states, numbers = as_numbers(pd.Series(variable.states)), as_numbers(column)
-    if column.dtype.kind not in "iuf" or np.isnan(states).any():
-        return column.mask(is_new)
-    nearest = states[np.abs(numbers[:, None] - states).argmin(axis=1)]
-    return pd.Series(np.where(is_new, nearest, numbers), column.index)
+    return column.mask(is_new) if is_new.any() else column

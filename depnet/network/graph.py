@@ -32,8 +32,8 @@ class DependencyNetwork(nx.DiGraph):
 
     Everything lives in attributes, so `copy()` and networkx's algorithms work: nodes have
     `states` and `cpd`, edges have `strength`, and `graph` says how the network was found.
-    A learned network answers by its table's distribution. Any other answers by Gibbs sampling in
-    node order or, with no cycle, as a Bayesian network.
+    A learned network answers by its CPDs where much is given, and by its table's distribution where
+    little is. Any other answers by Gibbs sampling or, with no cycle, as a Bayesian network.
 
     `depnet.learn` and `depnet.load` return one. To build one, start empty; `args`, `backend` and
     `kwargs` are those of `networkx.DiGraph`.
@@ -259,9 +259,10 @@ class DependencyNetwork(nx.DiGraph):
         variable: the one asked about, or a list of them for their joint table.
         evidence: {variable: value} or a row. A value is a label, a number, a set of labels or a
                   `pd.Interval`; None and NaN mean not known.
-        method:   "table" answers by the distribution of the table that was learned, and is the
-                  default where there is one. "network" answers by the CPDs alone: exactly if they
-                  form a Bayesian network, else by Gibbs sampling. "gibbs" always samples.
+        method:   by default, a learned network answers by the variable's CPD if its parents are all
+                  given, and otherwise follows its table. "table" answers by the table's
+                  distribution alone. "network" answers by the CPDs alone: exactly if they form a
+                  Bayesian network, else by Gibbs sampling. "gibbs" always samples.
         exact:    False is another way to ask for "gibbs".
         sweeps:   the length of the Gibbs chains, which by default run to an error of 0.002 or for a
                   few seconds. Giving it makes "network" the default.
@@ -295,8 +296,8 @@ class DependencyNetwork(nx.DiGraph):
         evidence, method, exact, sweeps, seed: as in `query`.
 
         Returns a row for each state of each variable: `variable`, `state`, `probability`,
-        `standard_error`, `converged`, `low`, `high`, and the table's `frequency`, `count` and
-        `rows` (NaN without the table).
+        `standard_error`, `converged`, `low`, `high`, the table's `frequency`, `count` and
+        `rows` (NaN without the table), and the `method` that gave it.
 
         >>> import depnet
         >>> net = depnet.learn({"sky": ["sun", "rain"] * 20, "coat": ["off", "on"] * 20})
@@ -321,7 +322,7 @@ class DependencyNetwork(nx.DiGraph):
         count:    how many.
         evidence: what every row must agree with, as in `query`.
         numbers:  whether numeric columns come as numbers, and not as the labels of their bins.
-        method:   as in `query`. By the CPDs alone, a number is its bin's median.
+        method:   as in `query`.
         seed:     makes the rows repeat.
 
         Returns a DataFrame with a column for each variable.
@@ -378,7 +379,8 @@ class DependencyNetwork(nx.DiGraph):
         """Fill each missing cell, given its row: with the likeliest label, or a number's mean.
 
         table: has a column for each variable; others are left as they are.
-        draw:  whether to draw the cells at random instead, as multiple imputation needs.
+        draw:  whether to draw the model and then the cells at random instead. Draws with several
+               seeds are a multiple imputation, for `depnet.pool`.
         seed:  makes the result repeat.
 
         Returns a filled copy.
@@ -391,6 +393,24 @@ class DependencyNetwork(nx.DiGraph):
         from depnet.inference.prediction import impute
 
         return impute(self, table, draw, seed)
+
+    def surprise(self, table: TableLike, *, seed: int | None = 0) -> pd.DataFrame:
+        """How unlikely each cell is, given the rest of its row.
+
+        table: the rows. An absent column or an empty cell is not known.
+        seed:  of the draws that stand in for gaps.
+
+        Returns a DataFrame like the table, of minus the logarithm of the chance of a value at least
+        as odd: 3 is one in 20, and 7 one in 1,000. A gap, or a column that is no variable, has NaN.
+
+        >>> import depnet
+        >>> net = depnet.learn({"sky": ["sun", "rain"] * 20, "coat": ["off", "on"] * 20})
+        >>> (net.surprise({"sky": ["sun", "sun"], "coat": ["off", "on"]}).coat > 3).tolist()
+        [False, True]
+        """
+        from depnet.inference.scoring import surprise
+
+        return surprise(self, table, seed)
 
     def pseudo_log_likelihood(self, table: TableLike, *, seed: int | None = 0) -> float:
         """Score the network on a table.
@@ -458,7 +478,7 @@ class DependencyNetwork(nx.DiGraph):
         >>> import depnet
         >>> net = depnet.learn({"sky": ["sun", "rain"] * 20, "coat": ["off", "on"] * 20})
         >>> net.summary().splitlines()[0]
-        'Dependency network: 2 variables, 2 links in 1 pair, logistic gate'
+        'Dependency network: 2 variables, 2 links in 1 pair, regression gate'
         """
         return describing.summary(self, top)
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from depnet.arrays.cpds import Conditionals
 from depnet.arrays.indicators import table_associations
+from depnet.arrays.structure import Structure
 from depnet.data.tables import EncodedTable
 from depnet.gaussian import one_blas_thread
 from depnet.joint.distribution import JointDistribution
@@ -21,8 +22,9 @@ class Origin:
 
     names: tuple[Hashable, ...]
     table: EncodedTable | None
-    # The distribution; or until it is first needed, the CPDs and their optimism; see `fit_joint`.
-    _joint: JointDistribution | tuple[Conditionals, np.ndarray]
+    _joint: JointDistribution | None = None  # fitted when it is first needed
+    gate: Any = None  # as `learn` was given it
+    suspects: Structure | None = None  # each variable's parents, and those that nearly were
     links: np.ndarray | None = None  # (links, 2): the positions of each parent and child learned
     confidences: Mapping[tuple[int, int], float] | None = None  # if learning has worked them out
 
@@ -42,14 +44,17 @@ class Origin:
         return {(self.names[p], self.names[c]): own for (p, c), own in found.items()}
 
     def joint(self) -> JointDistribution:
-        if isinstance(waiting := self._joint, JointDistribution):
-            return waiting
+        if self._joint:
+            return self._joint
         from depnet.joint.fitting import fit_joint
 
         assert self.table
-        variables, columns, _, numbers, _ = self.table
+        variables, columns, _, numbers, _ = self.table.unweighted()
         cuts = {i: variables[i].cuts for i in numbers}
         with one_blas_thread():  # so that rounding does not depend on the number of cores
             found = table_associations(columns, self.table.sizes)
-            self._joint = fit_joint(columns, numbers, cuts, found, *waiting)
+            joint = fit_joint(columns, numbers, cuts, found, self.table.sizes)
+        self._joint = replace(
+            joint, efficiency=min(self.table.effective_rows / columns.shape[1], 1)
+        )
         return self._joint

@@ -18,24 +18,46 @@ def add_learning_options(parser: argparse.ArgumentParser, *, one_gate: bool = Fa
     parser.add_argument("table", type=Path, metavar="TABLE", help="text, a workbook or Parquet")
     add = parser.add_argument_group("learning").add_argument
     if one_gate:
-        gates = "mean, noisy-or, log-odds, table, logistic or tree (default: logistic)"
-        add("--gate", default="logistic", help=gates)
+        gates = "regression (the default), mean, noisy-or, log-odds, table, logistic or tree"
+        add("--gate", default="regression", help=gates)
         pairs: dict[str, Any] = {"action": "append", "nargs": 2, "metavar": ("A", "B")}
         add("--require", **pairs, help="two columns that must be linked; may be repeated")
         add("--forbid", **pairs, help="two columns that must not be; may be repeated")
+        add("--weights", metavar="COLUMN", help="of sampling weights, or of counts of like rows")
     add("--structure", choices=["merit", "score"], help="how to choose parents (default: by gate)")
-    add("--max-parents", type=int, metavar="N", help="default: 8; any for logistic and tree")
+    add(
+        "--max-parents",
+        type=int,
+        metavar="N",
+        help="default: 8; any for regression, logistic and tree",
+    )
     add("--significance", type=float, default=0.05, help="lower gives fewer links (default: 0.05)")
     add("--bins", type=int, default=5, metavar="N", help="for numeric columns (default: 5)")
+    add(
+        "--kind",
+        action="append",
+        default=[],
+        metavar="COLUMN=KIND",
+        help="label, ordered, count or real; or its labels in order, as in size=S,M,L; may be "
+        "repeated",
+    )
     add_table_options(parser)
 
 
 def learning_options(args: argparse.Namespace) -> dict[str, Any]:
-    return {name: vars(args)[name] for name in ("structure", "max_parents", "significance", "bins")}
+    names = ("structure", "max_parents", "significance", "bins")
+    return {name: vars(args)[name] for name in names} | {"kinds": dict(map(_kind, args.kind))}
+
+
+def _kind(text: str) -> tuple[str, str | list[str]]:
+    name, is_split, kind = text.rpartition("=")
+    if not is_split:
+        raise ValueError(f"--kind takes COLUMN=KIND, as in grade=ordered, not {text!r}.")
+    return name, kind.split(",") if "," in kind else kind
 
 
 def learned(table: pd.DataFrame, args: argparse.Namespace) -> DependencyNetwork:
     from depnet.learning.learner import learn
 
     pairs = {"required": args.require, "forbidden": args.forbid}
-    return learn(table, args.gate, **pairs, **learning_options(args))
+    return learn(table, args.gate, weights=args.weights, **pairs, **learning_options(args))

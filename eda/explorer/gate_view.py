@@ -13,12 +13,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from depnet.arrays.cpds import probabilities
 from depnet.arrays.indicators import table_associations
 from depnet.arrays.statistics import MISSING
 from depnet.data.tables import DEFAULT_BINS, Bins, EncodedTable, encode
 from depnet.data.variables import DiscreteVariable
-from depnet.gates import GATES
+from depnet.gates import GATES, table_gates
 from depnet.learning.comparison import cpds_by_gate
 from depnet.learning.learner import Links, fit
 from depnet.network.cpd import CPD
@@ -56,7 +55,7 @@ class GateTable:
     def gates(self) -> list[str]:
         """Those that can learn the whole table."""
         is_binary = self.encoded.sizes.max() <= 2
-        return [name for name, gate in GATES.items() if is_binary or not gate.binary]
+        return [g for g in table_gates() if is_binary or g not in GATES or not GATES[g].binary]
 
     @property
     def is_quick(self) -> bool:
@@ -117,7 +116,7 @@ class GateTable:
                     gate: cpds[gate].probabilities(codes[None])[0, state]
                     if gate in cpds
                     else _as_yes_or_no(gate, complete, [state, *codes])
-                    for gate in GATES
+                    for gate in table_gates()
                 },
             }
 
@@ -198,8 +197,8 @@ def _as_yes_or_no(gate: str, family: np.ndarray, states: Sequence[int]) -> float
     flags = family == np.array(states)[:, None]
     variables = [DiscreteVariable(i, (0, 1)) for i in range(len(family))]
     encoded = EncodedTable(variables, flags.astype(np.int16), [])
-    cpds = fit(encoded, gate, {0: range(1, len(family))}, None, 1).cpds
-    return probabilities(cpds, 0, np.ones((1, len(family))))[0, 1]
+    cpd = fit(encoded, gate, {0: range(1, len(family))}, None, 1).cpd(0)
+    return cpd.probabilities(np.ones((1, len(cpd.parents)), dtype=int))[0, 1]
 
 
 def warm_up() -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from typing import Any
 
-from depnet.gates import GATES
+from depnet.gates import table_gates
 from depnet.network.graph import DependencyNetwork
 from eda.explorer import campaign_view, gate_view, network_view, run_view
 from eda.explorer.campaign_view import Campaign, Roles
@@ -34,7 +34,7 @@ class Session:
         self.start = {
             "source": self.add(first),
             "mistake": mistake,
-            "gates": list(GATES),
+            "gates": table_gates(),
             "maxParents": gate_view.MAX_PARENTS,
             "rules": {rule: LESSONS[rule] for rule in RULES},
             "run": run_view.choices(),

@@ -83,7 +83,7 @@ class OpenedFile:
             "tableNotes": table.encoded.notes if table else [],
             "tab": self.tab,
             "learning": table
-            and {"gates": table.gates, "gate": "logistic", "remark": table.remark},
+            and {"gates": table.gates, "gate": "regression", "remark": table.remark},
             "bayesian": self.bayesian is not None,
         }
 

@@ -11,12 +11,12 @@ from scipy.special import ndtr
 
 from depnet.arrays.indicators import one_hot, starts_of
 from depnet.arrays.statistics import MISSING
+from depnet.data.outlines import Outline, margins
 from depnet.joint.junction import normalised
 from depnet.joint.numbers.gaussians import Gaps, GaussianMixture
-from depnet.joint.numbers.scales import Outline, Scale
+from depnet.joint.numbers.scales import Scale
 
 _BLOCK_CELLS = 1_000_000
-_MARGIN = 0.25  # of a column's range: a number beyond it by more is far outside
 
 
 class Pieces(NamedTuple):
@@ -99,8 +99,7 @@ class Block:
 
     @property
     def margins(self) -> tuple[np.ndarray, np.ndarray]:
-        low, high = self.reaches.T
-        return low - _MARGIN * (high - low), high + _MARGIN * (high - low)
+        return margins(*self.reaches.T)
 
     def held_in(self, numbers: np.ndarray) -> np.ndarray:
         """The block's columns of (rows, variables), as fitted: far ones drawn in, peaks apart."""
@@ -128,7 +127,7 @@ class Block:
             for part, pieces in member.pieces(own, flags):
                 each = member.scale.back(pieces.centres, pieces.variances).clip(*self.reaches.T)
                 found[part] += weight * np.einsum("rk,rkd->rd", pieces.shares, each)
-        return np.transpose([o.tidied(x) for x, o in zip(found.T, self.outlines, strict=True)])
+        return found
 
     def bin_chances(
         self, numbers: np.ndarray, flags: np.ndarray, j: int, cuts: np.ndarray

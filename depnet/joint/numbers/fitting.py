@@ -5,10 +5,11 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import chdtrc
 
 from depnet.arrays.statistics import Associations
+from depnet.data.outlines import Outline
 from depnet.joint.junction import normalised
 from depnet.joint.numbers.block import ScaledMixture
 from depnet.joint.numbers.gaussians import GaussianMixture
-from depnet.joint.numbers.scales import Outline, Scale
+from depnet.joint.numbers.scales import Scale
 from depnet.joint.states.mixture import LEAST_ROWS
 
 _MOST_COLUMNS, _MOST_INDICATORS = 80, 120

@@ -1,7 +1,5 @@
 """Fit the distribution of a table's states: a sparse Bayesian network and a mixture, weighed."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from depnet.arrays.indicators import one_hot, starts_of
@@ -46,13 +44,6 @@ def fit_states(
         parents = climb(some, fewer, belonging.argmax(1), cells / classes, order, 0)
         members.append(refit(fit_tables(some, parents, belonging), everything))
     return _weighed(StateModel(sizes, members, np.ones(len(members)), len(rows)), rows, rng)
-
-
-def recounted(model: StateModel, rows: np.ndarray) -> StateModel:
-    """The same arcs and classes, with their tables counted in these rows."""
-    inner = np.where((rows == MISSING) & (model.inner_sizes > model.sizes), model.sizes, rows)
-    counted = WeightedRows.of(inner[: _SEARCH_CELLS // len(model.sizes)], model.inner_sizes)
-    return replace(model, members=[refit(member, counted) for member in model.members])
 
 
 def _tree_order(information: np.ndarray, last: list[int]) -> list[int]:

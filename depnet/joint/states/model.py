@@ -78,14 +78,29 @@ class StateModel:
         apart = (self._when_known(np.array(answers)) - chances) ** 2
         return chances, shares @ (variances + apart), float(mass)
 
-    def estimate(self, evidence: Weights) -> tuple[np.ndarray, np.ndarray, float]:
-        """As `answer`, but for the variance the rows that a count would need to be as sure."""
+    def estimate(self, evidence: Weights) -> tuple[np.ndarray, np.ndarray]:
+        """The chances, and the rows that a count would need to be as sure of each."""
         chances, variance, log_mass = self.answer(evidence)
         spread = np.maximum(chances * (1 - chances), 1e-30)
         variance += bool(evidence) * self.misfit * spread
         own = np.clip(spread / np.maximum(variance, 1e-300), 0.1, self.rows)
         matching = max(self.rows * np.exp(log_mass), _FEW_ROWS)
-        return chances, own * np.minimum(matching / own, 1) ** _CAUTION, log_mass
+        return chances, np.minimum(
+            own * np.minimum(matching / own, 1) ** _CAUTION, self.rarest(evidence)
+        )
+
+    def rarest(self, evidence: Weights) -> float:
+        """The rows that have the rarest piece of the evidence. Its effects rest on no more, though
+        a model that found none would not show it."""
+        starts = starts_of(self.sizes)
+        shares = (
+            self._marginals[starts[i] : starts[i + 1]] @ own[:, 0] for i, own in evidence.items()
+        )
+        return max(self.rows * min(shares, default=1.0), 1)
+
+    @cached_property
+    def _marginals(self) -> np.ndarray:
+        return self.chances({})[0][0]
 
     @property
     def _components(self) -> np.ndarray:

@@ -5,7 +5,7 @@ import numpy as np
 from depnet.arrays.statistics import MISSING, Data, count_family
 from depnet.arrays.structure import Structure, merit_structure
 from depnet.gates.families import Search, SearchLimits, for_each_variable
-from depnet.learning.links.screening import Screen
+from depnet.gates.screening import Screen
 
 # What one search looks at: the variables most associated with the child, up to these limits.
 MAX_CANDIDATES = 100

@@ -20,8 +20,8 @@ from depnet.gates.families import (
     family,
     for_each_variable,
 )
-from depnet.gates.regression import Design, regress
-from depnet.learning.links.screening import Screen
+from depnet.gates.newton import Design, regress
+from depnet.gates.screening import Screen
 
 MAX_PARENTS = 500  # counting a parent of three or more states once for each
 _PLAIN = 1e-6  # the p-value of an effect that needs no narrow prior

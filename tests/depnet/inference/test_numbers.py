@@ -74,7 +74,7 @@ def test_samples_keep_ranges_whole_numbers_and_correlations(wine):
     drawn = net.sample(4000, numbers=True, seed=0)
     assert ((drawn >= table.min()) & (drawn <= table.max())).all(axis=None)
     assert drawn.magnesium.dtype.kind == "i"
-    assert drawn.alcohol.nunique() > 1000
+    assert drawn.alcohol.nunique() > 300 and (drawn.alcohol == drawn.alcohol.round(2)).all()
     assert (drawn.corr() - table.corr()).abs().mean(axis=None) < 0.03
     assert set(net.sample(50, seed=0).alcohol) <= set(net.nodes["alcohol"]["states"])
 
@@ -95,7 +95,7 @@ def test_imputation_keeps_up_with_scikit_learn(load, allowed):
     table = (table - table.mean()) / table.std()
     gappy = table.mask(np.random.default_rng(0).random(table.shape) < 0.2)
     numeric = gappy.isna().to_numpy() & (table.nunique() > 12).to_numpy()
-    ours = depnet.Imputer("mean").fit_transform(gappy)
+    ours = depnet.Imputer().fit_transform(gappy)
     peers = [peer.fit_transform(gappy) for peer in (IterativeImputer(), KNNImputer())]
     errors = [np.sqrt(((f - table).to_numpy()[numeric] ** 2).mean()) for f in (ours, *peers)]
     assert errors[0] < allowed * min(errors[1:])

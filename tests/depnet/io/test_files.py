@@ -240,7 +240,7 @@ def test_learn_command(table_file, tmp_path, capsys):
 @pytest.mark.filterwarnings("ignore:Constant")
 def test_gates_command(table_file, capsys):
     assert main(["gates", table_file, "--json"]) == 0
-    assert [row["accuracy"] for row in json.loads(capsys.readouterr().out)["gates"]] == [1] * 6
+    assert [row["accuracy"] for row in json.loads(capsys.readouterr().out)["gates"]] == [1] * 7
     assert main(["gates", table_file, "--gate", "mean", "--sizes", "10", "20"]) == 0
     assert "held-out PLL" in capsys.readouterr().out
 

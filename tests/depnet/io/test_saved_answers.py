@@ -64,11 +64,14 @@ def test_version_2_opens_and_means_the_same():
     """Learned from the columns age, member, spent and plan of `visits(100)`."""
     net = depnet.load(FIXTURE)
     assert net.query("member").attrs["method"] == "table"
+    assert net.query("member", {"spent": 30}).equals(net.conditional("member", {"spent": 30}))
     assert net.query("member")[True] == pytest.approx(0.3195, abs=1e-4)
-    assert net.query("member", {"spent": 30})[True] == pytest.approx(0.9979, abs=1e-4)
-    assert net.predict({"member": [True], "age": [60]}, "spent")[0] == pytest.approx(
-        37.92, abs=0.01
+    assert net.query("member", {"spent": 30}, method="table")[True] == pytest.approx(
+        0.9979, abs=1e-4
     )
+    mean = net.conditional("spent", {"member": True}) @ np.array(net.nodes["spent"]["medians"])
+    assert net.predict({"member": [True], "age": [60]}, "spent")[0] == pytest.approx(mean)
+    assert net.sample(5, numbers=True, seed=0).age.dtype.kind == "i"
 
 
 @settings(max_examples=120)

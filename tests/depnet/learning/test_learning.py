@@ -57,7 +57,7 @@ def test_max_parents_holds(gate):
 
 def test_logistic_is_scikit_learns_fit():
     table = chain().assign(t=lambda t: t.a + t.c + t.e)
-    net = depnet.learn(table, structure={"t": ["b", "d"], "c": ["b", "d"]})
+    net = depnet.learn(table, "logistic", structure={"t": ["b", "d"], "c": ["b", "d"]})
     for child in "tc":
         peer = LogisticRegression().fit(table[["b", "d"]].to_numpy(), table[child])
         expected = peer.predict_proba([[0, 0], [0, 1], [1, 0], [1, 1]])
@@ -219,7 +219,7 @@ def test_own_gate_must_give_probabilities(registry):
 def test_compare_gates_scores_unseen_rows():
     table = chain(400, 8)
     scores = depnet.compare_gates(table, seed=0)
-    assert list(scores.index) == BUILT_IN
+    assert list(scores.index) == ["regression", *BUILT_IN]
     assert scores.accuracy.between(0.78, 0.92).all()
     gap = scores.train_pseudo_log_likelihood - scores.pseudo_log_likelihood
     assert gap["table"] > gap["mean"]

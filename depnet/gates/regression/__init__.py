@@ -1,0 +1,1 @@
+"""Fitting the default gate, whose CPDs `depnet.regression` describes."""

@@ -1,0 +1,55 @@
+"""Fill a table's gaps before learning, by chained equations (van Buuren 2018).
+
+Only what was observed ever counts as an outcome; a filled cell serves as a parent.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from depnet.arrays.structure import Structure
+from depnet.gates.regression.additive import least_squares
+from depnet.gates.regression.columns import Column, Sample, design
+
+_SWEEPS, _STEPS = 4, 2
+_DONORS, _OFFERED = 600, 0.3  # each gap is offered that share of so many rows
+_FITTED_ROWS, _BLOCK_ROWS = 5000, 2000
+
+
+def completed(sample: Sample, structure: Structure, rng: np.random.Generator) -> list[Column]:
+    """The columns with each gap drawn, given the column's parents."""
+    columns = list(sample.columns)
+    gappy = [i for i, column in enumerate(columns) if not column.known.all()]
+    for _ in range(_SWEEPS):
+        for i in gappy:
+            parents = [columns[p] for p in structure.parents_of(i)]
+            columns[i] = _matched(sample.columns[i], parents, sample.weights, rng)
+    return columns
+
+
+def _matched(
+    child: Column, parents: list[Column], weights: np.ndarray, rng: np.random.Generator
+) -> Column:
+    """Predictive mean matching: a gap takes after a row whose prediction is near its own."""
+    values, gaps = child.values.copy(), np.flatnonzero(~child.known)
+    if not len(child.rows):
+        values[gaps] = rng.choice(
+            values[child.known] if child.known.any() else child.knots, len(gaps)
+        )
+        return replace(child, values=values)
+    rows, outcomes = child.rows[:_FITTED_ROWS], child.outcomes()[:_FITTED_ROWS]
+    inputs, owners, is_bend = design(parents, rows)
+    fit = least_squares(inputs, owners, is_bend, outcomes, weights[rows], 0, _STEPS)
+    donors = rng.choice(len(rows), _DONORS, p=weights[rows] / weights[rows].sum())
+    offered, unit = inputs[:, donors].T @ fit.weights, outcomes.std() or 1.0
+    for some in np.array_split(gaps, 1 + len(gaps) // _BLOCK_ROWS):
+        wanted = design(parents, some)[0].T @ fit.weights
+        distances = ((offered**2).sum(axis=1) - 2 * wanted @ offered.T) / unit**2
+        luck = rng.random(distances.shape, dtype=np.float32)
+        nearest = (distances + np.where(luck < _OFFERED, 1e-6 * luck, np.inf)).argmin(axis=1)
+        values[some] = child.values[rows[donors[nearest]]]
+        if child.outline:  # the donor's residual, unless it sits at an end, as a zero does
+            low, high = child.outline.reach
+            moves = (wanted - offered[nearest])[:, 0] * (values[some] != low)
+            values[some] = (values[some] + moves).clip(low, high)
+    return replace(child, values=values)

@@ -1,0 +1,161 @@
+"""Choose a column's parents: by stepwise regression, and then by what its residuals show."""
+
+import numpy as np
+from scipy.special import chdtrc, ndtr
+from scipy.stats import rankdata
+
+from depnet.gates.families import SearchLimits
+from depnet.gates.regression.additive import least_squares
+from depnet.gates.regression.columns import Column, design
+
+_ROWS, _OUTPUTS = 20_000, 12  # at most, and of a label's states the commonest
+_PAIR_ROWS, _PAIR_FEATURES, _PAIR_OUTPUTS = 4000, 120, 3
+_RIDGE = 1.0
+_STRICTER = 0.1  # a link that shows only in the spread or in a pair needs this share of the level
+_SMALL_EFFECTS = 2.0  # times the level, for all the other candidates together
+
+
+def choose_parents(
+    child: Column, candidates: list[Column], weights: np.ndarray, rules: SearchLimits, others: int
+) -> list[int]:
+    """Positions among the candidates, surest first. They were picked from so many `others`."""
+    rows, outcomes = child.rows[:_ROWS], child.outcomes()[:_ROWS]
+    if len(rows) < 4 or not outcomes.size or not outcomes.std(axis=0).any():
+        return []
+    if child.is_label:
+        common = np.argsort(-outcomes.sum(axis=0), kind="stable")[:_OUTPUTS]
+        outcomes = outcomes[:, common[: 1 if len(common) == 2 else None]]
+    inputs, owners, is_bend = design(candidates, rows)
+    weights = weights[rows]
+    search = _Stepwise(inputs, owners, is_bend, weights)
+    # Ranks keep a few wild values from making a link, or from hiding one.
+    ranks = rankdata(outcomes, axis=0) / len(rows)
+    targets = ranks if child.is_label else np.hstack([ranks, _drawn_in(outcomes)])
+    chosen, residuals = search.run(targets, rules, others)
+    strict = rules._replace(significance=rules.significance * _STRICTER)
+    if not child.is_label:
+        chosen += search.run(rankdata(abs(residuals[:, :1]), axis=0), strict, others)[0]
+    chosen += _interacting(inputs[~is_bend], owners[~is_bend], residuals, strict.significance)
+    chosen = list(dict.fromkeys(chosen))
+    if len(chosen) < len(candidates) <= rules.max_parents:
+        chosen += _small_effects(inputs, owners, is_bend, outcomes, weights, chosen, rules)
+    return chosen[: rules.max_parents]
+
+
+def _drawn_in(outcomes: np.ndarray) -> np.ndarray:
+    """Winsorised, on the scale of ranks."""
+    drawn = outcomes.clip(*np.quantile(outcomes, [0.01, 0.99]))
+    return (drawn - drawn.mean()) / (drawn.std() * np.sqrt(12) or 1)
+
+
+class _Stepwise:
+    """Adds the surest parent, or drops one that is no longer sure, by sweeping a Gram matrix."""
+
+    def __init__(
+        self, inputs: np.ndarray, owners: np.ndarray, is_bend: np.ndarray, weights: np.ndarray
+    ) -> None:
+        self.weights, self.owners, self.is_bend = weights, owners, is_bend
+        self.inputs = self._centred(inputs.T)
+        self.gram = self.inputs.T @ self.inputs + _RIDGE * np.eye(len(owners))
+
+    def _centred(self, columns: np.ndarray) -> np.ndarray:
+        return (columns - np.average(columns, 0, self.weights)) * np.sqrt(self.weights)[:, None]
+
+    def run(
+        self, targets: np.ndarray, rules: SearchLimits, others: int
+    ) -> tuple[list[int], np.ndarray]:
+        """The parents, and the residuals of (rows, outputs) targets."""
+        targets, p = self._centred(targets), len(self.owners)
+        pulls = self.inputs.T @ targets
+        matrix = np.block([[self.gram, pulls], [pulls.T, targets.T @ targets]])
+        chosen: list[int] = []
+        dropped: list[int] = []
+        while p:
+            chances, sizes = self._tests(matrix, np.isin(self.owners, chosen))
+            worst = max(chosen, key=chances.__getitem__, default=0)
+            if chosen and chances[worst] > rules.level(len(chosen), others):
+                chosen.remove(worst)
+                dropped.append(worst)
+                _sweep(matrix, np.flatnonzero(self.owners == worst), -1)
+                continue
+            chances[chosen + dropped] = np.inf
+            best = int(np.lexsort((-sizes, chances))[0])
+            if len(chosen) >= rules.max_parents or chances[best] > rules.level(
+                len(chosen) + 1, others
+            ):
+                break
+            chosen.append(best)
+            _sweep(matrix, np.flatnonzero(self.owners == best), 1)
+        used = np.isin(self.owners, chosen)
+        return chosen, targets - self.inputs[:, used] @ matrix[:p, p:][used]
+
+    def _tests(self, matrix: np.ndarray, is_in: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each parent's p-value, by its line or by all its features, and its statistic."""
+        p, pivots = len(self.owners), abs(matrix.diagonal()[: len(self.owners)])
+        # Correlated outputs are worth fewer (Satterthwaite 1946).
+        left = matrix[p:, p:]
+        total = max(np.trace(left), 1e-9)
+        outputs, rows = total**2 / max((left**2).sum(), 1e-18), max(self.weights.sum() - 1, 1)
+        gains = (matrix[:p, p:] ** 2).sum(axis=1) / pivots
+        free = np.clip(1 - _RIDGE * np.where(is_in, pivots, 1 / pivots), 0, 1)
+        found, is_chosen = [], np.bincount(self.owners, is_in) > 0
+        for counted in (~self.is_bend, np.ones(p)):
+            share, freedom = (
+                np.bincount(self.owners, own * counted) for own in (gains / total, free)
+            )
+            # The likelihood ratio, with Bartlett's correction for few rows.
+            ratio = np.where(is_chosen, np.log1p(share), -np.log1p(-share.clip(0, 1 - 1e-12)))
+            spare = np.maximum(rows - free[is_in].sum() + (is_chosen - 0.5) * freedom - 1, 0)
+            statistic = outputs * spare * ratio
+            found.append(chdtrc(np.maximum(outputs * freedom, 1), statistic))
+        tries = 1 + (np.bincount(self.owners, self.is_bend) > 0)
+        return np.minimum(tries * np.minimum(*found), 1), statistic - outputs * freedom
+
+
+def _sweep(matrix: np.ndarray, at: np.ndarray, sign: int) -> None:
+    """The sweep operator (Goodnight 1979) on a block, in place; with -1, its reverse."""
+    inverse = np.linalg.inv(matrix[np.ix_(at, at)])
+    gain = matrix[:, at] @ inverse
+    matrix -= gain @ matrix[at]
+    matrix[:, at], matrix[at] = sign * gain, sign * gain.T
+    matrix[np.ix_(at, at)] = -inverse
+
+
+def _interacting(
+    inputs: np.ndarray, owners: np.ndarray, residuals: np.ndarray, level: float
+) -> list[int]:
+    """The parents whose product with another goes with the residuals, as in an exclusive or."""
+    inputs, owners = inputs[:_PAIR_FEATURES, :_PAIR_ROWS], owners[:_PAIR_FEATURES]
+    is_pair, squares, found = owners[:, None] < owners, inputs**2, []
+    outputs = residuals[:_PAIR_ROWS, :_PAIR_OUTPUTS].T.astype(np.float32)
+    for own in outputs:
+        # Each product is judged by its own variance, which a few rows cannot make small.
+        scores = abs(inputs * own @ inputs.T) / np.sqrt(squares * own**2 @ squares.T + 1e-12)
+        pairs = np.argwhere(is_pair & (2 * ndtr(-scores) * is_pair.sum() * len(outputs) < level))
+        found += owners[pairs[np.argsort(-scores[tuple(pairs.T)])]].ravel().tolist()
+    return found
+
+
+def _small_effects(
+    inputs: np.ndarray,
+    owners: np.ndarray,
+    is_bend: np.ndarray,
+    outcomes: np.ndarray,
+    weights: np.ndarray,
+    chosen: list[int],
+    rules: SearchLimits,
+) -> list[int]:
+    """The other candidates, if effects too small to pass a test predict better together.
+
+    They share one prior, so that it cannot pick those that look good by chance.
+    """
+    is_chosen, judged = np.isin(owners, chosen), min(len(weights), _PAIR_ROWS)
+    errors = []
+    for kept in (is_chosen, is_chosen | ~is_bend):
+        groups = np.where(is_chosen, owners, -1)[kept]
+        fit = least_squares(inputs[kept], groups, is_bend[kept], outcomes, weights, judged, 5)
+        errors.append(weights[:judged] * ((outcomes[:judged] - fit.unseen) ** 2).sum(axis=1))
+    gains = errors[0] - errors[1]
+    if ndtr(-gains.sum() / np.sqrt(gains @ gains + 1e-300)) > rules.significance * _SMALL_EFFECTS:
+        return []
+    return np.unique(owners[~is_chosen]).tolist()

@@ -1,0 +1,199 @@
+"""A fitted regression, and its forecasts."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from depnet.data.outlines import Outline
+from depnet.data.variables import DiscreteVariable
+from depnet.joint.junction import choose
+from depnet.regression.forecasts import Forecast, StateForecast
+from depnet.regression.forest import Forest
+from depnet.regression.spreads import NumberSpread, StateSpread
+from depnet.regression.terms import POINTS, Term, between
+
+
+class Lookup(NamedTuple):
+    """A number that one or two labels settle, as a route does its distance."""
+
+    parents: np.ndarray  # by position
+    table: np.ndarray  # an axis for each parent's states; NaN where too few rows agree
+    reliability: float  # how often the rule holds where there is one
+
+    def numbers(self, values: np.ndarray, terms: list[Term]) -> np.ndarray:
+        places = (between(terms[p].knots, values[:, p]) for p in self.parents)
+        return self.table[tuple(np.rint(below + onward).astype(int) for below, onward in places)]
+
+
+class Bounds(NamedTuple):
+    """Parents, by position, that a number never passes, as a loan does not the price."""
+
+    lower: np.ndarray
+    upper: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """A label has an output of the additive model for each state, and a number has one."""
+
+    variable: DiscreteVariable
+    rows: float
+    intercept: np.ndarray  # (outputs,)
+    terms: list[Term]
+    floor: np.ndarray  # (states,) chances that hold whatever the parents say, adding up to little
+    spread: StateSpread | NumberSpread | None = None  # None for a label
+    forest: Forest | None = None
+    mean_weight: float = 0.0  # of the forest in a number's mean
+    shape_weight: float = 0.0  # and in the probabilities
+    lookup: Lookup | None = None
+    bounds: Bounds | None = None
+
+    def inputs(self, states: np.ndarray, values: np.ndarray) -> list[np.ndarray]:
+        """The parents' values as (rows, parents), to average over: one array, or if only the bin
+        of some number is known, one for each of a few points in it."""
+        is_open, found = np.isnan(values), []
+        pairs = list(enumerate(self.terms))
+        is_wide = any(
+            is_open[:, p].any() and np.ptp(term.points, axis=1).any() for p, term in pairs
+        )
+        turns = np.tile(np.arange(POINTS), (len(pairs), 1))
+        for turn in np.random.default_rng(0).permuted(turns, axis=1).T[: POINTS if is_wide else 1]:
+            found.append(values.copy())
+            for p, term in pairs:
+                found[-1][is_open[:, p], p] = term.points[states[is_open[:, p], p], turn[p]]
+        return found
+
+    def additive(self, values: np.ndarray) -> np.ndarray:
+        """(rows, outputs), from the parents' values as (rows, parents)."""
+        total = np.tile(self.intercept, (len(values), 1))
+        for term, own in zip(self.terms, values.T, strict=True):
+            total += term.effect(own)
+        return total
+
+    def leaves(self, values: np.ndarray) -> np.ndarray:
+        if not self.forest:
+            return np.empty((len(values), 0), dtype=np.intp)
+        ranks = [term.rank(own) for term, own in zip(self.terms, values.T, strict=True)]
+        return self.forest.leaves(np.column_stack(ranks))
+
+    def given(self, values: np.ndarray) -> Forecast:
+        scores, leaves = self.additive(values), self.leaves(values)
+        if self.spread is None:
+            chances = softmax(scores, axis=1)
+        else:
+            means = scores[:, 0].clip(*self.reach)
+            if self.forest:
+                means += self.mean_weight * (self.forest.mean(leaves) - means)
+            if isinstance(self.spread, NumberSpread):
+                settled = np.full(len(values), np.nan)
+                if self.lookup:
+                    settled = self.lookup.numbers(values, self.terms)
+                return NumberForecast(self, self.spread, means, leaves, settled)
+            chances = self.spread.chances(means)
+        if self.forest and self.shape_weight:
+            chances += self.shape_weight * (self.forest.chances(leaves) - chances)
+        return StateForecast(self.variable, chances * (1 - self.floor.sum()) + self.floor)
+
+    def support(self, values: np.ndarray, chances: np.ndarray) -> np.ndarray:
+        """For `chances` that average these rows' forecasts: how many rows a count would need to be
+        as sure of each state. The trees' disagreement shows a threshold or a rare corner."""
+        leverage = (1 + (len(self.spread.knots) if self.spread and self.terms else 0)) / self.rows
+        for term, own in zip(self.terms, values.T, strict=True):
+            leverage += np.interp(own, term.knots, term.leverages).mean()
+        return 1 / np.minimum(leverage + self.disagreement(values, chances), 1)
+
+    def disagreement(self, values: np.ndarray, chances: np.ndarray) -> np.ndarray:
+        """The variance of each state's chance among the trees, as a share of one row's."""
+        if not self.forest:
+            return np.zeros(len(chances))
+        each = self.forest.by_tree(self.leaves(values))
+        if isinstance(self.spread, NumberSpread):
+            each = np.diff(_below(each, self.spread.edges, self.bin_levels[None]))
+        variance = self.forest.weights @ (each - self.forest.weights @ each) ** 2
+        weight = max(self.mean_weight, self.shape_weight)
+        return weight**2 * variance / np.maximum(chances * (1 - chances), 1 / self.rows)
+
+    @property
+    def outline(self) -> Outline | None:
+        return self.spread.outline if isinstance(self.spread, NumberSpread) else None
+
+    @property
+    def reach(self) -> tuple[float, float]:
+        if self.outline:
+            return self.outline.reach
+        return self.variable.levels.min(), self.variable.levels.max()
+
+    @cached_property
+    def bin_levels(self) -> np.ndarray:
+        assert isinstance(self.spread, NumberSpread)
+        return self.spread.outline.bin_levels(self.variable.cuts)
+
+    @property
+    def parameter_count(self) -> int:
+        free = len(self.variable.states) - 1
+        outputs = 1 if self.spread else free
+        count = free + outputs * sum(len(term.knots) - 1 for term in self.terms)
+        return count + (outputs * len(self.forest.means) if self.forest else 0)
+
+
+@dataclass(frozen=True)
+class NumberForecast:
+    """A mixture of the spread about the mean, the forest's classes, and any looked-up number."""
+
+    model: Regression
+    spread: NumberSpread
+    centres: np.ndarray
+    leaves: np.ndarray
+    settled: np.ndarray  # NaN where the lookup has nothing
+
+    def chances(self) -> np.ndarray:
+        floor, levels = self.model.floor, np.tile(self.model.bin_levels, (len(self.centres), 1))
+        chances = np.maximum(np.diff(self._below(levels)), 0) * (1 - self._certainty[:, None])
+        at = np.flatnonzero(self._certainty)
+        chances[at, self.model.variable.bins_of(self.settled[at])] += self._certainty[at]
+        return chances * (1 - floor.sum()) + floor
+
+    def means(self) -> np.ndarray:
+        return self.centres + self._certainty * np.nan_to_num(self.settled - self.centres)
+
+    def draw(self, rng: np.random.Generator) -> np.ndarray:
+        levels, edges = self.spread.draw(self.centres, rng), self.spread.edges
+        at = np.flatnonzero(rng.random(len(levels)) < self.model.shape_weight)
+        if self.model.forest and len(at):
+            classes = choose(self.model.forest.chances(self.leaves[at]).T, rng)
+            levels[at] = rng.uniform(edges[classes], edges[classes + 1])
+        numbers = self.model.variable.rounded(self.spread.outline.quantiles(levels))
+        return np.where(rng.random(len(levels)) < self._certainty, self.settled, numbers)
+
+    def tail(self, values: np.ndarray) -> np.ndarray:
+        outline, (low, high) = self.spread.outline, self.model.reach
+        ends = np.transpose([outline.level(values, inclusive) for inclusive in (False, True)])
+        least = 0.25 / self.model.rows
+        below = self._below(ends.clip(least, 1 - least)).mean(axis=1)
+        # Past the column's ends, the tail goes on falling with the distance.
+        beyond = np.maximum(values - high, low - values).clip(0) / ((high - low) or 1)
+        tail = np.maximum(2 * np.minimum(below, 1 - below), 1e-12) / (1 + beyond.clip(0, 1e9)) ** 8
+        return tail * (1 - self._certainty) + self._certainty * (values == self.settled) / 2
+
+    @cached_property
+    def _certainty(self) -> np.ndarray:
+        lookup = self.model.lookup
+        return ~np.isnan(self.settled) * (lookup.reliability if lookup else 0.0)
+
+    def _below(self, levels: np.ndarray) -> np.ndarray:
+        found = self.spread.below(self.centres, levels)
+        if self.model.forest and self.model.shape_weight:
+            by_forest = _below(self.model.forest.chances(self.leaves), self.spread.edges, levels)
+            found += self.model.shape_weight * (by_forest - found)
+        return found
+
+
+def _below(chances: np.ndarray, edges: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """The chance of lying below each level, from (rows, classes) chances between the edges."""
+    inside = ((levels[..., None] - edges[:-1]) / np.diff(edges)).clip(0, 1)
+    return (inside * chances[:, None]).sum(axis=-1)

@@ -21,6 +21,7 @@ from depnet.sampling.chains import blocks
 
 _CHAINS, _CHAIN_CELLS = (200, 1500), 40_000  # between these, to make so many cells
 _SWEEPS, _NETWORK_SWEEPS = 2, 20
+_FEW_ROWS = 400
 _SUPPORT_ROWS = 200  # of the chains, that are read for how sure a regression is
 _DRIFT, _NOTICEABLE = 4.5, 0.02  # in standard errors, and as a chance
 # Rows' worth of doubt are added up from the rows that were fitted, and so come out too small.
@@ -68,11 +69,11 @@ def draw(
         if not _needs_values(flat):
             return Rows.of_states(from_cpds.draw(flat, given, count, method == "network", rng))
         start = _start(flat, given, count, rng)
-        return _swept(flat, given, start, rng, cold=True)
+        return _swept(flat, given, start, np.ones(given.count), rng, cold=True)
     by_cpds = method is None
     rows = _by_components(flat, given, count, numbers or (by_cpds and flat.by_value), rng)
     if by_cpds and flat.by_value:
-        return _swept(flat, given, rows, rng)
+        return _swept(flat, given, rows, _shares_to_sweep(flat, given), rng)
     # A gate on bins would lead a chain away from the table, so it draws only the last unknown.
     for i in np.flatnonzero(flat.has_full_conditional & by_cpds).tolist():
         if i not in given.shares and len(others := flat.others(i)) and given.is_fixed[others].all():
@@ -269,22 +270,44 @@ def _by_components(
     return rows
 
 
-def _chains(flat: FlatNetwork, given: Given, start: Rows, rng: np.random.Generator) -> Chains:
-    """A variable that is given by its bin moves inside it."""
+def _shares_to_sweep(flat: FlatNetwork, given: Given) -> np.ndarray:
+    """Of each variable's cells in a sample. Regressions from few rows disagree, and lead a chain
+    away from the table, so those matter only as far as they hold what it cannot."""
+    shares, is_fixed = np.ones(given.count), given.is_fixed[None]
+    for i, model in enumerate(cpd.regression for cpd in flat.held):
+        if model and not (model.lookup or model.bounds or is_direct(flat, i, is_fixed)[0]):
+            shares[i] = max(model.rows**2 / (model.rows**2 + _FEW_ROWS**2), model.shape_weight**2)
+    return shares
+
+
+def _chains(
+    flat: FlatNetwork,
+    given: Given,
+    start: Rows,
+    rng: np.random.Generator,
+    shares: np.ndarray | float = 1.0,
+) -> Chains:
+    """In which such `shares` of the cells move. A variable given by its bin moves inside it."""
     values = start.levelled(flat.variables)
     values[:, list(given.points)] = list(given.points.values())
     is_binned = np.array([bool(variable.cuts) for variable in flat.variables])
     free = ~given.is_fixed | (is_binned & ~np.isin(range(given.count), list(given.points)))
     limits = {i: partial(given.allows, i, flat.variables[i]) for i in given.shares}
-    return Chains(flat, values, np.tile(free, (len(values), 1)), rng, limits)
+    return Chains(flat, values, free & (rng.random(values.shape) < shares), rng, limits)
 
 
 def _swept(
-    flat: FlatNetwork, given: Given, rows: Rows, rng: np.random.Generator, *, cold: bool = False
+    flat: FlatNetwork,
+    given: Given,
+    rows: Rows,
+    shares: np.ndarray,
+    rng: np.random.Generator,
+    *,
+    cold: bool = False,
 ) -> Rows:
     values = np.empty(rows.values.shape)
     for block in blocks(np.arange(len(values)), 4 * flat.sizes.sum()):
-        chains = _chains(flat, given, rows.take(block), rng)
+        chains = _chains(flat, given, rows.take(block), rng, shares)
         chains.burn_in(cold=cold)
         values[block] = chains.values
     return Rows.of_values(flat.variables, values)

@@ -97,7 +97,8 @@ def expected(
 
 def filled(flat: FlatNetwork, rows: Rows, cases: np.ndarray, rng: np.random.Generator) -> Rows:
     """The rows `cases`, with every gap drawn given the rest of its row."""
-    states, numbers = flat.joint.draw(rows.cells(flat.variables), cases, rng)
+    is_start = flat.by_value and not flat.is_bayesian  # of a chain, which reads the numbers itself
+    states, numbers = flat.joint.draw(rows.cells(flat.variables), cases, rng, roughly=is_start)
     is_gap = rows.states[cases] == MISSING
     return Rows(
         np.where(is_gap, states, rows.states[cases]), np.where(is_gap, numbers, rows.values[cases])

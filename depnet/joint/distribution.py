@@ -90,10 +90,14 @@ class JointDistribution:
         return found / draws[:, None]
 
     def draw(
-        self, cells: Cells, cases: np.ndarray, rng: np.random.Generator
+        self, cells: Cells, cases: np.ndarray, rng: np.random.Generator, *, roughly: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The states and numbers of the rows `cases`, with every gap drawn given its row."""
-        states, numbers = self._draw_labels(cells, cases, rng), cells.numbers[cases]
+        """The states and numbers of the rows `cases`, with every gap drawn given its row.
+
+        `roughly` draws labels given only the bins of the numbers, which is far quicker.
+        """
+        given = cells._replace(is_measured=cells.is_measured & (not roughly))
+        states, numbers = self._draw_labels(given, cases, rng), cells.numbers[cases]
         for block in self.blocks:
             limits = np.full((2, len(block.columns)), [[-np.inf], [np.inf]])
             draws = Draws(

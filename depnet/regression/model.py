@@ -93,7 +93,12 @@ class Regression:
                 settled = np.full(len(values), np.nan)
                 if self.lookup:
                     settled = self.lookup.numbers(values, self.terms)
-                return NumberForecast(self, self.spread, means, leaves, settled)
+                limits = np.tile(self.reach, (len(values), 1))
+                if self.bounds:
+                    lower, upper = (values[:, side] for side in self.bounds)
+                    ends = lower.max(axis=1, initial=-np.inf), upper.min(axis=1, initial=np.inf)
+                    limits = np.transpose(ends).clip(*self.reach)
+                return NumberForecast(self, self.spread, means, leaves, settled, limits)
             chances = self.spread.chances(means)
         if self.forest and self.shape_weight:
             chances += self.shape_weight * (self.forest.chances(leaves) - chances)
@@ -150,6 +155,7 @@ class NumberForecast:
     centres: np.ndarray
     leaves: np.ndarray
     settled: np.ndarray  # NaN where the lookup has nothing
+    limits: np.ndarray  # (rows, 2) at which a number that would pass them stops
 
     def chances(self) -> np.ndarray:
         floor, levels = self.model.floor, np.tile(self.model.bin_levels, (len(self.centres), 1))
@@ -159,7 +165,8 @@ class NumberForecast:
         return chances * (1 - floor.sum()) + floor
 
     def means(self) -> np.ndarray:
-        return self.centres + self._certainty * np.nan_to_num(self.settled - self.centres)
+        centres = self.centres.clip(*self.limits.T)
+        return centres + self._certainty * np.nan_to_num(self.settled - centres)
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
         levels, edges = self.spread.draw(self.centres, rng), self.spread.edges
@@ -167,7 +174,9 @@ class NumberForecast:
         if self.model.forest and len(at):
             classes = choose(self.model.forest.chances(self.leaves[at]).T, rng)
             levels[at] = rng.uniform(edges[classes], edges[classes + 1])
-        numbers = self.model.variable.rounded(self.spread.outline.quantiles(levels))
+        numbers = self.model.variable.rounded(
+            self.spread.outline.quantiles(levels).clip(*self.limits.T)
+        )
         return np.where(rng.random(len(levels)) < self._certainty, self.settled, numbers)
 
     def tail(self, values: np.ndarray) -> np.ndarray:
@@ -190,6 +199,10 @@ class NumberForecast:
         if self.model.forest and self.model.shape_weight:
             by_forest = _below(self.model.forest.chances(self.leaves), self.spread.edges, levels)
             found += self.model.shape_weight * (by_forest - found)
+        if self.model.bounds:
+            low = self.spread.outline.level(self.limits[:, :1], inclusive=False)
+            high = self.spread.outline.level(self.limits[:, 1:], inclusive=True)
+            found = np.where(levels > high, 1, np.where(levels < low, 0, found))
         return found
 
 

@@ -13,7 +13,7 @@ from scipy.special import softmax
 from depnet.gates.newton import Design, regress
 
 _FIRST_VARIANCES = np.array([0.03, 0.01])  # of a line and of a curve, as shares of the outcome's
-_LEANING = 0.4  # how many well-determined weights the others' variance counts for
+_LEANING = 1.0  # how many well-determined weights the others' variance counts for
 _LEAST_NOISE = 1e-7
 _MOST_LOG_ODDS_VARIANCE = 25.0
 _LOGISTIC_CELLS = 1_500_000  # rows times labels

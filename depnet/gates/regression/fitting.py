@@ -9,7 +9,7 @@ from depnet.gates.regression import growing
 from depnet.gates.regression.additive import AdditiveFit, least_squares, logistic
 from depnet.gates.regression.columns import Column, design
 from depnet.gates.regression.growing import Grove, Outcomes
-from depnet.gates.regression.lookups import find_lookup
+from depnet.gates.regression.rules import find_lookup
 from depnet.gates.regression.spreading import class_edges, number_spread, state_spread
 from depnet.regression.model import Regression
 from depnet.regression.spreads import NumberSpread, StateSpread
@@ -83,9 +83,8 @@ def _fit_number(
     if outline := child.outline:
         ends = (outline.level(values[:, 0], inclusive) for inclusive in (False, True))
         low, high = np.sort(list(ends), axis=0)
-        levels: np.ndarray = np.random.default_rng(0).uniform(
-            low, high
-        )  # ties are broken at random
+        # Ties are broken at random.
+        levels = low + (high - low) * np.random.default_rng(0).random(len(low))
         edges = class_edges(outline, variable.cuts)
         classes, count = np.digitize(levels, edges[1:-1]), len(edges) - 1
     else:

@@ -1,20 +1,24 @@
 """The regression gate over a whole table: every column's parents, and then its regression."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
+from scipy.special import ndtri
 
 from depnet.arrays.structure import Structure
 from depnet.gates.families import SearchLimits
 from depnet.gates.regression.columns import Sample
 from depnet.gates.regression.fitting import fit_regression
 from depnet.gates.regression.gaps import completed
+from depnet.gates.regression.rules import find_bounds
 from depnet.gates.regression.selection import choose_parents
 from depnet.gates.screening import Screen
 from depnet.gaussian import one_blas_thread
 from depnet.regression.model import Regression
 
 _FEW_COLUMNS, _MOST_FEATURES = 200, 600
+_COMPANY = 2.0
 _LEAVES, _ALL_LEAVES = (40, 600), 12_000  # of one tree, and of a tree for each column
 
 
@@ -30,26 +34,30 @@ def search(sample: Sample, offered: Sequence[np.ndarray], rules: SearchLimits) -
     """Each column's parents, from those `offered` to it."""
     columns, others = sample.columns, len(sample.columns) - 1
     with one_blas_thread():
-        return Structure.from_lists(
-            [
-                own[choose_parents(child, [columns[p] for p in own], sample.weights, rules, others)]
-                for child, own in zip(columns, offered, strict=True)
-            ]
-        )
+        found = [
+            choose_parents(child, [columns[p] for p in own], sample.weights, rules, others)
+            for child, own in zip(columns, offered, strict=True)
+        ]
+    # Where most columns gain by small effects, each needs less proof of its own.
+    gains = [choice.gain for choice in found if choice.rest]
+    bar = -ndtri(rules.significance) - _COMPANY * max(float(np.median(gains or 0)), 0)
+    pairs = zip(offered, found, strict=True)
+    return Structure.from_lists(
+        [own[[*sure, *rest * bool(gain > max(bar, 0))]] for own, (sure, rest, gain) in pairs]
+    )
 
 
 def fit(
     sample: Sample, structure: Structure, children: Iterable[int], rng: np.random.Generator
 ) -> list[Regression]:
     leaves = int(np.clip(_ALL_LEAVES // len(sample.columns), *_LEAVES))
+
+    def fit_one(i: int) -> Regression:
+        child, parents = sample.columns[i], structure.parents_of(i)
+        model = fit_regression(child, [whole[p] for p in parents], sample.weights, leaves)
+        observed = [sample.columns[p] for p in parents]
+        return replace(model, bounds=find_bounds(child, observed)) if model.outline else model
+
     with one_blas_thread():
         whole = completed(sample, structure, rng)
-        return [
-            fit_regression(
-                sample.columns[i],
-                [whole[p] for p in structure.parents_of(i)],
-                sample.weights,
-                leaves,
-            )
-            for i in children
-        ]
+        return [fit_one(i) for i in children]

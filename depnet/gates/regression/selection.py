@@ -1,5 +1,7 @@
 """Choose a column's parents: by stepwise regression, and then by what its residuals show."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import chdtrc, ndtr
 from scipy.stats import rankdata
@@ -12,16 +14,23 @@ _ROWS, _OUTPUTS = 20_000, 12  # at most, and of a label's states the commonest
 _PAIR_ROWS, _PAIR_FEATURES, _PAIR_OUTPUTS = 4000, 120, 3
 _RIDGE = 1.0
 _STRICTER = 0.1  # a link that shows only in the spread or in a pair needs this share of the level
-_SMALL_EFFECTS = 2.0  # times the level, for all the other candidates together
+
+
+class Choice(NamedTuple):
+    """Positions among a column's candidates."""
+
+    sure: list[int]  # surest first
+    rest: list[int]  # the others, if there is room for all
+    gain: float  # in standard errors, by which those predict better together
 
 
 def choose_parents(
     child: Column, candidates: list[Column], weights: np.ndarray, rules: SearchLimits, others: int
-) -> list[int]:
-    """Positions among the candidates, surest first. They were picked from so many `others`."""
+) -> Choice:
+    """The candidates were picked from so many `others`."""
     rows, outcomes = child.rows[:_ROWS], child.outcomes()[:_ROWS]
     if len(rows) < 4 or not outcomes.size or not outcomes.std(axis=0).any():
-        return []
+        return Choice([], [], 0)
     if child.is_label:
         common = np.argsort(-outcomes.sum(axis=0), kind="stable")[:_OUTPUTS]
         outcomes = outcomes[:, common[: 1 if len(common) == 2 else None]]
@@ -37,9 +46,10 @@ def choose_parents(
         chosen += search.run(rankdata(abs(residuals[:, :1]), axis=0), strict, others)[0]
     chosen += _interacting(inputs[~is_bend], owners[~is_bend], residuals, strict.significance)
     chosen = list(dict.fromkeys(chosen))
-    if len(chosen) < len(candidates) <= rules.max_parents:
-        chosen += _small_effects(inputs, owners, is_bend, outcomes, weights, chosen, rules)
-    return chosen[: rules.max_parents]
+    rest = np.setdiff1d(owners, chosen).tolist()
+    if not rest or len(candidates) > rules.max_parents:
+        return Choice(chosen[: rules.max_parents], [], 0)
+    return Choice(chosen, rest, _small_effects(inputs, owners, is_bend, outcomes, weights, chosen))
 
 
 def _drawn_in(outcomes: np.ndarray) -> np.ndarray:
@@ -143,9 +153,8 @@ def _small_effects(
     outcomes: np.ndarray,
     weights: np.ndarray,
     chosen: list[int],
-    rules: SearchLimits,
-) -> list[int]:
-    """The other candidates, if effects too small to pass a test predict better together.
+) -> float:
+    """In standard errors, the gain from all the effects that are too small to pass a test.
 
     They share one prior, so that it cannot pick those that look good by chance.
     """
@@ -156,6 +165,4 @@ def _small_effects(
         fit = least_squares(inputs[kept], groups, is_bend[kept], outcomes, weights, judged, 5)
         errors.append(weights[:judged] * ((outcomes[:judged] - fit.unseen) ** 2).sum(axis=1))
     gains = errors[0] - errors[1]
-    if ndtr(-gains.sum() / np.sqrt(gains @ gains + 1e-300)) > rules.significance * _SMALL_EFFECTS:
-        return []
-    return np.unique(owners[~is_chosen]).tolist()
+    return float(gains.sum() / np.sqrt(gains @ gains + 1e-300))

@@ -14,7 +14,7 @@ from depnet.joint.states.mixture import LEAST_ROWS
 
 _MOST_COLUMNS, _MOST_INDICATORS = 80, 120
 _MOST_COMPONENTS, _COVARIANCE_CELLS = 64, 100_000
-_ROW_CELLS, _LEAST_FITTED_ROWS, _MOST_FITTED_ROWS = 150_000, 2000, 20_000
+_ROW_CELLS, _LEAST_FITTED_ROWS, MOST_FITTED_ROWS = 150_000, 2000, 20_000
 _FIRST_STEPS, _STEPS_PER_SPLIT, _LAST_STEPS = 10, 8, 3
 _RIDGES = (0.03, 0.3, 2.0, 8.0, 30.0)  # rows' worth of independence, to choose among
 _LEAST_VARIANCE = 1e-6
@@ -77,7 +77,7 @@ class Ladder:
     ) -> None:
         reaches = np.array([outline.reach for outline in outlines])
         dimensions = numbers.shape[1] + flags.shape[1]
-        most = held + int(np.clip(_ROW_CELLS // dimensions, _LEAST_FITTED_ROWS, _MOST_FITTED_ROWS))
+        most = held + int(np.clip(_ROW_CELLS // dimensions, _LEAST_FITTED_ROWS, MOST_FITTED_ROWS))
         straight, bent = (Scale.of(numbers, reaches, may_bend) for may_bend in (False, True))
         self._numbers, self._flags, self._outlines = numbers[:most], flags[:most], outlines
         self._held, self._ridge = held, _RIDGES[2]

@@ -1,4 +1,4 @@
-"""Find one or two labels that settle a number exactly: a functional dependency."""
+"""Exact rules about a number: labels that settle it, and other numbers that it never passes."""
 
 from itertools import combinations
 
@@ -7,11 +7,26 @@ import pandas as pd
 
 from depnet.data.variables import LEAST_LABEL_ROWS
 from depnet.gates.regression.columns import Column
-from depnet.regression.model import Lookup
+from depnet.regression.model import Bounds, Lookup
 
 _CANDIDATES = 6  # the labels with the most states
 _RELIABLE = 0.9
 _MOST_ROWS = 20_000
+_LEAST_BREACHES = 20  # that a bound would have by chance
+
+
+def find_bounds(child: Column, parents: list[Column]) -> Bounds | None:
+    """From the cells that were observed. A bound never fails, though the columns overlap."""
+    sides: tuple[list[int], list[int]] = [], []
+    for p, parent in enumerate(parents):
+        if parent.variable.is_number and parent.variable.unit == child.variable.unit:
+            is_known = child.known & parent.known
+            own, other = child.values[is_known], parent.values[is_known]
+            for side, passes in zip(sides, (np.less, np.greater), strict=True):
+                by_chance = passes(own, np.roll(other, 1)).sum()
+                if by_chance >= _LEAST_BREACHES and not passes(own, other).any():
+                    side.append(p)
+    return Bounds(*(np.array(side, dtype=np.int64) for side in sides)) if any(sides) else None
 
 
 def find_lookup(child: Column, parents: list[Column]) -> Lookup | None:

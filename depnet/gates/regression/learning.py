@@ -18,7 +18,7 @@ from depnet.gaussian import one_blas_thread
 from depnet.regression.model import Regression
 
 _FEW_COLUMNS, _MOST_FEATURES = 200, 600
-_COMPANY = 2.0
+_COMPANY = 3.0
 _LEAVES, _ALL_LEAVES = (40, 600), 12_000  # of one tree, and of a tree for each column
 
 
@@ -39,8 +39,9 @@ def search(sample: Sample, offered: Sequence[np.ndarray], rules: SearchLimits) -
             for child, own in zip(columns, offered, strict=True)
         ]
     # Where most columns gain by small effects, each needs less proof of its own.
-    gains = [choice.gain for choice in found if choice.rest]
-    bar = -ndtri(rules.significance) - _COMPANY * max(float(np.median(gains or 0)), 0)
+    gains = [choice.gain for choice in found if choice.rest] or [0]
+    company = max(float(np.median(gains)) - 1.5 / np.sqrt(len(gains)), 0)
+    bar = -ndtri(rules.significance / 20) - _COMPANY * company
     pairs = zip(offered, found, strict=True)
     return Structure.from_lists(
         [own[[*sure, *rest * bool(gain > max(bar, 0))]] for own, (sure, rest, gain) in pairs]

@@ -3,11 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, ndtr
+from scipy.special import chdtrc, ndtr, ndtri
 from scipy.stats import rankdata
 
 from depnet.gates.families import SearchLimits
-from depnet.gates.regression.additive import least_squares
 from depnet.gates.regression.columns import Column, design
 
 _ROWS, _OUTPUTS = 20_000, 12  # at most, and of a label's states the commonest
@@ -21,7 +20,7 @@ class Choice(NamedTuple):
 
     sure: list[int]  # surest first
     rest: list[int]  # the others, if there is room for all
-    gain: float  # in standard errors, by which those predict better together
+    gain: float  # in standard errors, by which those show more than chance would
 
 
 def choose_parents(
@@ -29,6 +28,8 @@ def choose_parents(
 ) -> Choice:
     """The candidates were picked from so many `others`."""
     rows, outcomes = child.rows[:_ROWS], child.outcomes()[:_ROWS]
+    if not any(len(own.is_bend) for own in candidates):
+        return Choice([], [], 0)
     if len(rows) < 4 or not outcomes.size or not outcomes.std(axis=0).any():
         return Choice([], [], 0)
     if child.is_label:
@@ -40,7 +41,7 @@ def choose_parents(
     # Ranks keep a few wild values from making a link, or from hiding one.
     ranks = rankdata(outcomes, axis=0) / len(rows)
     targets = ranks if child.is_label else np.hstack([ranks, _drawn_in(outcomes)])
-    chosen, residuals = search.run(targets, rules, others)
+    chosen, residuals, chances = search.run(targets, rules, others)
     strict = rules._replace(significance=rules.significance * _STRICTER)
     if not child.is_label:
         chosen += search.run(rankdata(abs(residuals[:, :1]), axis=0), strict, others)[0]
@@ -49,7 +50,10 @@ def choose_parents(
     rest = np.setdiff1d(owners, chosen).tolist()
     if not rest or len(candidates) > rules.max_parents:
         return Choice(chosen[: rules.max_parents], [], 0)
-    return Choice(chosen, rest, _small_effects(inputs, owners, is_bend, outcomes, weights, chosen))
+    # The others' p-values are even above the level that they missed, unless they hide effects.
+    level = min(rules.level(len(chosen) + 1, others), 0.5)
+    scores = -ndtri(((chances[rest] - level) / (1 - level)).clip(0.005, 0.995))
+    return Choice(chosen, rest, float(scores.sum() / np.sqrt(len(rest))))
 
 
 def _drawn_in(outcomes: np.ndarray) -> np.ndarray:
@@ -73,14 +77,14 @@ class _Stepwise:
 
     def run(
         self, targets: np.ndarray, rules: SearchLimits, others: int
-    ) -> tuple[list[int], np.ndarray]:
-        """The parents, and the residuals of (rows, outputs) targets."""
+    ) -> tuple[list[int], np.ndarray, np.ndarray]:
+        """The parents, the residuals of (rows, outputs) targets, and each candidate's p-value."""
         targets, p = self._centred(targets), len(self.owners)
         pulls = self.inputs.T @ targets
         matrix = np.block([[self.gram, pulls], [pulls.T, targets.T @ targets]])
         chosen: list[int] = []
         dropped: list[int] = []
-        while p:
+        while True:
             chances, sizes = self._tests(matrix, np.isin(self.owners, chosen))
             worst = max(chosen, key=chances.__getitem__, default=0)
             if chosen and chances[worst] > rules.level(len(chosen), others):
@@ -97,7 +101,11 @@ class _Stepwise:
             chosen.append(best)
             _sweep(matrix, np.flatnonzero(self.owners == best), 1)
         used = np.isin(self.owners, chosen)
-        return chosen, targets - self.inputs[:, used] @ matrix[:p, p:][used]
+        return (
+            chosen,
+            targets - self.inputs[:, used] @ matrix[:p, p:][used],
+            self._tests(matrix, used)[0],
+        )
 
     def _tests(self, matrix: np.ndarray, is_in: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each parent's p-value, by its line or by all its features, and its statistic."""
@@ -144,25 +152,3 @@ def _interacting(
         pairs = np.argwhere(is_pair & (2 * ndtr(-scores) * is_pair.sum() * len(outputs) < level))
         found += owners[pairs[np.argsort(-scores[tuple(pairs.T)])]].ravel().tolist()
     return found
-
-
-def _small_effects(
-    inputs: np.ndarray,
-    owners: np.ndarray,
-    is_bend: np.ndarray,
-    outcomes: np.ndarray,
-    weights: np.ndarray,
-    chosen: list[int],
-) -> float:
-    """In standard errors, the gain from all the effects that are too small to pass a test.
-
-    They share one prior, so that it cannot pick those that look good by chance.
-    """
-    is_chosen, judged = np.isin(owners, chosen), min(len(weights), _PAIR_ROWS)
-    errors = []
-    for kept in (is_chosen, is_chosen | ~is_bend):
-        groups = np.where(is_chosen, owners, -1)[kept]
-        fit = least_squares(inputs[kept], groups, is_bend[kept], outcomes, weights, judged, 5)
-        errors.append(weights[:judged] * ((outcomes[:judged] - fit.unseen) ** 2).sum(axis=1))
-    gains = errors[0] - errors[1]
-    return float(gains.sum() / np.sqrt(gains @ gains + 1e-300))

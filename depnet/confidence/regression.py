@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dtrtri
 
+from depnet.confidence.conditioning import Conditioner, inverse_root
 from depnet.confidence.features import EXPLAINED, Features
 
 # The prior of a link: its squared partial correlation times the rows is small or large, and with an
@@ -20,7 +20,7 @@ class _Partial(NamedTuple):
 
     fixed: np.ndarray  # the features of the given columns
     root: np.ndarray  # whitens those
-    explained: np.ndarray  # (fixed, all features): covariances with those, once whitened
+    explained: np.ndarray  # covariances of the whitened with all features
     response: np.ndarray  # whitens what is left of the child's features
     own: np.ndarray  # (offered, features, features): whitens what is left of each column's
     squares: np.ndarray  # (offered, features): squared partial correlations with the child
@@ -31,17 +31,14 @@ class Regression:
     """Least squares of one column's features on those of others."""
 
     def __init__(self, features: Features) -> None:
-        self.features = features
-        self._widths = np.diff(features.starts)
-        # Every column's features are padded to one width, so that all are tested at once.
-        self._is_real = np.arange(self._widths.max()) < self._widths[:, None]
-        self._padded = (features.starts[:-1, None] + np.arange(self._widths.max())) * self._is_real
-        self._own = features.covariance[self._padded[:, :, None], self._padded[:, None]]
-        self._own *= self._is_real[:, :, None] & self._is_real[:, None]
+        self.features, self._conditioner = features, Conditioner(features)
 
     def evidence(self, child: int, given: list[int], offered: np.ndarray) -> np.ndarray:
         """The log Bayes factor of adding each offered column to the `given` ones."""
-        if self._widths[given].sum() * _ROWS_A_PARAMETER > self.features.rows[child, child]:
+        if (
+            self._conditioner.widths[given].sum() * _ROWS_A_PARAMETER
+            > self.features.rows[child, child]
+        ):
             return np.zeros(len(offered))
         return self._bayes_factors(self._partial(child, given, offered), offered, 1)
 
@@ -70,7 +67,7 @@ class Regression:
         """The squared error of the child's features in some rows, and the parameters of each."""
         features = self.features
         fixed, response = features.of(*given), features.response(child)
-        root = self._inverse_root(fixed)
+        root = inverse_root(features.covariance[np.ix_(fixed, fixed)])
         slopes = (root @ features.covariance[np.ix_(fixed, response)]).T @ root
         left = features.values[response] - slopes.astype(np.float32) @ features.values[fixed]
         return (left[:, rows] ** 2 @ features.weights[rows]).sum(), len(fixed) + 1
@@ -98,22 +95,12 @@ class Regression:
         left = (own - slopes.astype(np.float32) @ given).astype(float)
         return *np.split(left, [len(response)]), weights
 
-    def _inverse_root(self, fixed: np.ndarray) -> np.ndarray:
-        among = self.features.covariance[fixed][:, fixed] + 1e-7 * np.eye(len(fixed))
-        return dtrtri(np.linalg.cholesky(among), lower=True)[0] if len(fixed) else among
-
     def _partial(self, child: int, given: list[int], offered: np.ndarray) -> _Partial:
-        covariance = self.features.covariance
-        fixed, response = self.features.of(*given), self.features.response(child)
-        explained = (root := self._inverse_root(fixed)) @ covariance[fixed]
-        left = covariance[response] - explained[:, response].T @ explained
-        whitening, width = _whitening(left[:, response]), self._widths[offered].max()
-        padded, is_real = self._padded[offered, :width], self._is_real[offered, :width, None]
-        parts = explained.T[padded] * is_real
-        own = _whitening(self._own[offered, :width, :width] - parts @ parts.swapaxes(1, 2))
-        squares = ((own @ ((whitening @ left).T[padded] * is_real)) ** 2).sum(axis=2)
+        left = self._conditioner.left(child, given, offered)
+        response, own = _whitening(left.child), _whitening(left.own)
+        squares = ((own @ left.across @ response.T) ** 2).sum(axis=2)
         rows = self.features.rows[child, offered]
-        return _Partial(fixed, root, explained, whitening, own, squares, rows)
+        return _Partial(left.fixed, left.root, left.explained, response, own, squares, rows)
 
     def _bayes_factors(
         self, partial: _Partial, offered: np.ndarray, design_effect: np.ndarray | float

@@ -138,13 +138,20 @@ class OutcomeModel(Regression):
         """For one evaluation of each point: the mean, and the ends of a 90% interval.
 
         The interval is widened if points left out were predicted worse than the model expected.
+        Points are chosen where a fit flatters them, so a model in doubt is also mixed with one
+        that knows nothing: by halves, if it has no skill.
         """
         posterior, count = self.posterior, len(self.warp.targets)
         at, (errors, variances) = posterior.at(X), posterior.leave_one_out()
         variance = at.variance + posterior.amplitude * (posterior.noise + self._tail_noise(at.mean))
         variance *= max(1.0, float(np.mean(errors**2 / variances)))
+        share = self.doubt**2 / 2
+        mean, variance = (
+            (1 - share) * at.mean,
+            (1 - share) * (variance + share * at.mean**2) + share,
+        )
         scores = stdtrit(count, np.linspace(0.05, 0.95, 10))
-        quantiles = self.warp.inverse(at.mean + np.outer(scores, np.sqrt(variance)))
+        quantiles = self.warp.inverse(mean + np.outer(scores, np.sqrt(variance)))
         return np.column_stack([(quantiles / len(scores)).sum(axis=0), quantiles[0], quantiles[-1]])
 
     @property

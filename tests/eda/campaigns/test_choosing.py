@@ -102,3 +102,19 @@ def test_a_trend_that_would_pass_zero_is_printed():
     plan = eda.plan_round(eda.Space({"x": eda.Real(0, 20)}), runs, 3, minimize="time")
     assert (plan.expected["time"] >= 0).all(axis=None)
     assert "expected time" in "\n".join(account(plan))
+
+
+@pytest.mark.parametrize("signal", [0, 1])
+def test_intervals_hold_for_the_points_that_were_chosen(signal):
+    def measured(table):
+        truth = 20 * (table["ligand"] == "C") - 2 * (table["load"] - 4) ** 2 + table["heat"] / 10
+        return 50 + signal * truth.astype(float) + rng.normal(0, 3, len(table))
+
+    held = []
+    for rng in map(np.random.default_rng, range(12)):
+        runs = random_runs(REACTION, 30, rng)
+        plan = eda.plan_round(REACTION, runs.assign(y=measured(runs)), 4, maximize="y")
+        expected = plan.expected["y"]
+        for _ in range(20):
+            held += measured(plan.points).between(expected["low"], expected["high"]).tolist()
+    assert 0.83 < np.mean(held) < 0.98

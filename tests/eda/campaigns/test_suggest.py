@@ -164,7 +164,7 @@ def test_a_row_of_totals_is_no_run(first, best):
 def test_the_table_of_a_run_keeps_its_failures_and_broken_constraints():
     space = eda.Space({"x": eda.Int(0, 9)})
     options = {"constraints": lambda x: x["x"] - 5, "on_error": "skip", "budget": 10}
-    run = eda.maximize(lambda x: x["x"] ** 2 / x["x"], space, **options)
+    run = eda.maximize(lambda x: x["x"] ** 2 / x["x"], space, noisy=False, **options)
     plan = eda.plan_round(space, run.evaluated, 0, maximize="value")
     assert plan.best[0].settings == run.x == {"x": 5}
     assert plan.counts == {"done": 5, "failed": 5, "pending": 0, "left_out": 0}

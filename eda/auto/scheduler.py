@@ -1,8 +1,9 @@
 """Share the evaluations among strategies that search on one archive.
 
-The rule: **the next turn goes to the strategy that will then have spent least since its last
-success.** A success is a new best point, or a gain for the front. So strategies that find nothing
-share alike, and together with one that succeeds every k evaluations, each of them spends only k.
+The rule: **the next turn goes to the strategy that will then owe least.** Each point adds its price
+to a strategy's debt, and a success forgives most of all that it has spent. A success is a new best
+point, or a gain for the front. So strategies that find nothing share alike, one that succeeds takes
+the lead, and one that only creeps cannot starve the others.
 
 A point costs one evaluation, unless it takes long to choose (`pricing.py`). While a strategy is
 urgent, the other cheap ones wait.
@@ -162,8 +163,7 @@ class Scheduler(Proposer):
             strategy = driver.strategy
             if wish := driver.next_point():
                 self._turn_left -= 1
-                strategy.spent += 1
-                strategy.debt += self._price
+                strategy.charge(self._price)
                 self._proposers[wish[0]] = strategy
                 return wish
             if strategy.stop_reason:
@@ -212,7 +212,7 @@ class Scheduler(Proposer):
     def _announce(self, key: int, is_record: bool) -> None:
         """Wake the searches that wait for a point, and give credit for it."""
         if (proposer := self._proposers.pop(key, None)) and is_record:
-            proposer.debt = 0.0
+            proposer.credit()
         for search in self._waiting.pop(key, ()):
             search.missing -= 1
             if not search.missing:

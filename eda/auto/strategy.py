@@ -36,8 +36,8 @@ class Strategy(ABC):
 
     def __init__(self, archive: Archive, task: Task) -> None:
         self.archive, self.task = archive, task
-        #: The evaluations that it has been given, and the price of those since its last success.
-        self.spent, self.debt = 0, 0.0
+        #: The evaluations that it has been given, their price, and what it owes of that.
+        self.spent, self._charged, self.debt = 0, 0.0, 0.0
         #: Set it to end the whole search.
         self.stop_reason: str | None = None
 
@@ -66,6 +66,15 @@ class Strategy(ABC):
         """What one of its points costs, in evaluations."""
         return 1.0
 
+    def charge(self, price: float) -> None:
+        self.spent += 1
+        self._charged += price
+        self.debt += price
+
+    def credit(self) -> None:
+        """For a success."""
+        self.debt = tuning.UNFORGIVEN * self._charged
+
     def subtask(self, initial: Population, space: SearchSpace) -> Task:
         """For a search within this one. The whole deals with noise, and tells it the means."""
         task = replace(self.task, space=space, initial=initial, objectives=1, problem=None)
@@ -93,7 +102,7 @@ class DiscreteStrategy(Strategy):
         """Count a step towards a new best as a success, unless such steps have long led nowhere."""
         archive = self.archive
         if len(archive) < 2 * archive.improved_at + tuning.STALL_SWEEPS * len(self.codec.changes):
-            self.debt = 0.0
+            self.credit()
 
     def random_point(self) -> int:
         return self.codec.pack(self.task.space.sample(1, self.rng)[0])

@@ -2,6 +2,9 @@
 
 # The scheduler
 
+#: A success leaves this share of a strategy's spending as its debt. Beside one that always
+#: succeeds, one that never does gets this share of its evaluations.
+UNFORGIVEN = 0.15
 #: Evaluations in a row for a strategy whose steps are cheaper than choosing among strategies.
 LONG_TURN = 12
 #: A search has stalled after twice the points that its best took, and this many for each change.

@@ -60,13 +60,13 @@ SWITCHES = {
         "The tabu walk": resting("discrete.walking.TabuWalk"),
         "The knapsack shortcut": resting("discrete.knapsack.Knapsack"),
         "Guessing larger terms": replaced("strategies.probing.prober.extensions", nothing),
+        "Completing terms": replaced("strategies.probing.prober.completions", nothing),
         "Guessing triangles": replaced("strategies.probing.prober.closures", nothing),
         "Guessing squares": replaced("tuning.MOST_MESH_LINKS", 0),
         "A cut's symmetry": replaced(
             "strategies.probing.experiments.Experiments.is_mirrored", nothing
         ),
-        "Inverting a group": replaced("tuning.INVERTS_GROUPS", False),
-        "Inverting the point": replaced("tuning.INVERTS_POINTS", False),
+        "Inversion": replaced("strategies.discrete.pyramid.PyramidMixing._may_invert", False),
         "Climbs of one pass": replaced("tuning.THOROUGH_CHANCE", 1),
     },
     "continuous": {
@@ -250,7 +250,7 @@ def one_objective(family: str, seeds: range) -> Iterator[tuple[str, list[float]]
 def several(seeds: range) -> Iterator[tuple[str, list[float]]]:
     from fronts import OTHERS, by_auto, is_nondominated, volume
 
-    for name in ("WFG4", "Two rotated ellipsoids", "Two NK landscapes", "Roots of opposed traps"):
+    for name in ("WFG4", "Portfolio", "Two NK landscapes", "Roots of opposed traps"):
         gaps = []
         for seed in seeds:
             runs = []

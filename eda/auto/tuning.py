@@ -73,10 +73,10 @@ CHANGES_PER_RANGE = 150
 #: A climb tries every single change, and past this many it would never get to anything else.
 MOST_CHANGES = 100_000
 
-#: A gait is the shares of moves tried in a pass for looking best and for having waited longest,
-#: the most passes for which a step down stands, and the passes before going back to the best.
-#: The walk roams once it has gone this many sweeps without matching the best.
-NEARBY_GAIT, ROAMING_GAIT, STUCK_SWEEPS = (0.13, 0.07, 4, 40), (0.3, 0.12, 6, 600), 20
+#: A phase of the tabu walk is the shares of moves tried in a pass for looking best and for having
+#: waited longest, the longest tenure, and the passes before going back to the best. The walk
+#: diversifies once it has gone this many sweeps without matching the best.
+INTENSIFYING, DIVERSIFYING, STUCK_SWEEPS = (0.13, 0.07, 4, 40), (0.3, 0.12, 6, 600), 20
 
 #: About how many times a climb tries each change.
 CLIMB_SWEEPS = 3
@@ -86,14 +86,10 @@ LATE_GAINS, THOROUGH_CHANCE = 0.02, 0.1
 #: A level keeps this many points, so that a long run does not slow down. It is clustered again
 #: when this share of them is new.
 LEVEL_SIZE, RECLUSTER_SHARE = 1_024, 1 / 16
-#: Whether a group of bits in which no donor differs is inverted, and at last the whole point.
-INVERTS_GROUPS = INVERTS_POINTS = True
 #: Donors looked at for one that differs from the point; past that the level has nothing to offer.
 DONOR_TRIES = 24
 #: Clustering takes time and memory quadratic in the variables.
 MOST_CLUSTERED = 2_500
-#: How many of the best initial points, besides the very best, the pyramid starts from.
-PYRAMID_SEEDS = 31
 
 #: Nodes of branch and bound in the knapsack shortcut: a count and not a time, so that runs repeat.
 MOST_NODES = 2_000
@@ -178,9 +174,9 @@ REMEMBERED_ORDERS, MOST_EXPECTED = 4, 8
 #: The first random set's size; the sets over which the usual size is averaged; and how many times
 #: as large a known disagreement may be, and still be cheaper to bisect than to find a new one.
 FIRST_SET_SIZE, SIZE_MEMORY, LEAD_SIZES = 3.0, 20, 3
-#: A random set shrinks by this factor after a hit and grows by that after a miss, so that about
-#: half are hits, which makes each test worth a whole bit.
-SET_SHRINKAGE, SET_GROWTH = 0.9, 1.12
+#: A random set shrinks by this factor after a hit and grows by it after a miss, so that about half
+#: are hits, which makes each test worth a whole bit.
+SET_GROWTH = 1.12
 #: One random set in this many is far from the anchor, to keep a record of the model's accuracy.
 AUDIT_EVERY = 64
 #: Guesses are tried while a term costs less than this or than at random, and with this chance
@@ -211,9 +207,8 @@ STREAK_WORK, PAIR_WORK = 300, 20_000
 #: It cools from this share of a move's mean cost at a local optimum, where moves are still common,
 #: to the cost that one move in this many is below, over this divisor, where none is taken.
 HOT_SHARE, CHEAP_MOVE_RANK, COLD_DIVISOR = 0.45, 20, 9
-#: The sweeps of the first anneal of a model and of stated terms. They grow by one part in so many,
-#: because the right length is not known.
-FIRST_SWEEPS, FIRST_STATED_SWEEPS, SWEEPS_DIVISOR = 24, 32, 6
+#: The sweeps of the first anneal. They grow by one part in so many: the right length is not known.
+FIRST_SWEEPS, SWEEPS_DIVISOR = 24, 6
 #: Stated terms get this many chains, whatever the cores, so that runs repeat. A point is evaluated
 #: after this many machine steps, which is when a run can stop.
 CHAINS, SLICE_WORK = 2, 3_000_000

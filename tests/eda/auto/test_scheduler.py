@@ -95,9 +95,9 @@ class Guesser(Strategy):
 
 
 @pytest.mark.parametrize(
-    ("periods", "spent"), [((1e9, 1e9, 1e9), (200, 200, 200)), ((1e9, 5, 1e9), (5, 590, 5))]
+    ("periods", "spent"), [((1e9, 1e9, 1e9), (200, 200, 200)), ((1e9, 5, 1e9), (71, 458, 71))]
 )
-def test_the_turn_goes_to_whoever_has_spent_least_since_a_success(periods, spent):
+def test_the_turn_goes_to_whoever_owes_least(periods, spent):
     space, rng = eda.Reals(2, 0, 1_000), np.random.default_rng(0)
     nothing = Population.of_failures(np.zeros((0, 2)), 1)
     task = Task(space, rng, rng, nothing, 1, False, None, may_repeat=False)

@@ -28,7 +28,7 @@ class KnownTerms(Strategy):
     def search(self) -> Steps[None]:
         task, annealer = self.task, self._annealer()
         best = self.archive.best_row.copy() if len(self.archive) else annealer.random_row()
-        sweeps, work, work_at_last_gain, agreeing = tuning.FIRST_STATED_SWEEPS, 0, 0, 0
+        sweeps, work, work_at_last_gain, agreeing = tuning.FIRST_SWEEPS, 0, 0, 0
         while not self.stop_reason:
             rows = yield from self._anneal(annealer, sweeps)
             work += tuning.CHAINS * sweeps * annealer.sweep_work

@@ -21,10 +21,14 @@ class PyramidMixing(DiscreteStrategy):
         super().__init__(archive, task)
         self.levels: list[_Level] = []
         self._members: set[int] = set()
-        given = archive.kept[archive.population().best_first()[1 : 1 + tuning.PYRAMID_SEEDS]]
+        given = archive.kept[archive.population().best_first()[1 : tuning.MOST_PROMISING // 2]]
         archive.promising.extend(self.codec.points(archive.rows(given)))
         #: The gains that a climb has lately made after its first pass.
         self._second_pass_pays = 1.5 * tuning.LATE_GAINS * len(self.codec.changes)
+
+    @property
+    def _may_invert(self) -> bool:
+        return self.codec.is_binary
 
     def search(self) -> Moves[None]:
         while True:
@@ -40,7 +44,7 @@ class PyramidMixing(DiscreteStrategy):
             if score > before + self.archive.slack:
                 self._admit(point, height + 1)
                 self.note_progress()
-        if tuning.INVERTS_POINTS and self.codec.is_binary and len(self.levels) > 1:
+        if self._may_invert and len(self.levels) > 1:
             opposite = point ^ ((1 << self.codec.n) - 1)
             if (yield opposite) > score + self.archive.slack:
                 self.archive.promising.append(opposite)
@@ -78,7 +82,7 @@ class PyramidMixing(DiscreteStrategy):
     def _mix(self, point: int, score: float, level: "_Level") -> Moves[tuple[int, float]]:
         donors, uniform = level.points, self.random.random
         slack = self.archive.slack
-        may_invert = tuning.INVERTS_GROUPS and self.codec.is_binary and len(donors) > 2
+        may_invert = self._may_invert and len(donors) > 2
         for mask in level.masks():
             first, change = int(uniform() * len(donors)), 0
             for back in range(min(len(donors), tuning.DONOR_TRIES)):

@@ -11,7 +11,7 @@ from eda.auto.strategy import DiscreteStrategy, Moves
 from eda.core.task import Task
 
 
-class _Gait(NamedTuple):
+class _Phase(NamedTuple):
     likely: float  # the share of moves tried in each pass for looking best
     refreshed: float  # and the share tried for having waited longest
     tenure: int  # the most passes for which a step downhill may not be undone
@@ -20,7 +20,7 @@ class _Gait(NamedTuple):
 
 @dataclass
 class _Walker:
-    gait: _Gait
+    phase: _Phase
     point: int
     score: float
     record: float
@@ -44,7 +44,7 @@ class TabuWalk(DiscreteStrategy):
             walker = self._at_best()
             while (
                 self.archive.best_score <= walker.record + self.archive.slack
-                and walker.passes < walker.last_at_record + walker.gait.patience
+                and walker.passes < walker.last_at_record + walker.phase.patience
             ):
                 yield from self._pass(walker)
             yield walker.point
@@ -55,13 +55,13 @@ class TabuWalk(DiscreteStrategy):
         neighbours = (codec.shifted(self.archive.best_point, *move) for move in self.codec.changes)
         gains = np.array([self.archive.score(x, score) for x in neighbours]) - score
         is_stuck = self.spent - self._matched_at > tuning.STUCK_SWEEPS * len(gains)
-        gait = _Gait(*(tuning.ROAMING_GAIT if is_stuck else tuning.NEARBY_GAIT))
+        phase = _Phase(*(tuning.DIVERSIFYING if is_stuck else tuning.INTENSIFYING))
         return _Walker(
-            gait, self.archive.best_point, score, score, gains, np.zeros(len(gains)), [0] * codec.n
+            phase, self.archive.best_point, score, score, gains, np.zeros(len(gains)), [0] * codec.n
         )
 
     def _moves_to_try(self, walker: _Walker) -> list[int]:
-        likely, refreshed = (int(share * len(walker.gains)) + 2 for share in walker.gait[:2])
+        likely, refreshed = (int(share * len(walker.gains)) + 2 for share in walker.phase[:2])
         order = self.rng.permutation(len(walker.gains))
         order = order[np.argsort(-walker.gains[order], kind="stable")]
         waiting = order[likely:][np.argsort(walker.tried_at[order[likely:]], kind="stable")]
@@ -91,7 +91,7 @@ class TabuWalk(DiscreteStrategy):
         if walker.point == start and least_bad:
             self._step(walker, *least_bad)
             variable = self.codec.changes[least_bad[0]][0]
-            walker.free_at[variable] = walker.passes + self.random.randint(2, walker.gait.tenure)
+            walker.free_at[variable] = walker.passes + self.random.randint(2, walker.phase.tenure)
 
     def _note_match(self, point: int, *, is_gain: bool) -> None:
         self._matched_at, moved = self.spent, point ^ self.archive.best_point

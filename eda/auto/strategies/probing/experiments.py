@@ -26,7 +26,7 @@ class Experiments:
         #: How many new points have been asked for.
         self.asked = 0
         #: The literals that each bisection under way has found.
-        self.claims: list[set[int]] = []
+        self.partial_terms: list[set[int]] = []
         self._leads: dict[Term, float] = {}
         self._disagreeing: set[Term] = set()  # with the model as it stands
         self._recent_orders = deque([2], maxlen=tuning.REMEMBERED_ORDERS)
@@ -66,7 +66,7 @@ class Experiments:
 
     def smallest_lead(self, largest: float) -> Term:
         """A known disagreement of at most that size, or an empty term."""
-        while free := [lead for lead in self._leads if self._is_unclaimed(lead)]:
+        while free := [lead for lead in self._leads if self._is_free(lead)]:
             lead = min(free, key=len)
             if len(lead) > largest:
                 break
@@ -79,10 +79,10 @@ class Experiments:
 
         `centre` is a literal that the term is expected to hold.
         """
-        claimed = set() if centre is None else {centre}
-        self.claims.append(claimed)
-        term = yield from self._bisect(suspect, claimed)
-        self.claims = [other for other in self.claims if other is not claimed]
+        partial = set() if centre is None else {centre}
+        self.partial_terms.append(partial)
+        term = yield from self._bisect(suspect, partial)
+        self.partial_terms = [other for other in self.partial_terms if other is not partial]
         return term if (yield from self.disagrees(term)) else Term()
 
     def add(self, term: Term) -> None:
@@ -126,7 +126,7 @@ class Experiments:
                     high = middle
                 else:
                     low = middle + 1
-                if len(self.claims) > 1 and self._is_overtaken(term, rest[:high]):
+                if len(self.partial_terms) > 1 and self._is_overtaken(term, rest[:high]):
                     return Term()
                 if len(self.model.coefficients) != known:
                     known = len(self.model.coefficients)
@@ -145,11 +145,13 @@ class Experiments:
         within = term.union(rest)
         return any(
             len(other) > len(term) and other <= within and (len(other) > 2 or other & term)
-            for other in self.claims
+            for other in self.partial_terms
         )
 
-    def _is_unclaimed(self, lead: Term) -> bool:
-        return not self.claims or all(claimed and not claimed <= lead for claimed in self.claims)
+    def _is_free(self, lead: Term) -> bool:
+        return not self.partial_terms or all(
+            partial and not partial <= lead for partial in self.partial_terms
+        )
 
     def _change_of(self, literal: int) -> int:
         variable, state = divmod(literal, STATES)

@@ -171,22 +171,19 @@ class Prober:
         if not self.codec.is_binary:
             shuffled = shuffled[np.sort(np.unique(shuffled // STATES, return_index=True)[1])]
         literals = Term(shuffled[: max(2, round(size))].tolist())
-        for claimed in experiments.claims:  # keep clear of terms that others are isolating
-            if claimed and claimed <= literals and len(literals) > 2:
-                literals -= {min(claimed)}
+        for partial in experiments.partial_terms:  # keep clear of terms that others are isolating
+            if partial and partial <= literals and len(literals) > 2:
+                literals -= {min(partial)}
         is_unseen = not self.archive.knows(experiments.point(literals))
         wrong = yield from experiments.disagrees(literals)
         if len(literals) >= near - 1 and experiments.is_usable(literals):
-            self._streak = 0 if wrong or any(experiments.claims) else self._streak + 1
+            self._streak = 0 if wrong or any(experiments.partial_terms) else self._streak + 1
             if is_unseen:
                 self.checks.append(not wrong)
         if is_audit:
             return Term()
-        grown = self._size * (
-            tuning.SET_SHRINKAGE
-            if wrong or not experiments.is_usable(literals)
-            else tuning.SET_GROWTH
-        )
+        is_hit = wrong or not experiments.is_usable(literals)
+        grown = self._size * tuning.SET_GROWTH ** (-1 if is_hit else 1)
         self._size = min(max(grown, 2.0), self._movable)
         self._usual_size += (self._size - self._usual_size) / min(
             1 + self._draws / 4, tuning.SIZE_MEMORY

@@ -43,7 +43,7 @@ def made_up_runs() -> dict:
 
 
 def main(page: Page) -> None:
-    expect(page.locator(".comparison tbody tr")).to_have_count(5)
+    expect(page.locator(".comparison tbody tr")).to_have_count(6)
     photograph(page, page.locator(".gates"), "gates.png")
 
     page.get_by_role("tab", name="Network").click()

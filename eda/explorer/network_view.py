@@ -1,4 +1,4 @@
-"""The Network view: the picture, marginals under evidence, and downloads."""
+"""The Network view: the picture, marginals under evidence, odd cells, and downloads."""
 
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
@@ -21,6 +21,7 @@ from eda.explorer.sources import has_cpds
 _FORMATS = ("html", "png", "svg", "json", "graphml", "gexf", "dot", "csv", "bif", "xmlbif")
 _BAYESIAN_FORMATS = ("bif", "xmlbif")
 _MODEL_FORMATS = ("json", *_BAYESIAN_FORMATS)
+_MOST_ODD, _LEAST_ODDS, _MOST_READ_CELLS = 20, 100, 500_000
 _EXACT_KEY = "The chances are exact for this network."
 _INTERVAL_KEY = "Beside each chance is its 95% interval."
 _TABLE_KEY = " Green is the table's own frequency, among its rows that have this evidence."
@@ -86,6 +87,35 @@ def _by_variable(
     given = {names[i]: states[i][state] for i, state in evidence}
     found = network.marginals(given, method=method, seed=0)
     return [found.iloc[a:b] for a, b in pairwise(accumulate(map(len, states), initial=0))]
+
+
+def odd_cells(network: DependencyNetwork, table: pd.DataFrame) -> dict[str, Any]:
+    """The oddest first. One cell in `odds` is as odd by chance. `known` counts the cells read."""
+    read = table.head(max(_MOST_READ_CELLS // table.shape[1], 1))
+    odds = np.exp(network.surprise(read).to_numpy(float))
+    oddest = np.argsort(-odds, axis=None, kind="stable")[:_MOST_ODD]
+    cells = []
+    for row, column in zip(*np.unravel_index(oddest, odds.shape), strict=True):
+        if odds[row, column] >= _LEAST_ODDS:
+            name, value = read.columns[column], read.iloc[row, column]
+            expected = network.predict(read.iloc[[row]], name).iloc[0]
+            cells.append(
+                {
+                    "row": row + 1,
+                    "column": str(name),
+                    "value": f"{value:.15g}" if isinstance(value, float) else str(value),
+                    "expected": _rounded(expected),
+                    "odds": odds[row, column],
+                }
+            )
+    known = np.count_nonzero(~np.isnan(odds))
+    return {"cells": cells, "rows": len(read), "known": known, "isWhole": len(read) == len(table)}
+
+
+def _rounded(value: object) -> str:
+    if not isinstance(value, float):
+        return str(value)
+    return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
 def exported(network: DependencyNetwork, suffix: str, strength: float, confidence: float) -> bytes:

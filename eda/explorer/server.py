@@ -55,6 +55,7 @@ _ASSETS = (
     "gate_answers.js",
     "gates.js",
     "evidence.js",
+    "odd_cells.js",
     "network_view.js",
     "campaign.js",
     "run.js",

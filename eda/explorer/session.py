@@ -50,6 +50,9 @@ class Session:
             "own-marginals": lambda query: network_view.own_marginals(
                 self._network(query), query["given"]
             ),
+            "odd-cells": lambda query: network_view.odd_cells(
+                self._network(query), self._table(query).frame
+            ),
             "export": lambda query: network_view.exported(
                 self._network(query), query["format"], query["strength"], query["confidence"]
             ),

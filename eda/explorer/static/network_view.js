@@ -53,7 +53,8 @@ class ExploredNetwork {
     const evidence = states && new Evidence(view, answer, query, choices, remember);
     const remark = source.bayesian ? ARROWS_MEANING[blankets ? "blankets" : "own"] : source.learning?.remark;
     fill(this.body, remark ? html("div.hint", remark) : null, view.element,
-      evidence?.element ?? html("p.hint", "This network has no CPDs, so it takes no evidence."));
+      evidence?.element ?? html("p.hint", "This network has no CPDs, so it takes no evidence."),
+      source.learning && oddCells(query));
     const save = (format) => {
       fill(this.message);
       const {strength, confidence = 0} = choices.picture;

@@ -2,7 +2,7 @@
 
 const MARKERS = [
   "M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0", "M-3.5-3.5h7v7h-7z", "M0-5l5 5l-5 5l-5-5z",
-  "M0-5l5 9h-10z", "M0 5l5-9h-10z", "M-1.5-5h3v3.5h3.5v3h-3.5v3.5h-3v-3.5h-3.5v-3h3.5z"];
+  "M0-5l5 9h-10z", "M0 5l5-9h-10z", "M-1.5-5h3v3.5h3.5v3h-3.5v3.5h-3v-3.5h-3.5v-3h3.5z", "M5 0l-9 5v-10z"];
 
 const marker = (style) => MARKERS[style % MARKERS.length];
 

@@ -22,7 +22,7 @@ import depnet
 from eda.explorer.made_up import MadeUp
 from problems.data import table as built_in_table
 
-GATES = ["mean", "noisy-or", "log-odds", "table", "logistic", "tree"]
+GATES = ["regression", "mean", "noisy-or", "log-odds", "table", "logistic", "tree"]
 
 
 def expect_gates(page, frame, variable, state, given, gates=GATES):

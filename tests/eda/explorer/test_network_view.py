@@ -31,8 +31,8 @@ def test_answers_stand_beside_the_tables_own_count(explorer, table):
     explorer.keyboard.press("Enter")
     rows = table[table[MATH] == 1]
     observed = rows[SCRIPT].value_counts(normalize=True).sort_index()
-    for gate in ["logistic", "log-odds"]:  # the evidence outlives a change of gate
-        if gate != "logistic":
+    for gate in ["regression", "log-odds"]:  # the evidence outlives a change of gate
+        if gate != "regression":
             choose(explorer, "Gate", gate)
         expect(explorer.get_by_role("img", name=f"{gate} gate")).to_be_visible()
         found = depnet.learn(table, gate).marginals({MATH: 1}, seed=0).query("variable == @SCRIPT")
@@ -49,7 +49,7 @@ def test_answers_stand_beside_the_tables_own_count(explorer, table):
             [f"{a:.2f}\u2013{b:.2f}" for a, b in ends]
         )
         assert shown.evaluate("(card) => [card.offsetLeft, card.offsetTop]") == before
-        if gate == "logistic":
+        if gate == "regression":
             expect(state).to_be_focused()
 
 
@@ -179,3 +179,19 @@ def test_filters_hide_links_in_downloads_but_leave_the_parents_counted(explorer,
     shared_page.goto(downloaded(explorer, "html", folder).as_uri())
     expect(shared_page.locator("output[name=links]")).to_have_text("1 of 3 links")
     shared_page.close()
+
+
+def test_odd_cells_are_listed_with_what_was_expected(explorer, tmp_path):
+    rng = np.random.default_rng(0)
+    size = rng.uniform(20, 80, 150)
+    frame = pd.DataFrame({"size": size, SCRIPT: 3 * size + rng.normal(0, 4, 150)}).round(1)
+    frame["width"] = (size / 2 + rng.normal(0, 0.5, 150)).round(1)
+    true, frame.loc[41, SCRIPT] = frame.loc[41, SCRIPT], 999.5
+    frame.to_csv(tmp_path / "slip.csv", index=False)
+    open_file(explorer, tmp_path / "slip.csv")
+    press(explorer, "Network", "tab")
+    press(explorer, "Find odd cells")
+    cells = explorer.locator(".odd-cells tbody tr", has_text="999.5").locator("td")
+    expect(cells).to_contain_text(["42", SCRIPT, "999.5"])
+    assert float(cells.nth(3).inner_text()) == pytest.approx(true, rel=0.2)
+    expect(explorer.locator(".odd-cells tbody tr").first).to_contain_text("999.5")

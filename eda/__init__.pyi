@@ -2,8 +2,8 @@ from . import plots as plots
 from .adapters.optuna_sampler import OptunaSampler as OptunaSampler
 from .campaigns.explaining import explain as explain
 from .campaigns.plan import Plan as Plan
-from .campaigns.plan import plan_round as plan_round
-from .campaigns.plan import suggest as suggest
+from .campaigns.suggesting import plan_round as plan_round
+from .campaigns.suggesting import suggest as suggest
 from .checkpoint.journal import copy_journal as copy_journal
 from .checkpoint.table import read_journal as read_journal
 from .classic.algorithm import EDA as EDA

@@ -55,6 +55,8 @@ class Archive:
         self.weights, self.is_scaled = np.ones(self.objectives), self.objectives == 1
         #: Whether the latest new point was the best so far, or a notable gain for the front.
         self.is_record = False
+        #: By id, the mean of each point's `Population.quantities`, if it has any.
+        self.quantities: dict[int, np.ndarray] = {}
         self._points: list[int | None] = []
         self._values = np.empty((0, self.objectives))
         self._violations, self._repeats = np.empty(0), np.empty(0, dtype=np.int64)
@@ -112,7 +114,11 @@ class Archive:
     def population(self, ids: Ids | None = None) -> Population:
         """A copy of these points, or of all that are `kept`."""
         ids = self.kept if ids is None else ids
-        return self.outcomes(self.rows(ids), ids)
+        points = self.outcomes(self.rows(ids), ids)
+        if self.quantities:
+            unknown = next(iter(self.quantities.values())) * np.nan
+            points.quantities = np.array([self.quantities.get(i, unknown) for i in ids])
+        return points
 
     def outcomes(self, rows: Rows, ids: Ids) -> Population:
         """`rows` with the outcomes of `ids`, where -1 stands for a failure."""
@@ -191,6 +197,12 @@ class Archive:
             self._review_front()
         if i == self.best or (self.scores[i] > self.best_score and not self.is_raced):
             self.crown(i)
+
+    def add_quantities(self, i: int, measured: np.ndarray) -> None:
+        """After the evaluation's values have been added. A failure has none."""
+        if np.isfinite(measured).all():
+            mean = self.quantities.get(i, measured)
+            self.quantities[i] = mean + (measured - mean) / self._repeats[i]
 
     def restore(self, i: int, point: int) -> None:
         """Hold a row again, in case it was dropped."""

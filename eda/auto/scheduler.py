@@ -55,7 +55,7 @@ class Scheduler(Proposer):
         self.strategies = portfolio(self.archive, task)
         self._drivers = [Driver(strategy, self._waiting) for strategy in self.strategies]
         self._has_generations = any(strategy.has_generations for strategy in self.strategies)
-        self._is_simple = task.objectives == 1 and not self._has_generations
+        self._is_simple = task.objectives == 1 and not (self._has_generations or task.aims)
         self._size_generation()
 
     def natural_count(self) -> int | None:
@@ -91,9 +91,8 @@ class Scheduler(Proposer):
         rows, keyed = self._latest
         if outcomes.rows is not rows:
             keyed = self._keyed(outcomes.rows)
-        for (key, point), values, violation in zip(
-            keyed, outcomes.table.tolist(), outcomes.violations.tolist(), strict=True
-        ):
+        told = zip(keyed, outcomes.table.tolist(), outcomes.violations.tolist(), strict=True)
+        for place, ((key, point), values, violation) in enumerate(told):
             archive.paid += 1
             archive.pending.pop(key, None)
             best, i = archive.best, archive.ids.get(key)
@@ -103,6 +102,8 @@ class Scheduler(Proposer):
             else:
                 race.add_repeat(i, point, values, violation)
                 is_record = False
+            if outcomes.quantities is not None:
+                archive.add_quantities(i, outcomes.quantities[place])
             if not archive.is_raced:
                 self._announce(key, is_record)
             elif race.settles(i):

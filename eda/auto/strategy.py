@@ -78,7 +78,7 @@ class Strategy(ABC):
     def subtask(self, initial: Population, space: SearchSpace) -> Task:
         """For a search within this one. The whole deals with noise, and tells it the means."""
         task = replace(self.task, space=space, initial=initial, objectives=1, problem=None)
-        task.earlier = ()
+        task.earlier, task.aims = (), None
         return replace(task, noisy=False, may_repeat=False, report=Report(), pending=None)
 
     @property

@@ -2,97 +2,86 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from math import floor, inf, log10
-
 import numpy as np
 
 from depnet.gaussian import one_blas_thread
-from eda.core.earlier import Source, have_results
-from eda.sheets.runs import Runs
+from eda.campaigns.campaign import Campaign
+from eda.campaigns.rounding import as_written
+from eda.core.earlier import have_results
 from eda.surrogate import DESIGN_POINTS, MOST_PENDING
 from eda.surrogate.model import SurrogateModel
 from eda.surrogate.opening import opening_rows
 from eda.surrogate.proposing import Proposer
-from problems.spaces.base import SearchSpace
-from problems.spaces.named import Space
 from problems.spaces.types import Row, Rows
-from problems.spaces.variables import Real
-
-#: A real keeps this many digits after the first of its range's width, so that it can be typed.
-_DIGITS = 4
 
 
-def next_rows(
-    space: SearchSpace,
-    runs: Runs,
-    model: SurrogateModel | None,
-    count: int,
-    seed: int,
-    earlier: Sequence[Source] = (),
-) -> Rows:
+def next_rows(campaign: Campaign, count: int) -> Rows:
     """Up to `count` allowed points that are in no row of the table; fewer if they run out."""
-    # Each round has a stream of its own, or its random points would be the last round's.
-    rng, batch = np.random.default_rng([seed, len(runs.rows)]), _Batch(space, runs, count)
-    design = 0 if have_results(earlier) else DESIGN_POINTS
+    space, runs, model = campaign.space, campaign.runs, campaign.model
+    rng = campaign.stream()
+    batch = _Batch(campaign, count, rng)
+    design = 0 if have_results(campaign.sources) else DESIGN_POINTS
     if not (design or model) and count:
         with one_blas_thread():
-            guided = SurrogateModel(space.coded, runs.values.shape[1], earlier)
+            guided = SurrogateModel(space.coded, len(campaign.aims.objectives), campaign.sources)
             batch.take(
                 opening_rows(guided, min(count, MOST_PENDING), runs.rows[-MOST_PENDING:], rng)
             )
     if spread := min(count, max(design - len(runs.rows), 0)) if model else count - len(batch.rows):
         batch.take(space.design(spread, rng))
     if model:
-        proposer, pending = Proposer(model, rng), runs.rows[runs.pending][-MOST_PENDING:]
-        with one_blas_thread():
-            while len(batch.rows) < min(count, MOST_PENDING):
-                row = proposer.next_row(np.vstack([pending, batch.rows]), batch.is_new)
-                if row is None:
-                    break
-                batch.take(row[None])
+        _steer(campaign, model, batch, rng)
         if 0 < len(batch.rows) < count:
             batch.take(space.mutate(rng.choice(batch.rows, 2 * count), rng))
     if len(batch.rows) < count:
-        every = space.every_row(10 * (len(runs.rows) + count))
-        batch.take(space.sample(10 * count, rng) if every is None else rng.permutation(every))
+        every = batch.within.every_row(10 * (len(runs.rows) + count))
+        batch.take(
+            batch.within.sample(10 * count, rng) if every is None else rng.permutation(every)
+        )
     return batch.rows
 
 
-class _Batch:
-    """Takes rows as they would be written, if they are allowed and new, until it is full."""
+def _steer(
+    campaign: Campaign, model: SurrogateModel, batch: _Batch, rng: np.random.Generator
+) -> None:
+    runs, given, searched = campaign.runs, campaign.conditions.slice, None
+    pending = runs.rows[runs.pending][-MOST_PENDING:]
+    with one_blas_thread():
+        while len(batch.rows) < min(batch.count, MOST_PENDING):
+            if searched is not batch.within:
+                proposer = Proposer(model, rng, given=given, within=(searched := batch.within))
+            row = proposer.next_row(np.vstack([pending, batch.rows]), batch.is_new)
+            if row is None:
+                break
+            batch.take(row[None])
 
-    def __init__(self, space: SearchSpace, runs: Runs, count: int) -> None:
-        self._space, self._count = space, count
+
+class _Batch:
+    """Takes rows as they would be written, if they are allowed and new, until it is full.
+
+    Its first row settles the settings that all share. `within` has the points that it can take.
+    """
+
+    def __init__(self, campaign: Campaign, count: int, rng: np.random.Generator) -> None:
+        space, runs, conditions = campaign.space, campaign.runs, campaign.conditions
+        self._space, self.count, self._rng = space, count, rng
+        self.within, self._shared = conditions.slice, conditions.shared
         self._taken = {row.tobytes() for row in runs.rows[runs.exact]}
         self.rows: Rows = np.empty((0, space.n), space.dtype)
 
     def is_new(self, row: Row) -> bool:
-        written = _as_written(self._space, row[None])
-        return written.tobytes() not in self._taken and bool(self._space.allowed(written)[0])
+        written = self._written(row)
+        return written.tobytes() not in self._taken and bool(self.within.holds(written)[0])
 
     def take(self, rows: Rows) -> None:
-        for row in rows:
-            if len(self.rows) == self._count:
+        for wanted in rows:
+            if len(self.rows) == self.count:
                 return
-            if self.is_new(row):
-                self.rows = np.vstack([self.rows, _as_written(self._space, row[None])])
+            for row in filter(self.is_new, self.within.near(wanted[None], self._rng)):
+                self.rows = np.vstack([self.rows, self._written(row)])
                 self._taken.add(self.rows[-1].tobytes())
+                if len(self.rows) == 1 and len(self._shared):
+                    self.within = self.within.through(self.rows[0], self._shared)
 
-
-def _as_written(space: SearchSpace, rows: Rows) -> Rows:
-    """As the table will give them back, with reals cut to a few digits where the rules allow."""
-    if not isinstance(space, Space):
-        return rows.astype(space.dtype)
-    points, named = space.decode(rows), zip(space.names, space.variables, strict=True)
-    reals = {name: v for name, v in named if isinstance(v, Real) and v.size == inf}
-    rounded = [x | {k: _rounded(x[k], v) for k, v in reals.items() if k in x} for x in points]
-    short = space.encode(rounded)
-    return np.where(space.allowed(short)[:, None], short, space.encode(points)) + 0
-
-
-def _rounded(number: float, variable: Real) -> float:
-    low, high = variable.low, variable.high
-    scale = min(number, high - low) if variable.log else high - low
-    short = round(number, _DIGITS - floor(log10(scale)))
-    return short if low < number < high and low <= short <= high else number
+    def _written(self, row: Row) -> Rows:
+        return as_written(self._space, row[None], self.within.columns)

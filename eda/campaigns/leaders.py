@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from eda.campaigns.campaign import Campaign
 from eda.runtime.ledger import is_undominated
-from eda.sheets.runs import Runs
-from eda.sheets.settings import folded
 from problems.spaces.base import SearchSpace
+
+#: A mean is marked down by this many standard errors, so that a proven setting beats a lucky one.
+_CAUTION = 2.0
 
 
 class Leader(NamedTuple):
@@ -27,40 +28,46 @@ class Leader(NamedTuple):
     rows: list[Hashable]
 
 
-def leaders(
-    space: SearchSpace, runs: Runs, outcomes: Sequence[str], signs: np.ndarray
-) -> list[Leader]:
+def leaders(campaign: Campaign) -> list[Leader]:
     """The best in the first objective comes first. With one objective there is at most one.
 
-    A run that is no point of the space counts too, with its settings as they were written.
+    Only settings count that today's space allows, and whose means are within the limits.
     """
-    names = list(space.frame(runs.rows[:0]).columns)
-    cells = runs.table[names].to_numpy()
-    exact = dict(zip(runs.places[runs.exact].tolist(), runs.rows[runs.exact], strict=True))
-    replicates: dict[Hashable, list[int]] = defaultdict(list)
-    for i in np.flatnonzero(~np.isnan(runs.results).any(axis=1)).tolist():
-        replicates[exact[i].tobytes() if i in exact else tuple(map(folded, cells[i]))].append(i)
-    if not (groups := list(replicates.values())):
-        return []
+    space, runs, aims = campaign.space, campaign.runs, campaign.aims
+    used = np.flatnonzero(runs.exact & space.allowed(runs.rows) & ~runs.failed & ~runs.pending)
+    values, settings = pd.DataFrame(runs.values[used]), campaign.settings[used]
     # From the first value, so that equal replicates keep their last digit.
-    means = np.array([(each := runs.results[g])[0] + (each - each[0]).mean(axis=0) for g in groups])
-    front = np.flatnonzero(is_undominated(means * signs))
-    front = front[np.argsort(-means[front, 0] * signs[0], kind="stable")]
+    groups = (values - values.groupby(settings).transform("first")).groupby(settings)
+    means = (values.groupby(settings).first() + groups.mean()).to_numpy()
+    counts, errors = groups.count(), groups.sem().to_numpy()
+    eligible = np.flatnonzero(~np.isnan(means).any(axis=1) & (aims.excess(means) == 0))
+    caution = _CAUTION * (1 - 1 / (1 + len(used) - len(means)))  # one pair says little of noise
+    doubts = caution * np.nan_to_num(campaign.noise) / np.sqrt(counts.to_numpy()[eligible])
+    gains = aims.gains(means[eligible])
+    is_best = is_undominated(gains - doubts[:, : gains.shape[1]])
+    front = eligible[is_best][np.argsort(-gains[is_best, 0], kind="stable")]
 
     def leader(k: int) -> Leader:
-        first, count = groups[k][0], len(groups[k])
-        settings = dict(zip(names, cells[first], strict=True))
-        if first in exact:
-            settings = records(space, exact[first][None])[0]
-        spread = runs.results[groups[k]].std(axis=0, ddof=1) if count > 1 else signs * np.nan
+        own = used[settings == counts.index[k]]
         return Leader(
-            settings,
-            dict(zip(outcomes, means[k].tolist(), strict=True)),
-            dict(zip(outcomes, (spread / np.sqrt(count)).tolist(), strict=True)),
-            runs.table.index[groups[k]].tolist(),
+            records(space, runs.rows[own[:1]])[0],
+            dict(zip(aims.names, means[k].tolist(), strict=True)),
+            dict(zip(aims.names, errors[k].tolist(), strict=True)),
+            runs.table.index[runs.places[own]].tolist(),
         )
 
-    return [leader(k) for k in front[: 1 if len(outcomes) == 1 else None]]
+    return [leader(k) for k in front[: 1 if len(aims.objectives) == 1 else None]]
+
+
+def out_of_reach(campaign: Campaign, best: list[Leader]) -> pd.Index:
+    """The rows that no leader is as good as, but whose settings today's space does not allow."""
+    runs, aims = campaign.runs, campaign.aims
+    is_better = ~np.isnan(runs.results).any(axis=1) & (aims.excess(runs.results) == 0)
+    is_better[runs.places[runs.exact & campaign.space.allowed(runs.rows)]] = False
+    gains = aims.gains(runs.results)
+    for leader in best:
+        is_better &= (gains > aims.gains(np.array(list(leader.values.values())))).any(axis=1)
+    return runs.table.index[is_better]
 
 
 def records(space: SearchSpace, rows: np.ndarray) -> list[dict[str, object]]:

@@ -21,6 +21,7 @@ import numpy as np
 
 from eda.checkpoint import layout
 from eda.checkpoint.layout import Header, Step
+from eda.core.aims import Aims, read_aims
 from eda.evaluation.outcomes import Json, Outcomes
 from problems.spaces.base import SearchSpace
 from problems.spaces.reading import from_description
@@ -62,6 +63,17 @@ class Stored:
     #: Whether the file has the points in another space, so that its search cannot be replayed.
     is_carried: bool = False
     warnings: list[str] = field(default_factory=list)
+
+    @property
+    def aims(self) -> Aims | None:
+        """Those of the latest run, if it had limits or values to match."""
+        if not (given := self.settings.get("aims")):
+            return None
+        senses = dict(self.settings["objectives"])
+        match = {name: given["match"][name] for name in senses if name in given["match"]}
+        return read_aims(
+            {k: v for k, v in senses.items() if k not in match}, given["require"], match
+        )
 
     def outcomes(self, places: Sequence[int]) -> Outcomes:
         values = self.values.take(places, axis=0).tolist()

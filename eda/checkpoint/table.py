@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from eda.checkpoint.reading import load
+from eda.evaluation.judging import judged
 from eda.evaluation.outcomes import Json
 
 if TYPE_CHECKING:
@@ -37,10 +38,13 @@ def read_journal(path: str | PathLike[str]) -> pd.DataFrame:
     for warning in stored.warnings:
         warnings.warn(warning, stacklevel=2)
     names = [name for name, _ in stored.settings["objectives"]] or ["value"]
+    violations = stored.violations
+    if (aims := stored.aims) and len(violations):
+        violations = np.array(judged(aims, stored.outcomes(range(len(violations))))[0].violations)
     table = evaluation_table(
         stored.space.frame(stored.rows),
         dict(zip(names, stored.values.reshape(-1, len(names)).T, strict=True)),
-        stored.violations,
+        violations,
         stored.errors,
         [stored.outputs.get(place, {}) for place in range(len(stored.rows))],
     )

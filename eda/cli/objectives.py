@@ -13,12 +13,13 @@ from typing import TYPE_CHECKING
 
 import eda
 import problems
+from eda.cli.aim_options import add_aims, limits_in, values_in
 
 if TYPE_CHECKING:
     from eda.evaluation.programs.command import Command
 
 _FOR_PROBLEMS = ("format", "instance", "scramble", "black_box")
-_FOR_OWN = ("bits", "categories", "reals", "space", "vectorized")
+_FOR_OWN = ("bits", "categories", "reals", "space", "vectorized", "require", "match")
 
 
 class _Aim(argparse.Action):
@@ -58,6 +59,7 @@ def add_objective_arguments(parser: argparse.ArgumentParser) -> None:
             metavar="NAME",
             help=f"{better} is better: of its one value, or of these among several",
         )
+    add_aims(group.add_argument)
     group.add_argument("--vectorized", action="store_true", help="it takes many points at once")
     group.add_argument(
         "--constraint",
@@ -85,6 +87,15 @@ def settle_aims(args: argparse.Namespace) -> None:
     args.objectives, args.sense = dict(named), next(iter(bare), None)
     if len(args.objectives) < len(named):
         raise ValueError("an objective is named twice after --maximize and --minimize.")
+    args.require, args.match = (
+        limits_in(args.require) or None,
+        values_in(args.match, "--match") or None,
+    )
+    if (args.require or args.match) and args.sense:
+        raise ValueError(
+            "with --require or --match, name the objective too, as in "
+            '--maximize yield --require "purity>=97".'
+        )
 
 
 def optimiser_for(args: argparse.Namespace) -> Callable[..., eda.Result]:
@@ -107,12 +118,13 @@ def optimiser_for(args: argparse.Namespace) -> Callable[..., eda.Result]:
     else:
         _refuse(args, _FOR_PROBLEMS, "test problems and instance files")
         space = _space(args)
-        if not args.aims:
+        if not (args.aims or args.match):
             raise ValueError("say which is better: --maximize or --minimize.")
         objective = FileFunction(args.problem) if args.problem else _command(args, space)
         runner: Callable[..., eda.Result] = eda.maximize if args.sense == "max" else eda.minimize
-        if args.objectives:
-            runner = partial(eda.optimize, objectives=args.objectives)
+        if args.objectives or args.match:
+            aims = {name: vars(args)[name] for name in ("objectives", "require", "match")}
+            runner = partial(eda.optimize, **aims)
         optimise = partial(runner, objective, space, vectorized=args.vectorized)
     return partial(optimise, constraints=[FileFunction(name) for name in args.constraint])
 
@@ -172,4 +184,5 @@ def _command(args: argparse.Namespace, space: problems.SearchSpace) -> Command:
             f"cannot run {program}: make it executable and give its path, as in ./simulate, "
             "or put its interpreter first."
         )
-    return Command(template, list(args.objectives))
+    names = [*args.objectives, *(args.match or ()), *(args.require or ())]
+    return Command(template, list(dict.fromkeys(names)))

@@ -17,6 +17,8 @@ class Population:
     values:     one for each point; -inf if it failed. With several objectives, the first.
     violations: 0 for a feasible point, and inf for a failed one.
     objectives: with several, all their values, of shape (points, objectives); otherwise None.
+    quantities: if outcomes have limits or values to match, a column for each of `Task.aims.names`
+                as it was measured, and a last for the violation without the limits; otherwise None.
 
     Indexing by a slice, a mask or a list of positions gives another Population.
 
@@ -35,16 +37,20 @@ class Population:
     values: np.ndarray
     violations: np.ndarray
     objectives: np.ndarray | None = None
+    quantities: np.ndarray | None = None
 
     @staticmethod
     def join(*parts: Population) -> Population:
         """Returns a copy of all the `parts`, one after another."""
         several = [part.objectives for part in parts if part.objectives is not None]
+        filled = [part.quantities for part in parts if len(part)]
+        measured = [each for each in filled if each is not None]
         return Population(
             np.concatenate([part.rows for part in parts]),
             np.concatenate([part.values for part in parts]),
             np.concatenate([part.violations for part in parts]),
             np.concatenate(several) if several else None,
+            np.concatenate(measured) if measured and len(measured) == len(filled) else None,
         )
 
     @staticmethod
@@ -58,7 +64,10 @@ class Population:
 
     def __getitem__(self, chosen: np.ndarray | slice | list[int]) -> Population:
         several = None if self.objectives is None else self.objectives[chosen]
-        return Population(self.rows[chosen], self.values[chosen], self.violations[chosen], several)
+        measured = None if self.quantities is None else self.quantities[chosen]
+        return Population(
+            self.rows[chosen], self.values[chosen], self.violations[chosen], several, measured
+        )
 
     @property
     def failed(self) -> np.ndarray:
@@ -75,6 +84,10 @@ class Population:
         self.values[places], self.violations[places] = outcomes.values, outcomes.violations
         if self.objectives is not None:
             self.objectives[places] = outcomes.objectives
+        if outcomes.quantities is not None:
+            if self.quantities is None:
+                self.quantities = np.full((len(self), outcomes.quantities.shape[1]), np.nan)
+            self.quantities[places] = outcomes.quantities
 
     def best_first(self) -> np.ndarray:
         """Returns indices by least violation, then highest value, then position.

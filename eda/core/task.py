@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
+from eda.core.aims import Aims
 from eda.core.earlier import Source
 from eda.core.links import no_links
 from eda.core.population import Population
@@ -72,6 +73,8 @@ class Task:
     out_of_time: says whether the run's `seconds` are over. Long thinking should ask now and then,
                  and give up if so: what it then proposes is not used.
     may_repeat:  whether it may ask for an evaluated point again, to measure the noise.
+    aims:        the outcomes' limits and values to match, if there are any. Values and violations
+                 already allow for them, and outcomes then have `quantities` to model.
     known_links: pairs of columns that are thought to interact, of shape (links, 2), the likeliest
                  first. They may be wrong. A search of other columns must not be given them.
     earlier:     related campaigns, as rows of `space` with gains on their own scales. They are no
@@ -105,6 +108,7 @@ class Task:
     pending: np.ndarray | None = None
     out_of_time: Callable[[], bool] = lambda: False
     may_repeat: bool = True
+    aims: Aims | None = None
     known_links: np.ndarray = field(default_factory=no_links)
     earlier: Sequence[Source] = ()
 

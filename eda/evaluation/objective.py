@@ -67,6 +67,8 @@ class Objective:
     vectorized: bool
     skip_errors: bool
     objectives: tuple[str, ...] = ()
+    #: The other outputs that it must give, since they have limits.
+    limited: tuple[str, ...] = ()
 
     def evaluate(self, rows: np.ndarray, outcomes: Outcomes, until: float = inf) -> None:
         """Append to `outcomes`, which keeps what was finished if an error passes through.
@@ -117,7 +119,8 @@ class Objective:
             add(row, outcomes)
 
     def _add_one(self, row: np.ndarray, outcomes: Outcomes) -> None:
-        value, outputs = read_point(self._call(self.rules.space.decode(row)[0]), self.objectives)
+        returned = self._call(self.rules.space.decode(row)[0])
+        value, outputs = read_point(returned, self.objectives, self.limited)
         outcomes.violations += self.rules.violations(row)
         if outputs:
             outcomes.outputs[len(outcomes.values)] = outputs
@@ -125,7 +128,7 @@ class Objective:
 
     def _add_together(self, rows: np.ndarray, outcomes: Outcomes) -> None:
         returned = self._call(self.rules.space.decode(rows))
-        read = read_points(returned, len(rows), self.objectives, _VECTORIZED)
+        read = read_points(returned, len(rows), self.objectives, _VECTORIZED, self.limited)
         read.violations = self.rules.violations(rows)
         outcomes.extend(read)
 

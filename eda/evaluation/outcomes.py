@@ -41,10 +41,16 @@ class Outcomes:
         self.values += more.values
 
 
-def read_point(returned: object, objectives: Sequence[str]) -> tuple[Value, dict[str, Json]]:
-    """The value of one point and its other outputs. `objectives` is empty if they have no names."""
+def read_point(
+    returned: object, objectives: Sequence[str], limited: Sequence[str] = ()
+) -> tuple[Value, dict[str, Json]]:
+    """The value of one point and its other outputs. `objectives` is empty if they have no names.
+
+    The `limited` outputs must be there, as numbers. In a sequence they follow the objectives.
+    """
     if not objectives:
         return as_value(returned), {}
+    count, objectives = len(objectives), [*objectives, *limited]
     if hasattr(returned, "_asdict"):
         fields = returned._asdict()
         returned = fields if fields.keys() >= set(objectives) else returned
@@ -70,11 +76,16 @@ def read_point(returned: object, objectives: Sequence[str]) -> tuple[Value, dict
             f"that order, but returned {short_repr(returned)}."
         )
     values = tuple(as_value(v, name) for v, name in zip(given, objectives, strict=True))
-    return values if len(values) > 1 else values[0], outputs
+    outputs = {**dict(zip(limited, values[count:], strict=True)), **outputs}
+    return values[:count] if count > 1 else values[0], outputs
 
 
 def read_points(
-    returned: object, count: int, objectives: Sequence[str], subject: str = "values"
+    returned: object,
+    count: int,
+    objectives: Sequence[str],
+    subject: str = "values",
+    limited: Sequence[str] = (),
 ) -> Outcomes:
     """The outcomes of `count` points, with no violations.
 
@@ -83,8 +94,8 @@ def read_points(
     if not objectives:
         return Outcomes(list(as_values(returned, count, subject)), [0.0] * count)
     outcomes = Outcomes(violations=[0.0] * count)
-    for i, row in enumerate(_rows(returned, count, objectives, subject)):
-        value, outputs = read_point(row, objectives)
+    for i, row in enumerate(_rows(returned, count, [*objectives, *limited], subject)):
+        value, outputs = read_point(row, objectives, limited)
         outcomes.values.append(value)
         if outputs:
             outcomes.outputs[i] = outputs

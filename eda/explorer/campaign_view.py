@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from eda.campaigns.leaders import Leader
-from eda.campaigns.plan import MAX_COUNT, Plan, plan_round
+from eda.campaigns.plan import Plan
+from eda.campaigns.suggesting import MAX_COUNT, plan_round
 from eda.explanation.parts import shown
 from eda.explorer.fields import whole_box
 from eda.reports.cards import explanation_card

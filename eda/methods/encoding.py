@@ -89,7 +89,7 @@ class Encoded:
         rows = code.to_bits(task.initial.rows)
         seen = yield code.to_reals(rows)
         initial = Population(rows, seen.values, seen.violations)
-        inner = replace(task, space=space, initial=initial, problem=None, report=report)
+        inner = replace(task, space=space, initial=initial, problem=None, aims=None, report=report)
         inner.known_links, inner.earlier = no_links(), ()
         search, outcome = registry.algorithm_for(space, self.algorithm).search(inner), None
         while True:

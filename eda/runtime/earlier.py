@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from eda.core.aims import Aims
 from eda.core.earlier import Source
 from eda.core.links import Groups, distinct_links, no_links, read_links
 from eda.core.population import Population
@@ -41,12 +42,15 @@ _WORTH_EXPLAINING = MOST_ROWS
 
 
 def read_earlier(
-    given: EarlierLike | None, space: SearchSpace, senses: Mapping[str, str]
+    given: EarlierLike | None,
+    space: SearchSpace,
+    senses: Mapping[str, str],
+    aims: Aims | None = None,
 ) -> tuple[list[Source], list[str]]:
-    """The sources, and notes on what was taken to mean what."""
+    """The sources, and notes on what was taken to mean what. `senses` are those of any `aims`."""
     sources, notes = [], list[str]()
     for name, each in named(given).items():
-        reader = _Reader(name, space, senses)
+        reader = _Reader(name, space, aims or Aims(dict(senses)))
         with explained(f"earlier campaign {name}"):
             sources.append(reader.read(each))
         notes += [f"Earlier campaign {name}: {note}" for note in reader.notes]
@@ -89,8 +93,9 @@ def _is_groups(given: object) -> bool:
 
 
 class _Reader:
-    def __init__(self, name: str, space: SearchSpace, senses: Mapping[str, str]) -> None:
-        self._space, self._senses = space, senses
+    def __init__(self, name: str, space: SearchSpace, aims: Aims) -> None:
+        senses = aims.objectives
+        self._space, self._senses, self._aims = space, senses, aims
         self._most = min(MOST_ROWS, _MOST_CELLS // space.n) * (space.n <= _MOST_COLUMNS)
         rows = np.zeros((0, space.n), space.dtype)
         self._empty = Source(
@@ -106,7 +111,7 @@ class _Reader:
         if isinstance(given, Result):
             source = replace(self._of_result(given), links=self._links_of_run(given))
         elif isinstance(given, Path) or is_frame(given) or _is_records(given):
-            source = self._of_table(given, self._senses)
+            source = self._of_table(given)
         elif hasattr(given, "edges"):
             return replace(self._empty, links=self._links_of_graph(given, is_strict=True))
         elif _is_groups(given):
@@ -121,11 +126,14 @@ class _Reader:
             self.notes.append(f"It {why}, and no links, so it is not used.")
         return source
 
-    def _of_table(self, table: Any, senses: Mapping[str, str]) -> Source:
+    def _of_table(self, table: Any, senses: Mapping[str, str] | None = None) -> Source:
+        """Without `senses` it has this run's outcomes, those to match as they were measured."""
         from eda.sheets.earlier import read_campaign
 
-        signs = dict(zip(senses, signs_of(senses), strict=True))
-        whole = read_campaign(self._empty.name, table, self._space, signs, self.notes)
+        aims = self._aims if senses is None else Aims(dict(senses))
+        signs = dict.fromkeys([*aims.senses, *aims.matches], 1.0)
+        raw = read_campaign(self._empty.name, table, self._space, signs, self.notes)
+        whole = replace(raw, gains=np.where(np.isinf(raw.gains), -np.inf, aims.gains(raw.gains)))
         links = (
             _probed(self._space, whole.rows, whole.gains) if whole.is_known.all() else no_links()
         )

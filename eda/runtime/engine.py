@@ -51,7 +51,7 @@ class Engine:
         self.notes = list(settings.notes)
         self.ledger = Ledger()
         self._keeper = Keeper(settings.no_rows, len(settings.signs))
-        self.points = Outstanding(settings.no_rows, settings.signs)
+        self.points = Outstanding(settings.no_rows, settings.signs, settings.aims)
         #: How many steps were taken, and how many outcomes have arrived.
         self.steps = self.paid = 0
         #: The limit that was met. Points numbered from `wanted` on then need not be evaluated.
@@ -67,7 +67,7 @@ class Engine:
         task = Task(settings.space.coded, rng, rng, nothing, 1, settings.noisy, settings.problem)
         task.objectives, task.out_of_time = len(settings.signs), self._is_out_of_time
         task.may_repeat, task.earlier = settings.may_repeat, settings.sources or ()
-        task.known_links = all_links(task.earlier)
+        task.known_links, task.aims = all_links(task.earlier), settings.aims
         self.timings = task.report.timings
         wrap = self._confirming if settings.confirm else None
         self._search = Opening(

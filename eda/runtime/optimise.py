@@ -8,6 +8,7 @@ from inspect import cleandoc
 from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, TypeVar, Unpack
 
+from eda.core.aims import Match, Require
 from eda.core.algorithm import Algorithm
 from eda.evaluation.executors import worker_count
 from eda.evaluation.objective import ON_ERROR, Constraint, Objective
@@ -16,7 +17,7 @@ from eda.runtime.engine import Engine
 from eda.runtime.evaluators import Asynchronous, Serial, Synchronous
 from eda.runtime.result import Result
 from eda.runtime.resuming import open_engine
-from eda.runtime.settings import Settings, checked_objectives
+from eda.runtime.settings import Settings
 from problems.checks import real_number, unknown
 from problems.ioh_problems import from_ioh, is_ioh
 from problems.problem import Problem
@@ -140,7 +141,9 @@ def optimize(
     objective: Function,
     space: SearchSpace,
     *,
-    objectives: Mapping[str, str],
+    objectives: Mapping[str, str] | None = None,
+    require: Require | None = None,
+    match: Match | None = None,
     vectorized: bool = False,
     **options: Unpack[Options],
 ) -> Result:
@@ -150,6 +153,10 @@ def optimize(
                  order. Other keys of a dict are kept too: see `Result.evaluated`.
     space:       `Bits`, `Categories`, `Reals`, or a `Space` of named variables.
     objectives:  "min" or "max" for each, by name. With only one, the result has `x` and `value`.
+    require:     limits on what the objective returns, by name: ">= 97", "< 0.5", "2 to 5" or
+                 (2, 5). A point outside them is infeasible.
+    match:       values to hit, by name. Each is one more objective: its distance from the value,
+                 to be minimised. What was measured is among the `outputs`.
     vectorized:  the objective takes several points at once, and returns a row for each, or a
                  dict or DataFrame of columns.
     {arguments}
@@ -164,9 +171,10 @@ def optimize(
     1      2   True   2.0   6.0
     2      3   True   3.0   5.0
     """
-    if not isinstance(objectives, Mapping):
-        checked_objectives(objectives, space)
-    return _optimise(objective, space, objectives, vectorized, options)
+    if objectives is None and not match:
+        raise TypeError('name what is to be optimised, as in objectives={"yield": "max"}.')
+    aims = {"objectives": objectives, "require": require, "match": match}
+    return _optimise(objective, space, aims, vectorized, options)
 
 
 @_takes_options
@@ -197,13 +205,18 @@ def solve(problem: Problem | object, **options: Unpack[Options]) -> Result:
 def _optimise(
     objective: Function,
     space: SearchSpace | Problem,
-    aim: str | Mapping[str, str],
+    aim: str | Mapping[str, object],
     vectorized: bool,
     given: Options,
 ) -> Result:
     if not callable(objective):
         raise TypeError(f"the objective must be a function, not {objective!r}.")
     for name in given.keys() - Options.__annotations__.keys():
+        if name in ("require", "match"):
+            raise TypeError(
+                f"{name} is for a function that returns named outputs, as in "
+                'optimize(f, space, objectives={"yield": "max"}, require={"purity": ">= 97"}).'
+            )
         raise TypeError(str(unknown("option", name, Options.__annotations__)))
     options: dict[str, Any] = dict(given)
     wants_progress, executor = options.pop("progress", False), options.pop("executor", None)
@@ -212,11 +225,10 @@ def _optimise(
         raise unknown("on_error", on_error, ON_ERROR)
     if (timeout := options.pop("timeout", None)) is not None:
         timeout = real_number("timeout", timeout, above=0, most=1e6)
-    options["sense" if isinstance(aim, str) else "objectives"] = aim
+    options |= {"sense": aim} if isinstance(aim, str) else aim
     settings = Settings(space, **options)
-    job = Objective(
-        objective, settings.rules, bool(vectorized), on_error == "skip", settings.objectives
-    )
+    names = settings.objectives, settings.limited
+    job = Objective(objective, settings.rules, bool(vectorized), on_error == "skip", *names)
 
     with ExitStack() as stack:
         pool = None

@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eda.core.aims import Aims
 from eda.core.population import Population
+from eda.evaluation.judging import judged
 from eda.evaluation.outcomes import Json, Outcomes
 from problems.spaces.types import Rows
 
@@ -35,11 +37,12 @@ class Arrivals(NamedTuple):
 class Outstanding:
     """A point waits until its outcome arrives, which is then kept until it is taken.
 
-    `signs` has a 1 for each objective to maximise and a -1 for each to minimise.
+    `signs` has a 1 for each objective to maximise and a -1 for each to minimise. Outcomes
+    are held against the `aims` as they arrive.
     """
 
-    def __init__(self, no_rows: Rows, signs: Sequence[float]) -> None:
-        self._no_rows, self._signs = no_rows, signs
+    def __init__(self, no_rows: Rows, signs: Sequence[float], aims: Aims | None = None) -> None:
+        self._no_rows, self._signs, self._aims = no_rows, signs, aims
         self.next_number = 0
         #: By number, in order.
         self.waiting: dict[int, Lot] = {}
@@ -72,6 +75,9 @@ class Outstanding:
 
     def receive(self, numbers: Sequence[int], outcomes: Outcomes) -> None:
         """Keep the outcomes of waiting points. One that has come before is passed over."""
+        if self._aims and len(numbers):
+            outcomes, table = judged(self._aims, outcomes)
+            self._quantities.update(zip(numbers, table, strict=True))
         waiting, sign, violations = self.waiting, self._signs[0], outcomes.violations
         values: list[float] = outcomes.values  # type: ignore[assignment]
         if len(self._signs) > 1:
@@ -112,6 +118,8 @@ class Outstanding:
         if len(self._signs) > 1:
             outcomes.objectives = np.array([self._several[number] for number in numbers])
             outcomes.objectives[outcomes.failed] = -inf
+        if self._aims:
+            outcomes.quantities = np.array([self._quantities[number] for number in numbers])
         outputs, errors = self._outputs, self._errors
         if outputs or errors:
             outputs = {i: outputs[n] for i, n in enumerate(numbers) if n in outputs}
@@ -124,6 +132,7 @@ class Outstanding:
         self.values: list[float] = []
         self.violations: list[float] = []
         self._lots: list[Lot] = []
+        self._quantities: dict[int, np.ndarray] = {}
         self._several: dict[int, list[float]] = {}
         self._outputs: dict[int, dict[str, Json]] = {}
         self._errors: dict[int, str] = {}

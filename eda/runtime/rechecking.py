@@ -11,6 +11,7 @@ import numpy as np
 
 from eda.checkpoint.identity import Fingerprint, fingerprint, in_both_states, matches
 from eda.evaluation.dispatch import Dispatcher
+from eda.evaluation.judging import measured
 from eda.evaluation.outcomes import Outcomes
 from problems.spaces.types import Rows
 
@@ -34,10 +35,19 @@ _FATAL = ("TimeoutError", "ChildProcessError: the worker")
 
 
 class Comparison:
-    """Holds stored evaluations against today's. `table` has their values, and last a violation."""
+    """Holds stored evaluations against today's. `table` has them as `measured` gives them."""
 
-    def __init__(self, rows: Rows, table: np.ndarray, measure: Measure, *, noisy: bool) -> None:
-        self._rows, self._table, self._measure, self._noisy = rows, table, measure, noisy
+    def __init__(
+        self,
+        rows: Rows,
+        table: np.ndarray,
+        measure: Measure,
+        *,
+        noisy: bool,
+        limited: Sequence[str] = (),
+    ) -> None:
+        self._rows, self._table, self._measure = rows, table, measure
+        self._noisy, self._limited = noisy, limited
         #: What was measured today, and at which places among the stored.
         self.outcomes, self.places = Outcomes(), list[int]()
 
@@ -45,7 +55,7 @@ class Comparison:
         """Today's values and violation of a stored point."""
         self.outcomes.extend(outcome := self._measure(self._rows[place : place + 1]))
         self.places.append(place)
-        return np.append(outcome.values[0], outcome.violations[0])
+        return measured(outcome, self._limited)[0]
 
     def agrees(self, place: int) -> bool:
         """Up to rounding, or else up to the noise that repeats show, stored or made now."""
@@ -110,7 +120,8 @@ class Today:
         if matches(stored.settings.get("fingerprint"), self.fingerprint):
             return verdict
         good, table, failed = self._sorted(stored)
-        comparison = Comparison(good, table, self._measure, noisy=self._settings.noisy)
+        noisy, limited = self._settings.noisy, self._settings.limited
+        comparison = Comparison(good, table, self._measure, noisy=noisy, limited=limited)
         if len(good) and not self._holds(comparison, good, table):
             journal.warnings.append(
                 "The objective has changed: it gives other values than the journal has. The "
@@ -137,7 +148,7 @@ class Today:
 
     def _sorted(self, stored: Stored) -> tuple[Rows, np.ndarray, Rows]:
         """Of the points that may be evaluated: those with values, their table, and the others."""
-        table = np.column_stack([stored.values, stored.violations])
+        table = measured(stored.outcomes(range(len(stored.rows))), self._settings.limited)
         is_allowed, is_good = stored.space.allowed(stored.rows), np.isfinite(table).all(axis=1)
         good = stored.rows[is_good & is_allowed]
         known, failed = {row.tobytes() for row in (*good, *stored.outstanding())}, []
@@ -169,7 +180,7 @@ class Today:
             outcome = self._measure(row)
         except Exception:  # as it did before, when errors may have been skipped
             return False
-        return bool(np.isfinite(np.append(outcome.values[0], outcome.violations[0])).all())
+        return bool(np.isfinite(measured(outcome, self._settings.limited)).all())
 
     def _measure(self, row: Rows) -> Outcomes:
         outcomes = Outcomes()

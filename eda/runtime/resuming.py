@@ -67,6 +67,7 @@ class _Resumption:
         make: Callable[[int, int], Engine],
         today: Today | None,
     ) -> None:
+        _require_measured(journal, settings.limited)
         verdict = today.examine(journal) if today else None
         earlier, has_others = _settle_sources(journal, settings)
         header, total = journal.stored.settings, len(journal.stored.numbers)
@@ -84,6 +85,8 @@ class _Resumption:
             self._restart(f"The space has changed, and holds every point of the journal. {anew}")
         elif has_others and total:
             self._restart(f"The earlier campaigns are not the journal's. {anew}")
+        elif total and header.get("aims") != self._changed["aims"]:
+            self._restart(f"The limits or the values to match have changed. {anew}")
         elif verdict and verdict.retried:
             self._restart(f"A point that failed no longer does, so all are tried again. {anew}")
         elif not self._replay():
@@ -155,6 +158,19 @@ def _settle_sources(journal: Journal, settings: Settings) -> tuple[Header, bool]
         settings.sources = from_setting(stored, settings.space, len(settings.signs))
     wanted = as_setting(settings.sources or ())
     return {"earlier": wanted} if wanted or stored else {}, wanted != stored
+
+
+def _require_measured(journal: Journal, limited: Sequence[str]) -> None:
+    stored = journal.stored
+    for name in limited:
+        for place in np.flatnonzero(
+            np.isfinite(np.atleast_2d(stored.values.T)).all(axis=0)
+        ).tolist():
+            if not isinstance(stored.outputs.get(place, {}).get(name), int | float):
+                raise ValueError(
+                    f"{journal.path} has evaluations with no number for {name!r}, so they cannot "
+                    "be held to its limit; choose another checkpoint file."
+                )
 
 
 def _begin(engine: Engine, stored: Stored, restart: int, most: int) -> None:

@@ -34,8 +34,9 @@ def read_result(path: str | PathLike[str]) -> Result:
 
     stored = load(path)
     header, count = stored.settings, len(stored.numbers)
-    objectives = dict(header["objectives"]) or {"value": header["sense"]}
-    points = Outstanding(stored.rows[:0], signs_of(objectives))
+    aims, named = stored.aims, dict(header["objectives"]) or {"value": header["sense"]}
+    objectives = aims.objectives if aims else named
+    points = Outstanding(stored.rows[:0], signs_of(objectives), aims)
     points.receive(points.enter(stored.rows), stored.outcomes(range(count)))
     arrivals, report = points.arrivals(), Report(follows_explanation=True)
     if arrivals and len(objectives) == 1:

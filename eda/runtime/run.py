@@ -11,6 +11,7 @@ from typing import Self, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from eda.core.aims import Match, Require
 from eda.core.algorithm import Algorithm
 from eda.evaluation.objective import Constraint
 from eda.evaluation.outcomes import Outcomes, as_values, read_points
@@ -36,6 +37,7 @@ class Run:
     algorithm:   a name from `algorithms()`, `algorithm(name, ...)` or an `Algorithm`.
     sense:       "max", unless it is "min".
     objectives:  in place of `sense`, that of each of several by name, as in `optimize`.
+    require, match: limits on named outputs, and values for them to hit, as in `optimize`.
     budget:      the most evaluations to pay for; 100,000 if `seconds` is not given either.
     seconds:     stop after this long.
     target:      stop at the first feasible point that is at least this good.
@@ -69,6 +71,8 @@ class Run:
         algorithm: str | Algorithm = "auto",
         sense: str | None = None,
         objectives: Mapping[str, str] | None = None,
+        require: Require | None = None,
+        match: Match | None = None,
         budget: int | None = None,
         seconds: float | None = None,
         target: float | None = None,
@@ -87,6 +91,8 @@ class Run:
             algorithm=algorithm,
             sense=sense,
             objectives=objectives,
+            require=require,
+            match=match,
             budget=budget,
             seconds=seconds,
             target=target,
@@ -237,7 +243,8 @@ class Run:
 
     def _outcomes(self, rows: Rows, values: Values, violations: ArrayLike | None) -> Outcomes:
         names = self._settings.objectives
-        outcomes = read_points(values if names else np.atleast_1d(values), len(rows), names)  # type: ignore[arg-type]
+        told = values if names else np.atleast_1d(values)  # type: ignore[arg-type]
+        outcomes = read_points(told, len(rows), names, limited=self._settings.limited)
         if outcomes.outputs:  # one table may be given as both the points and their values
             own = set(self._space.frame(rows[:0]).columns)
             for outputs in outcomes.outputs.values():

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from eda.core.aims import Aims, Match, Require, read_aims
 from eda.core.algorithm import Algorithm
 from eda.core.earlier import Source
 from eda.core.registry import algorithm_for
@@ -26,7 +27,7 @@ DEFAULT_BUDGET = 100_000
 #: A point annealed from a problem's terms takes milliseconds, where others take microseconds.
 DEFAULT_BUDGET_WITH_TERMS = 10_000
 MAX_BATCH = 1_000_000
-MAX_OBJECTIVES = 20
+MAX_OBJECTIVES, MAX_LIMITS = 20, 100
 
 
 class Settings:
@@ -39,6 +40,8 @@ class Settings:
         algorithm: str | Algorithm = "auto",
         sense: str | None = None,
         objectives: Mapping[str, str] | None = None,
+        require: Require | None = None,
+        match: Match | None = None,
         budget: int | None = None,
         seconds: float | None = None,
         target: float | None = None,
@@ -57,16 +60,31 @@ class Settings:
         self.space = space.space if isinstance(space, Problem) else space
         if not isinstance(self.space, SearchSpace):
             raise TypeError(f"expected a space such as eda.Bits(100), not {space!r}.")
-        if objectives is None:
+        #: None unless outcomes have limits or values to match.
+        self.aims: Aims | None = None
+        #: The names of the values that the function returns; none if there is one, which is bare.
+        self.objectives: tuple[str, ...] = ()
+        #: Those of its other outputs that have limits.
+        self.limited: tuple[str, ...] = ()
+        if objectives is None and not match:
+            if require:
+                raise ValueError(
+                    "require limits named outputs, so the objective needs a name too, as in "
+                    'optimize(f, space, objectives={"yield": "max"}, require={"purity": ">= 97"}).'
+                )
             self.senses = {"value": _sense(sense, problem)}
         elif sense is not None or problem:
+            if objectives is None:
+                raise ValueError("match names an objective, so it is for optimize, or for a Run.")
             raise ValueError(
                 "objectives gives each its own sense, so it takes no sense or Problem."
             )
         else:
-            self.senses = checked_objectives(objectives, self.space)
-        #: The objectives' names; none if there is one, whose value the function returns bare.
-        self.objectives = tuple(objectives or ())
+            aims = checked_aims(
+                self.space, {} if objectives is None else objectives, require, match
+            )
+            self.senses, self.aims = aims.objectives, None if aims.is_plain else aims
+            self.objectives, self.limited = (*aims.senses, *aims.matches), tuple(aims.others)
         self.algorithm = algorithm_for(self.space, algorithm, len(self.senses))
         self.signs = signs_of(self.senses)
         self.sense, self.sign = next(iter(self.senses.values())), self.signs[0]
@@ -110,13 +128,14 @@ class Settings:
         self.notes: list[str] = []
         if earlier is not None:
             _require_others(earlier, checkpoint)
-            self.sources, self.notes = read_earlier(earlier, self.space, self.senses)
+            self.sources, self.notes = read_earlier(earlier, self.space, self.senses, self.aims)
         self.algorithm_name = algorithm if isinstance(algorithm, str) else type(algorithm).__name__
         self.problem_name = problem.name if problem else None
         #: What a journal keeps of them, beside the space, seed and batch.
         self.journalled: dict[str, Json] = {
             "sense": self.sense,
-            "objectives": [[name, self.senses[name]] for name in self.objectives],
+            "objectives": [[name, self.senses.get(name, "min")] for name in self.objectives],
+            "aims": self.aims.describe() if self.aims else None,
             "problem": self.problem_name,
             "constraints": len(self.rules.constraints),
             "algorithm": self.algorithm_name,
@@ -130,19 +149,25 @@ class Settings:
         return self.no_rows if is_empty else self.space.encode(points)
 
 
-def checked_objectives(objectives: Mapping[str, str], space: SearchSpace) -> dict[str, str]:
+def checked_aims(
+    space: SearchSpace, objectives: Mapping[str, str], require: Require | None, match: Match | None
+) -> Aims:
     if not isinstance(objectives, Mapping) or not all(isinstance(name, str) for name in objectives):
         raise TypeError(
             'objectives must give the sense of each by name, as in {"time": "min", "yield": "max"}'
             f", not {objectives!r}."
         )
-    whole_number("the number of objectives", len(objectives), most=MAX_OBJECTIVES)
+    aims = read_aims(objectives, require, match)
+    whole_number("the number of objectives", len(aims.objectives), most=MAX_OBJECTIVES)
+    whole_number("the number of limits", len(aims.limits), least=0, most=MAX_LIMITS)
     for name, sense in objectives.items():
         if sense not in SENSES:
             raise ValueError(f"objective {name!r}: {unknown('sense', sense, SENSES)}")
-        if name in space.names:
-            raise ValueError(f"{name!r} is a variable, so it cannot be an objective too.")
-    return dict(objectives)
+    for name in filter(space.names.__contains__, aims.names):
+        if name in aims.others:
+            raise ValueError(f"{name!r} is a variable, so limit it by its range in the space.")
+        raise ValueError(f"{name!r} is a variable, so it cannot be an objective too.")
+    return aims
 
 
 def _require_others(earlier: EarlierLike, checkpoint: str | PathLike[str] | None) -> None:

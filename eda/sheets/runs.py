@@ -75,8 +75,6 @@ def read_runs(
     A table that `is_related` is of another campaign. It may lack columns, a setting that cannot be
     read is only not `known`, and a number outside its range is taken as the end of it.
     """
-    if not isinstance(space, SearchSpace):
-        raise TypeError(f"expected a space such as eda.Space({{...}}), not {short_repr(space)}.")
     variables, notes, reading = variables_of(space), list[str](), reading or Reading()
     for name in set(outcomes) & set(variables):
         raise ValueError(f"{name!r} is a variable, so it cannot be a result too.")
@@ -157,6 +155,8 @@ def _is_fixed(variable: Variable | ItemSpace) -> bool:
 
 def variables_of(space: SearchSpace) -> dict[str, Variable | ItemSpace]:
     """By the names of `space.frame`'s columns."""
+    if not isinstance(space, SearchSpace):
+        raise TypeError(f"expected a space such as eda.Space({{...}}), not {short_repr(space)}.")
     if isinstance(space, Space):
         return dict(zip(space.names, space.variables, strict=True))
     if isinstance(space, ItemSpace):

@@ -23,13 +23,17 @@ Each module uses only those above it.
     transforms   outcomes as targets, and back
     outcome      the model of one outcome: a transform and a process, with their priors
     transfer     the same, with earlier campaigns as its prior mean
-    model        those of all the objectives, and that of being feasible
+    quantities   that of an outcome with limits, or with a value to hit
+    model        those of all the outcomes, and that of being feasible
     improvement  expected improvement, of a best value or of a Pareto front
     batches      beliefs about pending points, and which points are as good as replicates
+    slices       the points at which some columns are pinned
     acquisition  what a point is worth, given the models and the pending points
     proposing    the point that is worth most
     opening      the first points, by earlier campaigns alone
     crediting    how much each earlier campaign helped
+    recommending the point to settle for
+    prospects    what more runs may gain over it, and which are worth repeating
 """
 
 #: A model needs a start: so many first points come from a space-filling design.

@@ -51,7 +51,7 @@ def replicates(model: SurrogateModel, X: Features) -> list[list[int]]:
     """
     is_near = unlikeness(model.encoder, X, X) < _NEARLY_ONE
     is_alike = np.ones_like(is_near)
-    for outcome in model.objectives:
+    for outcome in model.outcomes:
         posterior = outcome.posterior
         at = posterior.at(X)
         is_hidden = _separations(posterior, at, at, posterior.covariance(at, at)) < 1

@@ -1,4 +1,4 @@
-"""All that is believed of a problem: a model of each objective, and one of being feasible."""
+"""All that is believed of a problem: a model of each outcome, and one of being feasible."""
 
 from __future__ import annotations
 
@@ -6,12 +6,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from eda.core.aims import Aims
 from eda.core.earlier import Source
 from eda.core.population import Population
 from eda.surrogate import DESIGN_POINTS
 from eda.surrogate.features import Encoder
 from eda.surrogate.outcome import RUGGED, SMOOTH, OutcomeModel, Regression
 from eda.surrogate.process import Observations
+from eda.surrogate.quantities import QuantityModel, bounds_of
 from eda.surrogate.transfer import GuidedOutcome, Guides
 from problems.spaces.base import SearchSpace
 
@@ -23,25 +25,42 @@ class SurrogateModel:
     """After `update`, these describe the points that it was given.
 
     points, inputs: as they were evaluated, and their features.
-    is_measured:    of shape (points, objectives), whether there is a value to learn from.
-    is_feasible:    whether each point neither failed nor broke a constraint.
+    is_measured:    of shape (points, outcomes), whether there is a value to learn from.
+    is_feasible:    whether each point neither failed nor broke a constraint. Limits on outcomes
+                    do not count here, since each has a model of its own.
+
+    `outcomes` has a model for each of the `aims`' names, times its sign. The objectives come first.
     """
 
     def __init__(
-        self, space: SearchSpace, objectives: int = 1, earlier: Sequence[Source] = ()
+        self,
+        space: SearchSpace,
+        objectives: int = 1,
+        earlier: Sequence[Source] = (),
+        aims: Aims | None = None,
     ) -> None:
-        self.space, self.encoder = space, Encoder(space)
+        self.space, self.encoder, self._count = space, Encoder(space), objectives
+        self._aims = aims = None if aims and aims.is_plain else aims
         # RUGGED spares itself the poor values, and a point poor in one objective may be on a front.
-        prior = SMOOTH if len(self.encoder.fine) or objectives > 1 else RUGGED
+        prior = SMOOTH if len(self.encoder.fine) or objectives > 1 or aims else RUGGED
         #: For each objective, what the `earlier` campaigns say of it.
         self.guides = [Guides(earlier, j, self.encoder, prior) for j in range(objectives)]
-        self.objectives = [
+        self.outcomes = [
             GuidedOutcome(self.encoder, prior, own)
             if own.each
             else OutcomeModel(self.encoder, prior)
             for own in self.guides
         ]
+        if aims:
+            self.outcomes[len(aims.senses) :] = [
+                QuantityModel(self.encoder, (aims.signs[j] * np.array(aims.marks(name))).tolist())
+                for j, name in list(enumerate(aims.names))[len(aims.senses) :]
+            ]
         self.feasibility = Regression(self.encoder)
+
+    @property
+    def objectives(self) -> list[OutcomeModel]:
+        return self.outcomes[: self._count]
 
     def update(
         self, points: Population, repeats: np.ndarray, *, noisy: bool | None, refit: bool = True
@@ -54,12 +73,18 @@ class SurrogateModel:
         points, repeats = points[chosen], repeats[chosen]
         self.points, self.inputs = points, self.encoder(points.rows)
         self.may_be_noisy = noisy is not False
-        violations = np.where((points.table == -np.inf).any(axis=1), np.inf, points.violations)
-        self.is_measured = np.isfinite(points.table) & (violations < np.inf)[:, None]
+        table, violations = points.table, points.violations
+        if aims := self._aims:
+            measured = points.quantities
+            if measured is None:  # all have failed
+                measured = np.full((len(points), len(aims.names) + 1), np.nan)
+            table, violations = measured[:, :-1] * aims.signs, measured[:, -1]
+        violations = np.where(
+            points.failed | (points.table == -np.inf).any(axis=1), np.inf, violations
+        )
+        self.is_measured = np.isfinite(table) & (violations < np.inf)[:, None]
         self.is_feasible = violations == 0
-        for model, values, has in zip(
-            self.objectives, points.table.T, self.is_measured.T, strict=True
-        ):
+        for model, values, has in zip(self.outcomes, table.T, self.is_measured.T, strict=True):
             if has.any():
                 model.update(self.inputs[has], values[has], repeats[has], noisy, refit)
         if not self.is_feasible.all():
@@ -69,7 +94,24 @@ class SurrogateModel:
     def simplify(self) -> None:
         """Learn each objective's transform too, where a model is fitted only once."""
         for j in np.flatnonzero(self.is_measured.sum(axis=0) >= DESIGN_POINTS):
-            self.objectives[j] = self.objectives[j].simplified()
+            self.outcomes[j] = self.outcomes[j].simplified()
+
+    def bounds(self) -> dict[int, tuple[float, float]]:
+        """The limits as targets, by the place of each limited outcome that has been measured."""
+        found, aims = {}, self._aims
+        for name, limit in aims.limits.items() if aims else ():
+            if aims and self.is_measured[:, j := aims.names.index(name)].any():
+                ends = sorted(aims.signs[j] * end for end in limit[:2])
+                found[j] = bounds_of(self.outcomes[j].warp, *ends)
+        return found
+
+    def goals(self) -> dict[int, float]:
+        """The values to match, likewise. One that is far out of reach is brought nearer."""
+        found, aims = {}, self._aims
+        for j, value in enumerate(aims.matches.values(), len(aims.senses)) if aims else ():
+            if self.is_measured[:, j].any():
+                found[j] = float(self.outcomes[j].warp.forward(np.array(value)).clip(-20, 20))
+        return found
 
 
 def best_first(points: Population) -> np.ndarray:

@@ -7,13 +7,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
+from scipy.special import ndtr, ndtri, stdtrit
 
 from eda.surrogate.features import Encoder, Features
 from eda.surrogate.kernels import Additive, Hyperparameter, Matern, Sum, mixture
 from eda.surrogate.orderings import ordering_kernels
 from eda.surrogate.process import GaussianProcess, Observations, Posterior
-from eda.surrogate.transforms import Warp, learn_scale, robust_warp
+from eda.surrogate.transforms import Scale, Warp, learn_scale, robust_warp
 
 #: Evaluations of the likelihood in the first fit, and in each that goes on from the last.
 _FIRST_STEPS, _LATER_STEPS = 20, 4
@@ -117,7 +117,7 @@ class OutcomeModel(Regression):
             return self
         plain = copy(self)
         plain.prior, plain._theta = self.prior._replace(tail_noise=0.0), None
-        plain._take(Warp(self._values, self.warp.scale), self._data, refit=True)
+        plain._take(Warp(self._values, Scale.linear(self._values)), self._data, refit=True)
         if (scale := learn_scale(self._values, plain.posterior.log_evidence)) != plain.warp.scale:
             plain._take(Warp(self._values, scale), self._data, refit=True)
 
@@ -127,7 +127,9 @@ class OutcomeModel(Regression):
             return float(np.sum((np.interp(predicted, values, heights) - self.warp.targets) ** 2))
 
         # Among few points luck would decide, so the errors must be e³ times as likely.
-        return plain if error(plain) < error(self) * np.exp(-6 / len(self._values)) else self
+        # Under known noise it is the other way about, since ranks stretch noise where runs crowd.
+        edge = np.exp((6 if self._noisy else -6) / len(self._values))
+        return plain if error(plain) < error(self) * edge else self
 
     def _take(self, warp: Warp, data: Observations, refit: bool) -> None:
         self.warp = warp
@@ -142,9 +144,9 @@ class OutcomeModel(Regression):
         that knows nothing: by halves, if it has no skill.
         """
         posterior, count = self.posterior, len(self.warp.targets)
-        at, (errors, variances) = posterior.at(X), posterior.leave_one_out()
+        at = posterior.at(X)
         variance = at.variance + posterior.amplitude * (posterior.noise + self._tail_noise(at.mean))
-        variance *= max(1.0, float(np.mean(errors**2 / variances)))
+        variance *= self.widening**2
         share = self.doubt**2 / 2
         mean, variance = (
             (1 - share) * at.mean,
@@ -153,6 +155,25 @@ class OutcomeModel(Regression):
         scores = stdtrit(count, np.linspace(0.05, 0.95, 10))
         quantiles = self.warp.inverse(mean + np.outer(scores, np.sqrt(variance)))
         return np.column_stack([(quantiles / len(scores)).sum(axis=0), quantiles[0], quantiles[-1]])
+
+    def predict_mean(self, X: Features) -> np.ndarray:
+        """For the mean of many evaluations of each point: its estimate, and a 90% interval."""
+        posterior, at = self.posterior, self.posterior.at(X)
+        scores = stdtrit(len(self.warp.targets), [0.5, 0.05, 0.95]) * self.widening
+        targets = at.mean[:, None] + np.outer(np.sqrt(at.variance), scores)
+        noise = np.sqrt(posterior.amplitude * posterior.noise) * ndtri(np.linspace(0.05, 0.95, 10))
+        return (self.warp.inverse(targets[..., None] + noise) / len(noise)).sum(axis=-1)
+
+    def errors_left_out(self) -> np.ndarray:
+        """How far each value is from its prediction by the others, in its own unit."""
+        predicted = self.warp.inverse(self.warp.targets - self.posterior.leave_one_out()[0])
+        return np.abs(predicted - self._values)
+
+    @property
+    def widening(self) -> float:
+        """How much worse points left out were predicted than the model expected; at least 1."""
+        errors, variances = self.posterior.leave_one_out()
+        return max(1.0, float(np.mean(errors**2 / variances))) ** 0.5
 
     @property
     def skill(self) -> float:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from math import inf
+from typing import Protocol
 
 import numpy as np
 from scipy.optimize import minimize
 
 from eda.surrogate.acquisition import Acquisition
+from eda.surrogate.features import Features
 from eda.surrogate.model import SurrogateModel
+from eda.surrogate.slices import Slice
 from problems.spaces.types import Row, Rows
 
 #: Under rules, a space of up to this many points is weighed whole: they may have no neighbours.
@@ -25,53 +28,79 @@ _MOST_NUDGED = 128**2
 _FAR_STEPS, _REACH = 0.2, 0.1
 
 
-class Proposer:
-    """Finds the next point for a model. A local one starts from the incumbents alone."""
+class Criterion(Protocol):
+    """What points are worth, and the rows to search around."""
 
-    _acquisition: Acquisition
+    incumbents: Rows
+
+    def __call__(self, X: Features) -> np.ndarray: ...
+
+
+class Proposer:
+    """Finds the next point for a model. A local one starts from the incumbents alone.
+
+    given: as in `Acquisition`. It searches there, or `within` a part of that.
+    """
+
+    _acquisition: Criterion
 
     def __init__(
-        self, model: SurrogateModel, rng: np.random.Generator, *, is_local: bool = False
+        self,
+        model: SurrogateModel,
+        rng: np.random.Generator,
+        *,
+        is_local: bool = False,
+        given: Slice | None = None,
+        within: Slice | None = None,
     ) -> None:
         self._model, self._rng, self._is_local = model, rng, is_local
         self._space, self._encoder = model.space, model.encoder
-        self._listed = None if model.space.is_plain else model.space.every_row(_MOST_LISTED)
+        self._given, self._within = given, within or given or Slice(model.space)
+        self._fine = np.setdiff1d(model.encoder.fine, self._within.columns)
+        self._listed = None if model.space.is_plain else self._within.every_row(_MOST_LISTED)
         self._weighed: list[tuple[Rows, np.ndarray]] = []
         self._neighbours: dict[bytes, Rows] = {}
 
     def next_row(self, pending: Rows, is_new: Callable[[Row], bool]) -> Row | None:
         """The best new row that it meets, if any."""
-        self._acquisition, self._weighed = Acquisition(self._model, pending, self._rng), []
+        acquisition = Acquisition(self._model, pending, self._rng, self._given)
+        new = filter(is_new, self.ranked(acquisition))
+        return next((row for row in new if self._can_tell_apart(row, acquisition.rows)), None)
+
+    def ranked(self, criterion: Criterion) -> Rows:
+        """All the rows that a search meets, the best first."""
+        self._acquisition, self._weighed = criterion, []
         if self._listed is not None:
             self._weigh(self._listed)
         else:
             self._search()
         rows, worth = (np.concatenate(parts) for parts in zip(*self._weighed, strict=True))
-        return next(filter(self._can_tell_apart, filter(is_new, rows[np.argsort(-worth)])), None)
+        return rows[np.argsort(-worth)]
 
     def _weigh(self, rows: Rows) -> np.ndarray:
-        worth = self._acquisition(self._encoder(rows))
+        worth = self._acquisition(self._encoder(rows)) if len(rows) else np.empty(0)
         self._weighed.append((rows, worth))
         return worth
 
     def _search(self) -> None:
-        starts, has_fine = self._acquisition.incumbents[:3], len(self._encoder.fine) > 0
+        starts = self._within.near(self._acquisition.incumbents[:3], self._rng)
+        has_fine = len(self._fine) > 0
         is_front = len(self._model.objectives) > 1
         stays_near = has_fine and is_front and self._rng.random() > _FAR_STEPS
-        if not (self._is_local or stays_near):
-            drawn = self._space.sample(100, self._rng)
+        if not (self._is_local or stays_near) or not len(starts):
+            drawn = self._within.sample(100, self._rng)
             starts = np.vstack([starts, drawn[np.argsort(-self._weigh(drawn))[:2]]])
         ends = self._climb(starts, rounds=2 if has_fine else 4)
-        if has_fine:
+        if has_fine and len(ends):
             self._follow_gradient(ends[:2], _REACH if stays_near else inf)
 
-    def _can_tell_apart(self, row: Row) -> bool:
-        """Whether it differs from each known or pending row by more than a sliver of a real."""
+    def _can_tell_apart(self, row: Row, others: Rows) -> bool:
+        """Whether it differs from each of the others by more than a sliver of a real."""
         space, encoder = self._space, self._encoder
         slivers = np.where(space.sizes < inf, 0, np.maximum(1e-4 * encoder.width, 1e-10))
         if not slivers.any():
             return True
-        gaps = np.abs(space.to_unit(self._acquisition.rows) - space.to_unit(row[None]))
+        gaps = np.abs(space.to_unit(others) - space.to_unit(row[None]))
         return bool((gaps > slivers).any(axis=1).all())
 
     def _climb(self, starts: Rows, rounds: int) -> Rows:
@@ -83,7 +112,7 @@ class Proposer:
             for i in climbing:
                 if (key := rows[i].tobytes()) not in visited:
                     visited.add(key)
-                    if len(around := self._around(rows[i])):
+                    if len(around := self._within.near(self._around(rows[i]), self._rng)):
                         moves[i] = around
             if not moves:
                 break
@@ -110,11 +139,14 @@ class Proposer:
         leaps = np.tile(row, (len(lengths), 1))
         for leap, length in zip(leaps, lengths, strict=True):
             leap[columns[:length]] = good[np.arange(length), columns[:length]]
-        return self._space.repair(leaps, self._rng) if len(leaps) else leaps
+        return self._repaired(leaps) if len(leaps) else leaps
+
+    def _repaired(self, rows: Rows) -> Rows:
+        return self._within.near(self._space.repair(rows, self._rng), self._rng)
 
     def _around(self, row: Row) -> Rows:
         space, encoder, rng = self._space, self._encoder, self._rng
-        if not len(encoder.fine):
+        if not len(self._fine):
             if (rows := self._neighbours.get(key := row.tobytes())) is None:
                 rows = space.neighbours(row, rng, _CANDIDATES)
                 if space.is_plain and len(rows) < _CANDIDATES:  # all of them, so worth keeping
@@ -128,12 +160,12 @@ class Proposer:
     def _followed(self) -> np.ndarray:
         """The fine columns or, of very many, a draw that favours the relevant ones."""
         encoder, count = self._encoder, max(_MOST_NUDGED // self._space.n, 1)
-        if len(encoder.fine) <= count:
-            return encoder.fine
+        if len(self._fine) <= count:
+            return self._fine
         relevances = np.zeros(self._space.n)
         relevances[encoder.columns] = sum(each.relevances for each in self._model.objectives)
-        chances = relevances[encoder.fine] / relevances[encoder.fine].sum()
-        return self._rng.choice(encoder.fine, count, replace=False, p=chances)
+        chances = relevances[self._fine] / relevances[self._fine].sum()
+        return self._rng.choice(self._fine, count, replace=False, p=chances)
 
     def _follow_gradient(self, rows: Rows, reach: float) -> None:
         """All rows at once, in units of the encoder's window, by finite differences."""
@@ -160,4 +192,4 @@ class Proposer:
         places[:, fine] = x.reshape(len(rows), -1) * width
         found = rows.copy()
         found[:, fine] = space.codes_at(places)[:, fine]
-        self._weigh(space.repair(found, self._rng))
+        self._weigh(self._repaired(found))

@@ -32,6 +32,28 @@ class Scale(NamedTuple):
             return self.sign * np.exp(np.minimum(self.sign * scaled, 700))
         return np.where(self.sign * scaled < 0, 0.0, scaled)
 
+    def log_slopes(self, values: np.ndarray) -> np.ndarray:
+        return -np.log(np.abs(values)) if self.name == "log" else np.zeros(len(values))
+
+
+class Arcsinh(NamedTuple):
+    """A scale that is linear within `width` of `centre`, and logarithmic beyond, on both sides."""
+
+    centre: float
+    width: float
+    sign: int
+    name: str = "arcsinh"
+
+    def forward(self, values: np.ndarray) -> np.ndarray:
+        return np.arcsinh((values - self.centre) / self.width)
+
+    def inverse(self, scaled: np.ndarray) -> np.ndarray:
+        values = self.centre + self.width * np.sinh(np.clip(scaled, -300, 300))
+        return Scale("linear", self.sign).inverse(values)
+
+    def log_slopes(self, values: np.ndarray) -> np.ndarray:
+        return -np.log(np.hypot(values - self.centre, self.width))
+
 
 def learn_scale(
     values: np.ndarray, log_evidence: Callable[[np.ndarray], float], odds_on_linear: float = 1.0
@@ -49,7 +71,7 @@ def learn_scale(
 
     def log_density(scale: Scale) -> float:
         scaled = scale.forward(relative)
-        log_slopes = -np.log(np.abs(relative)) * (scale.name == "log") - np.log(scaled.std())
+        log_slopes = scale.log_slopes(relative) - np.log(scaled.std())
         log_weight = log_slopes.sum() + np.log(odds_on_linear) * (scale is linear)
         return log_evidence((scaled - scaled.mean()) / scaled.std()) + float(log_weight)
 
@@ -66,7 +88,7 @@ class Warp:
     def __init__(
         self,
         values: np.ndarray,
-        scale: Scale,
+        scale: Scale | Arcsinh,
         scores: Callable[[np.ndarray, np.ndarray], np.ndarray] = lambda scaled, counts: scaled,
     ) -> None:
         distinct, which, counts = np.unique(values, return_inverse=True, return_counts=True)
@@ -78,17 +100,28 @@ class Warp:
             heights /= np.sqrt(heights**2 @ counts / len(values))
         self.targets, self.knots = heights[which], (heights, distinct)
 
-    def inverse(self, targets: np.ndarray) -> np.ndarray:
-        """Past either end it goes on at the mean slope of that half. NaN for equal values."""
-        heights, scaled, half = self.knots[0], self._scaled, len(self._scaled) // 2
+    def forward(self, values: np.ndarray) -> np.ndarray:
+        """The targets of any values. If those seen are equal, all others lie 2 from them."""
+        heights, distinct = self.knots
+        if not heights.any():
+            return np.where(np.isinf(values), values, 2 * np.sign(values - distinct[0]))
         with np.errstate(all="ignore"):
-            low, high = (
-                (scaled[b] - scaled[a]) / (heights[b] - heights[a])
-                for a, b in ((0, half), (-half - 1, -1))
-            )
-            beyond = low * np.minimum(targets - heights[0], 0)
-            beyond += high * np.maximum(targets - heights[-1], 0)
-            return self.scale.inverse(np.interp(targets, heights, scaled) + beyond)
+            targets = _extended(self.scale.forward(values), self._scaled, heights)
+        return np.where(np.isfinite(targets), targets, np.copysign(np.inf, values - distinct[0]))
+
+    def inverse(self, targets: np.ndarray) -> np.ndarray:
+        """If the values are equal, it is that value."""
+        if not self.knots[0].any():
+            return np.full(np.shape(targets), self.knots[1][0])
+        with np.errstate(all="ignore"):
+            return self.scale.inverse(_extended(targets, self.knots[0], self._scaled))
+
+
+def _extended(x: np.ndarray, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
+    """Interpolates, and past either end goes on at the mean slope of that half."""
+    half = len(xs) // 2
+    low, high = ((ys[b] - ys[a]) / (xs[b] - xs[a]) for a, b in ((0, half), (-half - 1, -1)))
+    return np.interp(x, xs, ys) + low * np.minimum(x - xs[0], 0) + high * np.maximum(x - xs[-1], 0)
 
 
 def robust_warp(values: np.ndarray, rank_share: float = 0.0) -> Warp:

@@ -68,7 +68,7 @@ class Space(Product):
         super().__init__(variables)
         if allowed is not None and not callable(allowed):
             raise TypeError(f"allowed must be a function of a point, not {short_repr(allowed)}.")
-        self._function = allowed
+        self._function, self._stated = allowed, forbidden
         self._region: Region | None = None
         with explained("forbidden"):
             self._forbidden = Combinations(self.locate, forbidden)
@@ -94,6 +94,20 @@ class Space(Product):
     def from_description(cls, tables: Mapping[str, Value]) -> Space:
         """Returns the space for `tables`: a file's contents, or `describe()["variables"]`."""
         return _from_tables(tables)
+
+    def extended(self, variables: Mapping[str, Variable]) -> Space:
+        """Returns a space with these `variables` too, which its rules do not see."""
+        own, function, rules = set(self.names), self._function, self.describe()
+
+        def allowed(point: NamedPoint) -> object:
+            return function and function({name: v for name, v in point.items() if name in own})
+
+        return Space(
+            {**dict(zip(self.names, self.variables, strict=True)), **variables},
+            allowed=allowed if function else None,
+            forbidden=self._stated,
+            limits=rules.get("limits", ()),
+        )
 
     def describe(self) -> Description:
         """A function given as `allowed` is left out."""

@@ -2,6 +2,7 @@
 
 depnet suggest --space space.toml --data runs.csv --maximize yield -n 8
 depnet suggest --space space.toml --data runs.xlsx --maximize yield --minimize cost --out next.csv
+depnet suggest --space space.toml --data runs.csv --maximize yield --require "purity>=97" -n 8
 
 The table has a column for each variable and result; others are passed over. A row with no result
 is pending, and is not suggested again. The table is only read.
@@ -12,10 +13,18 @@ from __future__ import annotations
 import argparse
 import json
 from pathlib import Path
+from typing import Any
 
 import eda
+from eda.cli.aim_options import add_aims, limits_in, values_in
 from eda.cli.earlier_option import add_earlier
 from eda.cli.outputs import add_output
+
+#: Flags that are keywords of `eda.plan_round` as they stand.
+_KEYWORDS = (
+    *("maximize", "minimize", "same", "earlier", "seed"),
+    *("separator", "decimal", "sheet", "encoding"),
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,6 +34,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for flag, better in (("--maximize", "higher"), ("--minimize", "lower")):
         meaning = f"results for which {better} is better"
         add(flag, nargs="+", action="extend", metavar="COLUMN", help=meaning)
+    add_aims(add)
+    many: dict[str, Any] = {"action": "append", "default": []}
+    add("--given", **many, metavar="NAME=VALUE", help="a condition that holds for this round")
+    shared = "settings that all of this round's runs must share"
+    add("--same", nargs="+", action="extend", metavar="NAME", help=shared)
     add_earlier(add)
     add("-n", "--count", type=int, default=1, metavar="N", help="how many points (default: 1)")
     add("--seed", type=int, default=0, metavar="N", help="for other points from the same table")
@@ -40,21 +54,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from depnet.io.files import write_bytes
     from eda.campaigns.replacing import require_copied
-    from eda.campaigns.wording import account
+    from eda.campaigns.wording import printout
     from eda.sheets.new_rows import file_of, text_of
 
-    if not (args.maximize or args.minimize):
+    if not (args.maximize or args.minimize or args.match):
         raise ValueError("name the result and its direction, as in --maximize yield.")
     if args.data and not Path(args.data).exists():
         raise FileNotFoundError(f"there is no {args.data}; for a first round, leave out --data.")
-    names = ("maximize", "minimize", "earlier", "seed", "separator", "decimal", "sheet", "encoding")
-    options = {name: getattr(args, name) for name in names}
+    options = {name: getattr(args, name) for name in _KEYWORDS}
+    options["require"] = limits_in(args.require)
+    options |= {name: values_in(getattr(args, name), f"--{name}") for name in ("match", "given")}
     plan = eda.plan_round(eda.Space.read(args.space), args.data, args.count, **options)
     if args.out:
         if args.out.is_file():
             require_copied(args.out, plan.space, plan.runs)
         write_bytes(args.out, file_of(plan.space, plan.runs, plan.rows, args.out))
-    print(json.dumps(plan.to_dict(), default=str) if args.json else "\n".join(account(plan)))
+    print(json.dumps(plan.to_dict(), default=str) if args.json else "\n".join(printout(plan)))
     if args.data and len(plan.rows) and not (args.json or args.out):
         print(
             f"\nAs rows for {args.data.name}:\n{text_of(plan.space, plan.runs, plan.rows)}", end=""

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import eda
-from eda.campaigns.wording import account
+from eda.campaigns.wording import printout
 
 REACTION = eda.Space(
     {
@@ -101,7 +101,7 @@ def test_a_trend_that_would_pass_zero_is_printed():
     runs = [{"x": x, "time": 12 - x} for x in range(11)]
     plan = eda.plan_round(eda.Space({"x": eda.Real(0, 20)}), runs, 3, minimize="time")
     assert (plan.expected["time"] >= 0).all(axis=None)
-    assert "expected time" in "\n".join(account(plan))
+    assert "expected time" in "\n".join(printout(plan))
 
 
 @pytest.mark.parametrize("signal", [0, 1])

@@ -103,15 +103,12 @@ def test_the_account_has_means_of_replicates_and_every_untried_point(command):
     assert "Only 5" in account["notes"][-1]
 
 
-def test_several_objectives_give_the_front_with_settings_as_they_were_run(command):
-    lines = [line.split() for line in command("--maximize yield --minimize cost").splitlines()]
-    start = lines.index(["base", "heat", "yield", "cost", "in", "row"])
-    assert list(map(" ".join, lines[start + 1 : start + 5])) == [
-        "Et3N 80 48 3 4",
-        "KOH 60 45 ± 5 1 2, 3",
-        "KOH 84 30 0.5 7",
-        "",
-    ]
+def test_several_objectives_give_the_front_of_what_the_space_allows(command):
+    printed = command("--maximize yield --minimize cost")
+    lines = [" ".join(line.split()) for line in printed.splitlines()]
+    start = lines.index("Base Heat Yield cost in row")
+    assert lines[start + 1 : start + 4] == ["Et3N 80 48 3 4", "KOH 60 45 ± 5 1 2, 3", ""]
+    assert "Row 7: did better, but at settings that the space does not allow now." in lines
 
 
 def test_a_point_that_only_stood_for_a_run_near_it_is_still_offered():

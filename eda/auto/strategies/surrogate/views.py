@@ -24,7 +24,7 @@ class GlobalView:
         self._archive, self._task = archive, task
         # Near the best point, this run has results of its own.
         earlier = () if self._is_local else task.earlier
-        self.model = SurrogateModel(task.space, task.objectives, earlier)
+        self.model = SurrogateModel(task.space, task.objectives, earlier, task.aims)
         self._proposer = Proposer(self.model, task.rng, is_local=self._is_local)
         self._updated_at, self._refit_at = (-1, False), 0.0
 

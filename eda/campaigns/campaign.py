@@ -50,6 +50,12 @@ class Campaign:
         return np.array([len(set(self.settings[has])) for has in ~np.isnan(self.runs.values.T)])
 
     @cached_property
+    def is_eligible(self) -> np.ndarray:
+        """For each run, whether today's space allows it and it was within the limits."""
+        runs = self.runs
+        return runs.exact & self.space.allowed(runs.rows) & (self.aims.excess(runs.values) == 0)
+
+    @cached_property
     def noise(self) -> np.ndarray:
         """For each outcome, the pooled standard deviation of replicates; NaN if there are none."""
         exact = self.runs.exact

@@ -73,4 +73,7 @@ def _of_table(
     read = read_runs(space, runs, [objective], reading)
     done = ~read.pending
     rows, values = read.rows[done], read.values[done, 0]
-    return Explanation(space, rows, values, name=objective, sense=sense, notes=read.notes)
+    feasible = read.exact[done] & space.allowed(rows)
+    return Explanation(
+        space, rows, values, name=objective, sense=sense, feasible=feasible, notes=read.notes
+    )

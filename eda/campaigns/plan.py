@@ -99,16 +99,24 @@ class Plan:
 
     @cached_property
     def explanations(self) -> dict[str, Explanation]:
-        """What the runs say of each outcome."""
+        """What the runs say of each outcome. The advice for a lone objective is `recommended`."""
         runs, explanations = self.runs, {}
         for values, name in zip(runs.values.T, self.aims.names, strict=True):
-            told = runs.failed | ~np.isnan(values)
+            told, sense = runs.failed | ~np.isnan(values), self.aims.senses.get(name)
+            best = advised = None
+            if sense and len(self.objectives) == 1 and self.recommended and self._choice:
+                advised = self._choice.rows[0]
+                places = runs.table.index[runs.places].isin(self.best[0].rows if self.best else [])
+                best = next(iter(runs.rows[places]), advised)
             explanations[name] = Explanation(
                 self.space,
                 runs.rows[told],
                 values[told],
                 name=name,
-                sense=self.aims.senses.get(name),
+                sense=sense if advised is not None or self.aims.is_plain else None,
+                feasible=self.campaign.is_eligible[told],
+                best=best,
+                advised=advised,
             )
         return explanations
 

@@ -29,7 +29,7 @@ def printout(plan: Plan) -> Iterator[str]:
     sections = recommended(plan), front(plan), earlier(plan), next_runs(plan), runs_so_far(plan)
     for i, (title, table, remarks) in enumerate(filter(None, sections)):
         yield from [""] * (i > 0)
-        yield title + ":" * bool(table or remarks) if not title.endswith(".") else title
+        yield f"{title}:"
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         yield from ("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
         yield from (f"  {remark}" for remark in remarks)
@@ -52,7 +52,7 @@ def recommended(plan: Plan) -> Section | None:
     headings, table = _headings(plan), [["", *columns]]
     for name in [*headings, "in row"]:
         if any(name in column for column in columns.values()):
-            aim = f" ({aim_of(plan, name)})" if name in aims.names else ""
+            aim = f", {aim_of(plan, name)}" if name in aims.names else ""
             cells = [_text(column.get(name, "")) for column in columns.values()]
             table.append([headings.get(name, name) + aim, *cells])
     remarks = list(_advice(plan) if recipe else _why_no_advice(plan))
@@ -64,7 +64,7 @@ def recommended(plan: Plan) -> Section | None:
 
 def aim_of(plan: Plan, name: str) -> str:
     aims = plan.aims
-    parts = [{"max": "highest", "min": "lowest"}[aims.senses[name]]] if name in aims.senses else []
+    parts = [f"to {aims.senses[name]}imise"] if name in aims.senses else []
     parts += [f"to hit {aims.matches[name]:.12g}"] if name in aims.matches else []
     return ", ".join(parts + ([aims.limits[name].text] if name in aims.limits else []))
 
@@ -138,7 +138,7 @@ def next_runs(plan: Plan) -> Section | None:
 
 def runs_so_far(plan: Plan) -> Section:
     counts = [f"{n:,} {kind.replace('_', ' ')}" for kind, n in plan.counts.items() if n]
-    return Section(f"Runs so far: {', '.join(counts) or 'none'}.", [], plan.notes)
+    return Section("Runs so far", [], [f"{', '.join(counts) or 'None'}.", *plan.notes])
 
 
 def interval(mean: float, low: float, high: float) -> str:

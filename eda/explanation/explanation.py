@@ -38,8 +38,9 @@ class Explanation:
     values:   one for each row. Those that are not finite are left out.
     name:     of the objective.
     sense:    "max" or "min", if there is a better direction.
-    feasible: a mask of the rows that may be advised; by default all.
+    feasible: a mask of the rows that may be advised; by default all that the space allows.
     best:     the best row, if it is settled already.
+    advised:  the row to advise, likewise.
     terms:    the objective as a sum, with higher better, if it is known.
     notes:    on how the evaluations were read, to be shown with the rest.
 
@@ -65,6 +66,7 @@ class Explanation:
         sense: str | None = None,
         feasible: np.ndarray | None = None,
         best: Row | None = None,
+        advised: Row | None = None,
         terms: Terms | None = None,
         notes: Sequence[str] = (),
     ) -> None:
@@ -79,8 +81,8 @@ class Explanation:
         self.evaluations, self.failures = int(usable.sum()), int((~usable).sum())
         self._rows, self._values = rows[usable], values[usable]
         self._tried, self._failed = rows, ~usable
-        self._feasible = usable[usable] if feasible is None else feasible[usable]
-        self._best, self._terms = best, terms
+        self._feasible = space.allowed(self._rows) if feasible is None else feasible[usable]
+        self._best, self._advised, self._terms = best, advised, terms
         self._sign = -1.0 if sense == "min" else 1.0
 
     def effects(self, *, items: bool = False) -> pd.DataFrame:
@@ -252,6 +254,8 @@ class Explanation:
 
     @cached_property
     def advised_row(self) -> Row | None:
+        if self._advised is not None:
+            return self._advised
         row = self.best_row
         # The model knows nothing of where points fail or break a constraint.
         is_safe = self._feasible.all() and self.failures < _FEW_FAILURES * self.evaluations

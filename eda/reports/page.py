@@ -18,7 +18,8 @@ from eda.reports.finished_run import FinishedRun
 
 #: What the report shares with the explorer.
 CHARTS = [
-    files("eda.reports") / "static" / name for name in ("charts.css", "charts.js", "explanation.js")
+    files("eda.reports") / "static" / name
+    for name in ("charts.css", "charts.js", "explanation.js", "plan.js")
 ]
 _MOST_STEPS = 2000
 #: An array that is longer than this reads better as one line than as a table of its entries.

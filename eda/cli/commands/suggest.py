@@ -43,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-n", "--count", type=int, default=1, metavar="N", help="how many points (default: 1)")
     add("--seed", type=int, default=0, metavar="N", help="for other points from the same table")
     add_output(parser, "--out", "table", help="write them as rows to fill in: .csv or .xlsx")
+    add_output(parser, "--report", "page", help="write the campaign as one HTML page to hand over")
     add("--json", action="store_true", help="print one JSON object")
     add = parser.add_argument_group("reading the table (worked out unless given)").add_argument
     add("--separator", metavar="CHAR", help="one character, 'tab' or 'space'")
@@ -69,6 +70,12 @@ def run(args: argparse.Namespace) -> None:
         if args.out.is_file():
             require_copied(args.out, plan.space, plan.runs)
         write_bytes(args.out, file_of(plan.space, plan.runs, plan.rows, args.out))
+    if args.report:
+        from eda.campaigns.report import plan_page
+
+        write_bytes(
+            args.report, plan_page(plan, f"Campaign: {(args.data or args.space).stem}").encode()
+        )
     print(json.dumps(plan.to_dict(), default=str) if args.json else "\n".join(printout(plan)))
     if args.data and len(plan.rows) and not (args.json or args.out):
         print(

@@ -105,6 +105,11 @@ def test_a_forbidden_setting_is_neither_the_best_nor_recommended():
     space = eda.Space(variables, forbidden=[{"heat": 90}])
     plan = eda.plan_round(space, table.assign(**react(table)), 0, maximize="yield")
     assert plan.best[0].settings == plan.recommended.settings == {"heat": 70, "base": 2}
+    for explanation in (
+        plan.explanations["yield"],
+        eda.explain(space, table.assign(**react(table)), "yield", sense="max"),
+    ):
+        assert explanation.advice().loc["heat", ["best", "advised"]].tolist() == [70, 70]
 
 
 def lucky_table():

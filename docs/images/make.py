@@ -49,6 +49,7 @@ def main(page: Page) -> None:
     page.get_by_role("tab", name="Network").click()
     page.get_by_role("group", name="class").get_by_title("malignant").click()
     expect(page.get_by_text("Moved most")).to_be_visible()
+    expect(page.locator(".busy")).to_have_count(0)
     photograph(page, page.locator(".marginal").nth(2), "network.png")
 
     page.get_by_role("tab", name="Run").click()
@@ -73,7 +74,7 @@ if __name__ == "__main__":
         try:
             with sync_playwright() as driver:
                 browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-                size = {"width": 1240, "height": 1400}
+                size = {"width": 1380, "height": 1400}
                 page = browser.new_page(viewport=size, device_scale_factor=1.5)
                 page.goto(re.findall(r"http://\S+", server.stdout.readline())[0])
                 main(page)

@@ -1,6 +1,8 @@
 """The CPU time per evaluation outside the objective: the EDNA presets beside GOMEA (C++).
 
 python benchmarks/overhead.py
+
+Ours is given as a multiple of GOMEA's.
 """
 
 import argparse
@@ -66,17 +68,17 @@ def _cost_of_answering(count: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bits", type=int, nargs="+", default=[50, 100, 200, 500, 1000, 2000])
-    print("| Bits | gomea, µs | edna-rtr, µs | ratio | edna-mean, µs | ratio |")
-    print("|---:|---:|---:|---:|---:|---:|")
-    for preset in ("edna-rtr", "edna-mean"):
+    parser.add_argument("--presets", nargs="+", default=["edna-blocks", "edna-rtr", "edna-mean"])
+    parser.add_argument("--seeds", type=int, help="by default 25, and fewer for more bits")
+    given = parser.parse_args()
+    print("| Bits | gomea, µs |", " | ".join(given.presets), "|")
+    for preset in given.presets:
         ours(preset, 50, 0)  # compile, or load from the cache
-    for bits in parser.parse_args().bits:
-        seeds = range(25 if bits <= 100 else 9 if bits <= 200 else 3)
-        rounds = [
-            (theirs(bits, s), ours("edna-rtr", bits, s), ours("edna-mean", bits, s)) for s in seeds
-        ]
-        peer, rtr, mean = (1e6 * median(column) for column in zip(*rounds, strict=True))
-        figures = (peer, rtr, rtr / peer, mean, mean / peer)
+    for bits in given.bits:
+        seeds = range(given.seeds or (25 if bits <= 100 else 9 if bits <= 200 else 3))
+        rounds = [[theirs(bits, s), *(ours(p, bits, s) for p in given.presets)] for s in seeds]
+        peer, *costs = (median(column) for column in zip(*rounds, strict=True))
+        figures = (1e6 * peer, *(cost / peer for cost in costs))
         print(f"| {bits:,} |", " | ".join(f"{figure:.2f}" for figure in figures), "|")
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
 

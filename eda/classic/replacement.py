@@ -12,6 +12,7 @@ from depnet.arrays.kernels import (
     popcount,
     random_at,
     random_key,
+    uncounted,
 )
 from eda.core.population import Population
 from eda.core.registry import register
@@ -19,6 +20,8 @@ from eda.core.task import Task
 from problems.checks import whole_number
 
 _MOST_STATES_AS_BITS = 16
+#: Drawing a window costs as much as searching it, so one above the default is redrawn in parts.
+_WIDE_WINDOW_PARTS = 8
 
 
 @register("replacement", "truncation")
@@ -84,7 +87,8 @@ class RestrictedTournament:
     def replace(self, old: Population, new: Population, task: Task) -> Population:
         both, space = Population.join(old, new), task.space
         window = min(int(self.window or space.n), len(old))
-        contest = (both.fitness(), len(old), window, random_key(task.rng))
+        parts = _WIDE_WINDOW_PARTS if window > space.n else 1
+        contest = (both.fitness(), len(old), window, parts, random_key(task.rng))
         if space.kind == "bits":
             return both[_compete_bits(pack(both.rows != 0), *contest)]
         is_real = space.kind == "reals"
@@ -102,19 +106,33 @@ def _random_slot(key: int, position: int, size: int) -> np.uint32:
     return np.uint32(np.uint64(random_at(key, position) * size) // np.uint64(RANDOM_RANGE))
 
 
+@uncounted
+def _draw_window(slots: np.ndarray, turn: int, parts: int, size: int, key: int) -> None:
+    """Draw one of its `parts` again, each in its turn, or all of them for the first entrant."""
+    window, part = len(slots), turn % parts
+    first = 0 if turn == size else window * part // parts
+    last = window if turn == size else window * (part + 1) // parts
+    for t in range(first, last):
+        slots[np.uint64(t)] = _random_slot(key, turn * window + t, size)
+
+
 @kernel
 def _compete_bits(
-    words: np.ndarray, fitness: np.ndarray, size: int, window: int, key: int
+    words: np.ndarray, fitness: np.ndarray, size: int, window: int, parts: int, key: int
 ) -> np.ndarray:
     """Which row ends up in each of the first `size` slots. Overwrites `words`."""
     holders, slots = np.arange(size), np.empty(window, dtype=np.uint32)
     width, last = words.shape[1], words.shape[1] - 1
     for entrant in range(size, len(words)):
-        for t in range(window):
-            slots[t] = _random_slot(key, entrant * window + t, size)
+        _draw_window(slots, entrant, parts, size, key)
         # Comparisons and not `min`, which the compiler turns into vector code three times slower.
         slot, least, low, high = slots[0], 1 << 62, words[entrant, 0], words[entrant, last]
-        if width <= 2:  # short rows do not repay an inner loop; a lone word counts twice
+        if width == 1:  # short rows do not repay an inner loop
+            for other in slots:
+                distance = popcount(words[other, 0] ^ low)
+                if distance < least:
+                    slot, least = other, distance
+        elif width == 2:
             for other in slots:
                 distance = popcount(words[other, 0] ^ low) + popcount(words[other, last] ^ high)
                 if distance < least:
@@ -135,14 +153,20 @@ def _compete_bits(
 
 @kernel
 def _compete(
-    rows: np.ndarray, is_real: bool, fitness: np.ndarray, size: int, window: int, key: int
+    rows: np.ndarray,
+    is_real: bool,
+    fitness: np.ndarray,
+    size: int,
+    window: int,
+    parts: int,
+    key: int,
 ) -> np.ndarray:
     """As `_compete_bits`, by Euclidean distance for reals and Hamming distance for categories."""
-    holders = np.arange(size)
+    holders, slots = np.arange(size), np.empty(window, dtype=np.uint32)
     for entrant in range(size, len(rows)):
-        nearest, least = 0, np.inf
-        for t in range(window):
-            slot = int(_random_slot(key, entrant * window + t, size))
+        _draw_window(slots, entrant, parts, size, key)
+        nearest, least = slots[0], np.inf
+        for slot in slots:
             distance = 0.0
             for i in range(rows.shape[1]):
                 gap = rows[holders[slot], i] - rows[entrant, i]

@@ -10,12 +10,14 @@ import argparse
 from functools import partial
 from itertools import product
 from time import process_time
+from typing import Any
 
 import numpy as np
 import sums
 from peers import run_gomea
 
 import eda
+import problems
 from eda.studies.running import run_trials
 from eda.studies.trials import Trial
 
@@ -42,18 +44,24 @@ def run(name: str, family: str, bits: int, population: int, seed: int) -> dict:
             population=population,
         )
         return {"calls": calls, "cpu_seconds": process_time() - started}
+    result = until_stalled(problem, PRESETS[name](population=population), seed, PATIENCE)
+    calls = int(result.history["evaluations"].iloc[-1]) if result.value >= goal else None
+    return {"calls": calls, "cpu_seconds": process_time() - started}
+
+
+def until_stalled(
+    problem: problems.Problem, algorithm: eda.EDA, seed: int, patience: int, **options: Any
+) -> eda.Result:
     best, last_gain = -np.inf, 0
 
     def has_stalled(result: eda.Result) -> bool:
         nonlocal best, last_gain
         if result.value > best:
             best, last_gain = result.value, result.evaluations
-        return result.evaluations - last_gain >= PATIENCE * population
+        return result.evaluations - last_gain >= patience * algorithm.population
 
-    algorithm = PRESETS[name](population=population)
-    result = eda.solve(problem, algorithm=algorithm, callback=has_stalled, budget=10**9, seed=seed)
-    calls = int(result.history["evaluations"].iloc[-1]) if result.value >= goal else None
-    return {"calls": calls, "cpu_seconds": process_time() - started}
+    options |= {"callback": has_stalled, "budget": 10**9, "seed": seed}
+    return eda.solve(problem, algorithm=algorithm, **options)
 
 
 def successes(out: str | None, cell: tuple[str, str, int], rung: int) -> list[int]:

@@ -31,7 +31,8 @@ def is_direct(flat: FlatNetwork, i: int, is_known: np.ndarray) -> np.ndarray:
 
 def is_chained(flat: FlatNetwork, i: int, rows: Rows) -> np.ndarray:
     """In which rows most is known, or a parent's number, which may lie beside a threshold."""
-    if not flat.by_value or not flat.has_full_conditional[i]:
+    has_start = flat.origin or not flat.is_bayesian
+    if not (flat.by_value and has_start and flat.has_full_conditional[i]):
         return np.zeros(len(rows.states), dtype=bool)
     binned, others = [p for p in flat.parents[i] if flat.variables[p].cuts], flat.others(i)
     is_most = 2 * (rows.states[:, others] != MISSING).sum(axis=1) > len(others)

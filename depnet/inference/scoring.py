@@ -67,6 +67,8 @@ class _Hiding:
         hidden = self._rows.take(at).only(np.arange(len(flat.sizes)) != i)
         if not flat.by_value:
             return self._by_states().predict(hidden.states)[0][:, starts[i] : starts[i + 1]]
+        if flat.is_bayesian:
+            return Predictor(flat, self._rng).expect(hidden, [i])[i]
         chains = Chains.scattered(flat, hidden, _FILLINGS, self._rng)
         chains.burn_in()
         chains.sweep()

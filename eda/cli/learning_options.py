@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from eda.cli.evidence import network_from
 from eda.cli.table_options import add_table_options
 
 if TYPE_CHECKING:
@@ -42,6 +44,19 @@ def add_learning_options(parser: argparse.ArgumentParser, *, one_gate: bool = Fa
         "repeated",
     )
     add_table_options(parser)
+
+
+def add_network_options(parser: argparse.ArgumentParser) -> None:
+    """For a command that works on a table, by a saved network or else the table's own."""
+    text = "a saved network to use, in place of learning"
+    parser.add_argument("--network", type=Path, metavar="NET", help=text)
+    add_learning_options(parser, one_gate=True)
+
+
+def network_for(table: pd.DataFrame, args: argparse.Namespace) -> DependencyNetwork:
+    with warnings.catch_warnings():  # such a command says what matters of the notes on learning
+        warnings.filterwarnings("ignore", "Binned|Left out|Constant")
+        return network_from(args.network) if args.network else learned(table, args)
 
 
 def learning_options(args: argparse.Namespace) -> dict[str, Any]:

@@ -18,7 +18,7 @@ _FOLDS = 3  # a round grows a tree without each third of the rows
 _TRIAL_ROUNDS, _ROUNDS = 1, 7
 _TREE_ROWS = (1400, 12_000)  # between these, a sixth of the table
 _MOST_OUTPUTS = 6  # more are projected at random (Joly, Geurts and Wehenkel 2014)
-_PROMISE = 1.5  # standard errors by which trees must correct the additive model
+_PROMISE = 0.5  # standard errors by which trees must correct the additive model
 _LEAST_WEIGHT = 0.05
 
 

@@ -73,7 +73,7 @@ class Filling:
         if source.kind == "parquet":
             write_table(self._filled, path)
         elif suffix in (".parquet", ".pq"):
-            write_bytes(path, parquet_bytes(self._typed_frame()))
+            write_bytes(path, parquet_bytes(self.typed_frame()))
         elif suffix != ".xlsx":
             text = self.text(separator_for(path, source.reading.separator))
             write_bytes(path, text.encode("utf-8" if self._grid else source.reading.encoding))
@@ -189,8 +189,10 @@ class Filling:
             cells.append(Formatted(value, "0." + "0" * len(decimals)) if is_padded else value)
         return as_text if any(len(each) > 1 for each in spellings.values()) else cells
 
-    def _typed_frame(self) -> pd.DataFrame:
-        """Parquet has one type for a column, and no formats."""
+    def typed_frame(self) -> pd.DataFrame:
+        """With one type for a column and no formats, as in Parquet."""
+        if self._source.kind == "parquet":
+            return self._filled
         body, columns = [self._row(line) for line in self._source.lines.tolist()], {}
         for name, j in self._places.items():
             own = [row[j] if row[j:] else None for row in body]

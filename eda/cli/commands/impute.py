@@ -2,6 +2,7 @@
 
 depnet impute survey.csv --out filled.csv
 depnet impute new.xlsx --network net.json --draw --seed 1 --out drawn.xlsx
+depnet impute survey.csv --draws 20 --out imputations.csv
 
 A gap gets its likeliest label, or a number's mean. Every other cell comes out as it went in. The
 network is learned from the table itself, unless --network names one.
@@ -12,35 +13,49 @@ from __future__ import annotations
 import argparse
 import sys
 import warnings
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from eda.cli.evidence import network_from
-from eda.cli.learning_options import add_learning_options, learned
-from eda.cli.outputs import add_table_output
+from eda.cli.learning_options import add_network_options, network_for
+from eda.cli.outputs import add_table_output, deliver_table
 from eda.cli.table_options import reading_from
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from depnet.io.tables.filling import Filling
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add_table_output(parser)
-    add("--network", type=Path, metavar="NET", help="a saved network to use, in place of learning")
-    add("--draw", action="store_true", help="draw each cell at random, for multiple imputation")
+    add("--draw", action="store_true", help="draw the model and each cell at random")
+    add(
+        "--draws",
+        type=int,
+        metavar="N",
+        help="multiple imputation: so many drawn copies, one below another, numbered in a first "
+        "column",
+    )
     add("--seed", type=int, help="makes the draws repeat")
-    add_learning_options(parser, one_gate=True)
+    add_network_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
+    from depnet.checks import whole_number
+    from depnet.data.labels import generator
     from depnet.io.tables import table_and_frame
     from depnet.io.tables.filling import Filling
 
     source, table = table_and_frame(args.table, reading_from(args, to_learn=not args.network))
-    with warnings.catch_warnings():  # of the notes on learning, only the unfilled columns matter
-        warnings.filterwarnings("ignore", "Binned|Left out|Constant")
-        network = network_from(args.network) if args.network else learned(table, args)
+    if args.draws is not None:
+        whole_number("--draws", args.draws)
+    network = network_for(table, args)
+    if args.draws:
+        seeds = generator(args.seed).integers(2**63, size=args.draws).tolist()
+        each = [Filling(source, table, network.impute(table, draw=True, seed=s)) for s in seeds]
+        deliver_table(_stacked(each), args.out)
+        _report(each[0])
+        return
     seed = 0 if args.seed is None and not args.draw else args.seed
     filling = Filling(source, table, network.impute(table, draw=args.draw, seed=seed))
     if args.out:
@@ -48,6 +63,16 @@ def run(args: argparse.Namespace) -> None:
     else:
         print(filling.text(), end="")
     _report(filling)
+
+
+def _stacked(fillings: list[Filling]) -> pd.DataFrame:
+    import pandas as pd
+
+    frames = [filling.typed_frame() for filling in fillings]
+    name = "imputation"
+    while name in frames[0]:
+        name += "_"
+    return pd.concat(dict(enumerate(frames, 1)), names=[name]).reset_index(level=0)
 
 
 def _report(filling: Filling) -> None:

@@ -75,3 +75,16 @@ def test_the_imputer_in_a_pipeline():
     pipeline = make_pipeline(depnet.Imputer(), LogisticRegression()).fit(X, x > 0)
     assert np.abs(pipeline[0].transform(X)[:, 0] - x).mean() < 0.1
     assert pipeline.score(X, x > 0) > 0.9
+
+
+def test_the_imputer_fills_categories_that_lack_the_label():
+    names = [f"person {i}" for i in range(40)]
+    table = pd.DataFrame({"name": names, "sky": ["sun", "rain"] * 20, "coat": ["off", "on"] * 20})
+    new = {"name": [None, "new", "x"], "sky": ["rain", "sun", "sun"], "coat": [None, "off", "odd"]}
+    filled = (
+        depnet.Imputer()
+        .fit(table.astype("category"))
+        .transform(pd.DataFrame(new, dtype="category"))
+    )
+    assert filled.coat.tolist() == ["on", "off", "odd"] and filled.name[0] in names
+    assert (filled.dtypes == "category").all()

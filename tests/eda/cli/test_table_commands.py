@@ -145,3 +145,39 @@ def test_learn_takes_required_and_forbidden_links(table, capsys):
     sure = {(link["parent"], link["child"]): link["confidence"] for link in links}
     assert sure["day", "bus"] == sure["bus", "day"] < 0.5 < 0.99 < sure["bus", "minutes"]
     assert not {("bus", "weather"), ("weather", "bus")} & sure.keys()
+
+
+@pytest.fixture
+def pay(tmp_path):
+    rng = np.random.default_rng(0)
+    grade = rng.integers(3, size=120)
+    table = pd.DataFrame({"size": np.array(list("SML"))[grade], "pay": rng.normal(9 * grade + 20)})
+    table = table.round(1).assign(code="007", w=1 + grade / 2)
+    table.loc[4, "pay"], table.loc[:1, "size"] = 99, None
+    table.to_csv(tmp_path / "pay.csv", index=False)
+    return tmp_path / "pay.csv"
+
+
+def test_surprise_lists_the_oddest_cells_and_writes_them_all(pay, capsys):
+    assert main(["surprise", str(pay), "--json", "--out", str(pay.with_name("odd.csv"))]) == 0
+    first = json.loads(capsys.readouterr().out)["cells"][0]
+    assert (first["row"], first["column"], first["value"]) == (5, "pay", 99)
+    assert first["expected"] < 45 and pd.read_csv(pay.with_name("odd.csv")).pay.idxmax() == 4
+    assert main(["surprise", str(pay), "--top", "1"]) == 0
+    assert capsys.readouterr().out.split()[5:8] == ["5", "pay", "99.0"]
+
+
+def test_draws_are_numbered_copies_of_the_table(pay, capsys):
+    assert main(["impute", str(pay), "--draws", "3", "--seed", "0"]) == 0
+    drawn = pd.read_csv(io.StringIO(capsys.readouterr().out), dtype={"code": str})
+    assert drawn.imputation.tolist() == np.repeat([1, 2, 3], 120).tolist()
+    assert drawn.notna().all(axis=None) and set(drawn.code) == {"007"}
+    assert drawn.pay.tolist() == pd.read_csv(pay).pay.tolist() * 3
+
+
+def test_learn_takes_kinds_and_weights(pay):
+    flags = ["--kind", "size=S,M,L", "--weights", "w", "--out", str(pay.with_name("net.json"))]
+    assert main(["learn", str(pay), *flags]) == 0
+    net = depnet.load(pay.with_name("net.json"))
+    assert "w" not in net and net.nodes["size"]["kind"] == "ordered"
+    assert net.nodes["size"]["states"] == ("S", "M", "L")

@@ -1,0 +1,84 @@
+"""Find the cells of a table that do not fit the rest of their rows.
+
+depnet surprise survey.csv
+depnet surprise new.xlsx --network net.json --out scores.xlsx
+
+A cell's surprise is minus the logarithm of the chance of a value at least as odd: 3 is one in 20,
+and 7 is one in 1,000. The network is learned from the table itself, unless --network names one.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+from typing import TYPE_CHECKING
+
+from eda.cli.learning_options import add_network_options, network_for
+from eda.cli.outputs import add_output, deliver_table
+from eda.cli.table_options import reading_from
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from depnet.network.graph import DependencyNetwork
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add_output(parser, "--out", "table", help="every cell's surprise: .csv, .tsv, .xlsx, .parquet")
+    add("--top", type=int, default=20, metavar="N", help="how many cells to list (default: 20)")
+    add("--json", action="store_true", help="print one JSON object")
+    add_network_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from depnet.checks import whole_number
+    from depnet.io.tables import table_and_frame
+
+    top = whole_number("--top", args.top, least=0)
+    table = table_and_frame(args.table, reading_from(args, to_learn=not args.network))[1]
+    network = network_for(table, args)
+    scores = network.surprise(table)
+    if args.out:
+        deliver_table(scores.round(3), args.out)
+    cells = _oddest(network, table, scores, top)
+    if args.json:
+        text = json.dumps({"cells": cells}, default=str)
+        print(json.dumps(json.loads(text, parse_constant=str)))  # an infinite value becomes text
+    elif cells:
+        print(_shown(cells))
+
+
+def _oddest(
+    network: DependencyNetwork, table: pd.DataFrame, scores: pd.DataFrame, top: int
+) -> list[dict]:
+    """Rows are counted from 1, below the header."""
+    import warnings
+
+    import numpy as np
+
+    from depnet.data.labels import find_variable, plain
+
+    flat, cells = scores.to_numpy().ravel(), []
+    for at in np.argsort(-flat, kind="stable")[: min(top, np.isfinite(flat).sum())].tolist():
+        row, place = divmod(at, table.shape[1])
+        name = table.columns[place]
+        cell = {"row": row + 1, "column": plain(name), "value": plain(table.iloc[row, place])}
+        cells.append(cell | {"expected": None, "surprise": round(float(flat[at]), 2)})
+    with warnings.catch_warnings():  # that the row is odd is what is being said
+        warnings.simplefilter("ignore")
+        for name in dict.fromkeys(cell["column"] for cell in cells):
+            own = [cell for cell in cells if cell["column"] == name]
+            rows = table.iloc[[cell["row"] - 1 for cell in own]].replace([np.inf, -np.inf], np.nan)
+            guesses = network.predict(rows, find_variable(name, network))
+            for cell, guess in zip(own, guesses, strict=True):
+                cell["expected"] = plain(guess)
+    return cells
+
+
+def _shown(cells: list[dict]) -> str:
+    import pandas as pd
+
+    shown = pd.DataFrame(cells, dtype=object)
+    shown["expected"] = [f"{x:.5g}" if isinstance(x, float) else x for x in shown["expected"]]
+    return shown.astype(str).to_string(index=False)

@@ -27,6 +27,7 @@ class Column:
     outline: Outline | None
     knots: np.ndarray
     basis: np.ndarray  # (knots, features)
+    steps: tuple[tuple[float, float], ...] = ()  # where each rises; they come before the line
 
     @staticmethod
     def of(variable: DiscreteVariable, values: np.ndarray) -> Column:
@@ -63,7 +64,7 @@ class Column:
     @property
     def is_bend(self) -> np.ndarray:
         """For each feature."""
-        return np.arange(self.basis.shape[1]) >= (np.inf if self.is_label else 1)
+        return np.arange(self.basis.shape[1]) >= (np.inf if self.is_label else 1 + len(self.steps))
 
     @property
     def points(self) -> np.ndarray:

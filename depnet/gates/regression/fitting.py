@@ -11,6 +11,7 @@ from depnet.gates.regression.columns import Column, design
 from depnet.gates.regression.growing import Grove, Outcomes
 from depnet.gates.regression.rules import find_lookup
 from depnet.gates.regression.spreading import class_edges, number_spread, state_spread
+from depnet.gates.regression.steps import with_steps
 from depnet.regression.model import Regression
 from depnet.regression.spreads import NumberSpread, StateSpread
 from depnet.regression.terms import Term
@@ -29,7 +30,7 @@ def fit_regression(
 ) -> Regression:
     """The parents have no gaps. Each tree has at most `most_leaves`."""
     fit = _fit_label if child.is_label or len(child.knots) < 2 else _fit_number
-    return fit(child, parents, weights, most_leaves)
+    return fit(child, with_steps(child, parents, weights), weights, most_leaves)
 
 
 def _fit_label(
@@ -166,6 +167,8 @@ def _terms(
             # A prior that suits most labels may be wrong for a rare one.
             leverages = np.maximum(leverages, 1 / np.maximum(counts, 1) - 1 / len(states))
             term = term._replace(ranks=_label_ranks(states, counts, outcomes))
+        for low, high in parent.steps:  # on which side a number there lies is not known
+            leverages[(parent.knots > low) & (parent.knots < high)] = 1
         terms.append(term._replace(leverages=leverages.clip(0)))
     return terms
 

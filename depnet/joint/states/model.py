@@ -91,12 +91,13 @@ class StateModel:
 
     def rarest(self, evidence: Weights) -> float:
         """The rows that have the rarest piece of the evidence. Its effects rest on no more, though
-        a model that found none would not show it."""
+        a model that found none would not show it. Few count for less, being smoothed over."""
         starts = starts_of(self.sizes)
         shares = (
             self._marginals[starts[i] : starts[i + 1]] @ own[:, 0] for i, own in evidence.items()
         )
-        return max(self.rows * min(shares, default=1.0), 1)
+        rows = self.rows * min(shares, default=np.inf)
+        return max(rows / (1 + _FEW_ROWS / max(rows, 1)), 1)
 
     @cached_property
     def _marginals(self) -> np.ndarray:

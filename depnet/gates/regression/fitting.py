@@ -10,8 +10,8 @@ from depnet.gates.regression.additive import AdditiveFit, least_squares, logisti
 from depnet.gates.regression.columns import Column, design
 from depnet.gates.regression.growing import Grove, Outcomes
 from depnet.gates.regression.rules import find_lookup
+from depnet.gates.regression.shapes import with_level_tails, with_steps
 from depnet.gates.regression.spreading import class_edges, number_spread, state_spread
-from depnet.gates.regression.steps import with_steps
 from depnet.regression.model import Regression
 from depnet.regression.spreads import NumberSpread, StateSpread
 from depnet.regression.terms import Term
@@ -30,7 +30,8 @@ def fit_regression(
 ) -> Regression:
     """The parents have no gaps. Each tree has at most `most_leaves`."""
     fit = _fit_label if child.is_label or len(child.knots) < 2 else _fit_number
-    return fit(child, with_steps(child, parents, weights), weights, most_leaves)
+    parents = with_steps(child, with_level_tails(child, parents, weights), weights)
+    return fit(child, parents, weights, most_leaves)
 
 
 def _fit_label(

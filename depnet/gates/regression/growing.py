@@ -19,7 +19,7 @@ _TRIAL_ROUNDS, _ROUNDS = 1, 7
 _TREE_ROWS = (1400, 12_000)  # between these, a sixth of the table
 _MOST_OUTPUTS = 6  # more are projected at random (Joly, Geurts and Wehenkel 2014)
 _PROMISE = 0.5  # standard errors by which trees must correct the additive model
-_LEAST_WEIGHT = 0.05
+_LEAST_WEIGHT, _PRIOR_ROWS = 0.05, 15
 
 
 class Outcomes(NamedTuple):
@@ -123,9 +123,15 @@ def is_promising(
 
 
 def stacked(truth: np.ndarray, members: list[np.ndarray], weights: np.ndarray) -> np.ndarray:
-    """The weights of (rows, outputs) predictions whose average has the least squared error."""
+    """The weights of (rows, outputs) predictions whose average has the least squared error.
+    They lean toward a half for the first, and equal parts for the rest."""
     misses = np.array([((own - truth) * np.sqrt(weights)[:, None]).ravel() for own in members])
     errors = misses @ misses.T
+    leaning = (
+        np.eye(len(members))
+        - np.append(0.5, np.full(len(members) - 1, 0.5 / (len(members) - 1)))[:, None]
+    )
+    errors += _PRIOR_ROWS * errors.diagonal().min() / weights.sum() * leaning.T @ leaning
     errors = errors / max(errors.diagonal().min(), 1e-300) + 1e-9 * np.eye(len(members))
     variances, axes = np.linalg.eigh(errors)
     root = np.sqrt(variances.clip(0))[:, None] * axes.T

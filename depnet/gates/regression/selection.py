@@ -78,14 +78,14 @@ class _Stepwise:
     def run(
         self, targets: np.ndarray, rules: SearchLimits, others: int
     ) -> tuple[list[int], np.ndarray, np.ndarray]:
-        """The parents, the residuals of (rows, outputs) targets, and each candidate's p-value."""
+        """The parents, the residuals of (rows, outputs) targets, and each line's p-value."""
         targets, p = self._centred(targets), len(self.owners)
         pulls = self.inputs.T @ targets
         matrix = np.block([[self.gram, pulls], [pulls.T, targets.T @ targets]])
         chosen: list[int] = []
         dropped: list[int] = []
         while True:
-            chances, sizes = self._tests(matrix, np.isin(self.owners, chosen))
+            chances, sizes, _ = self._tests(matrix, np.isin(self.owners, chosen))
             worst = max(chosen, key=chances.__getitem__, default=0)
             if chosen and chances[worst] > rules.level(len(chosen), others):
                 chosen.remove(worst)
@@ -104,11 +104,11 @@ class _Stepwise:
         return (
             chosen,
             targets - self.inputs[:, used] @ matrix[:p, p:][used],
-            self._tests(matrix, used)[0],
+            self._tests(matrix, used)[2],
         )
 
-    def _tests(self, matrix: np.ndarray, is_in: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each parent's p-value, by its line or by all its features, and its statistic."""
+    def _tests(self, matrix: np.ndarray, is_in: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Each parent's p-value, by its line or all its features; its statistic; and its line's."""
         p, pivots = len(self.owners), abs(matrix.diagonal()[: len(self.owners)])
         # Correlated outputs are worth fewer (Satterthwaite 1946).
         left = matrix[p:, p:]
@@ -127,7 +127,7 @@ class _Stepwise:
             statistic = outputs * spare * ratio
             found.append(chdtrc(np.maximum(outputs * freedom, 1), statistic))
         tries = 1 + (np.bincount(self.owners, self.is_bend) > 0)
-        return np.minimum(tries * np.minimum(*found), 1), statistic - outputs * freedom
+        return np.minimum(tries * np.minimum(*found), 1), statistic - outputs * freedom, found[0]
 
 
 def _sweep(matrix: np.ndarray, at: np.ndarray, sign: int) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from depnet.arrays.statistics import MISSING
 from depnet.gates.families import Family
 
-_CLOSE = 5e-3  # nats that a further step may promise
+_CLOSE = 5e-3  # nats
 _CLOSE_SHARE = 1e-4  # or this share of the fit, if that is more
 _MANY_ROWS, _STRIDE = 2000, 8  # a fit to every eighth of many rows is a cheap start
 _MAX_STEPS = 50
@@ -74,11 +74,15 @@ class Design(NamedTuple):
 
 
 def regress(
-    design: Design, variances: np.ndarray | float = 1.0, start: np.ndarray | None = None
+    design: Design,
+    variances: np.ndarray | float = 1.0,
+    start: np.ndarray | None = None,
+    close: float = _CLOSE,
 ) -> np.ndarray:
     """The likeliest (outputs, 1 + indicators) weights, given each indicator's prior variance.
 
-    At a variance of 1, this is scikit-learn's default `LogisticRegression`.
+    At a variance of 1, this is scikit-learn's default `LogisticRegression`. It stops when a further
+    step promises no more nats than `close`.
     """
     precisions = np.append(_FREE, np.ones(len(design.means)) / variances)
 
@@ -88,12 +92,12 @@ def regress(
 
     weights = design.null_weights() if start is None else start
     if len(design.counts) > _MANY_ROWS and not weights[:, 1:].any():
-        weights = regress(design.thinned(_STRIDE), variances, weights)
+        weights = regress(design.thinned(_STRIDE), variances, weights, close)
     fit, chances = judged(weights)
     for _ in range(_MAX_STEPS):
         slopes = design.slopes(chances) - weights * precisions
         step = _newton_step(design, chances, precisions, slopes)
-        if (step * slopes).sum() < 2 * max(_CLOSE, _CLOSE_SHARE * -fit):
+        if (step * slopes).sum() < 2 * max(close, _CLOSE_SHARE * -fit):
             return weights + step
         for share in 0.5 ** np.arange(20):
             if (found := judged(weights + share * step))[0] > fit:

@@ -14,6 +14,7 @@ from depnet.gates.newton import Design, regress
 
 _FIRST_VARIANCES = np.array([0.03, 0.01])  # of a line and of a curve, as shares of the outcome's
 _LEANING = 1.0  # how many well-determined weights the others' variance counts for
+_CLOSE = 4e-4  # nats a row that a logistic fit may leave
 _LEAST_NOISE = 1e-7
 _MOST_LOG_ODDS_VARIANCE = 25.0
 _LOGISTIC_CELLS = 1_500_000  # rows times labels
@@ -101,7 +102,7 @@ def logistic(
         np.hstack([flags, np.eye(size, dtype=np.float32)[int(size == 2) :]]),
         np.append(weights[:most], np.full(size, 0.05)).astype(np.float32),
     )
-    found = regress(problem, variances)
+    found = regress(problem, variances, close=_CLOSE * weights[:most].sum())
     chances, some = problem.judge(found)[1], inputs[:, :judged]
     scores, precisions = found @ some, np.diag(np.append(1e-3, 1 / variances))
     for score, own, truth in zip(scores, chances, flags, strict=True):

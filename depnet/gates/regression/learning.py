@@ -41,7 +41,7 @@ def search(sample: Sample, offered: Sequence[np.ndarray], rules: SearchLimits) -
     # Where most columns gain by small effects, each needs less proof of its own.
     gains = [choice.gain for choice in found if choice.rest] or [0]
     company = max(float(np.median(gains)) - 1.5 / np.sqrt(len(gains)), 0)
-    bar = -ndtri(rules.significance / 20) - _COMPANY * company
+    bar = -ndtri(rules.significance / 100) - _COMPANY * company
     pairs = zip(offered, found, strict=True)
     return Structure.from_lists(
         [own[[*sure, *rest * bool(gain > max(bar, 0))]] for own, (sure, rest, gain) in pairs]

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, ndtr, ndtri
+from scipy.special import chdtr, chdtrc, chdtri, ndtr
 from scipy.stats import rankdata
 
 from depnet.gates.families import SearchLimits
@@ -50,10 +50,12 @@ def choose_parents(
     rest = np.setdiff1d(owners, chosen).tolist()
     if not rest or len(candidates) > rules.max_parents:
         return Choice(chosen[: rules.max_parents], [], 0)
-    # The others' p-values are even above the level that they missed, unless they hide effects.
-    level = min(rules.level(len(chosen) + 1, others), 0.5)
-    scores = -ndtri(((chances[rest] - level) / (1 - level)).clip(0.005, 0.995))
-    return Choice(chosen, rest, float(scores.sum() / np.sqrt(len(rest))))
+    # Unless they hide effects, the others' scores are chi-squares that are cut off at the level.
+    # Their mean is that even where rare labels make the p-values uneven.
+    cut = chdtri(1, min(rules.level(len(chosen) + 1, others), 0.5))
+    scores, expected = np.minimum(chdtri(1, chances[rest]), cut), chdtr(3, cut) / chdtr(1, cut)
+    spread = np.sqrt((3 * chdtr(5, cut) / chdtr(1, cut) - expected**2) * len(rest))
+    return Choice(chosen, rest, float((scores - expected).sum() / spread))
 
 
 def _drawn_in(outcomes: np.ndarray) -> np.ndarray:
@@ -145,10 +147,13 @@ def _interacting(
     """The parents whose product with another goes with the residuals, as in an exclusive or."""
     inputs, owners = inputs[:_PAIR_FEATURES, :_PAIR_ROWS], owners[:_PAIR_FEATURES]
     is_pair, squares, found = owners[:, None] < owners, inputs**2, []
+    usual = squares @ squares.T
     outputs = residuals[:_PAIR_ROWS, :_PAIR_OUTPUTS].T.astype(np.float32)
     for own in outputs:
-        # Each product is judged by its own variance, which a few rows cannot make small.
-        scores = abs(inputs * own @ inputs.T) / np.sqrt(squares * own**2 @ squares.T + 1e-12)
+        # A product's own variance guards against a few wild rows, but is too small if a rare
+        # outcome never met it, so the usual variance is the least.
+        variances = np.maximum(squares * own**2 @ squares.T, usual * own.var())
+        scores = abs(inputs * own @ inputs.T) / np.sqrt(variances + 1e-12)
         pairs = np.argwhere(is_pair & (2 * ndtr(-scores) * is_pair.sum() * len(outputs) < level))
         found += owners[pairs[np.argsort(-scores[tuple(pairs.T)])]].ravel().tolist()
     return found

@@ -66,7 +66,9 @@ def regression_from_json(entry: Entry, variable: DiscreteVariable, sizes: list[i
     size, spread = len(variable.states), None
     if "spread" in entry:
         spread = _spread(entry["spread"], variable)
-    outputs = 1 if spread else size
+    outputs = (
+        1 + (isinstance(spread, StateSpread) and len(entry["intercept"]) == 2) if spread else size
+    )
     terms = [_term(own, count, outputs) for own, count in zip(entry["terms"], sizes, strict=True)]
     floor, rows = _array(entry["floor"], size, least=0), float(_array(entry["rows"], least=1e-9))
     _require(floor.sum() <= 1)

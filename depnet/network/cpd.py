@@ -138,7 +138,8 @@ class CPD:
             given += [f"{name} = {knot}" for knot in knots]
         rows = np.vstack([model.intercept, *(term.effects for term in model.terms)])
         if model.spread:
-            return pd.DataFrame(rows, given, [f"mean of {self.variable}"])
+            titles = [f"{what} of {self.variable}" for what in ("mean", "widening")]
+            return pd.DataFrame(rows, given, titles[: rows.shape[1]])
         return self._frame(rows, given)
 
     def _leaves(self) -> Iterator[tuple[int, str]]:

@@ -14,7 +14,7 @@ from depnet.data.variables import DiscreteVariable
 from depnet.joint.junction import choose
 from depnet.regression.forecasts import Forecast, StateForecast
 from depnet.regression.forest import Forest
-from depnet.regression.spreads import NumberSpread, StateSpread
+from depnet.regression.spreads import NumberSpread, StateSpread, widened
 from depnet.regression.terms import POINTS, Term, between
 
 
@@ -39,7 +39,8 @@ class Bounds(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Regression:
-    """A label has an output of the additive model for each state, and a number has one."""
+    """A label has an output of the additive model for each state. A number has one for its mean,
+    and a scale may have a second that widens it, as for someone who gives extreme answers."""
 
     variable: DiscreteVariable
     rows: float
@@ -100,6 +101,8 @@ class Regression:
                     limits = np.transpose(ends).clip(*self.reach)
                 return NumberForecast(self, self.spread, means, leaves, settled, limits)
             chances = self.spread.chances(means)
+            if scores.shape[1] > 1:
+                chances = widened(self.variable.levels, chances, scores[:, 1])
         if self.forest and self.shape_weight:
             chances += self.shape_weight * (self.forest.chances(leaves) - chances)
         return StateForecast(self.variable, chances * (1 - self.floor.sum()) + self.floor)
@@ -141,7 +144,7 @@ class Regression:
     @property
     def parameter_count(self) -> int:
         free = len(self.variable.states) - 1
-        outputs = 1 if self.spread else free
+        outputs = len(self.intercept) if self.spread else free
         count = free + outputs * sum(len(term.knots) - 1 for term in self.terms)
         return count + (outputs * len(self.forest.means) if self.forest else 0)
 

@@ -15,6 +15,7 @@ from depnet.regression.terms import between, interpolated
 
 #: The log-odds at which a residual's quantiles are stored. The outer four are its tails.
 LOG_ODDS = np.array([-30, -12, -5, -4, -3, *np.arange(-2.5, 3, 0.5), 3, 4, 5, 12, 30])
+_TILT = 2.0  # the most that widening changes a state's log-odds
 _EDGE = 1e-4  # keeps a normal score finite
 
 
@@ -26,6 +27,19 @@ class StateSpread(NamedTuple):
 
     def chances(self, means: np.ndarray) -> np.ndarray:
         return interpolated(self.table, *between(self.knots, means))
+
+
+def extremeness(levels: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    """(rows, states): each state's squared distance from the mean, less the part that is straight
+    in the distance. Tilting by it widens a distribution, and hardly moves its mean."""
+    apart = (levels - (chances @ levels)[:, None]) / np.ptp(levels)
+    variance, skew = ((chances * apart**power).sum(axis=1, keepdims=True) for power in (2, 3))
+    return apart**2 - variance - apart * skew / np.maximum(variance, 1e-12)
+
+
+def widened(levels: np.ndarray, chances: np.ndarray, tilts: np.ndarray) -> np.ndarray:
+    odds = chances * np.exp((tilts[:, None] * extremeness(levels, chances)).clip(-_TILT, _TILT))
+    return odds / odds.sum(axis=1, keepdims=True)
 
 
 class NumberSpread(NamedTuple):

@@ -13,7 +13,7 @@ from depnet.gates.regression.rules import find_lookup
 from depnet.gates.regression.shapes import with_level_tails, with_steps
 from depnet.gates.regression.spreading import class_edges, number_spread, state_spread
 from depnet.regression.model import Regression
-from depnet.regression.spreads import NumberSpread, StateSpread
+from depnet.regression.spreads import NumberSpread, StateSpread, extremeness, widened
 from depnet.regression.terms import Term
 
 _JUDGED_ROWS = 5000  # whose unseen predictions weigh the members and give the spread
@@ -93,13 +93,27 @@ def _fit_number(
         classes, count = variable.states_of(values[:, 0]), size
     is_below = classes[:judged, None] <= np.arange(count - 1)
 
+    tilts = np.zeros(judged)
+    if parents and not outline and size > 2:
+        chances = state_spread(variable.levels, classes[:judged], own[:, 0], some).chances(
+            own[:, 0]
+        )
+        scores = extremeness(variable.levels, chances)
+        if second := _widening(inputs[:, :judged], owners, is_bend, chances, scores, classes, some):
+            tilts = second.unseen[:, 0]
+            fit = fit._replace(
+                intercept=np.append(fit.intercept, second.intercept),
+                weights=np.hstack([fit.weights, second.weights]),
+            )
+
     def spread_about(means: np.ndarray) -> tuple[StateSpread | NumberSpread, np.ndarray]:
         """And each judged row's chance of being in or below each class."""
         if outline:
             found = number_spread(outline, edges, levels[:judged], means[:, 0], some)
             return found, found.below(means[:, 0], np.tile(edges[1:-1], (judged, 1)))
         table = state_spread(variable.levels, classes[:judged], means[:, 0], some)
-        return table, table.chances(means[:, 0]).cumsum(axis=1)[:, :-1]
+        chances = widened(variable.levels, table.chances(means[:, 0]), tilts)
+        return table, chances.cumsum(axis=1)[:, :-1]
 
     spread, below = spread_about(own)
     model = Regression(
@@ -141,6 +155,25 @@ def _fit_number(
     return replace(
         model, spread=spread, forest=forest, mean_weight=mean_weight, shape_weight=shape_weight
     )
+
+
+def _widening(
+    inputs: np.ndarray,
+    owners: np.ndarray,
+    is_bend: np.ndarray,
+    chances: np.ndarray,
+    scores: np.ndarray,
+    states: np.ndarray,
+    weights: np.ndarray,
+) -> AdditiveFit | None:
+    """One Newton step toward the tilts of a scale's `chances`, if they clearly gain."""
+    rows, information = np.arange(len(weights)), (chances * scores**2).sum(axis=1)
+    information += 0.1 * information.mean() + 1e-12
+    targets = (scores[rows, states[rows]] / information)[:, None]
+    weights = weights * information / information.mean()
+    fit = least_squares(inputs, owners, is_bend, targets, weights, len(rows), steps=5)
+    gains = weights * (targets**2 - (targets - fit.unseen) ** 2)[:, 0]
+    return fit if gains.sum() > np.sqrt(gains @ gains) else None
 
 
 def _trial(

@@ -59,7 +59,7 @@ def _oddest(
 
     from depnet.data.labels import find_variable, plain
 
-    flat, cells = scores.to_numpy().ravel(), []
+    flat, cells = scores.to_numpy().ravel(), list[dict]()
     for at in np.argsort(-flat, kind="stable")[: min(top, np.isfinite(flat).sum())].tolist():
         row, place = divmod(at, table.shape[1])
         name = table.columns[place]

@@ -11,6 +11,7 @@ import numpy as np
 from eda.explanation import entries, wording
 from eda.explanation.advice import Advice, improved
 from eda.explanation.curves import curve
+from eda.explanation.descriptors import Match, match_lines, matches
 from eda.explanation.failures import failure_notes
 from eda.explanation.findings import Findings
 from eda.explanation.parts import Parts
@@ -120,6 +121,17 @@ class Explanation:
         }
         return table
 
+    def descriptors(self) -> pd.DataFrame:
+        """Returns a row for each `descriptor` of each `variable`, the surest first.
+
+        `correlation` is with the effects of the choices that were tried, of which it takes five.
+        `confidence` is 1 less the chance that any of the variable's would do as well by luck.
+        Descriptors that go together cannot be told apart.
+        """
+        import pandas as pd
+
+        return pd.DataFrame(self._matches, columns=Match._fields)
+
     def predict(self, X: PointsLike) -> pd.DataFrame:
         """Returns the `mean`, `low` and `high` to expect of one evaluation of each point in `X`.
 
@@ -217,6 +229,7 @@ class Explanation:
             "effects": entries.effects(self.findings, self._advice, most),
             "interactions": entries.links(self.findings, most),
             "interactions_verdict": self.interactions_verdict,
+            "descriptors": [each._asdict() for each in self._matches[:most]],
             "notes": self.notes,
         }
 
@@ -230,7 +243,10 @@ class Explanation:
 
     def sections(self) -> dict[str, list[str]]:
         """Returns the lines of `summary`, under their headings."""
-        return wording.sections(self.findings, self._advice, self.verdict) | {"note": self.notes}
+        sections = wording.sections(self.findings, self._advice, self.verdict)
+        if lines := list(match_lines(self.space, self._matches, self.name)):
+            sections["descriptors"] = lines
+        return sections | {"note": self.notes}
 
     def __str__(self) -> str:
         return self.summary()
@@ -260,6 +276,10 @@ class Explanation:
         # The model knows nothing of where points fail or break a constraint.
         is_safe = self._feasible.all() and self.failures < _FEW_FAILURES * self.evaluations
         return improved(self.findings, row, self._sign) if row is not None and is_safe else row
+
+    @cached_property
+    def _matches(self) -> list[Match]:
+        return matches(self.space, self._rows, self._values)
 
     @property
     def _advice(self) -> Advice:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -39,6 +40,8 @@ class Encoder:
     Features have mean 0 over a column's values, and are 0 where the column is inactive.
 
     columns:    those that are encoded: first the ones with a feature table, then the `continuous`.
+                One with descriptors is there once for each of its tables, which have `shares`
+                of it, and of which all but the first `is_described`.
     fine:       the continuous columns that can be moved alone, which a permutation's cannot.
     low, width: for each of the space's columns, the window of places that the features span.
     coordinate_owners, basis_owners: the column of each feature, as an index of `columns`.
@@ -46,16 +49,22 @@ class Encoder:
 
     def __init__(self, space: SearchSpace, columns: np.ndarray | None = None) -> None:
         self.space, columns = space, space.free if columns is None else columns
-        given = [space.feature_table(column) for column in columns.tolist()]
-        has_table = np.array([table is not None for table in given], dtype=bool)
-        self._tabled, self.continuous = columns[has_table], columns[~has_table]
+        given = [space.feature_parts(column) for column in columns.tolist()]
+        counts, parts = np.array(list(map(len, given)), dtype=int), list(chain(*given))
+        self._tabled, self.continuous = columns.repeat(counts), columns[counts == 0]
         self.columns = np.append(self._tabled, self.continuous)
+        self.shares, self.is_described = (
+            np.ones(len(self.columns)),
+            np.zeros(len(self.columns), bool),
+        )
+        self.shares[: len(parts)] = [part.share for part in parts]
+        self.is_described[: len(parts)] = [part.is_described for part in parts]
         grouped = [column for span, _ in space.groups for column in range(span.start, span.stop)]
         self.fine = np.setdiff1d(self.continuous, grouped)
         self.low, self.width = np.zeros(space.n), np.ones(space.n)
 
         # All tables in one flat array, a feature after another, for a single lookup.
-        tables = [table - table.mean(axis=0) for table in given if table is not None]
+        tables = [part.table - part.table.mean(axis=0) for part in parts]
         self._lengths, widths = np.array([t.shape for t in tables], dtype=int).reshape(-1, 2).T
         self._flat = np.concatenate([np.empty(0), *(table.T.ravel() for table in tables)])
         self._owners = np.repeat(np.arange(len(tables)), widths)

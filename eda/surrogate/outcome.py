@@ -14,11 +14,14 @@ from eda.surrogate.kernels import Additive, Hyperparameter, Matern, Sum, mixture
 from eda.surrogate.orderings import ordering_kernels
 from eda.surrogate.process import GaussianProcess, Observations, Posterior
 from eda.surrogate.transforms import Scale, Warp, learn_scale, robust_warp
+from problems.spaces.columns import DESCRIBED
 
 #: Evaluations of the likelihood in the first fit, and in each that goes on from the last.
 _FIRST_STEPS, _LATER_STEPS = 20, 4
 #: The prior mean of the log noise: for an outcome believed exact, a noisy one, and if nobody knows.
 _LOG_NOISE = {False: -6.0, True: -2.0, None: -4.0}
+#: The standard deviation of the log odds of the share that descriptors hold.
+_LEAN_SD = 2.0
 
 
 class Prior(NamedTuple):
@@ -54,7 +57,7 @@ class Regression:
     def __init__(self, encoder: Encoder, prior: Prior = SMOOTH) -> None:
         self.prior, self._log_relevances = prior, usual_relevances(encoder)
         # Basis functions vary by a quarter on a bit, so this total gives a variance near 1.
-        total = 4 * len(encoder.columns) / encoder.usually_active
+        total = 4 * encoder.shares.sum() / encoder.usually_active
         parts = mixture(
             Additive(encoder.basis_owners, self._log_relevances, total),
             Matern(encoder.coordinate_owners, self._log_relevances),
@@ -200,4 +203,9 @@ def usual_relevances(encoder: Encoder) -> Hyperparameter:
     """
     sizes = np.where(encoder.space.is_ordered[encoder.columns], 6.0, 3.0)
     sizes[np.isin(encoder.columns, encoder.continuous)] = 9.0
-    return Hyperparameter(np.log(sizes / encoder.usually_active), sd=1.0, common_sd=0.7)
+    mean = np.log(sizes * encoder.shares / encoder.usually_active)
+    # Together they lean towards descriptors or away, which keeps each column's sum about the same.
+    lean = (
+        _LEAN_SD * np.where(encoder.is_described, 1 - DESCRIBED, -DESCRIBED) * (encoder.shares < 1)
+    )
+    return Hyperparameter(mean, sd=1.0, common_sd=0.7, lean=lean if lean.any() else None)

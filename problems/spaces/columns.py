@@ -8,11 +8,14 @@ from math import inf
 import numpy as np
 from numpy.typing import DTypeLike
 
-from problems.spaces.features import usual_table
+from problems.spaces.descriptors import Descriptors
+from problems.spaces.features import Part, usual_table
 from problems.spaces.types import Mask, Rows
 
 #: Places that differ by less than this are one, so that rounding cannot make a point look new.
 _GRAIN = 2.0**-40
+#: The share of what tells choices apart that their descriptors are expected to hold.
+DESCRIBED = 0.6
 
 
 class Columns:
@@ -49,6 +52,19 @@ class Columns:
     def feature_table(self, column: int) -> np.ndarray | None:
         """A row of coordinates for each code; None if the column's place is its one coordinate."""
         return usual_table(float(self.sizes[column]), bool(self.is_ordered[column]))
+
+    def descriptors(self, column: int) -> Descriptors | None:
+        """What is known of the column's choices, if anything."""
+        return None
+
+    def feature_parts(self, column: int) -> list[Part]:
+        """Its feature table, and those that its descriptors give; none if it has no table."""
+        if (table := self.feature_table(column)) is None:
+            return []
+        if not (descriptors := self.descriptors(column)):
+            return [Part(table)]
+        described = [part._replace(share=DESCRIBED * part.share) for part in descriptors.parts]
+        return [Part(table, 1 - DESCRIBED), *described]
 
     def to_unit(self, rows: Rows) -> np.ndarray:
         """Each code's place from 0 to 1 on its variable's own scale: features for a kernel."""

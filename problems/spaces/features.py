@@ -1,11 +1,12 @@
 """The coordinates by which a model compares a variable's values.
 
-A *feature table* has a row for each code. Squared distances between rows are at most 1.
+A *feature table* has a row for each code. Squared distances between rows are about 1 at most.
 """
 
 from __future__ import annotations
 
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,20 @@ import numpy as np
 MOST_LEVELS = 12
 #: The most rows of a table of unlike choices. Code k has row k modulo this, to bound the width.
 _MOST_INDICATORS = 128
+
+
+class Part(NamedTuple):
+    """One of the feature tables of a column, with its usual `share` of the squared distances."""
+
+    table: np.ndarray
+    share: float = 1.0
+    is_described: bool = False
+
+
+def joined(parts: list[Part]) -> np.ndarray:
+    """One table with a row for each code."""
+    codes = np.arange(max(len(part.table) for part in parts))
+    return np.hstack([np.sqrt(share) * table[codes % len(table)] for table, share, _ in parts])
 
 
 @lru_cache(maxsize=256)

@@ -9,7 +9,7 @@ from functools import cache
 from inspect import signature
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from problems.checks import unknown, whole_number
 from problems.spaces.items import Permutation, Subset
@@ -17,8 +17,12 @@ from problems.spaces.layout import explained
 from problems.spaces.types import Value, When
 from problems.spaces.variables import Choice, Int, Levels, Real
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 #: Of the space file. Version 1 has four types of variable, with no steps, conditions or rules.
-VERSION = 2
+#: Version 2 has no descriptors.
+VERSION = 3
 MAX_FILE_BYTES = 8 * 2**20
 MAX_DEPTH = 32
 
@@ -101,15 +105,35 @@ def contents(
         elif name.lower() == "allowed" and not _has_type(table):
             raise ValueError("in a file, rules are data: write [[forbidden]] or [[limit]] tables.")
         else:
-            variables[name] = variable_from(name, table, TYPES)
+            variables[name] = variable_from(name, _with_descriptors(name, table, locate), TYPES)
     listed = rules.pop("candidates", None)
     if listed is None and not variables:
         raise ValueError('there is no variable. Write one as in: on = { type = "bool" }')
     if isinstance(listed, str):
-        from depnet.io.tables import Reading, table_and_frame
-
-        listed = table_and_frame(locate(listed), Reading(keeps_text=True))[1]
+        listed = _frame_in(locate(listed))
     return variables, rules, listed
+
+
+def _frame_in(path: Path, **reading: Any) -> pd.DataFrame:
+    from depnet.io.tables import Reading, table_and_frame
+
+    return table_and_frame(path, Reading(keeps_text=True, **reading))[1]
+
+
+def _with_descriptors(name: str, table: Value, locate: Callable[[str], Path]) -> Value:
+    """With the file that it names read. By default the choices are its first column."""
+    keys = {key.lower(): value for key, value in table.items()} if _has_type(table) else {}
+    if not isinstance(file := keys.get("descriptors"), str):
+        return table
+    with explained(f"variable {name!r}"):
+        frame = _frame_in(path := locate(file), header=True)
+        first = frame.iloc[:, 0]
+        if first.dtype.kind == "f" and first.notna().any() and "choices" not in keys:
+            raise ValueError(f"the first column of {file} must name the choices, or list them.")
+        if first.dtype.kind not in "biuf" and first.isna().any():  # a choice may be called None
+            first = _frame_in(path, header=True, missing=()).iloc[:, 0]
+            frame[first.name] = first
+    return {"choices": first.tolist()} | keys | {"descriptors": frame}
 
 
 def _has_type(table: Value) -> bool:

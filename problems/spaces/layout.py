@@ -17,6 +17,7 @@ import numpy as np
 from problems.checks import unknown, whole_number
 from problems.spaces.base import MAX_STATES, MAX_VARIABLES, SearchSpace
 from problems.spaces.combinations import Combinations
+from problems.spaces.descriptors import Descriptors
 from problems.spaces.items import ItemSpace
 from problems.spaces.types import (
     Description,
@@ -242,6 +243,10 @@ class Layout(SearchSpace):
         if isinstance(variable, ItemSpace):
             return variable.feature_table(column - self.spans[self.owner[column]].start)
         return variable.feature_table()
+
+    def descriptors(self, column: int) -> Descriptors | None:
+        variable = self.variables[self.owner[column]]
+        return variable.descriptors if isinstance(variable, Choice) else None
 
     def to_unit(self, rows: Rows) -> np.ndarray:
         places = super().to_unit(rows)

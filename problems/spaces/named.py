@@ -14,8 +14,9 @@ import numpy as np
 from problems.spaces import files, moves
 from problems.spaces.arrays import Categories, Reals
 from problems.spaces.base import SearchSpace
-from problems.spaces.candidates import checked_table, coded_columns
+from problems.spaces.candidates import by_value, checked_table, coded_columns
 from problems.spaces.combinations import Combinations
+from problems.spaces.descriptors import Descriptors
 from problems.spaces.items import ItemSpace
 from problems.spaces.layout import explained
 from problems.spaces.product import Product
@@ -186,6 +187,7 @@ class Candidates(Space):
     frame:     a DataFrame, or a list of dicts, with a row for each candidate. Repeats count once.
     variables: the columns to use, and what each is. By default all are used: numbers and ordered
                categories as `Levels`, and the others as a `Choice`. An empty cell is None.
+               Levels that are numbers count by their values here, and not by their ranks.
     allowed, forbidden, limits: rules that leave out some of the rows, as in a `Space`.
 
     Returns a space in which only those rows are proposed.
@@ -209,7 +211,8 @@ class Candidates(Space):
         table = checked_table(frame)
         columns = {} if variables else coded_columns(table)
         variables = variables or {name: variable for name, (variable, _) in columns.items()}
-        super().__init__(variables, allowed=allowed, forbidden=forbidden, limits=limits)
+        valued = {name: by_value(variable) for name, variable in dict(variables).items()}
+        super().__init__(valued, allowed=allowed, forbidden=forbidden, limits=limits)
         if columns:
             rows = np.column_stack([codes for _, codes in columns.values()]).astype(self.dtype)
         else:
@@ -250,6 +253,9 @@ class _NamedCategories(Categories):
 
     def feature_table(self, column: int) -> np.ndarray | None:
         return self._named.feature_table(column)
+
+    def descriptors(self, column: int) -> Descriptors | None:
+        return self._named.descriptors(column)
 
     def to_unit(self, rows: Rows) -> np.ndarray:
         return self._named.to_unit(rows)

@@ -13,6 +13,7 @@ import numpy as np
 
 from eda.surrogate.features import Features
 from problems.spaces.base import SearchSpace
+from problems.spaces.features import joined
 from problems.spaces.types import Rows
 
 #: An ordered column's functions come in bands that end at these degrees: a slope and a bend, a
@@ -180,8 +181,7 @@ class OrthonormalBasis:
         for i, size in enumerate(sizes):
             seen = places[:, i] if space.is_plain else places[self.active[:, i], i]
             if not ordered[i]:
-                table = space.feature_table(self.columns[i])
-                assert table is not None  # only ordered columns have none
+                table = joined(space.feature_parts(self.columns[i]))
                 codes = seen[: 0 if is_even[i] else None].astype(int) % len(table)
                 counts = np.bincount(codes, minlength=len(table))
                 weights = counts + (not counts.all()) * _RAREST * max(len(seen), 1) / len(table)

@@ -14,6 +14,7 @@ import numpy as np
 
 from problems.checks import whole_number
 from problems.spaces.base import MAX_STATES, MAX_VARIABLES
+from problems.spaces.descriptors import Descriptors, DescriptorsLike
 from problems.spaces.types import Description, Value, When
 from problems.spaces.variables.variable import Variable
 
@@ -26,6 +27,9 @@ class Choice(Variable):
 
     choices: a list of at most 1,000 different values.
     when:    other variables, each with the values for which this one is part of a point.
+    descriptors: numbers that say which choices are alike, such as a ligand's properties: a
+             DataFrame with a row for each choice, in their order or indexed by them. Gaps and
+             constant columns do no harm. They are used as far as the results bear them out.
 
     Returns a variable for a `Space`.
 
@@ -37,9 +41,16 @@ class Choice(Variable):
     size: int
     #: What a journal knows the choices by, once one has asked.
     fingerprints: list[str] | None = None
+    descriptors: Descriptors | None = None
     _most = MAX_STATES
 
-    def __init__(self, choices: Iterable[Value], *, when: When | None = None) -> None:
+    def __init__(
+        self,
+        choices: Iterable[Value],
+        *,
+        when: When | None = None,
+        descriptors: DescriptorsLike | None = None,
+    ) -> None:
         self.choices, self.when = self._listed(choices), when
         self.size = whole_number("the number of choices", len(self.choices), most=self._most)
         self._types = set(map(type, self.choices))
@@ -47,6 +58,8 @@ class Choice(Variable):
             for i, choice in enumerate(self.choices):
                 if self.code(choice) != i:
                     raise ValueError(f"the choice {choice!r} is listed twice.")
+        if descriptors is not None and (given := Descriptors(descriptors, self.labels)).names:
+            self.descriptors = given
 
     @cached_property
     def _simple(self) -> dict[tuple[type, Value], int]:

@@ -57,7 +57,7 @@ def test_candidates_stand_in_the_file_or_in_a_table_beside_it(listed, tmp_path):
         ("#" * (9 << 20), "limit is 8 MiB"),
         ('a = {type = "bool"}\nforbidden = "a == 1"', "give variables with their values"),
         ('a = {type = "bool"}\nallowed = "a == 1"', "rules are data"),
-        ('a = {type = "graph"}\nversion = 3', "version 3, and this depnet reads up to 2"),
+        ('a = {type = "graph"}\nversion = 4', "version 4, and this depnet reads up to 3"),
         ('# one\na =\xa0{type = "bool"}', r"line 2.*in 'a =\\xa0"),
         ('a = {type = "bool"}\nb = [', r"in 'b = \['"),
         ("# nothing", "there is no variable"),

@@ -1,6 +1,8 @@
 import json
 import pickle
+import shutil
 import warnings
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -140,6 +142,14 @@ def test_a_resumed_run_needs_no_second_mention(tmp_path):
     wider = eda.Space({name: eda.Choice(list("pqrstuv")) for name in NAMES})
     with pytest.warns(UserWarning, match=r"earlier campaigns \(new\) in the old space"):
         eda.Run(wider, checkpoint=path).close()
+
+
+def test_a_stored_journal_with_an_earlier_campaign_opens(tmp_path):
+    path = shutil.copy(Path(__file__).parents[2] / "fixtures/journal-v2-earlier.db", tmp_path)
+    (source,) = eda.read_result(path)._sources
+    assert (source.name, source.rows[:, 0].tolist()) == ("old", [0, 4, 9])
+    assert (source.gains.tolist(), source.is_exact.tolist()) == ([[-3], [-1], [-2]], [1, 1, 0])
+    assert source.is_known.tolist() == [[1, 0]] * 3
 
 
 def test_a_plan_starts_from_the_campaigns_and_says_how_far_they_hold():

@@ -8,8 +8,8 @@ A figure is the geometric mean of the best point's rank in its table, so 1 is pe
 
 import argparse
 import json
-from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import product
 from pathlib import Path
 from time import process_time
 from typing import Any
@@ -84,22 +84,27 @@ def descriptors() -> tuple[dict[str, Way], Sequence[int]]:
 
 
 def compare(
-    ways: dict[str, Way], counts: Sequence[int], names: Sequence[str], seeds: range
+    ways: dict[str, Way],
+    counts: Sequence[int],
+    names: Sequence[str],
+    seeds: range,
+    keep: Path | None,
 ) -> None:
-    ranks, seconds = defaultdict(list), dict.fromkeys(ways, 0.0)
-    for name in names:
-        for label, way in ways.items():
-            started = process_time()
-            boxes = [way(name, seed) for seed in seeds]
-            seconds[label] += process_time() - started
-            own = [[box.rank(n) for n in counts if n <= len(boxes[0].calls)] for box in boxes]
-            ranks[label] += own
-            print(f"{name:10} {label:20}", *np.exp(np.log(own).mean(axis=0)).round(1), flush=True)
-    print(f"\n| | {' | '.join(map(str, counts))} | CPU s |\n|---|{'--:|' * (len(counts) + 1)}")
-    for label, own in ranks.items():
-        cells = [f"{rank:.3g}" for rank in np.exp(np.log(own).mean(axis=0))]
-        cells += [""] * (len(counts) - len(cells))
-        print(f"| {label} | {' | '.join(cells)} | {seconds[label]:.0f} |")
+    lines = list(map(json.loads, keep.read_text().splitlines())) if keep and keep.exists() else []
+    done = {(line["seed"], line["name"], line["way"]) for line in lines}
+    for seed, name, label in (each for each in product(seeds, names, ways) if each not in done):
+        box = ways[label](name, seed)
+        ranks = {str(count): box.rank(count) for count in counts if count <= len(box.calls)}
+        lines.append({"seed": seed, "name": name, "way": label, **ranks})
+        if keep:
+            with keep.open("a") as file:
+                print(json.dumps(lines[-1]), file=file)
+    logs = np.log(pd.DataFrame(lines).set_index(["seed", "name", "way"]))
+    print(np.exp(logs.groupby(["name", "way"], sort=False).mean()).round(1))
+    print(np.exp(logs.groupby("way", sort=False).mean()).round(2))
+    variances = logs.groupby(["way", "name"]).sem() ** 2
+    errors = variances.groupby("way").sum() ** 0.5 / len(names)
+    print(f"{len(lines):,} runs; a standard error is up to {errors.max(axis=None):.0%}")
 
 
 def cost(seeds: range) -> None:
@@ -151,6 +156,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=48)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--peer", type=Path, help="what earlier_baybe.py printed")
+    parser.add_argument("--keep", type=Path, help="a file of the runs so far, to go on from")
     args = parser.parse_args()
     seeds = range(args.first_seed, args.first_seed + args.seeds)
     if args.part == "cost":
@@ -160,7 +166,10 @@ def main() -> None:
     else:
         ways = {"campaigns": campaigns, "rounds": rounds, "descriptors": descriptors}[args.part]()
         compare(
-            *ways, args.names or (DESCRIBED if args.part == "descriptors" else families()), seeds
+            *ways,
+            args.names or (DESCRIBED if args.part == "descriptors" else families()),
+            seeds,
+            args.keep,
         )
 
 

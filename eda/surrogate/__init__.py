@@ -38,7 +38,7 @@ Each module uses only those above it.
 
 #: A model needs a start: so many first points come from a space-filling design.
 DESIGN_POINTS = 8
-#: With earlier campaigns, they choose the points until there are this many results.
-GUIDED_POINTS = 2
+#: With earlier campaigns, they choose a run's points until there are this many results.
+GUIDED_POINTS = 4
 #: The most pending points that a model steers around: beliefs about more outweigh the data.
 MOST_PENDING = 100

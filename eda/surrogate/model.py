@@ -19,6 +19,7 @@ from problems.spaces.base import SearchSpace
 
 #: The most points that a model takes: a posterior costs their cube, and a prediction their square.
 MOST_POINTS = 2000
+_HINTS = 45
 
 
 class SurrogateModel:
@@ -59,6 +60,11 @@ class SurrogateModel:
                 for j, name in list(enumerate(aims.names))[len(aims.senses) :]
             ]
         self.feasibility = Regression(self.encoder)
+        #: Their best rows, as far as they are allowed. A climb might not come upon them.
+        self.hints = np.zeros((0, space.n), space.dtype)
+        if guides := [guide for own in self.guides for guide in own.each]:
+            best = np.vstack([guide.ranked[: max(_HINTS // len(guides), 3)] for guide in guides])
+            self.hints = space.repair(best, np.random.default_rng(0))
 
     @property
     def objectives(self) -> list[OutcomeModel]:

@@ -45,8 +45,7 @@ def _finalists(
 ) -> tuple[Rows, np.ndarray]:
     """Rows with the guides' means: the best by a few of the `weights`, and some at random."""
     space, views = model.space, np.vstack([weights.mean(axis=0), weights[1:12]])
-    known = [guide.ranked[:10] for own in guides for guide in own.each]
-    rows = np.vstack([space.sample(_CANDIDATES, rng), space.repair(np.vstack(known), rng)])
+    rows = np.vstack([space.sample(_CANDIDATES, rng), model.hints])
     means = _means(model, guides, rows)
     for _ in range(_CLIMBS):
         tops = rows[list(dict.fromkeys((means @ views.T).argmax(axis=0).tolist()))[:5]]

@@ -89,6 +89,8 @@ class Proposer:
         stays_near = has_fine and is_front and self._rng.random() > _FAR_STEPS
         if not (self._is_local or stays_near) or not len(starts):
             drawn = self._within.sample(100, self._rng)
+            if len(hints := self._model.hints):
+                drawn = np.vstack([drawn, self._within.near(hints, self._rng)])
             starts = np.vstack([starts, drawn[np.argsort(-self._weigh(drawn))[:2]]])
         ends = self._climb(starts, rounds=2 if has_fine else 4)
         if has_fine and len(ends):

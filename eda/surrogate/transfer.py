@@ -19,6 +19,7 @@ from eda.surrogate.features import Encoder, Features
 from eda.surrogate.outcome import OutcomeModel, Prior
 from eda.surrogate.process import AMPLITUDE_PRIOR, Marginals, Observations, Posterior, amplitude_of
 from eda.surrogate.transforms import Warp
+from problems.spaces.moves import keys
 
 #: The prior chances that no campaign is related, and that any one is if some are.
 _NONE_RELATED, _EACH_RELATED = 0.2, 0.75
@@ -45,12 +46,21 @@ class Guide(OutcomeModel):
         inputs, gains = encoder.masked(encoder(rows), is_known), source.gains[has, objective]
         self.update(inputs, gains, np.ones(len(rows)), noisy=None, refit=True)
         #: Its rows, the best first.
-        self.ranked = rows[np.argsort(-self.posterior.fitted, kind="stable")]
+        self.ranked = rows[np.argsort(-gains, kind="stable")]
+        is_whole = ~self._is_rough
+        self._keys, same = np.unique(keys(rows[is_whole][:, self._had]), return_inverse=True)
+        residuals = (self.warp.targets - self.posterior.fitted)[is_whole]
+        self._residuals = np.bincount(same, residuals) / np.bincount(same)
 
     def __call__(self, X: Features) -> np.ndarray:
-        known = X if self._had.all() else self._encoder.masked(X, self._had[None])
-        posterior = self.posterior
-        return posterior.kernel(posterior.values, known, posterior.data.inputs) @ posterior.alpha
+        """Where it measured, its result: a lone winner often wins again, and a fit smooths it."""
+        known, posterior = self._encoder.masked(X, self._had[None]), self.posterior
+        means = posterior.kernel(posterior.values, known, posterior.data.inputs) @ posterior.alpha
+        if len(self._keys):
+            asked = keys(X.rows[:, self._had].astype(self.ranked.dtype, copy=False))
+            at = self._keys.searchsorted(asked) % len(self._keys)
+            means += self._residuals[at] * (self._keys[at] == asked)
+        return means
 
     def _tail_noise(self, targets: np.ndarray) -> np.ndarray:
         return super()._tail_noise(targets) + _ROUGH_NOISE * self._is_rough

@@ -21,12 +21,8 @@ def next_rows(campaign: Campaign, count: int) -> Rows:
     rng = campaign.stream()
     batch = _Batch(campaign, count, rng)
     design = 0 if have_results(campaign.sources) else DESIGN_POINTS
-    if not (design or model) and count:
-        with one_blas_thread():
-            guided = SurrogateModel(space.coded, len(campaign.aims.objectives), campaign.sources)
-            batch.take(
-                opening_rows(guided, min(count, MOST_PENDING), runs.rows[-MOST_PENDING:], rng)
-            )
+    if not (design or model):
+        _guess(campaign, batch, rng)
     if spread := min(count, max(design - len(runs.rows), 0)) if model else count - len(batch.rows):
         batch.take(space.design(spread, rng))
     if model:
@@ -39,6 +35,18 @@ def next_rows(campaign: Campaign, count: int) -> Rows:
             batch.within.sample(10 * count, rng) if every is None else rng.permutation(every)
         )
     return batch.rows
+
+
+def _guess(campaign: Campaign, batch: _Batch, rng: np.random.Generator) -> None:
+    """By the earlier campaigns alone. The first row comes apart, since it may settle the others."""
+    with one_blas_thread():
+        model = SurrogateModel(
+            campaign.space.coded, len(campaign.aims.objectives), campaign.sources
+        )
+        for wanted in (min(batch.count, 1), min(batch.count, MOST_PENDING)):
+            if (count := wanted - len(batch.rows)) > 0:
+                taken = np.vstack([campaign.runs.rows[-MOST_PENDING:], batch.rows])
+                batch.take(opening_rows(model, count, taken, rng, batch.within))
 
 
 def _steer(

@@ -131,9 +131,7 @@ class _Reader:
         from eda.sheets.earlier import read_campaign
 
         aims = self._aims if senses is None else Aims(dict(senses))
-        signs = dict.fromkeys([*aims.senses, *aims.matches], 1.0)
-        raw = read_campaign(self._empty.name, table, self._space, signs, self.notes)
-        whole = replace(raw, gains=np.where(np.isinf(raw.gains), -np.inf, aims.gains(raw.gains)))
+        whole = read_campaign(self._empty.name, table, self._space, aims, self.notes)
         links = (
             _probed(self._space, whole.rows, whole.gains) if whole.is_known.all() else no_links()
         )

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from depnet.io.tables.opening import Reading
+from eda.core.aims import Aims
 from eda.core.earlier import Source
 from eda.core.links import no_links
 from eda.sheets.cells import RunsLike, read_cells
@@ -17,17 +16,18 @@ from problems.spaces.base import SearchSpace
 
 
 def read_campaign(
-    name: str, table: RunsLike, space: SearchSpace, signs: Mapping[str, float], notes: list[str]
+    name: str, table: RunsLike, space: SearchSpace, aims: Aims, notes: list[str]
 ) -> Source:
-    """`signs` makes higher better, for each objective by name. A failed run has gains of -inf."""
-    variables, outcomes = list(variables_of(space)), list(signs)
-    sought = [*variables, *outcomes, *["value"] * (len(signs) == 1)]
-    cells = read_cells(table, list(dict.fromkeys(sought)), Reading(), notes)
+    """A run that failed has gains of -inf, as has one that breaks a limit which others meet."""
+    variables, count = list(variables_of(space)), len(aims.objectives)
+    outcomes = aims.names[:count]
+    sought = list(dict.fromkeys([*variables, *aims.names, *["value"] * (count == 1)]))
+    cells = read_cells(table, sought, Reading(), notes)
     found, header = match_columns(list(cells.columns), sought), list(map(str, cells.columns))
-    if len(signs) == 1 and outcomes[0] not in found and "value" not in variables:
+    if count == 1 and outcomes[0] not in found and "value" not in (*variables, *aims.others):
         outcomes = ["value"]
     if not any(outcome in found for outcome in outcomes):
-        wanted = " or ".join(map(repr, dict.fromkeys([*signs, *outcomes])))
+        wanted = " or ".join(map(repr, dict.fromkeys([*aims.names[:count], *outcomes])))
         others = [column for column in header if column not in variables]
         raise ValueError(
             f"no column is called {wanted}, so rename that of its results."
@@ -35,12 +35,14 @@ def read_campaign(
         )
     if len(lacking := [each for each in variables if each not in found]) == len(variables):
         raise ValueError(f"no column is a variable of the space.{alternatives(lacking[0], header)}")
-    runs = read_runs(space, cells, outcomes, is_related=True)
+    runs = read_runs(space, cells, [*outcomes, *aims.others], is_related=True)
     if lacking := lacking + [outcome for outcome in outcomes if outcome not in found]:
         shown = ", ".join(map(repr, lacking[:5])) + ", ..." * (len(lacking) > 5)
         notes.append(f"It has no column {shown}, so it says nothing of that.")
     notes += runs.notes
-    gains = np.where(runs.failed[:, None], -np.inf, runs.values * list(signs.values()))
+    is_outside = aims.excess(runs.values, if_unknown=0.0) > 0
+    is_outside &= (~is_outside & ~runs.failed & ~runs.pending).any()
+    gains = np.where((runs.failed | is_outside)[:, None], -np.inf, aims.gains(runs.values))
     used = ~runs.pending
     return Source(
         name, runs.rows[used], runs.known[used], runs.exact[used], gains[used], no_links()

@@ -6,6 +6,7 @@ import numpy as np
 
 from eda.surrogate.batches import unlikeness
 from eda.surrogate.model import SurrogateModel
+from eda.surrogate.slices import Slice
 from eda.surrogate.transfer import Guides
 from problems.spaces import moves
 from problems.spaces.types import Rows
@@ -15,7 +16,13 @@ _FINALISTS, _CANDIDATES = 200, 60
 _CLIMBS = 3
 
 
-def opening_rows(model: SurrogateModel, count: int, taken: Rows, rng: np.random.Generator) -> Rows:
+def opening_rows(
+    model: SurrogateModel,
+    count: int,
+    taken: Rows,
+    rng: np.random.Generator,
+    within: Slice | None = None,
+) -> Rows:
     """Up to `count` allowed rows, each adding most to the expected best of those before it.
 
     The expectation is over outcomes drawn from the prior, so the first row is the best guess, and
@@ -25,7 +32,7 @@ def opening_rows(model: SurrogateModel, count: int, taken: Rows, rng: np.random.
     encoder, guides = model.encoder, [each for each in model.guides if each.each]
     shares = rng.dirichlet(np.ones(len(guides)), len(guides[0].draws)).T
     weights = np.hstack([own.draws * s[:, None] for own, s in zip(guides, shares, strict=True)])
-    rows, means = _finalists(model, guides, weights, rng)
+    rows, means = _finalists(model, guides, weights, within or Slice(model.space), rng)
     is_new = ~np.isin(moves.keys(rows), moves.keys(taken))
     inputs = encoder(np.vstack([taken, rows[is_new]]))
     means = np.vstack([_means(model, guides, taken), means[is_new]])
@@ -41,18 +48,23 @@ def opening_rows(model: SurrogateModel, count: int, taken: Rows, rng: np.random.
 
 
 def _finalists(
-    model: SurrogateModel, guides: list[Guides], weights: np.ndarray, rng: np.random.Generator
+    model: SurrogateModel,
+    guides: list[Guides],
+    weights: np.ndarray,
+    within: Slice,
+    rng: np.random.Generator,
 ) -> tuple[Rows, np.ndarray]:
     """Rows with the guides' means: the best by a few of the `weights`, and some at random."""
     space, views = model.space, np.vstack([weights.mean(axis=0), weights[1:12]])
-    rows = np.vstack([space.sample(_CANDIDATES, rng), model.hints])
+    rows = np.vstack([within.sample(_CANDIDATES, rng), within.near(model.hints, rng)])
     means = _means(model, guides, rows)
     for _ in range(_CLIMBS):
         tops = rows[list(dict.fromkeys((means @ views.T).argmax(axis=0).tolist()))[:5]]
         around = np.vstack([space.neighbours(row, rng, _CANDIDATES) for row in tops])
+        around = within.near(around, rng)
         rows, means = np.vstack([rows, around]), np.vstack([means, _means(model, guides, around)])
     by_rank = np.argsort(-means @ views.T, axis=0, kind="stable").ravel()
-    order = np.append(np.arange(_CANDIDATES // 2), by_rank)
+    order = np.append(np.arange(min(_CANDIDATES // 2, len(rows))), by_rank)
     firsts = np.sort(np.unique(moves.keys(rows)[order], return_index=True)[1])
     kept = order[firsts[:_FINALISTS]]
     kept = kept[space.allowed(rows[kept])]

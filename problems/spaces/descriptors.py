@@ -40,7 +40,7 @@ class Descriptors:
         names, numbers = _as_numbers(table)
         standard = _standardised(np.clip(_standardised(numbers), -_FARTHEST, _FARTHEST))
         varies = standard.any(axis=0)
-        self.names = [name for name, is_kept in zip(names, varies, strict=True) if is_kept]
+        self.names = [names[i] for i in np.flatnonzero(varies)]
         self.standard = standard[:, varies]
 
     @cached_property

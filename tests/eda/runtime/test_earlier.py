@@ -165,6 +165,15 @@ def test_a_plan_starts_from_the_campaigns_and_says_how_far_they_hold():
     assert plan.best[0].values["yield"] == max(x["yield"] for x in runs)
 
 
+def test_a_first_round_keeps_to_its_conditions_and_limits():
+    space = eda.Space({"a": eda.Int(0, 30), "h": eda.Int(0, 9)})
+    old = pd.DataFrame({"a": range(0, 30, 2), "h": [1, 5, 8] * 5}).eval("y = a\npurity = 100 - a")
+    given = eda.suggest(space, None, 3, maximize="y", given={"h": 2}, earlier=old)
+    assert (set(given.h), given.a.nunique(), given.a[:2].min() > 15) == ({2}, 3, True)
+    limited = eda.suggest(space, None, 1, maximize="y", require={"purity": ">= 85"}, earlier=old)
+    assert 8 <= limited.a[0] <= 15
+
+
 def test_an_optuna_study_starts_from_an_earlier_one():
     optuna = pytest.importorskip("optuna")
 

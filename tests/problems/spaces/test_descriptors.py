@@ -80,8 +80,9 @@ def test_a_choice_that_was_never_tried_is_predicted_from_its_like(columns):
     plan = eda.plan_round(space, runs, 0, maximize="y")
     untried = [{"ligand": i, "on": True} for i in range(20, 40)]
     explained = plan.explanations["y"].predict(untried)["mean"]
-    chosen_by = eda.Plan(space, plan.objectives, plan.runs, space.encode(untried)).expected["y"]
-    for predicted in (explained, chosen_by["mean"]):
+    model = plan.campaign.model
+    chosen_by = model.objectives[0].predict(model.encoder(space.encode(untried)))[:, 0]
+    for predicted in (explained, chosen_by):
         assert np.corrcoef(predicted, effect[20:])[0, 1] > 0.8
 
 

@@ -140,7 +140,7 @@ class Result:
         """How much each earlier campaign helped: a row for each `campaign` and `objective`.
 
         It gave so many `rows` and `links`. `trust` is the chance, given this run's results, that
-        it is related, and `share` is how much of the objective's variance it accounts for.
+        it is related, and `share` is its part in the differences that the model predicts.
         """
         from depnet.gaussian import one_blas_thread
         from eda.surrogate.crediting import credits

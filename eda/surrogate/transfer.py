@@ -150,12 +150,12 @@ class GuidedOutcome(OutcomeModel):
         return self._guided(super().drawn_posterior(rng), slopes)
 
     def credits(self, X: Features) -> np.ndarray:
-        """For each guide, the chance that it has any weight, and its share of the variance at X."""
-        parts, at = self.guides(X) * (self._chances @ self._slopes), self.posterior.at(X)
-        whole = at.mean - at.mean.mean()
-        shares = np.maximum(whole @ parts, 0) / (whole @ whole + at.variance.sum())
+        """For each guide, the chance that it has any weight, and its expected share at X."""
+        parts, whole = self.guides(X) * (self._chances @ self._slopes), self.posterior.at(X).mean
+        whole -= whole.mean()
+        shares = np.maximum(whole @ parts, 0) / max(whole @ whole, 1e-300)
         trusts = self._chances @ (self.guides.draws > 0)
-        return np.column_stack([trusts, shares / max(shares.sum(), 1)])
+        return np.column_stack([trusts, trusts * shares / max(shares.sum(), 1)])
 
     def _guided(self, posterior: Posterior, slopes: np.ndarray) -> Posterior:
         used = [pair for pair in zip(slopes.tolist(), self.guides.each, strict=True) if pair[0]]

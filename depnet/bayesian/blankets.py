@@ -179,6 +179,8 @@ def own_tables(network: nx.DiGraph) -> list[OwnTable] | None:
 
 def _factors(cpd: CPD) -> Iterator[OwnTable]:
     """Each factor of a product as a table of logarithms; none for a CPD of another form."""
+    if cpd.regression:  # packing one would tabulate it
+        return
     form, numbers, packed_keys = cpd.packed
     keys, at = packed_keys.tolist() if form == PRODUCT else [], 0
     while at < len(keys):

@@ -7,6 +7,7 @@ import pytest
 from browsing import MATH, SCRIPT, choose, clipped, downloaded, expect, open_file, press, tab_to
 
 import depnet
+from eda.explorer import network_view
 
 
 def card(page, variable):
@@ -195,3 +196,10 @@ def test_odd_cells_are_listed_with_what_was_expected(explorer, tmp_path):
     expect(cells).to_contain_text(["42", SCRIPT, "999.5"])
     assert float(cells.nth(3).inner_text()) == pytest.approx(true, rel=0.2)
     expect(explorer.locator(".odd-cells tbody tr").first).to_contain_text("999.5")
+
+
+def test_a_regression_too_large_to_tabulate_is_shown():
+    table = np.random.default_rng(0).integers(10, size=(100, 8))
+    net = depnet.learn(table, structure={0: range(1, 8), 1: [0]})
+    assert not network_view.outline(net)["formats"]["bif"]
+    assert network_view.cpd(net, 0)["labels"][0] == ["(intercept)"]

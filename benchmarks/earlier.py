@@ -1,6 +1,6 @@
 """What earlier campaigns and descriptors are worth, on measured landscapes.
 
-python benchmarks/earlier.py campaigns|rounds|descriptors|cost [NAME ...] --seeds 48
+python benchmarks/earlier.py campaigns|round|descriptors|cost [NAME ...] --seeds 48
 python benchmarks/earlier.py baybe --peer baybe.jsonl
 
 A figure is the geometric mean of the best point's rank in its table, so 1 is perfect.
@@ -57,19 +57,18 @@ def campaigns() -> tuple[dict[str, Way], Sequence[int]]:
     )
 
 
-def rounds() -> tuple[dict[str, Way], Sequence[int]]:
-    def way(is_warm: bool, useless: bool = False) -> Way:
+def first_round() -> tuple[dict[str, Way], Sequence[int]]:
+    def way(is_warm: bool) -> Way:
         def search(name: str, seed: int) -> BlackBox:
-            (box, tables), runs = with_campaigns(name, seed, useless), []
-            for _ in range(2):
-                options = {"maximize": "value", "earlier": tables if is_warm else None}
-                points = eda.suggest(box.space(), runs, 8, seed=seed, **options)
-                runs += [x | {"value": box(x)} for x in points.to_dict("records")]
+            box, tables = with_campaigns(name, seed, False)
+            options = {"maximize": "value", "earlier": tables if is_warm else None}
+            for point in eda.suggest(box.space(), None, 8, seed=seed, **options).to_dict("records"):
+                box(point)
             return box
 
         return search
 
-    return {"cold": way(False), "earlier": way(True), "useless": way(True, True)}, (8, 16)
+    return {"cold": way(False), "earlier": way(True)}, (8,)
 
 
 def descriptors() -> tuple[dict[str, Way], Sequence[int]]:
@@ -151,7 +150,7 @@ def families() -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["campaigns", "rounds", "descriptors", "cost", "baybe"])
+    parser.add_argument("part", choices=["campaigns", "round", "descriptors", "cost", "baybe"])
     parser.add_argument("names", nargs="*")
     parser.add_argument("--seeds", type=int, default=48)
     parser.add_argument("--first-seed", type=int, default=0)
@@ -164,7 +163,9 @@ def main() -> None:
     elif args.part == "baybe":
         beside_baybe(args.peer)
     else:
-        ways = {"campaigns": campaigns, "rounds": rounds, "descriptors": descriptors}[args.part]()
+        ways = {"campaigns": campaigns, "round": first_round, "descriptors": descriptors}[
+            args.part
+        ]()
         compare(
             *ways,
             args.names or (DESCRIBED if args.part == "descriptors" else families()),

@@ -132,6 +132,10 @@ class Explanation:
 
         return pd.DataFrame(self._matches, columns=Match._fields)
 
+    def descriptor_lines(self) -> list[str]:
+        """Returns a sentence for each variable that has descriptors."""
+        return list(match_lines(self.space, self._matches, self.name))
+
     def predict(self, X: PointsLike) -> pd.DataFrame:
         """Returns the `mean`, `low` and `high` to expect of one evaluation of each point in `X`.
 
@@ -244,7 +248,7 @@ class Explanation:
     def sections(self) -> dict[str, list[str]]:
         """Returns the lines of `summary`, under their headings."""
         sections = wording.sections(self.findings, self._advice, self.verdict)
-        if lines := list(match_lines(self.space, self._matches, self.name)):
+        if lines := self.descriptor_lines():
             sections["descriptors"] = lines
         return sections | {"note": self.notes}
 

@@ -27,6 +27,7 @@ def explanation_card(explanation: Explanation) -> dict[str, object]:
     about["interactions"] = [
         link for link in about["interactions"] if link["confidence"] >= _LEAST_CONFIDENCE
     ]
+    about["notes"] = [*explanation.descriptor_lines(), *about["notes"]]
     about["interactionsVerdict"] = about.pop("interactions_verdict")
     return about | {"objective": None if explanation.name == "value" else explanation.name}
 

@@ -41,6 +41,9 @@ class FinishedRun(Protocol):
     def history(self) -> pd.DataFrame: ...
 
     @property
+    def earlier(self) -> pd.DataFrame: ...
+
+    @property
     def network(self) -> DependencyNetwork | None: ...
 
     @property

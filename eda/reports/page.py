@@ -52,7 +52,7 @@ def run_data(result: FinishedRun) -> dict[str, object]:
     """What `runCards` draws: all of a report but the network."""
     data = {
         "facts": _facts(result),
-        "notes": result.notes,
+        "notes": [*result.notes, *_of_earlier(result)],
         "explanations": [cards.explanation_card(result.explanation(n)) for n in result.objectives],
         "phases": phases(result.timings) if "total" in result.timings else None,
     }
@@ -64,6 +64,12 @@ def run_data(result: FinishedRun) -> dict[str, object]:
     if result.repeats > 1 and progress["name"] == "best value":
         progress["name"] = "best single draw"  # which is luckier than the best point's mean
     return data | {"progress": progress, "point": _point(result)}
+
+
+def _of_earlier(result: FinishedRun) -> list[str]:
+    from eda.surrogate.crediting import in_words
+
+    return [f"Earlier campaign {line}." for line in in_words(result.earlier)]
 
 
 def phases(timings: Mapping[str, float]) -> dict[str, float]:

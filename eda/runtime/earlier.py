@@ -39,6 +39,8 @@ MOST_ROWS, _MOST_CELLS = 500, 200_000
 _MOST_COLUMNS = 2_000
 #: A shorter run is not explained for the sake of its links: its rows say as much.
 _WORTH_EXPLAINING = MOST_ROWS
+#: Probing starts after the surrogate, and needs every single change.
+_FEWEST_PROBED = 50
 
 
 def read_earlier(
@@ -211,7 +213,7 @@ def _strongest_first(graph: nx.Graph, places: Mapping[str, int]) -> Iterator[Col
 
 def _probed(space: SearchSpace, rows: Rows, gains: np.ndarray) -> np.ndarray:
     """The links that these evaluations measured, if they were probing's."""
-    if space.coded.kind not in DISCRETE or len(rows) <= space.n:
+    if space.coded.kind not in DISCRETE or len(rows) <= _FEWEST_PROBED + space.n:
         return no_links()
     from eda.auto.strategies.probing.recovering import measured_links
 

@@ -37,6 +37,8 @@ class Opening(Proposer):
         self._proposer: Proposer | None = None
         self._wrap = wrap
         self._has_proposed = False
+        #: Guesses that were found together with those already given.
+        self._spare = initial[:0]
         # Known terms say more than any other campaign can.
         self._is_guided = have_results(task.earlier) and not (task.problem and task.problem.terms)
 
@@ -116,9 +118,14 @@ class Opening(Proposer):
 
         task = self.task
         taken = np.concatenate([task.initial.rows, self._waiting(), just_given])
-        with task.phase("surrogate"), one_blas_thread():
-            model = SurrogateModel(task.space, task.objectives, task.earlier)
-            return opening_rows(model, count, taken, task.rng)
+        known = {row.tobytes() for row in taken}
+        rows = self._spare[[row.tobytes() not in known for row in self._spare]]
+        if len(rows) < count:
+            with task.phase("surrogate"), one_blas_thread():
+                model = SurrogateModel(task.space, task.objectives, task.earlier)
+                rows = opening_rows(model, max(count, GUIDED_POINTS), taken, task.rng)
+        self._spare = rows[count:]
+        return rows[:count]
 
     def _begin(self, just_given: Rows) -> Proposer | None:
         pending = np.concatenate([self._waiting(), just_given])

@@ -146,8 +146,8 @@ class Result:
         from eda.surrogate.crediting import credits
         from eda.surrogate.model import SurrogateModel, best_and_spread
 
-        tried, model = self._evaluations(), None
-        if have_results(self._sources) and len(tried):
+        model = None
+        if have_results(self._sources) and len(tried := self._evaluations()):
             tried = tried[best_and_spread(tried, _MOST_CREDITED)]
             with one_blas_thread():
                 model = SurrogateModel(self._space.coded, len(self.objectives), self._sources)

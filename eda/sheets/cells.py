@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from codecs import BOM_UTF8
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -63,7 +63,7 @@ def _from_frame(runs: pd.DataFrame) -> pd.DataFrame:
     if is_named and "reading" not in runs.attrs:  # a file's row numbers are no column of it
         runs = runs.reset_index(allow_duplicates=True)
     columns = {
-        j: np.fromiter(map(_tidy, column.array), object, len(index))
+        j: np.fromiter(map(_tidy, _cells(column)), object, len(index))
         for j, (_, column) in enumerate(runs.items())
     }
     return pd.DataFrame(columns, index=index, dtype=object).set_axis(list(runs.columns), axis=1)
@@ -105,7 +105,15 @@ def _require_size(rows: int, columns: int) -> None:
         )
 
 
+def _cells(column: pd.Series) -> Iterable[object]:
+    """As `column.array` gives them, which is slow for plain numbers and objects."""
+    is_plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufO"
+    return column.to_numpy() if is_plain else column.array
+
+
 def _tidy(cell: object) -> object:
+    if isinstance(cell, int | np.integer):
+        return cell
     if isinstance(cell, str):
         return cell if cell.strip() else None
     if isinstance(cell, np.floating):

@@ -30,6 +30,8 @@ _TOTAL, _TOTAL_SD = 1.3, 0.6
 _DRAWS = 1024
 #: The noise of a row that is partly unknown, or lay outside the space.
 _ROUGH_NOISE = 0.3
+#: So many means are remembered, for rows of up to so many columns.
+_MOST_KEPT, _LONGEST_KEPT = 300_000, 64
 
 
 class Guide(OutcomeModel):
@@ -40,7 +42,7 @@ class Guide(OutcomeModel):
     def __init__(self, source: Source, objective: int, encoder: Encoder, prior: Prior) -> None:
         super().__init__(encoder, prior)
         has = ~np.isnan(source.gains[:, objective])
-        rows, is_known, self._encoder = source.rows[has], source.is_known[has], encoder
+        rows, is_known = source.rows[has], source.is_known[has]
         self._had = is_known.any(axis=0)
         self._is_rough = ~source.is_exact[has] | (is_known != self._had).any(axis=1)
         inputs, gains = encoder.masked(encoder(rows), is_known), source.gains[has, objective]
@@ -83,10 +85,23 @@ class Guides:
             self.each.append(fitted[objective])
         #: Weights as the prior draws them, of shape (draws, guides).
         self.draws = _prior_draws(len(self.each)) if self.each else np.zeros((1, 0))
+        # A climb meets the same points step after step, unless it has reals to move.
+        is_worth_keeping = not len(encoder.fine) and encoder.space.n <= _LONGEST_KEPT
+        self._kept: dict[bytes, list[float]] | None = {} if is_worth_keeping else None
 
     def __call__(self, X: Features) -> np.ndarray:
         """Of shape (points, guides)."""
-        return np.reshape([guide(X) for guide in self.each], (len(self.each), len(X))).T
+        if (kept := self._kept) is None or not len(X):
+            return self._means(X)
+        if len(kept) * len(self.each) > _MOST_KEPT:
+            kept.clear()
+        asked = keys(X.rows).tolist()
+        if new := {key: i for i, key in enumerate(asked) if key not in kept}:
+            kept.update(zip(new, self._means(X[np.array([*new.values()])]).tolist(), strict=True))
+        return np.array([kept[key] for key in asked])
+
+    def _means(self, X: Features) -> np.ndarray:
+        return np.column_stack([guide(X) for guide in self.each])
 
 
 @cache
@@ -158,11 +173,8 @@ class GuidedOutcome(OutcomeModel):
         return np.column_stack([trusts, trusts * shares / max(shares.sum(), 1)])
 
     def _guided(self, posterior: Posterior, slopes: np.ndarray) -> Posterior:
-        used = [pair for pair in zip(slopes.tolist(), self.guides.each, strict=True) if pair[0]]
-        offset = -float(slopes @ self._centre)
-
         def trend(X: Features) -> np.ndarray | float:
-            return sum((slope * guide(X) for slope, guide in used), offset)
+            return (self.guides(X) - self._centre) @ slopes if slopes.any() else 0.0
 
         return _WithTrend(posterior, self._means @ slopes, trend)
 

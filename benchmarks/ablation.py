@@ -1,14 +1,15 @@
 """What each strategy and special move of `auto` is worth: switch it off, and count again.
 
-python benchmarks/ablation.py discrete | continuous | several
+python benchmarks/ablation.py discrete | short | continuous | several [--only PROBLEM or PART ...]
 
 A figure is the cost without the part, as a multiple of the cost with it: a geometric mean over
 seeds. The cost is the calls to a goal, cut off at `CUT_OFF` times the usual and at 4,000.
+In short runs it is the shortfall from the best known value after 2,000 calls.
 With several objectives it is the shortfall from the hypervolume of all runs together.
 """
 
 import argparse
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
 from statistics import geometric_mean
@@ -23,6 +24,8 @@ import eda
 import problems
 
 CUT_OFF, BUDGET = 4, 16_000
+BEST_KNOWN = {"cnf/uf100-01.cnf": 430, "maxcut/g05_100.0": 1_430}
+FRONTS = "WFG4", "Portfolio", "Two NK landscapes", "Roots of opposed traps"
 Switch = Callable[[], AbstractContextManager]
 
 
@@ -69,6 +72,7 @@ SWITCHES = {
         "Inversion": replaced("strategies.discrete.pyramid.PyramidMixing._may_invert", False),
         "Climbs of one pass": replaced("tuning.THOROUGH_CHANCE", 1),
     },
+    "short": {"The tabu walk": resting("discrete.walking.TabuWalk")},
     "continuous": {
         "The quadratic model": replaced(
             "strategies.continuous.quadratic.QuadraticModel.is_active", False
@@ -221,6 +225,10 @@ CASES = {
 }
 
 
+def chosen(names: Collection[str], only: list[str]) -> list[str]:
+    return [name for name in names if name in only] or list(names)
+
+
 def calls_to_goal(case: Case, seed: int, most: float) -> int:
     calls = 0
 
@@ -237,8 +245,9 @@ def calls_to_goal(case: Case, seed: int, most: float) -> int:
     return calls
 
 
-def one_objective(family: str, seeds: range) -> Iterator[tuple[str, list[float]]]:
-    for name, make in CASES[family].items():
+def one_objective(family: str, seeds: range, only: list[str]) -> Iterator[tuple[str, list[float]]]:
+    for name in chosen(CASES[family], only):
+        make = CASES[family][name]
         usual = [calls_to_goal(make(s), s, BUDGET / CUT_OFF) for s in seeds]
         most, costs = min(CUT_OFF * geometric_mean(usual), BUDGET / CUT_OFF), []
         for switch in SWITCHES[family].values():
@@ -247,10 +256,21 @@ def one_objective(family: str, seeds: range) -> Iterator[tuple[str, list[float]]
         yield name, [cost / geometric_mean(np.minimum(usual, np.ceil(most))) for cost in costs]
 
 
-def several(seeds: range) -> Iterator[tuple[str, list[float]]]:
+def short(seeds: range) -> Iterator[tuple[str, list[float]]]:
+    def shortfall(name: str, seed: int) -> float:
+        f = BlackBox(name, seed)
+        return 1 + BEST_KNOWN[name] - eda.maximize(f, eda.Bits(f.n), budget=2_000, seed=seed).value
+
+    for name in BEST_KNOWN:
+        usual = geometric_mean(shortfall(name, seed) for seed in seeds)
+        with SWITCHES["short"]["The tabu walk"]():
+            yield name, [geometric_mean(shortfall(name, seed) for seed in seeds) / usual]
+
+
+def several(seeds: range, only: list[str]) -> Iterator[tuple[str, list[float]]]:
     from fronts import OTHERS, by_auto, is_nondominated, volume
 
-    for name in ("WFG4", "Portfolio", "Two NK landscapes", "Roots of opposed traps"):
+    for name in chosen(FRONTS, only):
         gaps = []
         for seed in seeds:
             runs = []
@@ -270,11 +290,17 @@ def main() -> None:
     parser.add_argument("family", choices=SWITCHES)
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--first-seed", type=int, default=200)
+    parser.add_argument("--only", nargs="+", default=[], help="names of problems and parts")
     args = parser.parse_args()
+    parts = SWITCHES[args.family]
+    SWITCHES[args.family] = {part: parts[part] for part in chosen(parts, args.only)}
     seeds, found = range(args.first_seed, args.first_seed + args.seeds), {}
     # The surrogate has benchmarks of its own, and would take most of the time here.
     with resting("surrogate.strategy.Surrogate")():
-        rows = several(seeds) if args.family == "several" else one_objective(args.family, seeds)
+        if args.family in CASES:
+            rows = one_objective(args.family, seeds, args.only)
+        else:
+            rows = short(seeds) if args.family == "short" else several(seeds, args.only)
         for name, ratios in rows:
             found[name] = ratios
             print(name, *(f"{ratio:.2f}" for ratio in ratios), flush=True)

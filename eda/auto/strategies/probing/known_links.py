@@ -39,8 +39,9 @@ class Scan(DiscreteStrategy):
         super().__init__(archive, task)
         #: The point, once all its neighbours are in the archive.
         self.anchor: int | None = None
-        needed = len(task.known_links) + (1 + tuning.CLIMB_SWEEPS) * len(self.codec.changes)
-        self._is_done = (task.budget or inf) - archive.paid < needed
+        # Beside very many links a climb is cheap, and an unfinished model is better round its end.
+        links, both = len(task.known_links), (1 + tuning.CLIMB_SWEEPS) * len(self.codec.changes)
+        self._is_done = links > both or (task.budget or inf) - archive.paid < links + both
 
     def is_ready(self) -> bool:
         return not (self._is_done or self.archive.is_noisy)

@@ -33,6 +33,8 @@ def regression_to_json(model: Regression) -> Entry:
             {
                 "mean_weight": model.mean_weight,
                 "shape_weight": model.shape_weight,
+                "sharpness": model.sharpness,
+                "centre": model.centre,
                 "weights": forest.weights,
                 "tested": forest.tested,
                 "thresholds": forest.thresholds[is_split],
@@ -78,6 +80,8 @@ def regression_from_json(entry: Entry, variable: DiscreteVariable, sizes: list[i
         parts["forest"] = _forest(own, len(terms), classes, has_means=bool(spread))
         for name in ("mean_weight", "shape_weight"):
             parts[name] = float(_array(own[name], least=0, most=1 + 1e-9))
+        parts["sharpness"] = float(_array(own["sharpness"], least=0.5, most=2))
+        parts["centre"] = float(_array(own["centre"]))
     if own := entry.get("lookup"):
         parents = _positions(own["parents"], len(terms))
         _require(1 <= len(parents) <= 2)

@@ -14,7 +14,7 @@ from depnet.data.variables import DiscreteVariable
 from depnet.joint.junction import choose
 from depnet.regression.forecasts import Forecast, StateForecast
 from depnet.regression.forest import Forest
-from depnet.regression.spreads import NumberSpread, StateSpread, widened
+from depnet.regression.spreads import NumberSpread, StateSpread, centred, widened
 from depnet.regression.terms import POINTS, Term, between
 
 
@@ -51,6 +51,10 @@ class Regression:
     forest: Forest | None = None
     mean_weight: float = 0.0  # of the forest in a number's mean
     shape_weight: float = 0.0  # and in the probabilities
+    # An average with a forest is too timid. This stretches a label's log-odds, or the distance of
+    # a number's mean from the column's `centre`.
+    sharpness: float = 1.0
+    centre: float = 0.0
     lookup: Lookup | None = None
     bounds: Bounds | None = None
 
@@ -85,11 +89,13 @@ class Regression:
     def given(self, values: np.ndarray) -> Forecast:
         scores, leaves = self.additive(values), self.leaves(values)
         if self.spread is None:
-            chances = softmax(scores, axis=1)
+            chances = self._blended(softmax(scores, axis=1), leaves) ** self.sharpness
+            chances /= chances.sum(axis=1, keepdims=True)
         else:
             means = scores[:, 0].clip(*self.reach)
             if self.forest:
                 means += self.mean_weight * (self.forest.mean(leaves) - means)
+                means = (self.centre + self.sharpness * (means - self.centre)).clip(*self.reach)
             if isinstance(self.spread, NumberSpread):
                 settled = np.full(len(values), np.nan)
                 if self.lookup:
@@ -100,12 +106,17 @@ class Regression:
                     ends = lower.max(axis=1, initial=-np.inf), upper.min(axis=1, initial=np.inf)
                     limits = np.transpose(ends).clip(*self.reach)
                 return NumberForecast(self, self.spread, means, leaves, settled, limits)
-            chances = self.spread.chances(means)
+            chances = self._blended(self.spread.chances(means), leaves)
             if scores.shape[1] > 1:
                 chances = widened(self.variable.levels, chances, scores[:, 1])
-        if self.forest and self.shape_weight:
-            chances += self.shape_weight * (self.forest.chances(leaves) - chances)
+            chances = centred(self.variable.levels, chances, means)
         return StateForecast(self.variable, chances * (1 - self.floor.sum()) + self.floor)
+
+    def _blended(self, chances: np.ndarray, leaves: np.ndarray) -> np.ndarray:
+        if self.forest and self.shape_weight:
+            weight = min(self.shape_weight, 1)
+            return (1 - weight) * chances + weight * self.forest.chances(leaves)
+        return chances
 
     def support(self, values: np.ndarray, chances: np.ndarray) -> np.ndarray:
         """For `chances` that average these rows' forecasts: how many rows a count would need to be

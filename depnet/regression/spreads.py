@@ -15,7 +15,7 @@ from depnet.regression.terms import between, interpolated
 
 #: The log-odds at which a residual's quantiles are stored. The outer four are its tails.
 LOG_ODDS = np.array([-30, -12, -5, -4, -3, *np.arange(-2.5, 3, 0.5), 3, 4, 5, 12, 30])
-_TILT = 2.0  # the most that widening changes a state's log-odds
+_TILT = 2.0  # the most that a tilt changes a state's log-odds
 _EDGE = 1e-4  # keeps a normal score finite
 
 
@@ -40,6 +40,16 @@ def extremeness(levels: np.ndarray, chances: np.ndarray) -> np.ndarray:
 def widened(levels: np.ndarray, chances: np.ndarray, tilts: np.ndarray) -> np.ndarray:
     odds = chances * np.exp((tilts[:, None] * extremeness(levels, chances)).clip(-_TILT, _TILT))
     return odds / odds.sum(axis=1, keepdims=True)
+
+
+def centred(levels: np.ndarray, chances: np.ndarray, means: np.ndarray) -> np.ndarray:
+    """Tilted toward these means, by two steps of Newton's method."""
+    for _ in range(2):
+        apart = levels - (own := chances @ levels)[:, None]
+        slopes = (means - own) / np.maximum((chances * apart**2).sum(axis=1), 1e-300)
+        odds = chances * np.exp((slopes[:, None] * apart).clip(-_TILT / 2, _TILT / 2))
+        chances = odds / odds.sum(axis=1, keepdims=True)
+    return chances
 
 
 class NumberSpread(NamedTuple):

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import xlogy
 
 from depnet.data.variables import LEAST_LABEL_ROWS
 from depnet.gates.regression import growing
@@ -64,10 +65,17 @@ def _fit_label(
         return model
     growing.finish(groves)
     members = [fit.unseen, *(grove.chances[:, common] for grove in groves)]
-    shares = growing.stacked(truth, members, weights)[1:]
-    if not shares.any():
+    shares = growing.stacked(truth, members, weights)
+    if not shares[1:].any():
         return model
-    return replace(model, forest=growing.joined(groves, shares, 0), shape_weight=shares.sum())
+    blend = np.average(members, 0, shares)
+    moves = xlogy(blend, blend) - blend * xlogy(blend, blend).sum(axis=1, keepdims=True)
+    return replace(
+        model,
+        forest=growing.joined(groves, shares[1:], 0),
+        shape_weight=shares[1:].sum(),
+        sharpness=growing.sharpness(truth - blend, moves, weights),
+    )
 
 
 def _fit_number(
@@ -145,7 +153,10 @@ def _fit_number(
     growing.finish(groves)
     members = [own, *(grove.means for grove in groves)]
     shares = growing.stacked(truth, members, some)
-    spread, below = spread_about(np.average(members, 0, shares))
+    blend, centre = np.average(members, 0, shares), np.average(truth[:, 0], 0, some)
+    sharpness = growing.sharpness((truth - blend) / deviation, (blend - centre) / deviation, some)
+    blend = centre + sharpness * (blend - centre)
+    spread, below = spread_about(blend.clip(child.knots[0], child.knots[-1]))
     mean_weight = shares[1:].sum()
     shares = shares[1:] if mean_weight else even
     shape_weight = growing.stacked(is_below, [below, trees_below(shares)], some)[1]
@@ -153,7 +164,13 @@ def _fit_number(
         return model
     forest = growing.joined(groves, shares, 3 - int(np.floor(np.log10(deviation))))
     return replace(
-        model, spread=spread, forest=forest, mean_weight=mean_weight, shape_weight=shape_weight
+        model,
+        spread=spread,
+        forest=forest,
+        mean_weight=mean_weight,
+        shape_weight=shape_weight,
+        sharpness=sharpness,
+        centre=centre,
     )
 
 
@@ -173,7 +190,12 @@ def _widening(
     weights = weights * information / information.mean()
     fit = least_squares(inputs, owners, is_bend, targets, weights, len(rows), steps=5)
     gains = weights * (targets**2 - (targets - fit.unseen) ** 2)[:, 0]
-    return fit if gains.sum() > np.sqrt(gains @ gains) else None
+    if gains.sum() <= np.sqrt(gains @ gains):
+        return None
+    by = growing.sharpness(targets - fit.unseen, fit.unseen, weights)
+    return fit._replace(
+        intercept=by * fit.intercept, weights=by * fit.weights, unseen=by * fit.unseen
+    )
 
 
 def _trial(

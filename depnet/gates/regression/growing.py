@@ -19,6 +19,7 @@ _TRIAL_ROUNDS, _ROUNDS = 1, 7
 _TREE_ROWS = (1400, 12_000)  # between these, a sixth of the table
 _MOST_OUTPUTS = 6  # more are projected at random (Joly, Geurts and Wehenkel 2014)
 _PROMISE = 0.5  # standard errors by which trees must correct the additive model
+_STRETCH = 0.12  # its standard deviation, a priori
 _LEAST_WEIGHT, _PRIOR_ROWS = 0.05, 15
 
 
@@ -138,6 +139,17 @@ def stacked(truth: np.ndarray, members: list[np.ndarray], weights: np.ndarray) -
     found = nnls(np.vstack([root, np.ones(len(members))]), np.append(np.zeros(len(members)), 1))[0]
     found *= found >= _LEAST_WEIGHT * found.sum()
     return found / found.sum()
+
+
+def sharpness(misses: np.ndarray, moves: np.ndarray, weights: np.ndarray) -> float:
+    """By what factor to stretch predictions, each of which would then change by its `moves`."""
+    gains = weights * (misses * moves).sum(axis=1)
+    size = weights @ (moves**2).sum(axis=1)
+    if size < 1e-100:
+        return 1.0
+    variance = gains @ gains / size**2
+    stretch = gains.sum() / size * _STRETCH**2 / (_STRETCH**2 + variance)
+    return 1 + float(np.clip(stretch, -3 * _STRETCH, 3 * _STRETCH))
 
 
 def joined(groves: list[Grove], shares: np.ndarray, decimals: int) -> Forest:

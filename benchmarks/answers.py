@@ -178,7 +178,7 @@ def impute(args: argparse.Namespace) -> None:
         "IterativeImputer": lambda gappy: by_peer(IterativeImputer(random_state=0), gappy),
         "KNNImputer": lambda gappy: by_peer(KNNImputer(), gappy),
     }
-    found = {}
+    found, fillers = {}, {who: fillers[who] for who in args.who or fillers}
     for name, table in numeric_tables().items():
         numbers, labels = (table.select_dtypes(**{k: "number"}) for k in ("include", "exclude"))
         for seed in args.seeds:
@@ -244,6 +244,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--seeds", type=int, nargs=2, default=(100, 5), metavar=("FIRST", "COUNT"))
+    parser.add_argument("--who", nargs="+", help="for impute: depnet, and any peers")
     parser.add_argument("--gate", default="regression")
     arguments = parser.parse_args()
     arguments.seeds = range(arguments.seeds[0], sum(arguments.seeds))

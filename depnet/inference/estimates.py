@@ -275,7 +275,7 @@ def _shares_to_sweep(flat: FlatNetwork, given: Given) -> np.ndarray:
     away from the table, so those matter only as far as they hold what it cannot."""
     shares, is_fixed = np.ones(given.count), given.is_fixed[None]
     for i, model in enumerate(cpd.regression for cpd in flat.held):
-        if model and not (model.lookup or model.bounds or is_direct(flat, i, is_fixed)[0]):
+        if model and not (model.has_rules or is_direct(flat, i, is_fixed)[0]):
             shares[i] = max(model.rows**2 / (model.rows**2 + _FEW_ROWS**2), model.shape_weight**2)
     return shares
 

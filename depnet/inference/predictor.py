@@ -20,7 +20,7 @@ from depnet.network.rows import Rows
 from depnet.sampling.chains import blocks
 
 _COPIES, _CHAINS = (6, 500), 8000  # for each row, between these, to make so many in all
-_SWEEPS = 2
+_SWEEPS, _SMOOTH = 2, 0.6
 
 
 def is_direct(flat: FlatNetwork, i: int, is_known: np.ndarray) -> np.ndarray:
@@ -60,8 +60,12 @@ class Predictor:
         copies = int(np.clip(_CHAINS // max(to_chain.any(axis=1).sum(), 1), *_COPIES))
         for block, part, asked in self._parts(rows, to_chain, copies):
             chains = Chains.started(flat, part, copies, self.rng)
+            smooth = {i: share for i in asked if i in by_mean and (share := self._smooth_share(i))}
+            means = from_table.expected(flat, part, list(smooth), smooth) if smooth else {}
             for i, each in chains.average({i: readings[i] for i in asked}, _SWEEPS).items():
                 own, at = each.reshape(len(block), copies, -1).mean(axis=1), to_chain[block, i]
+                if i in smooth:
+                    own += smooth[i] * (means[i] - own)
                 found[i][block[at]] = own[at]
         for block, part, asked in self._parts(rows, to_table):
             for i, own in self._unchained(part, asked, by_mean).items():
@@ -90,6 +94,14 @@ class Predictor:
                 )
             values[block[:, None], asked] = whole[:, asked]
         return values
+
+    def _smooth_share(self, i: int) -> float:
+        """The weight of the table's own mean beside that of chains, which move slowly among gaps
+        in numbers that go closely together. It has none against rules."""
+        model = self.flat.held[i].regression
+        if not (self.flat.origin and model and model.outline) or model.has_rules:
+            return 0
+        return _SMOOTH * (1 - model.mean_weight**2)
 
     def _parts(
         self, rows: Rows, is_asked: np.ndarray, copies: int = 1

@@ -138,6 +138,14 @@ class Regression:
         return weight**2 * variance / np.maximum(chances * (1 - chances), 1 / self.rows)
 
     @property
+    def has_rules(self) -> bool:
+        """A lookup, a bound, or a step, inside which an effect is wholly unsure."""
+        has_step = any(
+            t.leverages.max() >= 1 and np.ptp(t.points, axis=1).any() for t in self.terms
+        )
+        return bool(self.lookup or self.bounds or has_step)
+
+    @property
     def outline(self) -> Outline | None:
         return self.spread.outline if isinstance(self.spread, NumberSpread) else None
 

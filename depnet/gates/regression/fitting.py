@@ -170,7 +170,7 @@ def _fit_number(
         mean_weight=mean_weight,
         shape_weight=shape_weight,
         sharpness=sharpness,
-        centre=centre,
+        centre=float(centre),
     )
 
 

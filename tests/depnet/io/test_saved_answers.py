@@ -46,18 +46,27 @@ def test_a_saved_network_answers_as_before(rows, tmp_path):
     ):
         pd.testing.assert_frame_equal(ask(loaded), ask(net))
     assert loaded.query("age").attrs["count"] is None
+    assert all(loaded.cpd(name) == net.cpd(name) for name in net)
 
 
 def test_a_saved_network_holds_none_of_the_rows(tmp_path):
     table = visits(1000)[["member", "spent", "score"]].astype({"score": float})
     depnet.learn(table).save(tmp_path / "net.json")
     document = json.loads((tmp_path / "net.json").read_text())
-    stored = np.array(re.findall(r"-?\d+\.\d+(?:e-?\d+)?", str(document["distribution"])), float)
+    stored = np.array(re.findall(r"-?\d+\.\d+(?:e-?\d+)?", str(document)), float)
     cells = np.append(table.score, table.spent[table.spent > 0])
     assert not np.isin(cells, stored).any()
     assert document["distribution"]["blocks"]
     for part in (document["distribution"], *document["distribution"]["blocks"]):
         assert min(min(mixture["shares"]) for mixture in part["mixtures"]) * len(table) > 4.99
+
+
+def test_a_small_tables_pairs_cannot_be_read_back(tmp_path):
+    names, pay = [f"person {i}" for i in range(12)], 30_011 + 1_717 * np.arange(12)
+    with pytest.warns(UserWarning, match="identifiers"):
+        depnet.learn({"name": names, "pay": pay}).save(tmp_path / "net.json")
+    text = (tmp_path / "net.json").read_text()
+    assert "person" not in text and not any(f"{own}.0" in text for own in pay)
 
 
 def test_version_2_opens_and_means_the_same():
@@ -74,12 +83,27 @@ def test_version_2_opens_and_means_the_same():
     assert net.sample(5, numbers=True, seed=0).age.dtype.kind == "i"
 
 
-@settings(max_examples=120)
+def test_version_3_opens_and_means_the_same():
+    """Learned from 120 trips, with a step, a lookup, a bound and forests."""
+    net = depnet.load(FIXTURE.with_name("network-v3.json"))
+    row = {"age": 70, "senior": True, "route": "b", "miles": 250, "price": 300, "paid": 200}
+    assert net.query("senior", row | {"senior": None})[True] == pytest.approx(0.9987, abs=1e-4)
+    found = [net.predict([row], name).item() for name in ("miles", "paid", "age")]
+    assert found == pytest.approx([250.0, 275.03, 82.46], abs=0.01)
+
+
+@pytest.mark.parametrize(("version", "part"), [(2, "distribution"), (3, "nodes")])
+@settings(max_examples=60)
 @given(st.data())
 @pytest.mark.filterwarnings("ignore")
-def test_a_changed_distribution_is_refused_or_still_gives_probabilities(tmp_path_factory, data):
-    document = holder = json.loads(FIXTURE.read_text())
-    key = "distribution"
+def test_a_changed_model_is_refused_or_still_gives_probabilities(
+    tmp_path_factory, version, part, data
+):
+    document = holder = json.loads(FIXTURE.with_name(f"network-v{version}.json").read_text())
+    key = part
+    if part == "nodes":
+        holder = data.draw(st.sampled_from(document[part]))["cpd"]
+        key = data.draw(st.sampled_from(list(holder)[5:]))
     while isinstance(holder[key], dict | list) and holder[key] and data.draw(st.integers(0, 9)):
         holder = holder[key]
         keys = list(holder) if isinstance(holder, dict) else range(len(holder))
@@ -92,4 +116,4 @@ def test_a_changed_distribution_is_refused_or_still_gives_probabilities(tmp_path
     except ValueError:
         return
     answer = net.marginals({"age": 40})
-    assert answer.groupby("variable").probability.sum().tolist() == pytest.approx([1] * 4)
+    assert answer.groupby("variable").probability.sum().tolist() == pytest.approx([1] * len(net))

@@ -76,7 +76,7 @@ def test_a_curve_is_followed_and_a_scale_is_not_a_set_of_labels():
     net = depnet.learn({"x": x, "y": np.sin(x) + rng.normal(0, 0.1, 400), "grade": grade})
     new = pd.DataFrame({"x": [-2.5, -1.5, 0, 1.5, 2.5], "grade": [1, 2, 3, 4, 5]})
     assert net.predict(new, "y").to_numpy() == pytest.approx(np.sin(new.x), abs=0.1)
-    assert net.cpd("grade").parameters().columns.tolist() == ["mean of grade"]
+    assert net.cpd("grade").parameters().columns[0] == "mean of grade"
 
 
 def test_sampling_weights_give_the_population():

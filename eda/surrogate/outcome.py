@@ -22,8 +22,6 @@ _FIRST_STEPS, _LATER_STEPS = 20, 4
 _LOG_NOISE = {False: -6.0, True: -2.0, None: -4.0}
 #: The standard deviation of the log odds of the share that descriptors hold.
 _LEAN_SD = 2.0
-#: From this many points on, half of the proposals do without descriptors.
-_HALF_WITHOUT = 100
 
 
 class Prior(NamedTuple):
@@ -66,7 +64,6 @@ class Regression:
             Hyperparameter(*prior.additive),
         )
         self._kernel = Sum(*parts, *ordering_kernels(encoder.space), constant=prior.constant)
-        self._encoder = encoder
         self._theta: np.ndarray | None = None
 
     def condition(self, data: Observations, *, noisy: bool | None, refit: bool) -> None:
@@ -93,22 +90,13 @@ class Regression:
         return np.exp(self._process.values(self._theta)[self._log_relevances])
 
     def drawn_posterior(self, rng: np.random.Generator) -> Posterior:
-        """With relevances drawn about their fit, unless there are points enough to be sure.
-
-        A few choices are weak evidence against descriptors, which could hide a good one for ever.
-        So the longer a search has run, the more of its draws do without them.
-        """
-        points, encoder, sd = len(self._data.targets), self._encoder, self.prior.relevance_sd
-        has_descriptors = encoder.is_described.any()
-        if not (sd or has_descriptors) or points > self._most_fitted:
+        """With relevances drawn about their fit, unless there are points enough to be sure."""
+        if not self.prior.relevance_sd or len(self._data.targets) > self._most_fitted:
             return self.posterior
         assert self._theta is not None
         theta, count = self._theta.copy(), len(self._log_relevances.mean)
         own = theta[self._process.spans[self._log_relevances]][:count]
-        own += rng.normal(0, sd, count)
-        if has_descriptors and rng.random() < min(points / _HALF_WITHOUT, 1) / 2:
-            wholes = np.bincount(encoder.columns, fitted := self.relevances)[encoder.columns]
-            own += np.where(encoder.is_described, -8, np.log(wholes / fitted))
+        own += rng.normal(0, self.prior.relevance_sd, count)
         return self._process.posterior(theta, self._data)
 
 

@@ -42,7 +42,7 @@ class Guide(OutcomeModel):
     def __init__(self, source: Source, objective: int, encoder: Encoder, prior: Prior) -> None:
         super().__init__(encoder, prior)
         has = ~np.isnan(source.gains[:, objective])
-        rows, is_known = source.rows[has], source.is_known[has]
+        rows, is_known, self._encoder = source.rows[has], source.is_known[has], encoder
         self._had = is_known.any(axis=0)
         self._is_rough = ~source.is_exact[has] | (is_known != self._had).any(axis=1)
         inputs, gains = encoder.masked(encoder(rows), is_known), source.gains[has, objective]

@@ -4,9 +4,9 @@ Each attempt has a process of its own, whose address space is capped. Making its
 It is ended after `CAPPED_SECONDS` of CPU time, or half an hour.
 """
 
+import argparse
 import os
 import resource
-import sys
 import tempfile
 import warnings
 from collections.abc import Callable, Mapping
@@ -24,11 +24,14 @@ _cases: dict[str, Case] = {}  # a forked process inherits them; lambdas cannot b
 
 def try_limits(cases: Mapping[str, Case]) -> None:
     """Those whose names hold a word of the command line, or else all."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", help="try only the limits whose names hold one")
+    words = parser.parse_args().words
     _cases.update(cases)
     print("| Limit | At it: CPU time, peak memory | Past it |", flush=True)
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for name in cases:
-            if not sys.argv[1:] or any(word in name for word in sys.argv[1:]):
+            if not words or any(word in name for word in words):
                 print(f"| {name} | {_apart(name, 0)} | {_apart(name, 1)} |", flush=True)
 
 

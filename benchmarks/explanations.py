@@ -1,4 +1,6 @@
-"""Is what a run says about its variables true? Run: python benchmarks/explanations.py [PART ...]
+"""Is what a run says about its variables true?
+
+python benchmarks/explanations.py [PART ...]
 
 landscapes  importances, links and intervals after 100 evaluations, against each table's own
 additive    how often a sum of single effects is given a link

@@ -6,6 +6,7 @@ Every control is timed twice: while the held-out comparison is still being learn
 The peer is the library alone, fitting every gate to the same variables with no page or server.
 """
 
+import argparse
 import re
 import shutil
 import subprocess
@@ -86,4 +87,6 @@ def main(path: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table")
+    main(parser.parse_args().table)

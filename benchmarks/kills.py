@@ -5,6 +5,7 @@ python benchmarks/kills.py
 It needs an idle machine: on a busy one, a result takes longer to come back from its worker.
 """
 
+import argparse
 import subprocess
 import sys
 import time
@@ -84,8 +85,10 @@ def measure(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        optimise(Path(sys.argv[1]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path, help="be the run that is killed, in there")
+    if folder := parser.parse_args().folder:
+        optimise(folder)
     else:
         with TemporaryDirectory() as scratch:
             measure(Path(scratch))

@@ -3,6 +3,7 @@
 Each reader runs in a fresh process, so that its peak memory is its own. Linux only.
 """
 
+import argparse
 import multiprocessing
 import re
 import tempfile
@@ -70,4 +71,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     main()

@@ -4,7 +4,7 @@ python benchmarks/workers.py [auto] [auto-budget] [edna-rtr] [journal] [loop]
 python benchmarks/workers.py [busy] [equal-time]
 """
 
-import sys
+import argparse
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -159,5 +159,7 @@ PARTS = {
 }
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or PARTS:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; all by default")
+    for part in parser.parse_args().parts or PARTS:
         PARTS[part]()

@@ -1,13 +1,22 @@
-"""The examples in docstrings run in an empty folder, and draw without a screen."""
+"""What the tests share with the examples in docstrings."""
 
+import os
 import sys
 from collections.abc import Iterator
 
 import pytest
 
+# The tests start many processes. Without bytecode on disk, each compiles pandas and SciPy afresh.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+# There is a worker for each core already.
+for _limit in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ.setdefault(_limit, "1")
+
 
 @pytest.fixture(autouse=True)
 def _examples_apart(request: pytest.FixtureRequest) -> Iterator[None]:
+    """An example runs in an empty folder, and draws without a screen."""
     is_example = isinstance(request.node, pytest.DoctestItem)
     if is_example:
         monkeypatch = request.getfixturevalue("monkeypatch")

@@ -198,7 +198,10 @@ def test_a_discrete_algorithm_searches_reals(name):
     problem, algorithm = problems.get("sphere:3", scramble=1), eda.Encoded(name, bits=10)
     result = eda.solve(problem, algorithm=algorithm, target=0.01, budget=30_000, seed=1)
     assert result.value <= 0.01
-    assert result.network is None or list(result.network) == [0, 1, 2]
+    if name == "steady-ga":  # it has no model
+        assert result.network is None
+    else:
+        assert list(result.network) == [0, 1, 2]
 
 
 def test_the_ga_favours_the_better_parent():

@@ -166,10 +166,13 @@ def given(name: str, seed: int) -> Iterator[Line]:
 
 
 def same(name: str, seed: int) -> Iterator[Line]:
-    """The rank after six rounds, in which the first variable is shared or free."""
+    """The rank after six rounds, with a variable shared or free: if it can be, one with three to
+    six values, which six rounds could all try."""
     ranks = {}
-    for way, shared in {"same": "v0", "free": None}.items():
+    for way in ("same", "free"):
         box, table = BlackBox(load(name), seed), None
+        few = [key for key, size in zip(box.names, box.sizes, strict=True) if 3 <= size <= 6]
+        shared = (few or box.names)[0] if way == "same" else None
         for _ in range(6):
             plan = eda.plan_round(box.space(), table, COUNT, maximize="y", same=shared, seed=seed)
             table = run(table, plan, box)
@@ -182,7 +185,7 @@ BRIEFS = {
     noise: ("hartmann reaction suzuki", "ridge plateau buchwald", np.mean),
     match: ("hartmann reaction", "ridge plateau", np.median),
     given: ("hartmann reaction suzuki", "ridge plateau buchwald", np.mean),
-    same: ("suzuki storm gb1 trna", "buchwald trpb3 splice", geometric_mean),
+    same: ("suzuki storm trna", "buchwald splice", geometric_mean),
 }
 
 
@@ -192,10 +195,11 @@ def main() -> None:
     parser.add_argument("brief", choices=briefs)
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--tuning", action="store_true")
+    parser.add_argument("--problems", help="in place of the usual ones, with spaces between")
     args = parser.parse_args()
     reported, tuning, average = BRIEFS[brief := briefs[args.brief]]
     seeds, tables = range(1000 * args.tuning, 1000 * args.tuning + args.seeds), {}
-    for name in (tuning if args.tuning else reported).split():
+    for name in (args.problems or (tuning if args.tuning else reported)).split():
         tables[name] = pd.DataFrame([line for seed in seeds for line in brief(name, seed)])
     tables["all"] = pd.concat(tables.values())
     summary = {name: table.astype(float).apply(average) for name, table in tables.items()}

@@ -62,8 +62,14 @@ def landscape(name: str, seed: int) -> Case:
     box = BlackBox(load(name), seed)
     costs, limited = -box.table.T[:2]
     most = float(np.quantile(limited, FEASIBLE_SHARE))
+    space = box.space()
+    if not box.is_measured.all():
+        variables = dict(zip(space.names, space.variables, strict=True))
+        space = eda.Candidates(
+            pd.DataFrame(np.argwhere(box.is_measured), columns=box.names), variables
+        )
     return Case(
-        box.space(),
+        space,
         lambda x: dict(zip(["cost", "g"], (-gain for gain in box.objectives(x)), strict=False)),
         {"g": most},
         lambda cost: 1.0 + np.count_nonzero(costs[limited <= most] < cost),

@@ -15,12 +15,16 @@ from eda.core.aims import Aims
 from eda.core.earlier import Source
 from eda.core.population import Population
 from eda.sheets.runs import Runs
+from eda.surrogate.beliefs import Belief
 from eda.surrogate.model import SurrogateModel
 from problems.spaces.base import SearchSpace
 from problems.spaces.moves import keys
 
 #: Replicates show the noise, so up to this many are kept apart. More are averaged in groups.
 _MOST_APART = 4
+#: Equal replicates show that there is no noise. But among results of so few digits a tie may be
+#: chance, or a row that was pasted twice, unless there are this many.
+_FEW_DIGITS, _MANY_TIES = 4, 4
 
 
 @dataclass(frozen=True)
@@ -95,3 +99,16 @@ class Campaign:
             model.update(points, np.maximum(repeats.to_numpy(), 1), noisy=noisy)
             model.simplify()
         return model
+
+    @cached_property
+    def beliefs(self) -> list[Belief]:
+        """Of each outcome, all of which must have been measured."""
+        assert self.model
+        beliefs, ties = [], (~np.isnan(self.runs.values)).sum(axis=0) - self.counts
+        for j, outcome in enumerate(self.model.outcomes):
+            values = outcome.warp.knots[1]
+            is_fine = any(float(f"{value:.{_FEW_DIGITS}g}") != value for value in values)
+            is_shown = is_fine or ties[j] >= _MANY_TIES
+            with one_blas_thread():
+                beliefs.append(Belief(outcome, self.noise[j] == 0 and is_shown, self.stream(4, j)))
+        return beliefs

@@ -17,6 +17,7 @@ from eda.campaigns.recommending import Gain, Recommendation
 from eda.explanation import Explanation
 from eda.sheets.new_rows import sheet_of
 from eda.sheets.runs import about_rows
+from eda.surrogate import DESIGN_POINTS
 from eda.surrogate.crediting import as_records, credits
 from eda.surrogate.recommending import Choice
 from problems.spaces.moves import keys
@@ -48,6 +49,8 @@ class Plan:
         # Without replicates that differ, a rough landscape would pass for noise.
         if count and len(self.objectives) == 1 and campaign.noise[0] > 0 and self._choice:
             self.rows = recommending.with_replicates(campaign, self._choice, self.rows, count)
+        elif aims.limits and campaign.counts.min() >= 2 * DESIGN_POINTS:
+            self.rows = recommending.with_check_of_noise(campaign, self.rows)
         self.points = space.frame(self.rows)
         forbidden = runs.table.index[runs.places[runs.exact & ~space.allowed(runs.rows)]]
         self.notes = runs.notes + about_rows(

@@ -60,15 +60,15 @@ def finalists(campaign: Campaign) -> Choice | None:
         return None
     with one_blas_thread():
         written = partial(as_written, campaign.space, kept=given.columns)
-        return recommend(model, given, written, campaign.stream(1))
+        return recommend(model, campaign.beliefs, given, written, campaign.stream(1))
 
 
 def recommendation(campaign: Campaign, choice: Choice) -> Recommendation:
     model, runs, aims, row = campaign.model, campaign.runs, campaign.aims, choice.rows[:1]
     assert model
     values, intervals = {}, {}
-    for name, sign, outcome in zip(aims.names, aims.signs, model.outcomes, strict=True):
-        mean, *ends = (sign * outcome.predict_mean(model.encoder(row))[0] + 0.0).tolist()
+    for name, sign, belief in zip(aims.names, aims.signs, campaign.beliefs, strict=True):
+        mean, *ends = (sign * belief.values(model.encoder(row))[0] + 0.0).tolist()
         values[name], intervals[name] = mean, (min(ends), max(ends))
     is_own = runs.exact & ~runs.pending & (runs.rows == row).all(axis=1)
     labels = runs.table.index[runs.places[is_own]].tolist()
@@ -79,7 +79,7 @@ def recommendation(campaign: Campaign, choice: Choice) -> Recommendation:
 
 def gain(campaign: Campaign, choice: Choice, round_: Rows) -> Gain:
     space, given, rng = campaign.space.coded, campaign.conditions.slice, campaign.stream(2)
-    rivals, round_ = moves.distinct(choice.rows)[:_RIVALS], round_[:MOST_PENDING]
+    rivals, round_ = choice.rows[:_RIVALS], round_[:MOST_PENDING]
     near = np.vstack([choice.rows[:1], round_, rivals])
     others = given.every_row(_ANYWHERE + _AROUND)
     if others is None:
@@ -91,12 +91,31 @@ def gain(campaign: Campaign, choice: Choice, round_: Rows) -> Gain:
         return Gain(prospects.of_round(places, len(near)) if places else nan, prospects.at_most())
 
 
+def with_check_of_noise(campaign: Campaign, round_: Rows) -> Rows:
+    """The round, ending with a first replicate if limits may be held against mere noise.
+
+    Until there is one, a run that met its limits narrowly cannot be told from a lucky one.
+    """
+    runs, conditions = campaign.runs, campaign.conditions
+    if (
+        len(round_) < 1 / _MOST_REPEATED
+        or len(set(campaign.settings[runs.exact])) < runs.exact.sum()
+    ):
+        return round_
+    shared = conditions.slice.through(round_[0], conditions.shared)
+    places = np.flatnonzero(campaign.is_eligible & shared.holds(runs.rows))
+    gains = campaign.aims.gains(runs.values[places])[:, 0]
+    if np.isnan(gains).all():
+        return round_
+    return np.vstack([round_[:-1], runs.rows[places[np.nanargmax(gains)]]])
+
+
 def with_replicates(campaign: Campaign, choice: Choice, round_: Rows, count: int) -> Rows:
     """The round, filled up with repeats of good settings, and with more in place of its last runs
     where they would teach more about which setting is best."""
     runs, conditions = campaign.runs, campaign.conditions
     done = np.setdiff1d(moves.keys(runs.rows[runs.exact]), moves.keys(runs.rows[runs.pending]))
-    rivals = moves.distinct(choice.rows)
+    rivals = choice.rows
     best = rivals[np.isin(moves.keys(rivals), done)]
     if len(first := np.vstack([round_, best])):
         best = best[conditions.slice.through(first[0], conditions.shared).holds(best)]
@@ -122,4 +141,4 @@ def with_replicates(campaign: Campaign, choice: Choice, round_: Rows, count: int
 def _prospects(campaign: Campaign, rows: Rows) -> Prospects:
     assert campaign.model
     match = next(iter(campaign.aims.matches.values()), None)
-    return Prospects(campaign.model, rows, match, campaign.stream(3))
+    return Prospects(campaign.model, campaign.beliefs, rows, match, campaign.stream(3))

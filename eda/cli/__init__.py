@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 
 from eda.cli import commands
 from eda.cli.guard import guarded
+from eda.cli.outputs import in_flags
 
 USER_MISTAKES = (ValueError, TypeError, OSError, ImportError)
 
@@ -70,8 +71,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _message(mistake: Exception) -> str:
     if isinstance(mistake, OSError) and mistake.filename and mistake.strerror:
         return f"{mistake.filename}: {mistake.strerror}."
-    return str(mistake)
+    return in_flags(str(mistake))
 
 
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
-    print(f"depnet: warning: {' '.join(str(message).split())}", file=sys.stderr)
+    print(f"depnet: warning: {in_flags(' '.join(str(message).split()))}", file=sys.stderr)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -43,6 +44,15 @@ def suffixes_for(path: Path, kind: Kind) -> set[str]:
         table_suffix(path)
         return {".csv", ".tsv", ".xlsx", ".parquet", ".pq"}
     return {".html", ".htm"} if kind == "page" else {".json"}
+
+
+def in_flags(message: str) -> str:
+    """With only the command's spelling of each option that it gives in Python's too.
+
+    >>> in_flags("Give decimal=',' (--decimal ',').")
+    "Give --decimal ','."
+    """
+    return re.sub(r"\b\w+(?:=\S+)? \((--[a-z][^()]*)\)", r"\1", message)
 
 
 def deliver_table(table: pd.DataFrame, path: Path | None) -> None:

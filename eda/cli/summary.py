@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from eda.auto.describe import describe
+from eda.cli.outputs import in_flags
 from eda.runtime.result import Result
 from problems.spaces.types import Point
 
@@ -63,7 +64,7 @@ def _sections(result: Result) -> Iterator[tuple[str, list[str]]]:
     yield "evaluations", [f"{result.evaluations:,} in {result.timings['total']:.2f} s"]
     yield "stopped by", [str(result.stop_reason)]
     yield "seed", [str(result.seed)]
-    yield from (("note", [note]) for note in result.notes)
+    yield from (("note", [in_flags(note)]) for note in result.notes)
     network = result.network
     if network is not None and not (is_explained and network.graph.get("source") == "explanation"):
         yield "network", describe(network)

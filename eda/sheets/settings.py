@@ -130,7 +130,9 @@ class SettingReader:
         codes = [self._labelled(word) for word in words if word]
         with suppress(ValueError, TypeError):
             return variable.code([variable.item.value(code) for code in codes])  # type: ignore[arg-type]
-        raise ValueError(f"{short_repr(cell or '')} is no value of {variable}")
+        raise ValueError(
+            f"{short_repr(cell or '')} is no {variable.kind} of its items that it can take"
+        )
 
 
 def unit_notes(name: str, quantities: Iterable[Quantity | None]) -> list[str]:

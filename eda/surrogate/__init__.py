@@ -32,6 +32,7 @@ Each module uses only those above it.
     proposing    the point that is worth most
     opening      the first points, by earlier campaigns alone
     crediting    how much each earlier campaign helped
+    beliefs      an outcome's true mean, averaged over hyperparameters
     recommending the point to settle for
     prospects    what more runs may gain over it, and which are worth repeating
 """

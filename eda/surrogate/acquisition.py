@@ -25,6 +25,7 @@ from problems.spaces.types import Rows
 _SEPARATION_POWER = 4
 #: and up to this power of the mean unlikeness of them all, as far as the model is in doubt.
 _UNLIKENESS_POWER = 3
+_CHANCE_POWER = 1
 #: On a front, a miss of this many standard deviations of its outcome is worth half of a hit.
 _HALF_HIT = 0.1
 
@@ -134,7 +135,7 @@ class Acquisition:
                 unlike = unlikeness(self.model.encoder, X, self._pending_inputs)
                 worth += _UNLIKENESS_POWER * self._doubt * np.log(unlike + 1e-9).mean(axis=1)
         for j, (low, high) in self._bounds.items():
-            worth += log_chance_within(*beliefs[j][:2], low, high)
+            worth += _CHANCE_POWER * log_chance_within(*beliefs[j][:2], low, high)
         if self._feasibility:
             mean, deviation, _ = self._feasibility(X)
             worth += log_ndtr(mean / deviation)

@@ -7,9 +7,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtrit
+from scipy.special import ndtr, stdtrit
 
 from eda.surrogate.features import Encoder, Features
+from eda.surrogate.hamiltonian import HamiltonianChain
 from eda.surrogate.kernels import Additive, Hyperparameter, Matern, Sum, mixture
 from eda.surrogate.orderings import ordering_kernels
 from eda.surrogate.process import GaussianProcess, Observations, Posterior
@@ -18,6 +19,9 @@ from problems.spaces.columns import DESCRIBED
 
 #: Evaluations of the likelihood in the first fit, and in each that goes on from the last.
 _FIRST_STEPS, _LATER_STEPS = 20, 4
+#: Up to so many points, hyperparameters can be drawn: at these steps of a chain.
+_MOST_IN_DOUBT, _CHAIN_STEPS = 150, 40
+_KEPT_STEPS = range(6, _CHAIN_STEPS, 3)
 #: The prior mean of the log noise: for an outcome believed exact, a noisy one, and if nobody knows.
 _LOG_NOISE = {False: -6.0, True: -2.0, None: -4.0}
 #: The standard deviation of the log odds of the share that descriptors hold.
@@ -99,6 +103,18 @@ class Regression:
         own += rng.normal(0, self.prior.relevance_sd, count)
         return self._process.posterior(theta, self._data)
 
+    def posteriors(self, rng: np.random.Generator) -> list[Posterior]:
+        """Under hyperparameters drawn from their own posterior, unless many points settle them."""
+        if len(self._data.targets) > _MOST_IN_DOUBT:
+            return [self.posterior]
+        assert self._theta is not None
+        chain, drawn = HamiltonianChain(self._process, self._data, self._theta, rng), []
+        for step in range(_CHAIN_STEPS):
+            chain.step()
+            if step in _KEPT_STEPS:
+                drawn.append(self._process.posterior(chain.theta, self._data))
+        return drawn
+
 
 class OutcomeModel(Regression):
     """A regression on the warped values of an outcome, of which higher are better."""
@@ -158,14 +174,6 @@ class OutcomeModel(Regression):
         scores = stdtrit(count, np.linspace(0.05, 0.95, 10))
         quantiles = self.warp.inverse(mean + np.outer(scores, np.sqrt(variance)))
         return np.column_stack([(quantiles / len(scores)).sum(axis=0), quantiles[0], quantiles[-1]])
-
-    def predict_mean(self, X: Features) -> np.ndarray:
-        """For the mean of many evaluations of each point: its estimate, and a 90% interval."""
-        posterior, at = self.posterior, self.posterior.at(X)
-        scores = stdtrit(len(self.warp.targets), [0.5, 0.05, 0.95]) * self.widening
-        targets = at.mean[:, None] + np.outer(np.sqrt(at.variance), scores)
-        noise = np.sqrt(posterior.amplitude * posterior.noise) * ndtri(np.linspace(0.05, 0.95, 10))
-        return (self.warp.inverse(targets[..., None] + noise) / len(noise)).sum(axis=-1)
 
     def errors_left_out(self) -> np.ndarray:
         """How far each value is from its prediction by the others, in its own unit."""

@@ -26,6 +26,8 @@ _MOST_NUDGED = 128**2
 #: Doubt is largest at the corners of the reals, and would draw every step for a front there. So all
 #: steps but this share start from the front, and follow the gradient for this share of a range.
 _FAR_STEPS, _REACH = 0.2, 0.1
+#: Along a limit the acquisition is a narrow ridge, which takes this many times the steps to follow.
+_AT_LIMITS = 2
 
 
 class Criterion(Protocol):
@@ -64,12 +66,12 @@ class Proposer:
     def next_row(self, pending: Rows, is_new: Callable[[Row], bool]) -> Row | None:
         """The best new row that it meets, if any."""
         acquisition = Acquisition(self._model, pending, self._rng, self._given)
-        new = filter(is_new, self.ranked(acquisition))
+        new = filter(is_new, self.ranked(acquisition, _AT_LIMITS if self._model.bounds() else 1))
         return next((row for row in new if self._can_tell_apart(row, acquisition.rows)), None)
 
-    def ranked(self, criterion: Criterion) -> Rows:
-        """All the rows that a search meets, the best first."""
-        self._acquisition, self._weighed = criterion, []
+    def ranked(self, criterion: Criterion, patience: int = 1) -> Rows:
+        """All the rows that a search meets, the best first. A patient one follows slopes further."""
+        self._acquisition, self._weighed, self._patience = criterion, [], patience
         if self._listed is not None:
             self._weigh(self._listed)
         else:
@@ -187,7 +189,11 @@ class Proposer:
             worth = self._acquisition(nudged).reshape(len(rows), -1)
             return -worth[:, 0].sum(), (worth[:, :1] - worth[:, 1:]).ravel() / step
 
-        options = {"maxfun": 12, "maxls": 6, "ftol": 1e-4}
+        options = {
+            "maxfun": 12 * self._patience,
+            "maxls": 6 * self._patience,
+            "ftol": 1e-4 / self._patience**2,
+        }
         x = minimize(
             loss, here.ravel(), jac=True, method="L-BFGS-B", bounds=bounds, options=options
         ).x

@@ -6,8 +6,11 @@ the point is that would be chosen once its results are in.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from eda.surrogate.beliefs import Belief
 from eda.surrogate.model import SurrogateModel
 from eda.surrogate.outcome import OutcomeModel
 from eda.surrogate.process import Factor
@@ -26,14 +29,18 @@ class Prospects:
     """
 
     def __init__(
-        self, model: SurrogateModel, rows: Rows, match: float | None, rng: np.random.Generator
+        self,
+        model: SurrogateModel,
+        believed: Sequence[Belief],
+        rows: Rows,
+        match: float | None,
+        rng: np.random.Generator,
     ) -> None:
         self._outcome, self._match = model.objectives[0], match
         inputs, beliefs = model.encoder(rows), {}
         for j in {0, *model.bounds()}:
-            at, outcome = model.outcomes[j].posterior.at(inputs), model.outcomes[j]
-            covariance = outcome.posterior.covariance(at, at) * outcome.widening**2
-            beliefs[j] = at.mean, covariance, at.mean + _deviations(outcome, covariance, rng)
+            mean, covariance = believed[j].joint(inputs)
+            beliefs[j] = mean, covariance, mean + _deviations(model.outcomes[j], covariance, rng)
         self._means, self._covariance, self._draws = beliefs[0]
         self._is_within = np.ones(self._draws.shape, dtype=bool)
         for j, (low, high) in model.bounds().items():
@@ -43,8 +50,7 @@ class Prospects:
         self._is_within[:, 0] = True
         worth = self._worth(self._draws)
         self._gains = np.where(self._is_within, worth - worth[:, :1], -np.inf)
-        posterior = self._outcome.posterior
-        self._noise = posterior.amplitude * posterior.noise * self._outcome.widening**2
+        self._noise = believed[0].noise + 1e-10
         self._errors = np.sqrt(self._noise) * rng.standard_normal(self._draws.shape)
 
     def at_most(self) -> float:

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import log_ndtr, ndtri_exp
 
+from eda.surrogate.beliefs import Belief
 from eda.surrogate.features import Features
 from eda.surrogate.model import SurrogateModel
 from eda.surrogate.proposing import Proposer
 from eda.surrogate.quantities import log_chance_within, miss
 from eda.surrogate.slices import Slice
+from problems.spaces.moves import distinct
 from problems.spaces.types import Mask, Rows
 
 #: A point is marked down by this many standard deviations, so that luck and guesses lose to proof.
@@ -21,7 +23,7 @@ _CAUTION = 1.0
 _MARGIN_IF_RUN, _MARGIN = 1.3, 3.0
 #: Beside other objectives, a miss counts this many times its size, which mostly makes it a hit.
 _MISS_WEIGHT = 10.0
-_FINALISTS = 100
+_FINALISTS, _PATIENCE = 100, 8
 
 
 class Choice(NamedTuple):
@@ -33,24 +35,26 @@ class Choice(NamedTuple):
 
 def recommend(
     model: SurrogateModel,
+    beliefs: Sequence[Belief],
     given: Slice,
     as_written: Callable[[Rows], Rows],
     rng: np.random.Generator,
 ) -> Choice | None:
-    """A setting whose own runs were outside the limits is never chosen.
+    """`beliefs` has one for each outcome. A setting whose own runs were outside the limits is never chosen.
 
     If no point is safely within them, it is the likeliest to be.
     """
     merit, points = _Merit(model, given, rng), model.points
-    found = Proposer(model, rng, given=given).ranked(merit)[:_FINALISTS]
+    found = Proposer(model, rng, given=given).ranked(merit, _PATIENCE)[:_FINALISTS]
     barred = {row.tobytes() for row in as_written(points.rows[points.violations > 0])}
-    rows = np.vstack([points.rows[points.violations == 0], as_written(found)])
-    is_run = np.arange(len(rows)) < len(rows) - len(found)
+    run = distinct(points.rows[points.violations == 0])
+    rows = distinct(np.vstack([run, as_written(found)]))
+    is_run = np.arange(len(rows)) < len(run)
     kept = given.holds(rows) & (is_run | [row.tobytes() not in barred for row in rows])
     if not kept.any():
         return None
     rows, is_run = rows[kept], is_run[kept]
-    worth, margins = merit.parts(model.encoder(rows), is_run)
+    worth, margins = merit.parts(model.encoder(rows), beliefs, is_run)
     is_safe = margins >= np.where(is_run, _MARGIN_IF_RUN, _MARGIN)
     order = np.lexsort((-np.where(is_safe, worth, margins), ~is_safe))
     return Choice(rows[order], float(np.exp(log_ndtr(margins[order[0]]))))
@@ -61,7 +65,7 @@ class _Merit:
 
     def __init__(self, model: SurrogateModel, given: Slice, rng: np.random.Generator) -> None:
         self._model, self._bounds, self._goals = model, model.bounds(), model.goals()
-        self._widenings = [outcome.widening for outcome in model.outcomes]
+        self._likeliest = [Belief(outcome, is_exact=False) for outcome in model.outcomes]
         self._plain = [j for j in range(len(model.objectives)) if j not in self._goals]
         self._worst, self._spans = np.zeros((len(self._plain), 1)), np.ones((len(self._plain), 1))
         rows = given.pinned(model.points.rows)
@@ -70,7 +74,7 @@ class _Merit:
         if len(self._plain) > 1 and len(rows):
             from moocore import is_nondominated
 
-            margins = self.parts(inputs)[1]
+            margins = self.parts(inputs, self._likeliest)[1]
             means = np.array([model.outcomes[j].posterior.at(inputs).mean for j in self._plain])
             means = means[:, margins >= min(margins.max(), 0)]
             front = means[:, is_nondominated(-means.T)]
@@ -79,16 +83,16 @@ class _Merit:
         self.incumbents = rows[np.argsort(-self(inputs))] if len(rows) else rows
 
     def __call__(self, X: Features) -> np.ndarray:
-        worth, margins = self.parts(X)
+        worth, margins = self.parts(X, self._likeliest)
         # A little further in than need be, so that rounding the settings leaves it safe.
         return worth - np.logaddexp(0, 4 * (_MARGIN + 0.5 - margins)) / 4
 
-    def parts(self, X: Features, is_run: Mask | bool = False) -> tuple[np.ndarray, np.ndarray]:
+    def parts(
+        self, X: Features, believed: Sequence[Belief], is_run: Mask | bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
         """What each point is worth, and its chance of being feasible as a normal score."""
-        model, beliefs, worth = self._model, [], np.zeros(len(X))
-        for outcome, widening in zip(model.outcomes, self._widenings, strict=True):
-            at = outcome.posterior.at(X)
-            beliefs.append((at.mean, widening * np.sqrt(at.variance)))
+        model, worth = self._model, np.zeros(len(X))
+        beliefs = [belief.marginals(X) for belief in believed]
         if self._plain:
             lows = np.array([beliefs[j][0] - _CAUTION * beliefs[j][1] for j in self._plain])
             shares = (lows - self._worst) / self._spans

@@ -164,6 +164,9 @@ class GuidedOutcome(OutcomeModel):
         slopes = self._slopes[rng.choice(_DRAWS, p=self._chances)]
         return self._guided(super().drawn_posterior(rng), slopes)
 
+    def posteriors(self, rng: np.random.Generator) -> list[Posterior]:
+        return [self.drawn_posterior(rng) for _ in range(12)]
+
     def credits(self, X: Features) -> np.ndarray:
         """For each guide, the chance that it has any weight, and its expected share at X."""
         parts, whole = self.guides(X) * (self._chances @ self._slopes), self.posterior.at(X).mean

@@ -18,7 +18,7 @@ from typing import Any
 import eda
 from eda.cli.aim_options import add_aims, limits_in, values_in
 from eda.cli.earlier_option import add_earlier
-from eda.cli.outputs import add_output
+from eda.cli.outputs import add_output, in_flags
 
 #: Flags that are keywords of `eda.plan_round` as they stand.
 _KEYWORDS = (
@@ -66,6 +66,7 @@ def run(args: argparse.Namespace) -> None:
     options["require"] = limits_in(args.require)
     options |= {name: values_in(getattr(args, name), f"--{name}") for name in ("match", "given")}
     plan = eda.plan_round(eda.Space.read(args.space), args.data, args.count, **options)
+    plan.notes = list(map(in_flags, plan.notes))
     if args.out:
         if args.out.is_file():
             require_copied(args.out, plan.space, plan.runs)

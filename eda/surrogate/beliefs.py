@@ -1,0 +1,69 @@
+"""What is believed of an outcome's true mean, with the doubt about its hyperparameters.
+
+The likeliest hyperparameters serve to choose runs. They flatter the point that they rank first,
+mostly by taking noise for signal, so what is promised of it is an average over their posterior.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from eda.surrogate.features import Features
+from eda.surrogate.outcome import OutcomeModel
+from problems.spaces.moves import keys
+
+#: No kernel is quite right. On noisy campaigns, this factor brought 90% intervals from 83% to 89%.
+_WIDER = 1.25
+
+
+class Belief:
+    """In the outcome's targets. Without `rng` it keeps to the likeliest hyperparameters.
+
+    is_exact: whether a run is known to give the same again. What the process takes for noise is
+              then part of the truth: known where there was a run, and unknown elsewhere.
+    """
+
+    def __init__(
+        self, outcome: OutcomeModel, is_exact: bool, rng: np.random.Generator | None = None
+    ) -> None:
+        self.outcome, self._is_exact, self._widening = outcome, is_exact, outcome.widening * _WIDER
+        self._posteriors = outcome.posteriors(rng) if rng and not is_exact else [outcome.posterior]
+        scatter = float(np.mean([each.amplitude * each.noise for each in self._posteriors]))
+        #: The variance of one run about its true mean.
+        self.noise, self._roughness = (0.0, scatter) if is_exact else (scatter, 0.0)
+
+    def marginals(self, X: Features) -> tuple[np.ndarray, np.ndarray]:
+        """The means and the standard deviations."""
+        each = [posterior.at(X) for posterior in self._posteriors]
+        means = np.array([at.mean for at in each])
+        variances = np.mean([at.variance for at in each], axis=0) + means.var(axis=0)
+        mean, shares = self._as_run(X, means.mean(axis=0))
+        return mean, shares * np.sqrt(variances + self._roughness)
+
+    def joint(self, X: Features) -> tuple[np.ndarray, np.ndarray]:
+        """The means and their covariance."""
+        each = [(posterior, posterior.at(X)) for posterior in self._posteriors]
+        means = np.array([at.mean for _, at in each])
+        spread = means - means.mean(axis=0)
+        covariance = sum(p.covariance(at, at) for p, at in each) + spread.T @ spread
+        covariance = covariance / len(each) + self._roughness * np.eye(len(X))
+        mean, shares = self._as_run(X, means.mean(axis=0))
+        return mean, covariance * np.outer(shares, shares)
+
+    def values(self, X: Features) -> np.ndarray:
+        """In the outcome's own unit: each point's mean over many runs, and a 90% interval for it."""
+        (mean, deviation), warp = self.marginals(X), self.outcome.warp
+        targets = mean[:, None] + np.outer(deviation, stdtrit(len(warp.targets), [0.5, 0.05, 0.95]))
+        noise = np.sqrt(self.noise) * ndtri(np.linspace(0.05, 0.95, 10))
+        return (warp.inverse(targets[..., None] + noise) / len(noise)).sum(axis=-1)
+
+    def _as_run(self, X: Features, means: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The means, and what to multiply the standard deviations by."""
+        shares, data = np.full(len(X), self._widening), self.outcome.posterior.data
+        if self._is_exact:
+            _, asked, run = np.intersect1d(
+                keys(X.rows), keys(data.inputs.rows), return_indices=True
+            )
+            means[asked], shares[asked] = data.targets[run], 1e-9
+        return means, shares

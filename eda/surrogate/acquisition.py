@@ -25,7 +25,8 @@ from problems.spaces.types import Rows
 _SEPARATION_POWER = 4
 #: and up to this power of the mean unlikeness of them all, as far as the model is in doubt.
 _UNLIKENESS_POWER = 3
-_CHANCE_POWER = 1
+#: The chance of meeting a limit counts to this power: only a run within it can be settled for.
+_CHANCE_POWER = 4
 #: On a front, a miss of this many standard deviations of its outcome is worth half of a hit.
 _HALF_HIT = 0.1
 

@@ -57,8 +57,9 @@ with TemporaryDirectory() as folder:
         runs.to_csv(sheet, index=False)
 
         plan = eda.plan_round(space, sheet, count=0, maximize="yield")
-        best = plan.best[0]
-        print(f"round {number}: {best.values['yield']:.0f}% with {best.settings}")
+        if recipe := plan.recommended:
+            low, high = recipe.intervals["yield"]
+            print(f"round {number}: {low:.0f} to {high:.0f}% with {recipe.settings}")
 
     print(plan.counts)
     print(plan.explanations["yield"])

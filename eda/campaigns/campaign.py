@@ -22,8 +22,8 @@ from problems.spaces.moves import keys
 
 #: Replicates show the noise, so up to this many are kept apart. More are averaged in groups.
 _MOST_APART = 4
-#: Equal replicates show that there is no noise. But among results of so few digits a tie may be
-#: chance, or a row that was pasted twice, unless there are this many.
+#: Equal replicates show that there is no noise, if there are this many: one may be a row pasted
+#: twice. Under limits one is asked for, and counts if results have more than so few digits.
 _FEW_DIGITS, _MANY_TIES = 4, 4
 
 
@@ -106,9 +106,9 @@ class Campaign:
         assert self.model
         beliefs, ties = [], (~np.isnan(self.runs.values)).sum(axis=0) - self.counts
         for j, outcome in enumerate(self.model.outcomes):
-            values = outcome.warp.knots[1]
+            values = self.runs.values[~np.isnan(self.runs.values[:, j]), j]
             is_fine = any(float(f"{value:.{_FEW_DIGITS}g}") != value for value in values)
-            is_shown = is_fine or ties[j] >= _MANY_TIES
+            is_shown = (is_fine and bool(self.aims.limits)) or ties[j] >= _MANY_TIES
             with one_blas_thread():
                 beliefs.append(Belief(outcome, self.noise[j] == 0 and is_shown, self.stream(4, j)))
         return beliefs

@@ -86,7 +86,7 @@ class Plan:
 
     @cached_property
     def gain(self) -> Gain | None:
-        """How much better than `recommended` the objective may get: what these points are expected
+        """How much better than `recommended` the objective may get: what these points are likely
         to add, as `next_round`, and a bound on all that is left, as `at_most`. None without a
         recommendation, or with several objectives."""
         if len(self.objectives) > 1 or not (self.recommended and self._choice):
@@ -145,8 +145,8 @@ class Plan:
         """The points, by their places from 0, that repeat a setting of the table, with its rows."""
         runs = self.runs
         tried, labels = keys(runs.rows[runs.exact]), runs.table.index[runs.places[runs.exact]]
-        found = {i: labels[tried == key].tolist() for i, key in enumerate(keys(self.rows))}
-        return {i: rows for i, rows in found.items() if rows}
+        places = np.flatnonzero(np.isin(wanted := keys(self.rows), tried)).tolist()
+        return {i: labels[tried == wanted[i]].tolist() for i in places}
 
     @cached_property
     def earlier(self) -> pd.DataFrame:

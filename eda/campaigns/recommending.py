@@ -45,7 +45,7 @@ class Recommendation(NamedTuple):
 class Gain(NamedTuple):
     """How much better than the recommendation the objective may get, in its own unit.
 
-    next_round: what the suggested runs are expected to add; NaN if there are none.
+    next_round: what the suggested runs are likely to add (the median); NaN if there are none.
     at_most:    9 times in 10, no recipe within the limits is better by more than this.
     """
 
@@ -54,9 +54,11 @@ class Gain(NamedTuple):
 
 
 def finalists(campaign: Campaign) -> Choice | None:
-    """None while an outcome has too few results, unless there is little else to run."""
+    """None while an outcome has too few results, or if the objectives have never varied."""
     model, given = campaign.model, campaign.conditions.slice
     if not model or campaign.counts.min() < max(min(DESIGN_POINTS, campaign.space.count), 2):
+        return None
+    if not any(outcome.warp.targets.any() for outcome in model.objectives):
         return None
     with one_blas_thread():
         written = partial(as_written, campaign.space, kept=given.columns)
@@ -88,7 +90,9 @@ def gain(campaign: Campaign, choice: Choice, round_: Rows) -> Gain:
     with one_blas_thread():
         prospects = _prospects(campaign, np.vstack([near, others]))
         places = list(range(1, 1 + len(round_)))
-        return Gain(prospects.of_round(places, len(near)) if places else nan, prospects.at_most())
+        # The mean would be twice what rounds really gain, for a few draws that are far out.
+        likely = float(np.median(prospects.of_round(places, len(near)))) if places else nan
+        return Gain(likely, prospects.at_most())
 
 
 def with_check_of_noise(campaign: Campaign, round_: Rows) -> Rows:
@@ -125,7 +129,11 @@ def with_replicates(campaign: Campaign, choice: Choice, round_: Rows, count: int
     places = list(range(1, 1 + len(round_)))
     repeats = range(len(places) + 1, len(places) + 1 + len(best))
     with one_blas_thread():
-        worth = partial(_prospects(campaign, rows).of_round, among=len(rows))
+        prospects = _prospects(campaign, rows)
+
+        def worth(run: list[int]) -> float:
+            return float(prospects.of_round(run, len(rows)).mean())
+
         for i in range(count - 1, -1, -1)[: int(np.clip(_MOST_REPEATED * count, 1, len(best)))]:
             if len(round_) == count:
                 others = places[:i] + places[i + 1 :]

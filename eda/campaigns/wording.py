@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from math import floor, isfinite, isnan, log10
 from typing import NamedTuple
 
+import numpy as np
+
 from eda.campaigns.leaders import Leader, out_of_reach, records
 from eda.campaigns.plan import Plan
 from eda.core.earlier import have_results
@@ -81,8 +83,8 @@ def _advice(plan: Plan) -> Iterator[str]:
     if gain := plan.gain:
         way = "closer" if name in plan.aims.matches else "better"
         if not isnan(gain.next_round):
-            amount = f"about {_rough(gain.next_round)}" if gain.next_round > 0 else "nothing"
-            yield f"The next round is expected to improve {name} by {amount}."
+            amount = f"about {_rough(gain.next_round)}" if gain.next_round > 0 else "little"
+            yield f"The next round is likely to improve {name} by {amount}."
         yield f"Very likely (9 times in 10), no recipe is more than {_rough(gain.at_most)} {way}."
     if not recipe.rows:
         yield "Run it before you rely on it."
@@ -95,6 +97,10 @@ def _why_no_advice(plan: Plan) -> Iterator[str]:
     if counts.min() < min(DESIGN_POINTS, plan.space.count):
         name = plan.aims.names[counts.argmin()]
         yield f"It takes {name} from {DESIGN_POINTS} different runs, and there are {counts.min()}."
+    elif all(
+        np.nanmin(each) == np.nanmax(each) for each in plan.runs.values.T[: len(plan.objectives)]
+    ):
+        yield "All runs gave the same result."
     elif plan.aims.limits:
         yield "No recipe is yet likely to meet the limits."
     if plan.aims.limits and not plan.best:

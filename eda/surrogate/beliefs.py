@@ -52,7 +52,7 @@ class Belief:
         return mean, covariance * np.outer(shares, shares)
 
     def values(self, X: Features) -> np.ndarray:
-        """In the outcome's own unit: each point's mean over many runs, and a 90% interval for it."""
+        """In the outcome's own unit: each point's mean over many runs, and its 90% interval."""
         (mean, deviation), warp = self.marginals(X), self.outcome.warp
         targets = mean[:, None] + np.outer(deviation, stdtrit(len(warp.targets), [0.5, 0.05, 0.95]))
         noise = np.sqrt(self.noise) * ndtri(np.linspace(0.05, 0.95, 10))

@@ -70,7 +70,7 @@ class Proposer:
         return next((row for row in new if self._can_tell_apart(row, acquisition.rows)), None)
 
     def ranked(self, criterion: Criterion, patience: int = 1) -> Rows:
-        """All the rows that a search meets, the best first. A patient one follows slopes further."""
+        """All the rows that a search meets, the best first. Patience follows slopes further."""
         self._acquisition, self._weighed, self._patience = criterion, [], patience
         if self._listed is not None:
             self._weigh(self._listed)

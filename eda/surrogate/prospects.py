@@ -17,9 +17,8 @@ from eda.surrogate.process import Factor
 from problems.spaces.types import Rows
 
 _DRAWS = 400
-#: The bound on what is left holds in this share of the draws. It is stated as 9 in 10, since the
-#: draws see only some of the points, and take the hyperparameters as known.
-_SURE = 0.95
+#: The bound on what is left holds in this share of the draws.
+_SURE = 0.9
 
 
 class Prospects:
@@ -57,14 +56,13 @@ class Prospects:
         """A bound on how much better the best of all points is."""
         return float(np.quantile(self._gains.max(axis=1), _SURE))
 
-    def of_round(self, places: list[int], among: int) -> float:
-        """The gain to expect from running these of the rows, then choosing among the first ones."""
+    def of_round(self, places: list[int], among: int) -> np.ndarray:
+        """For each draw, the gain from running these rows, then choosing among the first ones."""
         across = self._covariance[places, :among]
         factor = Factor(self._covariance[np.ix_(places, places)], self._noise)
         surprises = self._draws[:, places] + self._errors[:, : len(places)] - self._means[places]
         believed = self._worth(self._means[:among] + surprises @ factor.solve(across))
-        chosen = np.where(self._is_within[:, :among], believed, -np.inf).argmax(axis=1)
-        return float((believed[np.arange(_DRAWS), chosen] - believed[:, 0]).mean())
+        return np.where(self._is_within[:, :among], believed, -np.inf).max(axis=1) - believed[:, 0]
 
     def _worth(self, targets: np.ndarray) -> np.ndarray:
         values = self._outcome.warp.inverse(targets)

@@ -40,9 +40,9 @@ def recommend(
     as_written: Callable[[Rows], Rows],
     rng: np.random.Generator,
 ) -> Choice | None:
-    """`beliefs` has one for each outcome. A setting whose own runs were outside the limits is never chosen.
+    """A setting whose own runs were outside the limits is never chosen.
 
-    If no point is safely within them, it is the likeliest to be.
+    `beliefs` has one for each outcome. If no point is safely within them, it is the likeliest.
     """
     merit, points = _Merit(model, given, rng), model.points
     found = Proposer(model, rng, given=given).ranked(merit, _PATIENCE)[:_FINALISTS]

@@ -128,6 +128,22 @@ def test_one_run_of_81_loses_to_a_mean_of_80_and_is_repeated():
     assert (plan.points["ligand"].tolist(), plan.repeats) == (["b"], {0: [6]})
 
 
+def test_runs_that_all_gave_nothing_promise_nothing():
+    plan = eda.plan_round(SPACE, tried(10).assign(y=0), 1, maximize="y")
+    assert (plan.recommended, plan.gain) == (None, None)
+
+
+def test_one_replicate_shows_whether_a_narrow_pass_can_be_trusted():
+    table, aims = tried(16), {"maximize": "y", "require": {"rough": ">= 0"}}
+    table["y"], table["rough"] = np.arange(16) / 7, np.random.default_rng(0).normal(size=16)
+    table.loc[15, "rough"] = 0.001
+    plan = eda.plan_round(SPACE, table, 4, **aims)
+    assert plan.repeats == {3: [15]}
+    assert not plan.recommended or plan.recommended.rows != [15]
+    again = pd.concat([table, table[15:]], ignore_index=True)
+    assert eda.plan_round(SPACE, again, 0, **aims).recommended.rows == [15, 16]
+
+
 def test_pure_noise_promises_no_more_than_its_mean():
     errors = []
     for seed in range(6):
@@ -186,6 +202,7 @@ def test_the_command_recommends_first(command):
         ("--given heat=125", "outside its range"),
         ("--given humidity=85", "no variable and no column"),
         ("--given heat", "NAME=VALUE"),
+        ("--sheet 2", "leave out --sheet."),
         ("--same haet", "Did you mean 'heat'"),
     ],
 )

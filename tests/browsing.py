@@ -1,10 +1,13 @@
 """The real command and the real pages, in a headless browser."""
 
+import os
 import re
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -15,10 +18,17 @@ PATIENCE = 120_000  # milliseconds; the first use compiles kernels
 
 
 @contextmanager
-def running_explorer(*arguments):
+def running_explorer(*arguments, state=None):
+    """What it remembers goes to the folder `state`, which by default is a new one."""
     command = [sys.executable, "-m", "eda", "explore", *map(str, arguments), "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with (
+        nullcontext(state) if state else TemporaryDirectory() as folder,
+        subprocess.Popen(
+            command, stdout=subprocess.PIPE, text=True, env=os.environ | {"XDG_STATE_HOME": folder}
+        ) as process,
+    ):
         try:
+            process.state = Path(folder)
             process.url = re.search(r"http://\S+", process.stdout.readline())[0]
             yield process
         finally:

@@ -1,12 +1,14 @@
 """Photograph the explorer for the README and docs/explorer.md: python docs/images/make.py"""
 
 import io
+import os
 import re
 import shutil
 import signal
 import subprocess
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -26,7 +28,7 @@ def photograph(page: Page, last: Locator, name: str) -> None:
 
 
 def made_up_runs() -> dict:
-    """A sheet of 40 reactions, as an upload. Heat helps one ligand most; stirring does nothing."""
+    """A sheet of 40 reactions, as an upload. Heat helps one ligand most, and costs purity."""
     rng = np.random.default_rng(0)
     levels = {
         "ligand": ["XPhos", "SPhos", "dppf"],
@@ -39,6 +41,7 @@ def made_up_runs() -> dict:
     runs["yield"] = (
         slope * runs["temperature"] + 4 * runs["catalyst"] + rng.normal(0, 2, 40)
     ).round()
+    runs["purity"] = (103 - 0.07 * runs["temperature"] + rng.normal(0, 0.15, 40)).round(1)
     return {"name": "runs.csv", "mimeType": "text/csv", "buffer": runs.to_csv(index=False).encode()}
 
 
@@ -59,22 +62,30 @@ def main(page: Page) -> None:
 
     page.locator("input[type=file]").set_input_files(made_up_runs())
     expect(page.locator(".source b")).to_have_text("runs.csv")
-    page.get_by_role("tab", name="Campaign").click()
+    page.get_by_label("purity", exact=True).select_option(label="to keep in limits")
+    page.get_by_label("The limit of purity").fill(">= 97")
+    page.keyboard.press("Enter")
     page.get_by_label("yield", exact=True).select_option(label="to maximise")
     page.get_by_label("How many").fill("3")
     page.get_by_role("button", name="Suggest").click()
     expect(page.locator(".suggestions tbody tr")).to_have_count(3)
-    photograph(page, page.locator(".explanation"), "campaign.png")
+    expect(page.locator(".campaign .columns .chart svg").first).to_be_visible()
+    photograph(page, page.locator(".campaign .columns").first, "campaign.png")
 
 
 if __name__ == "__main__":
     expect.set_options(timeout=120_000)
     command = [sys.executable, "-m", "eda", "explore", "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    with (
+        TemporaryDirectory() as state,  # so that no choices are recalled, or left behind
+        subprocess.Popen(
+            command, stdout=subprocess.PIPE, text=True, env=os.environ | {"XDG_STATE_HOME": state}
+        ) as server,
+    ):
         try:
             with sync_playwright() as driver:
                 browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-                size = {"width": 1380, "height": 1400}
+                size = {"width": 1380, "height": 1600}
                 page = browser.new_page(viewport=size, device_scale_factor=1.5)
                 page.goto(re.findall(r"http://\S+", server.stdout.readline())[0])
                 main(page)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from depnet.drawing import pages
 from eda.campaigns import wording
+from eda.campaigns.fronts import plan_front
 from eda.campaigns.plan import Plan
 from eda.reports.cards import explanation_card
 from eda.reports.page import CHARTS, spans_decades
@@ -30,10 +31,11 @@ def plan_data(plan: Plan) -> dict[str, object]:
     """What `planCards` draws."""
     explained = [each for each in plan.explanations.values() if each.evaluations]
     first = wording.recommended(plan), wording.next_runs(plan)
-    last = wording.front(plan), wording.earlier(plan), wording.runs_so_far(plan)
+    last = wording.earlier(plan), wording.runs_so_far(plan)
     return {
         "first": [section._asdict() for section in first if section],
         "progress": _progress(plan),
+        "front": plan_front(plan),
         "explanations": list(map(explanation_card, explained)),
         "last": [section._asdict() for section in last if section],
     }

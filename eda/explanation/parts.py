@@ -24,7 +24,9 @@ class Parts:
         return len(self.names)
 
     def label(self, part: int) -> str:
-        return str(self.names[part])
+        """An entry of an array goes by its column in `space.frame`."""
+        is_entry = isinstance(self.names, range) and self.kind(part) == "value"
+        return "x" * is_entry + str(self.names[part])
 
     def columns(self, part: int) -> slice:
         return slice(part, part + 1) if self.by_column else self.space.spans[part]

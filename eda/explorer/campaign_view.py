@@ -2,196 +2,134 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
-from typing import Any, TypeAlias
+import csv
+from collections.abc import Callable, Iterator
+from io import StringIO
+from pathlib import Path
+from secrets import token_hex
+from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from eda.campaigns.leaders import Leader
+from eda.campaigns import wording
 from eda.campaigns.plan import Plan
-from eda.campaigns.suggesting import MAX_COUNT, plan_round
-from eda.explanation.parts import shown
+from eda.campaigns.report import plan_data, plan_page
+from eda.campaigns.suggesting import MAX_COUNT
+from eda.explorer import briefs, ranges
+from eda.explorer.briefs import Brief, Column
+from eda.explorer.campaigns import JournalCampaign, SheetCampaign
 from eda.explorer.fields import whole_box
-from eda.reports.cards import explanation_card
+from eda.explorer.shelf import Shelf
 from eda.reports.page import run_data
-from eda.runtime.result import Result
-from eda.sheets.cells import Reading
-from eda.sheets.columns import match_columns
-from eda.sheets.guessing import GuessedSpace, guess_space
-from eda.sheets.new_rows import as_typed, text_of
-from problems.spaces.base import SearchSpace
-from problems.spaces.items import ItemSpace
-from problems.spaces.named import Space
-from problems.spaces.variables import Variable
+from eda.sheets.new_rows import file_of, text_of
+from eda.surrogate.crediting import in_words
 
-_SETTING, _IGNORED, _SENSES = "a setting", "ignored", {"to maximise": "max", "to minimise": "min"}
-_MOST_COLUMNS, _MOST_OTHERS, _CHOICES_NAMED = 300, 2000, 6
-
-#: What each column of a table is taken for. It is empty until the page has been told a first guess.
-Roles: TypeAlias = tuple[str, ...]
+Query = dict[str, Any]
+_MOST_ROUNDS = 8
 
 
-class JournalCampaign:
-    """A journal knows its space and its objectives, so it has no roles to choose."""
+class CampaignView:
+    """A round is kept under a key, so that what is saved is what was shown."""
 
-    def __init__(self, result: Result) -> None:
-        self._result = result
+    def __init__(self, shelf: Shelf) -> None:
+        self._shelf, self._rounds = shelf, dict[str, Plan]()
+        self.questions: dict[str, Callable[[Query], Any]] = {
+            "columns": self._columns,
+            "forget": lambda query: briefs.forget(self._sheet(query).headings),
+            "space-file": lambda q: ranges.space_file(self._sheet(q).space_for(_brief(q))),
+            "standing": self._standing,
+            "suggestions": self._suggestions,
+            "rows-text": lambda query: _as_text(self._round(query)),
+            "rows-workbook": lambda query: _as_workbook(self._round(query)),
+            "report": self._report,
+        }
 
-    def roles(self, chosen: Roles) -> None:
-        return None
+    def _columns(self, query: Query) -> dict[str, Any] | None:
+        """A page with no brief yet is given the last that fits, or else a guess."""
+        sheet = self._shelf.latest(query["source"]).campaign
+        if isinstance(sheet, JournalCampaign):
+            return None
+        chosen = _brief(query) or briefs.recall(sheet.headings)
+        brief, known = sheet.completed(chosen), {column.name for column in chosen}
+        if query["changed"]:
+            briefs.remember(brief)
+        new = [c.name for c in brief if chosen and c.name not in known and c.role == briefs.IGNORED]
+        return sheet.form(brief) | {
+            "recalled": bool(chosen and not query["brief"]),
+            "new": new,
+            "lacking": next(_lacking(brief), None),
+        }
 
-    def account(self, roles: Roles) -> dict[str, Any]:
-        return run_data(self._result)
+    def _standing(self, query: Query) -> dict[str, Any]:
+        campaign = self._shelf.latest(query["source"]).campaign
+        if isinstance(campaign, JournalCampaign):
+            return run_data(campaign.result)
+        return plan_data(campaign.standing(_brief(query)))
 
-    def plan(self, roles: Roles, count: int) -> Plan:
-        result, space = self._result, self._result._space
-        tried = result._evaluations()
-        runs, senses = space.frame(tried.rows), {}
-        for name, values in zip(result.objectives, result._in_own_senses(tried).T, strict=True):
-            column = f"{name}_" if name in runs else name
-            runs[column] = np.where(tried.violations == 0, values.astype(object), "failed")
-            senses[column] = result.objectives[name]
-        plan = _plan(space, runs, senses, count)
-        plan.notes.append(
-            "A journal holds no code. If the run had a rule or a constraint that was a Python "
-            "function, check these points against it."
-        )
-        return plan
-
-
-class SheetCampaign:
-    """A table of runs. Without a `space`, each setting keeps within what was tried."""
-
-    def __init__(self, cells: pd.DataFrame, space: Space | None, decimal: str | None) -> None:
-        if cells.shape[1] > _MOST_COLUMNS:
-            raise ValueError(f"this page takes a table of runs of at most {_MOST_COLUMNS} columns.")
-        self._cells, self._space, self._decimal = cells, space, decimal
-        self._names = list(map(str, cells.columns))
-
-    def roles(self, chosen: Roles) -> dict[str, Any]:
-        """Each column's `role`, its other `options`, and what it is taken to hold."""
-        names, free = self._names, [_IGNORED, *_SENSES]
-        if space := self._space:
-            found = match_columns(names, space.names)
-            variables = zip(space.names, space.variables, strict=True)
-            about = {names[j]: _described(v) for name, v in variables for j in found.get(name, ())}
-            options = [[_SETTING] if name in about else free for name in names]
-        else:
-            space, left_out = self._guess(chosen)
-            about = dict(zip(space.names, map(_described, space.variables), strict=True))
-            options = [[_SETTING, *free]] * len(names)
-        roles = chosen or [_SETTING if name in about else _IGNORED for name in names]
-        if not (chosen or self._space):
-            about = left_out | about
+    def _suggestions(self, query: Query) -> dict[str, Any]:
+        count = whole_box("How many", query["count"], 1, MAX_COUNT)
+        campaign = self._shelf.latest(query["source"]).campaign
+        standing = campaign.standing(_brief(query))
+        plan = Plan(standing.campaign, count)
+        unsaid = [note for note in plan.notes if note not in standing.notes]
+        if isinstance(campaign, JournalCampaign):  # whose cards are those of its run
+            unsaid += [*standing.notes, *in_words(plan.earlier)]
+        plan.notes = list(dict.fromkeys(standing.notes + plan.notes))
+        self._rounds[key := token_hex(8)] = plan
+        for stale in list(self._rounds)[:-_MOST_ROUNDS]:
+            del self._rounds[stale]
+        section, form = wording.next_runs(plan), plan.runs.cells.attrs
         return {
-            "guessed": self._space is None,
-            "ready": any(role in _SENSES for role in roles),
-            "columns": [
-                {"name": name, "role": role, "options": own, "about": about.get(name, "")}
-                for name, role, own in zip(names, roles, options, strict=True)
-            ],
+            "round": key,
+            "next": section and section._asdict(),
+            "notes": unsaid,
+            "paste": _to_paste(plan, has_sheet="suffix" in form),
+            "suffix": ".tsv" if form["reading"].separator == "\t" else ".csv",
         }
 
-    def account(self, roles: Roles) -> dict[str, Any]:
-        """In the form of a report's data."""
-        plan = self.plan(roles, 0)
-        counts = {kind.replace("_", " "): f"{n:,}" for kind, n in plan.counts.items() if n}
-        explained = plan.explanations.values() if plan.best else ()
-        data = {
-            "facts": counts or {"done": "0"},
-            "notes": plan.notes,
-            "explanations": list(map(explanation_card, explained)),
-        }
-        if len(plan.objectives) > 1:
-            return data | {"front": _front(plan)}
-        for best in plan.best:
-            data |= {"facts": _headline(best) | counts, "point": _settings(best)}
-        return data
+    def _report(self, query: Query) -> bytes:
+        return plan_page(self._round(query), query["title"]).encode()
 
-    def plan(self, roles: Roles, count: int) -> Plan:
-        named = zip(self._names, roles, strict=True)
-        senses = {name: _SENSES[role] for name, role in named if role in _SENSES}
-        space = self._space or self._guess(roles).space
-        return _plan(space, self._cells, senses, count, self._decimal)
+    def _round(self, query: Query) -> Plan:
+        if query["round"] not in self._rounds:
+            raise ValueError("The explorer no longer has these points; press Suggest again.")
+        return self._rounds[query["round"]]
 
-    def _guess(self, roles: Roles) -> GuessedSpace:
-        settings = [self._names[j] for j, role in enumerate(roles) if role == _SETTING]
-        if roles and not settings:
-            raise ValueError("No column is a setting; make at least one a setting.")
-        return guess_space(self._cells, [], settings or None, Reading(decimal=self._decimal))
+    def _sheet(self, query: Query) -> SheetCampaign:
+        campaign = self._shelf.latest(query["source"]).campaign
+        assert isinstance(campaign, SheetCampaign)
+        return campaign
 
 
-Campaign: TypeAlias = JournalCampaign | SheetCampaign
+def _brief(query: Query) -> Brief:
+    return tuple(Column(**column) for column in query["brief"])
 
 
-def suggestions(campaign: Campaign, roles: Roles, count: float | None) -> dict[str, Any]:
-    """The points as text, each with the (mean, low, high) that is expected of every objective."""
-    plan = _next_round(campaign, roles, count)
-    cells = as_typed(plan.points).map(lambda cell: "" if cell is None else shown(cell, 6))
-    return {
-        "settings": list(cells),
-        "objectives": list(plan.objectives),
-        "points": cells.to_numpy(),
-        "expected": np.stack([table.to_numpy() for table in plan.expected.values()], axis=1),
-        "notes": plan.notes,
-    }
+def _lacking(brief: Brief) -> Iterator[str]:
+    """What the user has yet to say before a round can be planned."""
+    for name, role, _, limit, value in brief:
+        if role == briefs.LIMITED and not limit:
+            yield f"Write the limit on {name}, such as >= 97 or 6 to 8."
+        elif role == briefs.MATCHED and not value:
+            yield f"Write the value that {name} is to match."
+        elif role == briefs.GIVEN and not value:
+            yield f"Write the value that {name} has in this round."
+    if not any(column.role in briefs.OBJECTIVES for column in brief):
+        yield "Choose a column to maximise, to minimise or to match; or several."
 
 
-def suggestions_file(campaign: Campaign, roles: Roles, count: float | None) -> bytes:
-    """With the mark by which Excel knows UTF-8."""
-    plan = _next_round(campaign, roles, count)
-    separator = plan.runs.cells.attrs["reading"].separator or ","
-    return text_of(plan.space, plan.runs, plan.rows, separator).encode("utf-8-sig")
+def _as_text(plan: Plan) -> bytes:
+    """As the table's own text is written, or else with the mark by which Excel knows UTF-8."""
+    own = plan.runs.cells.attrs["reading"]
+    text = text_of(plan.space, plan.runs, plan.rows, own.separator or ",")
+    return text.encode(own.encoding if own.separator else "utf-8-sig")
 
 
-@lru_cache(4)
-def _next_round(campaign: Campaign, roles: Roles, count: float | None) -> Plan:
-    return campaign.plan(roles, whole_box("How many", count, 1, MAX_COUNT))
+def _as_workbook(plan: Plan) -> bytes:
+    return file_of(plan.space, plan.runs, plan.rows, Path("next.xlsx"))
 
 
-def _plan(
-    space: SearchSpace,
-    runs: pd.DataFrame,
-    senses: Mapping[str, str],
-    count: int,
-    decimal: str | None = None,
-) -> Plan:
-    highs, lows = ([name for name in senses if senses[name] == sense] for sense in ("max", "min"))
-    return plan_round(space, runs, count, maximize=highs, minimize=lows, decimal=decimal)
-
-
-def _described(variable: Variable | ItemSpace) -> str:
-    about = variable.describe()
-    if "low" in about:
-        step = f" by {about['step']}" if about.get("step", 1) != 1 else ""
-        return f"{about['low']} to {about['high']}{step}{', log scale' * about['log']}"
-    labels: Sequence[object] = getattr(variable, "labels", ())
-    more = f" and {len(labels) - _CHOICES_NAMED:,} more" * (len(labels) > _CHOICES_NAMED)
-    return ", ".join(map(str, labels[:_CHOICES_NAMED])) + more
-
-
-def _headline(best: Leader) -> dict[str, str]:
-    ((name, value),), error = best.values.items(), next(iter(best.standard_errors.values()))
-    return {
-        f"best {name}": f"{value:.6g} ± {error:.2g}" if error > 0 else f"{value:.10g}",
-        "in row": ", ".join(map(str, best.rows)),
-    }
-
-
-def _settings(leader: Leader) -> list[tuple[str, str]]:
-    return [(name, shown(cell, 10)) for name, cell in leader.settings.items() if cell is not None]
-
-
-def _front(plan: Plan) -> dict[str, Any]:
-    results = plan.runs.results
-    return {
-        "objectives": [{"name": name, "sense": sense} for name, sense in plan.objectives.items()],
-        "count": len(plan.best),
-        "front": [
-            {"values": list(each.values.values()), "settings": _settings(each)}
-            for each in plan.best
-        ],
-        "others": results[~np.isnan(results).any(axis=1)][:_MOST_OTHERS],
-    }
+def _to_paste(plan: Plan, *, has_sheet: bool) -> str:
+    """With tabs, at which a spreadsheet splits. It has a header unless the sheet has that one."""
+    lines = StringIO(text_of(plan.space, plan.runs, plan.rows, "\t"))
+    if not has_sheet or len(next(csv.reader(lines, delimiter="\t"))) > plan.runs.cells.shape[1]:
+        lines.seek(0)
+    return lines.read()

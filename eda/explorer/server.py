@@ -13,13 +13,10 @@ import os
 import secrets
 import socket
 import threading
-import warnings
 import webbrowser
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from contextvars import ContextVar
 from importlib.resources import files
-from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -42,9 +39,11 @@ from starlette.routing import Mount, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from depnet.drawing import pages
+from eda.explorer.files import copies
+from eda.explorer.notes import MISTAKES, for_the_page, kept_notes
 from eda.explorer.run_view import Configuration
-from eda.explorer.session import ClosedFileError, Session
-from eda.explorer.sources import open_together
+from eda.explorer.session import Session
+from eda.explorer.shelf import ClosedFileError, RefusedError, Shelf
 from eda.reports.page import CHARTS
 
 HOST = "127.0.0.1"
@@ -57,12 +56,13 @@ _ASSETS = (
     "evidence.js",
     "odd_cells.js",
     "network_view.js",
+    "columns.js",
+    "next_points.js",
     "campaign.js",
     "run.js",
+    "opening.js",
     "explorer.js",
 )
-_MISTAKES = (ValueError, TypeError, OSError, ImportError)
-_notes: ContextVar[list[str]] = ContextVar("notes")
 
 
 def listen(port: int) -> socket.socket:
@@ -95,10 +95,7 @@ def serve(session: Session, listener: socket.socket, secret: str) -> None:
     config = uvicorn.Config(
         application, log_level="critical", lifespan="off", timeout_graceful_shutdown=1
     )
-    with warnings.catch_warnings():
-        warnings.simplefilter("always", UserWarning)
-        warnings.showwarning = _keep_note
-        uvicorn.Server(config).run([listener])
+    uvicorn.Server(config).run([listener])
 
 
 def _application(session: Session, secret: str) -> Starlette:
@@ -118,8 +115,8 @@ def _application(session: Session, secret: str) -> Starlette:
     async def upload(request: Request) -> Response:
         if int(request.headers["content-length"]) > MAX_UPLOAD_BYTES:
             return _json({"error": "the file is too large to upload; name it in the command."})
-        sizes, content = json.loads(request.query_params["files"]), await request.body()
-        return await _answer(lambda: _open_upload(session, sizes, content))
+        content = await request.body()
+        return await _answer(lambda: _open_upload(session.shelf, request.query_params, content))
 
     routes = [
         Route("/", index),
@@ -151,12 +148,11 @@ async def _answer(work: Callable[[], Any]) -> Response:
     """Work in a thread, so that a slow question does not hold up a quick one."""
 
     def respond() -> Response:
-        notes: list[str] = []
-        _notes.set(notes)
-        answer = work()
+        with kept_notes() as notes:
+            answer = work()
         if isinstance(answer, bytes):
             return Response(answer, media_type="application/octet-stream")
-        return _json({"answer": answer, "notes": notes})
+        return _json({"answer": answer, "notes": list(map(for_the_page, notes))})
 
     try:  # out here, so that work which Ctrl-C abandons fails in silence
         return await to_thread.run_sync(respond, abandon_on_cancel=True)
@@ -173,34 +169,19 @@ def _frames(query: dict[str, Any]) -> Iterator[str]:
         yield pages.as_json(_failure(error)) + "\n"
 
 
-def _open_upload(session: Session, sizes: list[tuple[str, int]], content: bytes) -> dict[str, Any]:
-    """`content` is the files one after another, and `sizes` has the name and length of each."""
-    with TemporaryDirectory() as folder:
-        paths, prefix = [Path(folder, Path(name).name) for name, _ in sizes], folder + os.sep
-        stream = BytesIO(content)
-        try:
-            for path, (_, size) in zip(paths, sizes, strict=True):
-                path.write_bytes(stream.read(size))
-            source = open_together(paths, uploaded=True)
-        except _MISTAKES as mistake:
-            raise ValueError(str(mistake).replace(prefix, "")) from None
-    source.notes += [note.replace(prefix, "") for note in _notes.get()]
-    return session.add(source)
+def _open_upload(shelf: Shelf, query: Mapping[str, str], content: bytes) -> dict[str, Any]:
+    take = shelf.with_earlier if query["purpose"] == "earlier" else shelf.drop
+    return take(query["source"], copies(json.loads(query["files"]), content))
 
 
-def _failure(error: Exception) -> dict[str, str]:
+def _failure(error: Exception) -> dict[str, Any]:
     if isinstance(error, ClosedFileError):
         return {"error": str(error), "closed": error.key}
-    if isinstance(error, _MISTAKES):
-        return {"error": str(error)}
+    if isinstance(error, MISTAKES):
+        source = error.source if isinstance(error, RefusedError) else None
+        return {"error": for_the_page(str(error)), "source": source}
     logging.getLogger("depnet").error("depnet: the explorer failed", exc_info=error)
     return {"error": f"depnet failed with {error!r}; the terminal has the details."}
-
-
-def _keep_note(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
-    """A warning goes to the page whose question caused it."""
-    if category is UserWarning:
-        _notes.get([]).append(str(message))
 
 
 def _json(content: dict[str, Any]) -> Response:

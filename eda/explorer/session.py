@@ -8,39 +8,33 @@ from typing import Any
 
 from depnet.gates import table_gates
 from depnet.network.graph import DependencyNetwork
-from eda.explorer import campaign_view, gate_view, network_view, run_view
-from eda.explorer.campaign_view import Campaign, Roles
-from eda.explorer.fields import optional_box
+from eda.explorer import briefs, gate_view, network_view, run_view
+from eda.explorer.campaign_view import CampaignView, Query
+from eda.explorer.fields import READING_BOXES, optional_box
 from eda.explorer.learner import Learner
 from eda.explorer.made_up import LESSONS, RULES, MadeUp
+from eda.explorer.shelf import Shelf
 from eda.explorer.sources import OpenedFile
-
-Query = dict[str, Any]
-_MOST_UPLOADS = 6
-
-
-class ClosedFileError(ValueError):
-    def __init__(self, key: str) -> None:
-        super().__init__("The explorer no longer has that file open; open it again.")
-        self.key = key
 
 
 class Session:
-    """Each question names its file by key, so each tab can have its own. The first is kept."""
-
-    def __init__(self, first: OpenedFile, mistake: str | None, workers: Executor) -> None:
-        self._learner = Learner(workers)
-        self._sources: dict[str, OpenedFile] = {}
+    def __init__(self, shelf: Shelf, workers: Executor) -> None:
+        self.shelf, self._learner, refusal = shelf, Learner(workers), shelf.refusal
         self.start = {
-            "source": self.add(first),
-            "mistake": mistake,
+            "first": shelf.first,
+            "refusal": refusal and {"message": refusal.message, "source": refusal.source},
+            "readingBoxes": READING_BOXES,
+            "roles": {"results": briefs.RESULTS, "valued": (briefs.MATCHED, briefs.GIVEN)},
             "gates": table_gates(),
             "maxParents": gate_view.MAX_PARENTS,
             "rules": {rule: LESSONS[rule] for rule in RULES},
             "run": run_view.choices(),
         }
         self.questions: dict[str, Callable[[Query], Any]] = {
-            "source": lambda query: self._source(query).outline(),
+            "source": lambda query: shelf.outline(query["source"]),
+            "changed": lambda query: shelf.has_changed(query["source"]),
+            "reread": lambda query: shelf.reread(query["source"], query["reading"]),
+            "leave-out": lambda query: shelf.with_earlier(query["source"], [], query["name"]),
             "table": lambda query: self._table(query).outline(),
             "predictions": self._predictions,
             "curve": lambda query: self._learner.curve(self._table(query), query["gate"]),
@@ -56,18 +50,8 @@ class Session:
             "export": lambda query: network_view.exported(
                 self._network(query), query["format"], query["strength"], query["confidence"]
             ),
-            "roles": lambda query: self._source(query).campaign.roles(_roles(query)),
-            "account": lambda query: self._source(query).campaign.account(_roles(query)),
-            "suggestions": lambda query: campaign_view.suggestions(*self._round(query)),
-            "suggestions-file": lambda query: campaign_view.suggestions_file(*self._round(query)),
+            **CampaignView(shelf).questions,
         }
-
-    def add(self, source: OpenedFile) -> dict[str, Any]:
-        self._sources.setdefault(source.key, source)
-        for stale in list(self._sources)[1:-_MOST_UPLOADS]:
-            if stale != source.key:
-                del self._sources[stale]
-        return source.outline()
 
     def _network(self, query: Query) -> DependencyNetwork:
         source = self._source(query)
@@ -76,13 +60,8 @@ class Session:
         most_parents = optional_box("Most parents", query["max_parents"], 0)
         return self._learner.network(source.table, query["gate"], most_parents)
 
-    def _round(self, query: Query) -> tuple[Campaign, Roles, float | None]:
-        return self._source(query).campaign, _roles(query), query["count"]
-
     def _source(self, query: Query) -> OpenedFile:
-        if query["source"] not in self._sources:
-            raise ClosedFileError(query["source"])
-        return self._sources[query["source"]]
+        return self.shelf.exactly(query["source"])
 
     def _table(self, query: Query) -> gate_view.GateTable:
         if "recipe" in query:
@@ -98,7 +77,3 @@ class Session:
 
 def _recipe(query: Query) -> MadeUp:
     return MadeUp(**query["recipe"] | {"strengths": tuple(query["recipe"]["strengths"])})
-
-
-def _roles(query: Query) -> Roles:
-    return tuple(query["roles"])

@@ -3,26 +3,31 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path, PureWindowsPath
-from typing import Any, Generic, NamedTuple, NoReturn, TypeVar
+from typing import Any, Generic, NoReturn, TypeVar
 
 import numpy as np
 import pandas as pd
 
 import depnet
 from depnet.data.labels import counted
-from depnet.data.tables import DEFAULT_BINS
 from depnet.io.files import uncompressed_suffix
 from depnet.io.network_json import BAYESIAN_SUFFIXES
+from depnet.io.tables import table_and_frame
 from depnet.network.graph import DependencyNetwork
-from eda.explorer.campaign_view import Campaign, JournalCampaign, SheetCampaign
+from eda.explanation.parts import shown
+from eda.explorer.campaigns import JournalCampaign, OpenCampaign, SheetCampaign
+from eda.explorer.fields import boxes_of
+from eda.explorer.files import File, Files
 from eda.explorer.gate_view import GateTable
+from eda.explorer.notes import for_the_page, kept_notes
 from eda.runtime.result import Result
 from eda.runtime.reviewing import read_result
-from eda.sheets.cells import Reading, read_cells
+from eda.sheets.cells import read_cells
 from problems.data import table as built_in_table
 from problems.spaces.named import Space, read_space
 
@@ -32,12 +37,10 @@ _SQLITE = b"SQLite format 3\0"
 _Part = TypeVar("_Part")
 
 
-class TableOptions(NamedTuple):
-    """`read` gives a file as a table to learn from, and `reading` is for a table of runs."""
-
-    read: Callable[[Path], pd.DataFrame] = depnet.read_table
-    reading: Reading = Reading()
-    bins: int = DEFAULT_BINS
+class LackingFileError(FileNotFoundError):
+    def __init__(self, space: Path, name: str) -> None:
+        super().__init__(f"{space} names the file {name}; open that together with it, or now.")
+        self.name = name
 
 
 class Attempt(Generic[_Part]):
@@ -61,19 +64,33 @@ class OpenedFile:
     """Rows, or a finished network. Each stands in for the other: by learning, or by sampling.
 
     The `key` follows from the content, so a page never takes another file's answers for its own.
+    `stamps` has the `stamp` of each file on the user's disk, from just before it was read.
     """
 
     name: str
     description: str
     tab: str
     rows: Attempt[GateTable] | None = None
-    runs: Attempt[Campaign] | None = None
+    runs: Attempt[OpenCampaign] | None = None
     network: DependencyNetwork | None = None
     notes: list[str] = field(default_factory=list)
     key: str = "built-in"
+    files: Files | None = None
+    table_file: File | None = None
+    stamps: dict[Path, object] = field(default_factory=dict)
+
+    @property
+    def is_sheet(self) -> bool:
+        return bool(self.runs and isinstance(self.runs.made, SheetCampaign))
+
+    @property
+    def fits(self) -> bool:
+        """Whether a table that has a space has its columns."""
+        sheet = self.runs and self.runs.made
+        return not isinstance(sheet, SheetCampaign) or sheet.fits
 
     def outline(self) -> dict[str, Any]:
-        table = self.rows and self.rows.made
+        table, files, runs = self.rows and self.rows.made, self.files, self.table_file
         return {
             "key": self.key,
             "name": self.name,
@@ -85,6 +102,10 @@ class OpenedFile:
             "learning": table
             and {"gates": table.gates, "gate": "regression", "remark": table.remark},
             "bayesian": self.bayesian is not None,
+            "reading": files and runs and boxes_of(files.reading),
+            "earlier": [file.path.name for file in files.earlier] if files else [],
+            "followed": bool(self.stamps),
+            "copy": bool(files) and not any(path.name == self.name for path in self.stamps),
         }
 
     @cached_property
@@ -103,7 +124,7 @@ class OpenedFile:
         return GateTable(sample, dict.fromkeys(sample), remark=remark)
 
     @property
-    def campaign(self) -> Campaign:
+    def campaign(self) -> OpenCampaign:
         if self.runs is None:
             raise ValueError(f"{self.name} is a network. Open a journal, or a table of runs.")
         return self.runs.get()
@@ -115,97 +136,108 @@ def has_cpds(network: DependencyNetwork) -> bool:
 
 def built_in() -> OpenedFile:
     frame = built_in_table("bc")
-    runs = Attempt[Campaign](lambda: _refuse("Open a journal, or a table of runs."))
+    runs = Attempt[OpenCampaign](lambda: _refuse("Open a journal, or a table of runs."))
     rows = Attempt(lambda: GateTable(frame))
     return OpenedFile("Wisconsin breast cancer (built in)", _size(frame), "Gates", rows, runs)
 
 
-def open_together(
-    paths: Sequence[Path], options: TableOptions | None = None, *, uploaded: bool = False
-) -> OpenedFile:
-    """One file; or a journal and its log; or a table of runs and its space file.
+def open_files(files: Files) -> OpenedFile:
+    """A space file that is a copy may name only the files that came with it."""
+    spaces = [file for file in files.given if file.is_space]
+    logs = [file for file in files.given if file.is_log]
+    others = [file for file in files.given if file not in (*spaces, *logs)]
+    stamps: dict[Path, object] = {}
+    contents: list[object] = [files.reading, files.bins, len(files.earlier)]
 
-    A space file that was `uploaded` may name only the files that came with it.
-    """
-    options = options or TableOptions()
-    spaces = [path for path in paths if uncompressed_suffix(path) == ".toml"]
-    logs = [path for path in paths if path.name.endswith(("-wal", "-shm"))]
-    others = [path for path in paths if path not in (*spaces, *logs)]
+    def watch(file: File) -> Path:
+        if not file.folder:
+            log = Path(f"{file.path.resolve()}-wal")  # where a running journal grows
+            stamps.update({path: stamp(path) for path in (file.path, log)})
+            contents.append(_digest(log))
+        contents.append((file.path.name, bool(file.folder), _digest(file.path)))
+        return file.path
 
     def locate(name: str) -> Path:
-        if not uploaded:
-            return spaces[0].parent / name
         wanted = PureWindowsPath(name).name  # with either kind of slash
-        for path in paths:
-            if path.name == wanted:
-                others[:] = [other for other in others if other != path]
-                return path
-        raise ValueError(f"it names the file {wanted}; open that together with it.")
+        for file in files.given:
+            if file.folder and file.path.name == wanted:
+                others[:] = [other for other in others if other != file]
+                return file.path
+        if spaces[0].folder:
+            raise LackingFileError(spaces[0].path, wanted)
+        return watch(File(spaces[0].path.parent / name))
 
-    space = read_space(spaces[0], locate) if spaces else None
-    if len(others) > 1 or len(spaces) > 1:
-        raise ValueError(
-            "open one file at a time; or a journal with its -wal file; or a table of runs with "
-            "its space file."
-        )
-    contents = _contents(paths)  # before a journal is read, which takes its log in
-    if space is not None:
-        source = _of_campaign(space, spaces[0], next(iter(others), None), options)
-    elif others:
-        source = _of_file(others[0], options)
-    else:
-        raise ValueError(
-            f"{logs[0].name} is only a part of a journal; open it with {logs[0].name[:-4]}."
-        )
-    source.key = _key(contents, source)
+    for file in (*files.given, *files.earlier):  # before a journal is read, which takes its log in
+        watch(file)
+    with kept_notes() as notes:
+        space = read_space(spaces[0].path, locate) if spaces else None
+        if len(others) > 1 or len(spaces) > 1:
+            raise ValueError(
+                "open one file at a time; or a journal with its -wal file; or a table of runs with "
+                "its space file."
+            )
+        if logs and logs[0].path.name[:-4] not in (file.path.name for file in others):
+            name = logs[0].path.name
+            raise ValueError(f"{name} is only a part of a journal; open it with {name[:-4]}.")
+        if space is None:
+            source = _of_file(others[0], files)
+        else:
+            source = _of_campaign(space, spaces[0].path.name, next(iter(others), None), files)
+    source.notes = list(dict.fromkeys(map(for_the_page, source.notes + notes)))
+    source.key = hashlib.sha256(repr(contents).encode()).hexdigest()[:16]
+    source.files, source.stamps = files, stamps
     return source
 
 
-def _of_file(path: Path, options: TableOptions) -> OpenedFile:
+def stamp(path: Path) -> object:
+    """It differs once the file has been written, replaced or removed."""
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_mtime_ns, status.st_size, status.st_ino
+    return None
+
+
+def _of_file(file: File, files: Files) -> OpenedFile:
+    path = file.path
     if uncompressed_suffix(path) in (".json", *BAYESIAN_SUFFIXES):
         network = depnet.load(path)
         description = f"a network of {counted(len(network), 'variable')}"
         return OpenedFile(path.name, description, "Network", network=network)
-    with path.open("rb") as file:
-        if file.read(len(_SQLITE)) == _SQLITE:
-            return _of_journal(path, options.bins)
-    frame = options.read(path)
-    rows = Attempt(lambda: GateTable(frame, options.bins))
-    rows.get()
-    reading = options.reading
-    runs = Attempt[Campaign](
-        lambda: SheetCampaign(read_cells(path, list(frame), reading, []), None, reading.decimal)
+    with path.open("rb") as stream:
+        is_journal = stream.read(len(_SQLITE)) == _SQLITE
+    if is_journal:
+        return _of_journal(path, files)
+    frame = Attempt(lambda: table_and_frame(path, files.reading)[1])
+    rows = Attempt(lambda: GateTable(frame.get(), files.bins))
+    names = [] if frame.made is None else list(map(str, frame.made))
+    runs = Attempt[OpenCampaign](
+        lambda: SheetCampaign(read_cells(path, names, files.reading, []), None, files)
     )
-    return OpenedFile(path.name, _size(frame), "Gates", rows, runs)
+    if isinstance(sheet := runs.made, SheetCampaign) and sheet.is_of_runs:
+        description = counted(len(sheet.cells), "run")
+        return OpenedFile(path.name, description, "Campaign", rows, runs, table_file=file)
+    return OpenedFile(path.name, _size(rows.get().frame), "Gates", rows, runs, table_file=file)
 
 
-def _of_campaign(
-    space: Space, space_path: Path, path: Path | None, options: TableOptions
-) -> OpenedFile:
+def _of_campaign(space: Space, name: str, file: File | None, files: Files) -> OpenedFile:
+    if file is None:
+        rows = Attempt[GateTable](partial(_refuse, "There are no runs yet."))
+        runs = Attempt[OpenCampaign](partial(SheetCampaign, pd.DataFrame(), space, files))
+        return OpenedFile(name, "a space with no runs yet", "Campaign", rows, runs)
     notes: list[str] = []
-    cells = read_cells(path, space.names, options.reading, notes)
-    if not cells.shape[1]:
-        cells = pd.DataFrame(
-            columns=[*space.names, "result_" if "result" in space.names else "result"]
-        )
-    runs = Attempt[Campaign](lambda: SheetCampaign(cells, space, options.reading.decimal))
-    rows = Attempt(
-        lambda: (
-            GateTable(options.read(path), options.bins)
-            if path
-            else _refuse("There are no runs yet.")
-        )
-    )
-    description = f"{counted(len(cells), 'run')} in the space of {space_path.name}"
-    return OpenedFile((path or space_path).name, description, "Campaign", rows, runs, notes=notes)
+    cells = read_cells(file.path, space.names, files.reading, notes)
+    runs = Attempt[OpenCampaign](partial(SheetCampaign, cells, space, files))
+    rows = Attempt(lambda: GateTable(table_and_frame(file.path, files.reading)[1], files.bins))
+    about = f"{counted(len(cells), 'run')} in the space of {name}"
+    return OpenedFile(file.path.name, about, "Campaign", rows, runs, notes=notes, table_file=file)
 
 
-def _of_journal(path: Path, bins: int) -> OpenedFile:
+def _of_journal(path: Path, files: Files) -> OpenedFile:
     result = read_result(path)
     if not result.evaluations:
-        raise ValueError(f"{path}: the journal holds no evaluation yet.")
-    rows = Attempt(lambda: _best_points(result, bins))
-    runs = Attempt[Campaign](lambda: JournalCampaign(result))
+        raise ValueError(" ".join([f"{path}: the journal holds no evaluation yet.", *result.notes]))
+    rows = Attempt(lambda: _best_points(result, files.bins))
+    runs = Attempt[OpenCampaign](lambda: JournalCampaign(result, files))
     description = f"a journal of {counted(result.evaluations, 'evaluation')}"
     return OpenedFile(path.name, description, "Campaign", rows, runs)
 
@@ -218,24 +250,17 @@ def _best_points(result: Result, bins: int) -> GateTable:
     distinct = ranked[np.sort(np.unique(ranked, axis=0, return_index=True)[1])]
     count = int(np.clip(_BEST_SHARE * len(distinct), _LEAST_BEST, _MOST_BEST))
     best = result._space.frame(distinct[:count])
+    for name, column in best.select_dtypes(object).items():  # a subset or an ordering is a label
+        best[name] = column.map(lambda cell: shown(cell) if isinstance(cell, list) else cell)
     return GateTable(
         best, bins, remark=f"These are the journal's {len(best):,} best distinct points."
     )
 
 
-def _contents(paths: Sequence[Path]) -> dict[str, str]:
-    digests = {}
-    for path in sorted(paths):
-        with path.open("rb") as file:
-            digests[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
-    return digests
-
-
-def _key(contents: dict[str, str], source: OpenedFile) -> str:
-    """Of the files and, since options change what is read from them, of the table's variables."""
-    table = source.rows and source.rows.made
-    identity = [contents, source.description, table and table.encoded.variables]
-    return hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
+def _digest(path: Path) -> str | None:
+    with suppress(OSError), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+    return None
 
 
 def _size(frame: pd.DataFrame) -> str:

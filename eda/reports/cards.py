@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from eda.core.population import Population
 from eda.explanation.parts import Parts, shown
 from problems.spaces.base import SearchSpace
-from problems.spaces.types import Row
+from problems.spaces.moves import keys
+from problems.spaces.types import Row, Rows
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from eda.explanation import Explanation
 
 _MOST_EFFECTS, _MOST_SETTINGS = 200, 2000
 _LEAST_CONFIDENCE = 0.25
-_MOST_FRONT, _MOST_OTHERS = 500, 2000
+_MOST_FRONT, _MOST_OTHERS, _LABELS_NAMED = 500, 2000, 8
 _MOST_FRONT_CELLS = 100_000  # of settings, over all the points of a front
 
 
@@ -33,20 +35,46 @@ def explanation_card(explanation: Explanation) -> dict[str, object]:
 
 
 def front_card(
-    space: SearchSpace, objectives: Mapping[str, str], front: Population, tried: Population
+    space: SearchSpace,
+    objectives: Mapping[str, str],
+    front: Rows,
+    rows: Rows,
+    gains: np.ndarray,
+    labels: np.ndarray | pd.Index,
+    *,
+    noun: str,
+    remarks: Sequence[str] = (),
 ) -> dict[str, object]:
-    """What `frontCard` draws. Both populations have higher as better; `objectives` gives senses."""
+    """What `frontCard` draws: a mark for each setting among `rows`, at the mean of its `gains`.
+
+    Those have higher as better; `objectives` gives senses. A row is known as its `noun` and label.
+    """
+    import pandas as pd
+
     signs = np.array([1.0 if sense == "max" else -1.0 for sense in objectives.values()])
+    distinct, which, repeats = np.unique(keys(rows), return_inverse=True, return_counts=True)
+    means = pd.DataFrame(gains).groupby(which).mean().to_numpy()
+    leaders = np.searchsorted(distinct, keys(front))
+    others = np.setdiff1d(np.arange(len(distinct)), leaders)
+    others = others[_evenly(len(others), _MOST_OTHERS)]
     most = min(_MOST_FRONT, _MOST_FRONT_CELLS // min(len(space), _MOST_SETTINGS))
-    kept, others = front[_evenly(len(front), most)], tried.table[tried.violations == 0]
+    kept = _evenly(len(front), most)
+
+    def mark(k: int) -> dict[str, object]:
+        own = labels[which == k]
+        where = ", ".join(map(str, own[:_LABELS_NAMED])) + ", ..." * (len(own) > _LABELS_NAMED)
+        where = f"{noun}s {where} (the mean of {len(own):,})" if len(own) > 1 else f"{noun} {where}"
+        return {"values": (means[k] * signs + 0.0).tolist(), "where": where}
+
+    said = ["A setting that was run more than once is drawn at its mean."] * any(repeats > 1)
+    if any((means[others] > means[k]).all(axis=1).any() for k in leaders[kept]):
+        said.append("A grey point that is ahead of it rests on fewer runs, and may be luck.")
     return {
         "objectives": [{"name": name, "sense": sense} for name, sense in objectives.items()],
         "count": len(front),
-        "front": [
-            {"values": (values * signs).tolist(), "settings": settings(space, row)}
-            for row, values in zip(kept.rows, kept.table, strict=True)
-        ],
-        "others": (others[_evenly(len(others), _MOST_OTHERS)] * signs).tolist(),
+        "front": [mark(int(leaders[i])) | {"settings": settings(space, front[i])} for i in kept],
+        "others": [mark(int(k)) for k in others],
+        "remarks": [*said, *remarks],
     }
 
 

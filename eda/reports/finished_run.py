@@ -10,9 +10,18 @@ from problems.spaces.base import SearchSpace
 from problems.spaces.types import Point, Row
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
 
     from depnet.network.graph import DependencyNetwork
+
+
+class Evaluations(Protocol):
+    @property
+    def outcomes(self) -> Population: ...
+
+    @property
+    def numbers(self) -> np.ndarray: ...
 
 
 class FinishedRun(Protocol):
@@ -49,6 +58,7 @@ class FinishedRun(Protocol):
     @property
     def _front(self) -> Population: ...
 
-    def _evaluations(self) -> Population: ...
+    @property
+    def _kept(self) -> Evaluations: ...
 
     def explanation(self, objective: str | None = None) -> Explanation: ...

@@ -19,7 +19,7 @@ from eda.reports.finished_run import FinishedRun
 #: What the report shares with the explorer.
 CHARTS = [
     files("eda.reports") / "static" / name
-    for name in ("charts.css", "charts.js", "explanation.js", "plan.js")
+    for name in ("charts.css", "charts.js", "explanation.js", "front.js", "plan.js")
 ]
 _MOST_STEPS = 2000
 #: An array that is longer than this reads better as one line than as a table of its entries.
@@ -57,8 +57,10 @@ def run_data(result: FinishedRun) -> dict[str, object]:
         "phases": phases(result.timings) if "total" in result.timings else None,
     }
     if len(result.objectives) > 1:
-        tried = result._evaluations()
-        front = cards.front_card(result._space, result.objectives, result._front, tried)
+        tried, numbers = result._kept.outcomes, result._kept.numbers + 1
+        counts = tried.violations == 0
+        drawn = result._front.rows, tried.rows[counts], tried.table[counts], numbers[counts]
+        front = cards.front_card(result._space, result.objectives, *drawn, noun="Evaluation")
         return data | {"front": front}
     progress = progress_data(result.history.to_numpy(dtype=float), result.evaluations)
     if result.repeats > 1 and progress["name"] == "best value":

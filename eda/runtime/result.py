@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
 
+from eda.core.aims import Aims
 from eda.core.earlier import Source, have_results
 from eda.core.population import Population
 from eda.runtime.ledger import Evaluated, is_undominated
@@ -82,6 +83,7 @@ class Result:
     _find_terms: Callable[[], list[Terms]] | None = None
     _follows_explanation: bool = False
     _sources: Sequence[Source] = ()
+    _aims: Aims | None = None
     _explanations: dict[str, Explanation] = field(default_factory=dict, init=False)
 
     @property

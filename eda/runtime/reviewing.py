@@ -58,6 +58,7 @@ def read_result(path: str | PathLike[str]) -> Result:
         problem=header.get("problem"),
     )
     result._sources = from_setting(header.get("earlier", []), stored.space, len(objectives))
+    result._aims = aims
     return result
 
 

@@ -72,14 +72,15 @@ def _from_frame(runs: pd.DataFrame) -> pd.DataFrame:
 def _from_file(
     path: Path, names: Sequence[str], reading: Reading, notes: list[str]
 ) -> pd.DataFrame:
-    own = replace(reading, header=True, missing=())
+    own = replace(reading, header=True, missing=reading.missing or ())
     table = open_table(path, own, notes, lambda row: len(match_columns(row, names)))
     _require_size(len(table.lines), len(table.header or ()))
     if isinstance(table.stored, pd.DataFrame):
         cells = _from_frame(table.stored)
     else:
         cells = pd.DataFrame(dict(enumerate(c.texts() for c in table.columns)), dtype=object)
-        cells = cells.where(cells != "", None).set_axis(table.header or [], axis=1)
+        cells = cells.mask(cells.isin(list(table.reading.missing or ())), None)
+        cells = cells.set_axis(table.header or [], axis=1)
     cells.index = pd.Index(table.lines.tolist(), name="row")
     cells = cells[np.array([not _is_remark(row) for row in cells.to_numpy()], bool)]
     found, formats = table.reading, {}

@@ -10,6 +10,7 @@ from math import gcd, isfinite, lcm
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from depnet.io.tables.numbers import quantity
 from depnet.io.tables.opening import Reading
@@ -27,6 +28,11 @@ _BOOKKEEPING = re.compile(
     r"|test|std|vial|notebook|eln|day|who|operator|author|chemist|initials|status|error|violation"
     r"|unnamed) ?(id|no|nr|num|number|order|name|code|page|ref|\d+)?|expected\b.*"
     r"|.*\b(notes?|comments?|remarks?|observations?|description|date|datetime|datum|timestamp)\b.*"
+)
+_RUN = re.compile(r"(run|exp|expt|experiment|trial|round|vial|reaction) ?(id|no|nr|num|number)?")
+_RESULT = re.compile(
+    r"(.* )?(yield|conversion|selectivity|purity|titre|titer|latency|throughput|objective|result)"
+    r"( .*)?"
 )
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
@@ -86,11 +92,35 @@ def guess_space(
     return GuessedSpace(Space(found), left_out)
 
 
+def likely_results(headings: Sequence[str]) -> list[str]:
+    """Those with a result's name and, unless the table begins with one, all that follow them.
+
+    >>> likely_results(["Run", "heat", "Yield (%)", "cost", "Notes"])
+    ['Yield (%)', 'cost']
+    """
+    used = [name for name in headings if not _BOOKKEEPING.fullmatch(_words(name))]
+    named = [name for name in used if _RESULT.fullmatch(_words(name))]
+    return used[used.index(named[0]) :] if named and named[0] != used[0] else named
+
+
+def looks_like_runs(cells: pd.DataFrame) -> bool:
+    """It names its runs or a result; or its last rows, and no others, wait for their results."""
+    headings = list(map(str, cells.columns))
+    if likely_results(headings) or any(_RUN.fullmatch(_words(name)) for name in headings):
+        return True
+    blanks = cells.isna().to_numpy().T
+    return any(b[-1] and not b[0] and (b[1:] >= b[:-1]).all() for b in blanks[1:] if len(b))
+
+
+def _words(heading: str) -> str:
+    return re.sub(r"[\W_]+", " ", heading.casefold()).strip()
+
+
 def _why_no_variable(
     name: str, cells: list[object], values: Sequence[object], rows: int, is_numeric: bool
 ) -> str:
     distinct, texts = len(set(values)), [str(cell).strip().casefold() for cell in cells]
-    if _BOOKKEEPING.fullmatch(re.sub(r"[\W_]+", " ", name.casefold()).strip()):
+    if _BOOKKEEPING.fullmatch(_words(name)):
         return "has the name of a note or a count"
     if 5 * sum(bool(_DATE.fullmatch(text)) for text in texts) > 4 * len(texts):
         return "holds dates"

@@ -79,12 +79,9 @@ def read_runs(
     for name in set(outcomes) & set(variables):
         raise ValueError(f"{name!r} is a variable, so it cannot be a result too.")
     names = [*variables, *outcomes]
-    optional = [name for name, v in variables.items() if v.when or _is_fixed(v)]
     cells = read_cells(runs, names, reading, notes)
-    if isinstance(space, Candidates) and match_columns(list(cells.columns), list(variables)):
-        optional = list(variables)
     try:
-        table = with_columns(cells, names, names if is_related else optional)
+        table = with_columns(cells, names, names if is_related else optional_columns(space, cells))
     except ValueError as error:  # the notes may say that it was the wrong sheet
         raise ValueError(" ".join([str(error), *notes])) from None
     labels = {
@@ -147,6 +144,14 @@ def about_rows(labels: pd.Index, what: str) -> list[str]:
 def _first_few(texts: Iterable[str], joint: str = ", ") -> str:
     distinct = list(dict.fromkeys(texts))
     return joint.join(distinct[:_ROWS_NAMED] + ["..."] * (len(distinct) > _ROWS_NAMED))
+
+
+def optional_columns(space: SearchSpace, cells: pd.DataFrame) -> list[str]:
+    """The variables that a table of runs may lack."""
+    variables = variables_of(space)
+    if isinstance(space, Candidates) and match_columns(list(cells.columns), list(variables)):
+        return list(variables)
+    return [name for name, v in variables.items() if v.when or _is_fixed(v)]
 
 
 def _is_fixed(variable: Variable | ItemSpace) -> bool:

@@ -22,7 +22,7 @@ async function ask(question, body) {
 async function answerIn(response) {
   const reply = await response.json().catch(lost);
   if (reply.closed) dispatchEvent(new CustomEvent("sourceclosed", {detail: reply.closed}));
-  if (reply.error) throw new Error(reply.error);
+  if (reply.error) throw Object.assign(new Error(reply.error), {source: reply.source});
   return reply;
 }
 

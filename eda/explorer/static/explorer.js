@@ -2,6 +2,8 @@
 // holds the `place`: the file's key, the tab and each view's choices. So Reload and Back keep them.
 
 const VIEWS = {Gates: GatesView, Network: ExploredNetwork, Campaign: CampaignView, Run: RunView};
+// Their choices go by the places of columns and states, so they hold for one version of a file.
+const BY_PLACES = ["Gates", "Network"];
 // Browsers refuse a page that rewrites its address more often than this.
 const ADDRESS_PAUSE_MS = 60;
 
@@ -18,15 +20,18 @@ class Explorer {
     this.message = html("div.stack.message");
     this.notes = html("div.stack");
     this.panel = html("div", {role: "tabpanel"});
-    const chooser = html("input", {type: "file", multiple: true, hidden: true, onchange: () => {
-      this.upload([...chooser.files]);
-      chooser.value = ""; // so that the same file can be chosen again once it is mended
+    this.reading = html("div.stack");
+    this.options = html("button", {onclick: () => this.showReading(!this.reading.firstChild && this.source)}, "Reading options");
+    this.chooser = html("input", {type: "file", multiple: true, hidden: true, onchange: ({target}) => {
+      this.upload([...target.files], this.purpose);
+      target.value = ""; // so that the same file can be chosen again once it is mended
+      this.purpose = "open";
     }});
     const about = "A table, a saved network, a journal (with its -wal file), or a table of runs (with its space file)";
     document.body.append(
       html("header.top", html("div.row", html("h1", "depnet"), html("nav", {role: "tablist"}, this.tabs), this.title,
-        html("button", {title: about, onclick: () => chooser.click()}, "Open a file…"), chooser)),
-      html("main", this.message, this.notes, this.panel));
+        this.options, html("button", {title: about, onclick: () => this.chooseFiles("open")}, "Open a file…"), this.chooser)),
+      html("main", this.message, this.reading, this.notes, this.panel));
     document.ondragover = (event) => event.preventDefault();
     document.ondrop = (event) => {
       event.preventDefault();
@@ -35,44 +40,78 @@ class Explorer {
     addEventListener("popstate", () => this.restore());
     addEventListener("sourceclosed", ({detail}) => detail === this.source?.key && this.abandon());
     this.restore();
+    keepChecking(() => this.follow());
   }
 
   /** Go to the place in the address. */
   async restore() {
     clearTimeout(this.pendingWrite);
     const isLatest = this.startOpening();
-    const place = placeInAddress() ?? {source: DATA.source.key, views: {}};
-    if (place.source === this.source?.key) {
+    const place = placeInAddress() ?? {source: DATA.first, views: {}};
+    if (this.source && originOf(place.source) === originOf(this.source.key)) {
       this.finishOpening();
       const tab = place.tab ?? this.source.tab;
-      if (JSON.stringify(place.views[tab]) !== JSON.stringify(this.place.views[tab])) {
+      const isUsable = place.source === this.source.key || !BY_PLACES.includes(tab);
+      if (isUsable && JSON.stringify(place.views[tab]) !== JSON.stringify(this.place.views[tab])) {
         this.close([tab]);
         this.place.views[tab] = place.views[tab];
       }
       return this.show(tab);
     }
     try {
-      const isFirst = place.source === DATA.source.key;
-      const source = isFirst ? DATA.source : (await ask("source", {source: place.source})).answer;
+      const isFirst = originOf(place.source) === DATA.first;
+      const {answer} = await ask("source", {source: place.source});
       if (!isLatest()) return;
-      this.open(source, place);
-      if (isFirst && DATA.mistake) this.refuse(DATA.mistake);
+      this.open(answer, place);
+      if (isFirst && DATA.refusal) this.refuse(DATA.refusal);
     } catch (error) {
+      const first = await ask("source", {source: DATA.first}).catch(() => null);
       if (!isLatest()) return;
-      this.open(DATA.source, {views: {}});
+      if (first) this.open(first.answer, {views: {}});
       this.tell("The file that this page showed could not be opened again. ", error.message);
     }
+  }
+
+  /** The Campaign view keeps up with its file. In the others, a change of rows under the user's hands would only confuse. */
+  async follow() {
+    const {source, turn} = this;
+    if (!source?.followed || this.isOpening || this.views.Campaign?.isLoading || this.place.tab === "Run") return;
+    try {
+      if (!(await ask("changed", {source: source.key})).answer || turn !== this.turn) return;
+      if (this.place.tab !== "Campaign") return this.offerRereading();
+      const {answer} = await ask("source", {source: source.key});
+      if (turn === this.turn) await this.renew(answer);
+    } catch (error) {
+      source.followed = false;
+      if (turn === this.turn) this.showNotes(html("p.note", `${source.name} is no longer followed. ${error.message}`));
+    }
+  }
+
+  offerRereading() {
+    if (this.notes.querySelector("button")) return;
+    this.showNotes(html("p.note", `${this.source.name} has changed. `, html("button", {onclick: () => location.reload()}, "Read it again")));
+  }
+
+  /** Take up a later version of the open file, and leave the Campaign view as it stands until it has the answers. */
+  async renew(source) {
+    const isChanged = source.key !== this.source.key;
+    if (isChanged) this.close(BY_PLACES);
+    this.setSource(source, this.place);
+    this.showNotes();
+    this.remember();
+    if (this.place.tab !== "Campaign") this.show(this.place.tab); // the user has gone there meanwhile
+    if (isChanged) await this.views.Campaign?.follow(source);
   }
 
   /** The file that was asked for last is the one to show, whichever is read first. Gives a test of that. */
   startOpening() {
     const turn = (this.turn = Symbol());
-    markStale(true, this.panel);
+    markStale((this.isOpening = true), this.panel);
     return () => turn === this.turn;
   }
 
   finishOpening() {
-    markStale(false, this.panel);
+    markStale((this.isOpening = false), this.panel);
     fill(this.message);
   }
 
@@ -89,11 +128,31 @@ class Explorer {
 
   open(source, place, step = false) {
     this.close(Object.keys(this.views));
+    this.setSource(source, place);
+    this.showReading(null);
+    this.finishOpening();
+    this.show(place.tab ?? source.tab, step);
+  }
+
+  setSource(source, place) {
+    if (place.source !== source.key) for (const name of BY_PLACES) delete place.views[name];
     Object.assign(this, {source, place: {...place, source: source.key}});
     document.title = `${source.name} · depnet`;
     fill(this.title, html("b", {title: source.name}, source.name), html("span.hint", ` ${source.description}`));
-    this.finishOpening();
-    this.show(place.tab ?? source.tab, step);
+    this.options.hidden = !source.reading;
+  }
+
+  showNotes(...more) {
+    const {name, mistake, tableNotes} = this.source;
+    fill(this.notes, more, mistake && html("p.error", {role: "alert"},
+      html("b", "The file has changed, and could not be read again. "), mistake, html("br"), `What you see is ${name} as it was before.`),
+    notes([...this.source.notes, ...(BY_PLACES.includes(this.place.tab) ? tableNotes : [])]));
+  }
+
+  /** For the open `source`, or for one that was refused. */
+  showReading(source) {
+    this.options.setAttribute("aria-expanded", Boolean(source));
+    fill(this.reading, source && readingForm(source, (reading) => this.reopen("reread", {source: source.key, reading})));
   }
 
   close(names) {
@@ -107,46 +166,62 @@ class Explorer {
   show(name, step = false) {
     for (const tab of this.tabs) tab.setAttribute("aria-selected", tab.textContent === name);
     this.place.tab = name;
-    fill(this.notes, notes([...this.source.notes, ...(["Gates", "Network"].includes(name) ? this.source.tableNotes : [])]));
+    this.showNotes();
     const choices = (this.place.views[name] ??= {});
     this.remember({step});
-    this.views[name] ??= new VIEWS[name](this.source, choices, (how) => this.remember(how));
+    this.views[name] ??= new VIEWS[name](this.source, choices, (how) => this.remember(how), this);
     fill(this.panel, this.views[name].element);
     this.remember();
   }
 
-  async upload(files) {
+  /** `purpose` is "open", or "earlier" for campaigns that the open one is to learn from. */
+  chooseFiles(purpose) {
+    this.purpose = purpose;
+    this.chooser.click();
+  }
+
+  upload(files, purpose = "open") {
     if (!files.length) return;
     fill(this.message, busy(`Reading ${files.map(({name}) => name).join(" and ")}…`));
-    const parts = JSON.stringify(files.map(({name, size}) => [name, size]));
+    const parts = new URLSearchParams({files: JSON.stringify(files.map(({name, size}) => [name, size])), source: this.source?.key, purpose});
+    this.reopen(`open?${parts}`, new Blob(files), purpose === "earlier" ? this.place : undefined);
+  }
+
+  /** Show the file that answers the question. */
+  async reopen(question, body, place = {views: {}}) {
     const isLatest = this.startOpening();
     try {
-      const {answer} = await ask(`open?files=${encodeURIComponent(parts)}`, new Blob(files));
-      if (isLatest()) this.open(answer, {views: {}}, true);
+      const {answer} = await ask(question, body);
+      if (isLatest()) this.open(answer, structuredClone(place), true);
     } catch (error) {
-      if (isLatest()) this.refuse(error.message);
+      if (isLatest()) this.refuse(error);
     }
   }
 
-  refuse(reason) {
-    this.tell("That file could not be opened. ", reason);
+  refuse({message, source}) {
+    this.tell("That file could not be opened. ", message);
+    if (source && (this.reading.firstChild || message.includes("Reading options"))) this.showReading(source);
   }
 
   tell(headline, reason) {
     this.finishOpening();
     fill(this.message, html("p.error", {role: "alert"},
       html("button.dismiss", {"aria-label": "Dismiss", onclick: () => fill(this.message)}, "×"),
-      html("b", headline), reason, html("br"), `What you see is ${this.source.name}.`));
+      html("b", headline), reason, html("br"), this.source && `What you see is ${this.source.name}.`));
   }
 
   /** The server no longer has this file, so nothing more that it says would be about it. */
   abandon() {
+    this.source.followed = false;
     this.close(Object.keys(this.views));
     fill(this.panel, html("section.card", html("p.error", {role: "alert"},
       `${this.source.name} is no longer open: the explorer was restarted, or has opened many files since. Open it again to go on.`),
       html("button", {onclick: () => location.assign(location.pathname)}, "Show what the explorer has open")));
   }
 }
+
+/** What all versions of a file have in common. */
+const originOf = (key) => key.split(".")[0];
 
 function placeInAddress() {
   try {

@@ -1,4 +1,4 @@
-// What a run says about its variables, and its front.
+// What a run says about its variables.
 
 const FIRST_SHOWN = 12;
 const share = (value) => (value === null ? "–" : `${(100 * value).toFixed(value > 0.0005 && value < 0.095 ? 1 : 0)}%`);
@@ -84,40 +84,4 @@ function curveChart({name, curve: {levels, numeric, log, mean, low, high}}, obje
       {type: numeric ? "line" : "scatter", color: category(0), symbol: "circle", symbolSize: 7, data: mean.map((y, i) => [at(i), y])},
       {type: "custom", renderItem, encode: {x: 0, y: [1, 2]}, data: mean.map((_, i) => [at(i), low[i], high[i]])}]}));
   return html("div.curve", html("h3", `The effect of ${name}, averaged over the others`), chart.element);
-}
-
-/** Any two objectives against each other. Picking a point of the front shows its settings. */
-function frontCard({objectives, front, others, count = front.length}) {
-  if (!front.length) return html("section.card", html("h2", "The front"), html("p.hint", "No feasible point has been evaluated yet."));
-  const chart = new Chart("The front", front.length + others.length);
-  const axes = [0, 1];
-  const details = html("div");
-  const lines = (values) => objectives.map(({name}, i) => `${name}: ${significant(values[i], 6)}`);
-  const list = html("select", {size: 5, "aria-label": "Points of the front", onchange: () => draw()},
-    front.map(({values}, i) => html("option", {selected: i === 0}, lines(values).join(", "))));
-  const draw = () => {
-    const picked = list.selectedIndex;
-    const point = (values, at) => ({value: axes.map((i) => values[i]), values, at});
-    const [xAxis, yAxis] = axes.map((i) => numberAxis(`${objectives[i].name} (${objectives[i].sense === "max" ? "higher" : "lower"} is better)`));
-    chart.show(() => ({xAxis, yAxis, grid: SNUG, tooltip: tooltip(({data}) => lines(data.values)), series: [
-      {type: "scatter", color: "#aab2bd", symbolSize: 6, cursor: "default", data: others.map((values) => point(values))},
-      {type: "scatter", color: category(0), symbol: "diamond", symbolSize: 13, data: front.map(({values}, at) =>
-        ({...point(values, at), ...(at === picked && {symbolSize: 19, itemStyle: {color: HIGHLIGHT, opacity: 1}})}))}]}));
-    fill(details, html("h3", "Its settings"), settingsTable(front[picked].settings));
-  };
-  chart.listen((plot) => plot.on("click", {seriesIndex: 1}, ({data}) => {
-    list.selectedIndex = data.at;
-    draw();
-  }));
-  const axisMenu = (label, axis) => html("label", label, html("select", {"aria-label": label, onchange: ({target}) => {
-    axes[axis] = target.selectedIndex;
-    draw();
-  }}, objectives.map(({name}, i) => html("option", {selected: i === axis}, name))));
-  draw();
-  return html("section.card.front", html("h2", "The front"),
-    html("p.hint", `Nothing evaluated beats ${count > 1 ? `these ${whole(count)} points` : "this point"} on every objective. `,
-      count > front.length && `${whole(front.length)} of them are shown, evenly along it. `, "Pick one to see its settings."),
-    html("div.columns",
-      html("div", objectives.length > 2 && html("div.row", ["Across", "Up"].map(axisMenu)), chart.element),
-      html("div", list, details)));
 }

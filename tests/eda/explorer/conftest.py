@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -26,5 +28,6 @@ def server(table, tmp_path_factory):
 
 @pytest.fixture
 def explorer(page, server):
+    shutil.rmtree(server.state / "depnet", ignore_errors=True)
     page.goto(server.url)
     return page

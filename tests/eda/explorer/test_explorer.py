@@ -1,9 +1,12 @@
 """The explorer and the report, as far as they can be checked without a browser."""
 
+import gc
 import json
 import re
+import shutil
 import socket
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,11 +15,16 @@ import depnet
 import eda
 from eda import plots
 from eda.cli import main
-from eda.explorer import run_view, sources
+from eda.explorer import briefs, run_view, sources
+from eda.explorer.files import File, Files, copies
 from eda.explorer.made_up import RULES, MadeUp
-from eda.reports.page import write_report
+from eda.reports.page import run_data, write_report
 
 CHOICES = run_view.choices()
+
+
+def opened(path):
+    return sources.open_files(Files([File(path)]))
 
 
 def data_in(path):
@@ -71,7 +79,7 @@ def test_the_built_in_data_opens_on_its_class():
 
 def test_observed_counts_leave_out_rows_with_a_gap(tmp_path):
     (tmp_path / "t.csv").write_text("a,b,k\n" + "x,u,1\nx,u,1\ny,u,1\n?,u,1\nx,?,1\ny,v,1\n")
-    table = sources.open_together([tmp_path / "t.csv"]).table
+    table = opened(tmp_path / "t.csv").table
     assert table.predictions(0, 0, None, None)["parents"] == [1]
     chosen = table.predictions(0, 0, [1], [0])["chosen"]
     assert (chosen["hits"], chosen["rows"]) == (2, 3)
@@ -88,7 +96,7 @@ def test_a_journal_gives_the_history_of_its_run(tmp_path):
         seed=2,
         checkpoint=tmp_path / "run",
     )
-    points = sources.open_together([tmp_path / "run"]).campaign.account(())["progress"]["points"]
+    points = run_data(opened(tmp_path / "run").campaign.result)["progress"]["points"]
     feasible = result.history.query("violation == 0")
     assert points[:-1].tolist() == feasible[["evaluations", "value"]].to_numpy().tolist()
 
@@ -128,14 +136,39 @@ def test_a_missing_file_or_a_busy_port_is_one_message(capsys, tmp_path):
     assert "choose another --port" in capsys.readouterr().err
 
 
-def test_an_uploaded_space_file_reads_only_the_files_that_came_with_it(tmp_path):
-    (uploads := tmp_path / "uploads").mkdir()
-    (tmp_path / "stock.csv").write_text("private\n1\n2\n")
-    (stock := uploads / "stock.csv").write_text("sent\n1\n2\n")
-    (runs := uploads / "runs.csv").write_text("sent,y\n1,5\n")
-    for name in (tmp_path / "stock.csv", "../stock.csv", "~/stock.csv"):
-        (space := uploads / "space.toml").write_text(f"candidates = '{name}'")
-        with pytest.raises(ValueError, match=r"names the file stock\.csv; open that together"):
-            sources.open_together([space], uploaded=True)
-        opened = sources.open_together([space, stock, runs], uploaded=True)
-        assert opened.description == "1 run in the space of space.toml"
+@pytest.mark.parametrize(
+    "line", ["candidates = '{}'", "sent = {{ type = 'choice', descriptors = '{}' }}"]
+)
+def test_an_uploaded_space_file_reads_only_the_files_that_came_with_it(line, tmp_path):
+    def uploaded(**texts):
+        named = {name.replace("_", "."): text.encode() for name, text in texts.items()}
+        sizes = [(name, len(content)) for name, content in named.items()]
+        return copies(sizes, b"".join(named.values()))
+
+    (private := tmp_path / "stock.csv").write_text("private,size\nc,1\nd,2\n")
+    (runs := tmp_path / "runs.csv").write_text("sent,y\na,5\n")
+    for name in (private, "stock.csv", "../stock.csv", "~/stock.csv"):
+        space = line.format(name)
+        with pytest.raises(OSError, match=r"names the file stock\.csv; open that together"):
+            sources.open_files(Files([File(runs), *uploaded(space_toml=space)]))
+        sent = uploaded(space_toml=space, stock_csv="sent,size\na,1\nb,2\n")
+        source = sources.open_files(Files([File(runs), *sent]))
+        assert source.description == "1 run in the space of space.toml"
+        assert list(source.campaign.space.variables[0].labels) == ["a", "b"]
+    folder = sent[0].path.parent
+    del sent, source
+    gc.collect()
+    assert not folder.exists()
+
+
+def test_stored_choices_come_back_whole_for_a_table_with_their_columns(tmp_path, monkeypatch):
+    monkeypatch.setattr(briefs, "_folder", lambda: tmp_path)
+    stored = shutil.copy(Path(__file__).parents[2] / "fixtures" / "choices-v1.json", tmp_path)
+    (tmp_path / "cut.json").write_text('{"version": 1, "col')
+    (path := tmp_path / "t.csv").write_text(
+        "Run,heat,oven,lot,yield,cost,pH,purity\n1,40,1,a,,,,\n"
+    )
+    sheet = opened(path).campaign
+    brief = sheet.completed(briefs.recall(sheet.headings))
+    assert [column._asdict() for column in brief] == json.loads(Path(stored).read_text())["columns"]
+    assert briefs.recall(sheet.headings[1:]) == brief and briefs.recall(sheet.headings[2:]) == ()

@@ -74,6 +74,7 @@ def test_a_page_outlives_its_server_without_mixing_files(page, tmp_path):
     with running_explorer(path) as server:
         page.goto(server.url)
         expect(page.locator(".comparison tbody tr")).to_have_count(6)
+    expect(page.get_by_text("table.csv is no longer followed")).to_be_visible()
     choose(page, "b", "u")
     expect(page.get_by_role("alert")).to_contain_text("The explorer has stopped.")
     assert all("ERR_CONNECTION" in complaint for complaint in page.complaints)

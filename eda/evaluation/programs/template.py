@@ -41,7 +41,7 @@ class Template:
     """It is split into arguments first and filled in after, so a value stays in its argument.
 
     `names` is None for a space of arrays. `optional` are the variables that may be inactive, and
-    `lists` those whose value is several items. docs/programs.md has all the fields.
+    `lists` those whose value is several items. docs/command-line.md has all the fields.
 
     >>> template = Template("cc -O{level} {fast?-Ofast} --size {size}", ["level", "fast", "size"])
     >>> template.arguments({"level": "2; ls", "fast": True, "size": 8})

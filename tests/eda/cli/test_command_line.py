@@ -163,8 +163,8 @@ def test_conditions_and_lists_of_a_space_file_reach_the_program(capsys):
 @pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
 def test_the_manuals_compiler_example_runs(capsys):
     shutil.copytree(ROOT / "examples/compiler_flags", ".", dirs_exist_ok=True)
-    page = (ROOT / "docs/programs.md").read_text("utf-8").replace("\\\n", "")
-    words = shlex.split(re.search("^depnet solve (.*)", page, re.MULTILINE)[1])
+    page = (ROOT / "docs/command-line.md").read_text("utf-8").replace("\\\n", "")
+    words = shlex.split(re.search("^depnet solve (--space flags.*)", page, re.MULTILINE)[1])
     found = solve(capsys, "", *words, "--budget", "3", "--workers", "1")
     assert (found["evaluations"], found["failures"]) == (3, 0)
     assert all(member["values"]["size"] > 1000 for member in found["front"])

@@ -1,4 +1,11 @@
-"""Strategies for a subset or a permutation, alone or among other variables."""
+"""Strategies for a subset or a permutation, alone or among other variables.
+
+A subset gets the surrogate, with a variable for each item, and a climb by exchanges that starts
+again from a shaken copy of the best. A permutation gets a walk that reverses, swaps or shifts
+items, screened by a model that learns whether adjacency or position matters. If one of those views
+explains nearly everything and the budget allows, about n²/2 or n² evaluations measure every weight,
+and the sum is annealed.
+"""
 
 from __future__ import annotations
 

@@ -23,6 +23,7 @@ from depnet.network.rows import Rows
 from depnet.regression.forecasts import LEAST_TAIL, Forecast, StateForecast
 from depnet.sampling.chains import blocks
 
+_FAR_OUT = 0.1  # the weight of a value's tail, beside its odds of being a stray
 _FILLINGS = 4  # of a row's gaps, to average a CPD over
 
 
@@ -80,24 +81,27 @@ def surprise(network: nx.DiGraph, table: TableLike, seed: int | None) -> pd.Data
     flat, frame, rng = FlatNetwork(network), as_frame(table), generator(seed)
     columns = flat.columns_in(frame, all_needed=False)
     rows = flat.rows(frame, columns, warns=False)
-    tails = np.full(rows.states.shape, np.nan)
+    odds = np.full(rows.states.shape, np.nan)
     with one_blas_thread():
         for block in blocks(np.arange(len(frame)), 4 * flat.sizes.sum()):
-            tails[block] = _tails(flat, rows.take(block), list(columns), rng)
+            odds[block] = _odds(flat, rows.take(block), list(columns), rng)
     found = pd.DataFrame(np.nan, frame.index, frame.columns)
     for i, column in columns.items():
         is_unseen = frame[column].notna().to_numpy() & (rows.states[:, i] == MISSING)
-        found[column] = -np.log(np.where(is_unseen, LEAST_TAIL, tails[:, i].clip(LEAST_TAIL, 1)))
+        found[column] = np.log1p(np.where(is_unseen, np.inf, odds[:, i]).clip(0, 1 / LEAST_TAIL))
     return found
 
 
-def _tails(
-    flat: FlatNetwork, rows: Rows, wanted: list[int], rng: np.random.Generator
-) -> np.ndarray:
-    """Each known cell's mid p-value, averaged over a few fillings of its row's gaps."""
+def _odds(flat: FlatNetwork, rows: Rows, wanted: list[int], rng: np.random.Generator) -> np.ndarray:
+    """The odds against each known cell: as a stray from another row, or as a value far out.
+
+    They are a harmonic mean over a few fillings of the row's gaps, so one that fits clears it.
+    """
+    starts = starts_of(flat.sizes)
+    marginals = flat.joint.states.marginals if flat.origin else 1 / flat.sizes.repeat(flat.sizes)
     is_known, predictor = rows.states != MISSING, Predictor(flat, rng)
     cases = np.arange(len(is_known)).repeat(np.where(is_known.all(axis=1), 1, _FILLINGS))
-    values, tails = predictor.draw(rows.take(cases)), np.full(is_known.shape, np.nan)
+    values, found = predictor.draw(rows.take(cases)), np.full(is_known.shape, np.nan)
     for i in wanted:
         own = cases[at := np.flatnonzero(is_known[cases, i])]
         forecast: Forecast
@@ -106,8 +110,10 @@ def _tails(
         else:
             hidden = rows.take(own).only(np.arange(len(flat.sizes)) != i)
             forecast = StateForecast(flat.variables[i], predictor.expect(hidden, [i])[i])
-        tails[is_known[:, i], i] = pd.Series(forecast.tail(values[at, i])).groupby(own).mean()
-    return tails
+        odds = forecast.odds(values[at, i], marginals[starts[i] : starts[i + 1]])
+        odds += _FAR_OUT / np.maximum(forecast.tail(values[at, i]), LEAST_TAIL)
+        found[is_known[:, i], i] = 1 / pd.Series(1 / odds).groupby(own).mean()
+    return found
 
 
 def recommend(

@@ -400,8 +400,8 @@ class DependencyNetwork(nx.DiGraph):
         table: the rows. An absent column or an empty cell is not known.
         seed:  of the draws that stand in for gaps.
 
-        Returns a DataFrame like the table, of minus the logarithm of the chance of a value at least
-        as odd: 3 is one in 20, and 7 one in 1,000. A gap, or a column that is no variable, has NaN.
+        Returns a DataFrame like the table, of the logarithm of the odds against each cell. Of sound
+        cells, under one in 20 passes 3. A gap, or a column that is no variable, has NaN.
 
         >>> import depnet
         >>> net = depnet.learn({"sky": ["sun", "rain"] * 20, "coat": ["off", "on"] * 20})

@@ -28,6 +28,10 @@ class Forecast(Protocol):
     def tail(self, values: np.ndarray) -> np.ndarray:
         """The chance of a value at least as odd as each row's: its mid p-value."""
 
+    def odds(self, values: np.ndarray, marginal: np.ndarray) -> np.ndarray:
+        """How much likelier each row's value is as a stray from another row than as its own.
+        `marginal` has the chances of the states."""
+
 
 @dataclass(frozen=True)
 class StateForecast:
@@ -57,3 +61,8 @@ class StateForecast:
         own = np.take_along_axis(self.table, self.variable.states_of(values)[:, None], axis=1)
         shares = (self.table < own) + 0.5 * (self.table == own)
         return np.maximum((self.table * shares).sum(axis=1), LEAST_TAIL)
+
+    def odds(self, values: np.ndarray, marginal: np.ndarray) -> np.ndarray:
+        states = self.variable.states_of(values)
+        own = self.table[np.arange(len(states)), states]
+        return marginal[states] * (1 - own) / np.maximum(own, LEAST_TAIL)

@@ -17,6 +17,8 @@ from depnet.regression.forest import Forest
 from depnet.regression.spreads import NumberSpread, StateSpread, centred, widened
 from depnet.regression.terms import POINTS, Term, between
 
+_WINDOW = 0.02  # the share of a column on either side of a number that counts as the same
+
 
 class Lookup(NamedTuple):
     """A number that one or two labels settle, as a route does its distance."""
@@ -210,6 +212,15 @@ class NumberForecast:
         beyond = np.maximum(values - high, low - values).clip(0) / ((high - low) or 1)
         tail = np.maximum(2 * np.minimum(below, 1 - below), 1e-12) / (1 + beyond.clip(0, 1e9)) ** 8
         return tail * (1 - self._certainty) + self._certainty * (values == self.settled) / 2
+
+    def odds(self, values: np.ndarray, marginal: np.ndarray) -> np.ndarray:
+        ends = np.transpose(
+            [self.spread.outline.level(values, inclusive) for inclusive in (False, True)]
+        )
+        ends = (ends + np.array([-_WINDOW, _WINDOW])).clip(0, 1)
+        own = np.diff(self._below(ends))[:, 0].clip(0, 1) * (1 - self._certainty)
+        own += self._certainty * (values == self.settled)
+        return np.diff(ends)[:, 0] * (1 - own) / np.maximum(own, 0.01 / self.model.rows)
 
     @cached_property
     def _certainty(self) -> np.ndarray:

@@ -44,6 +44,7 @@ def widened(levels: np.ndarray, chances: np.ndarray, tilts: np.ndarray) -> np.nd
 
 def centred(levels: np.ndarray, chances: np.ndarray, means: np.ndarray) -> np.ndarray:
     """Tilted toward these means, by two steps of Newton's method."""
+    levels, means = levels / np.ptp(levels), means / np.ptp(levels)
     for _ in range(2):
         apart = levels - (own := chances @ levels)[:, None]
         slopes = (means - own) / np.maximum((chances * apart**2).sum(axis=1), 1e-300)

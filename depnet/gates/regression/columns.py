@@ -86,10 +86,15 @@ class Column:
         """Those in which it is an outcome to learn from."""
         return np.flatnonzero(np.isin(self.values, self.common) if self.is_label else self.known)
 
+    @cached_property
+    def scale(self) -> float:
+        """A power of two, in whose units no square of its numbers overflows or vanishes."""
+        return 2.0 ** (np.frexp(abs(self.knots).max())[1] - 1)
+
     def outcomes(self) -> np.ndarray:
-        """(rows, outputs): the number, or an indicator for each common label."""
+        """(rows, outputs): the number over its scale, or an indicator for each common label."""
         own = self.values[self.rows, None]
-        return (own == self.common).astype(float) if self.is_label else own
+        return (own == self.common).astype(float) if self.is_label else own / self.scale
 
 
 def _basis(variable: DiscreteVariable, knots: np.ndarray, known: np.ndarray) -> np.ndarray:

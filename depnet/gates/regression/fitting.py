@@ -6,12 +6,11 @@ import numpy as np
 from scipy.special import xlogy
 
 from depnet.data.variables import LEAST_LABEL_ROWS
-from depnet.gates.regression import growing
+from depnet.gates.regression import growing, shapes
 from depnet.gates.regression.additive import AdditiveFit, least_squares, logistic
 from depnet.gates.regression.columns import Column, design
 from depnet.gates.regression.growing import Grove, Outcomes
 from depnet.gates.regression.rules import find_lookup
-from depnet.gates.regression.shapes import with_level_tails, with_steps
 from depnet.gates.regression.spreading import class_edges, number_spread, state_spread
 from depnet.regression.model import Regression
 from depnet.regression.spreads import NumberSpread, StateSpread, extremeness, widened
@@ -31,7 +30,7 @@ def fit_regression(
 ) -> Regression:
     """The parents have no gaps. Each tree has at most `most_leaves`."""
     fit = _fit_label if child.is_label or len(child.knots) < 2 else _fit_number
-    parents = with_steps(child, with_level_tails(child, parents, weights), weights)
+    parents = shapes.with_steps(child, shapes.with_level_tails(child, parents, weights), weights)
     return fit(child, parents, weights, most_leaves)
 
 
@@ -85,6 +84,11 @@ def _fit_number(
     inputs, owners, is_bend = design(parents, child.rows)
     judged = _JUDGED_ROWS if parents else len(values)
     fit = least_squares(inputs, owners, is_bend, values, weights, judged, folds=_FOLDS)
+    unit = child.scale
+    deviation, values = unit * (values.std() or 1.0), unit * values
+    fit = fit._replace(
+        intercept=unit * fit.intercept, weights=unit * fit.weights, unseen=unit * fit.unseen
+    )
     judged, size = len(fit.unseen), len(variable.states)
     truth, some = values[:judged], weights[:judged]
     own = fit.unseen.clip(child.knots[0], child.knots[-1])
@@ -133,11 +137,11 @@ def _fit_number(
         spread,
         lookup=find_lookup(child, parents) if outline else None,
     )
-    deviation = values.std() or 1.0
+    # A few wild values would own their leaves, and decide how much the forest counts.
+    values = shapes.drawn_in(values)
+    truth, standard = values[:judged], (values - values.mean()) / deviation
     marks = np.unique(np.quantile(values, np.linspace(0, 1, _SHAPE_OUTPUTS + 2)[1:-1]))
-    targets = np.hstack(
-        [(values - values.mean()) / deviation, 2 * _SHAPE_WEIGHT * (values > marks)]
-    )
+    targets = np.hstack([standard, 2 * _SHAPE_WEIGHT * (values > marks)])
     learned = Outcomes(targets, values[:, 0], classes, count, weights)
     if not (groves := _trial(model, child, parents, learned, most_leaves)):
         return model
@@ -147,12 +151,14 @@ def _fit_number(
         return chances.cumsum(axis=1)[:, :-1]
 
     even = np.ones(len(groves))
-    helps_mean = growing.is_promising(truth, own, np.mean([g.means for g in groves], axis=0), some)
+    helps_mean = growing.is_promising(
+        truth / unit, own / unit, np.mean([g.means for g in groves], axis=0) / unit, some
+    )
     if not helps_mean and not growing.is_promising(is_below, below, trees_below(even), some):
         return model
     growing.finish(groves)
     members = [own, *(grove.means for grove in groves)]
-    shares = growing.stacked(truth, members, some)
+    shares = growing.stacked(truth / unit, [member / unit for member in members], some)
     blend, centre = np.average(members, 0, shares), np.average(truth[:, 0], 0, some)
     sharpness = growing.sharpness((truth - blend) / deviation, (blend - centre) / deviation, some)
     blend = centre + sharpness * (blend - centre)

@@ -50,6 +50,6 @@ def _matched(
         values[some] = child.values[rows[donors[nearest]]]
         if child.outline:  # the donor's residual, unless it sits at an end, as a zero does
             low, high = child.outline.reach
-            moves = (wanted - offered[nearest])[:, 0] * (values[some] != low)
+            moves = (wanted - offered[nearest])[:, 0] * child.scale * (values[some] != low)
             values[some] = (values[some] + moves).clip(low, high)
     return replace(child, values=values)

@@ -18,6 +18,14 @@ _LEAST_SIDE = 10  # rows
 _SURE, _AS_LIKELY = 22.0, 11.0
 
 
+def drawn_in(values: np.ndarray) -> np.ndarray:
+    """With the last few values of a long tail at the one before them."""
+    ranked, few = np.sort(values, axis=None), min(2 * LEAST_ROWS, len(values) // 100)
+    ends, reach = ranked[[few, -1 - few]], ranked[[0, -1]]
+    is_long = (abs(reach - ends) > _LONG * np.ptp(ends)) & (np.ptp(ends) > 0)
+    return values.clip(*np.where(is_long, ends, reach))
+
+
 def with_level_tails(child: Column, parents: list[Column], weights: np.ndarray) -> list[Column]:
     """The effects stay level in the parents' long tails, unless many rows show that they go on.
     Two wild rows that agree would otherwise set a slope, and bear each other out."""

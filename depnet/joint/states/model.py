@@ -94,13 +94,13 @@ class StateModel:
         a model that found none would not show it. Few count for less, being smoothed over."""
         starts = starts_of(self.sizes)
         shares = (
-            self._marginals[starts[i] : starts[i + 1]] @ own[:, 0] for i, own in evidence.items()
+            self.marginals[starts[i] : starts[i + 1]] @ own[:, 0] for i, own in evidence.items()
         )
         rows = self.rows * min(shares, default=np.inf)
         return max(rows / (1 + _FEW_ROWS / max(rows, 1)), 1)
 
     @cached_property
-    def _marginals(self) -> np.ndarray:
+    def marginals(self) -> np.ndarray:
         return self.chances({})[0][0]
 
     @property

@@ -3,8 +3,8 @@
 depnet surprise survey.csv
 depnet surprise new.xlsx --network net.json --out scores.xlsx
 
-A cell's surprise is minus the logarithm of the chance of a value at least as odd: 3 is one in 20,
-and 7 is one in 1,000. The network is learned from the table itself, unless --network names one.
+A cell's surprise is the logarithm of the odds against it. Of sound cells, under one in 20 passes 3.
+The network is learned from the table itself, unless --network names one.
 """
 
 from __future__ import annotations

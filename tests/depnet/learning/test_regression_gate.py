@@ -66,7 +66,7 @@ def test_the_odd_cells_are_the_most_surprising(trips):
     assert scores.columns.equals(rows.columns) and scores.note.isna().all()
     assert scores.isna().sum().sum() == len(rows) + 1 and np.isnan(scores.age[4])
     assert scores[["miles", "price", "senior", "goal"]].idxmax().tolist() == [0, 1, 2, 3]
-    assert (scores[5:] > 3).mean(axis=None) < 0.07  # one in 20, if the chances are right
+    assert (scores[5:] > 3).mean(axis=None) < 0.05
 
 
 def test_a_curve_is_followed_and_a_scale_is_not_a_set_of_labels():
@@ -77,6 +77,13 @@ def test_a_curve_is_followed_and_a_scale_is_not_a_set_of_labels():
     new = pd.DataFrame({"x": [-2.5, -1.5, 0, 1.5, 2.5], "grade": [1, 2, 3, 4, 5]})
     assert net.predict(new, "y").to_numpy() == pytest.approx(np.sin(new.x), abs=0.1)
     assert net.cpd("grade").parameters().columns[0] == "mean of grade"
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_a_columns_unit_does_not_matter(unit):
+    x, noise = np.random.default_rng(0).normal(size=(2, 100))
+    net = depnet.learn({"x": x, "y": unit * (x + noise / 10)})
+    assert (net.predict({"x": [-1, 1]}, "y") / unit).tolist() == pytest.approx([-1, 1], abs=0.1)
 
 
 def test_sampling_weights_give_the_population():

@@ -107,7 +107,7 @@ def generality(args: argparse.Namespace) -> Iterator[list[str]]:
 
 
 def _lopsided_cost(distort: Callable[[float], float], seed: int) -> float:
-    """A control for inversion: each block's best is 11110, not the complement of its lure."""
+    """A control for inversion: a block's best, 11110, is not its local optimum's complement."""
     scores = np.array([5 if block == 0b11110 else 4 - block.bit_count() for block in range(32)])
     rng = np.random.default_rng(seed + 2024)
     blocks, mask = rng.permutation(45).reshape(9, 5), rng.integers(2, size=45)

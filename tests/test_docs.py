@@ -11,6 +11,7 @@ from eda.core import registry
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+BLOCK_AND_OUTPUT = re.compile(BLOCK.pattern + r"(?:\s+```text\n(.*?)^```)?", BLOCK.flags)
 
 
 def by_name(paths):
@@ -31,7 +32,17 @@ def isolated(tmp_path, monkeypatch):
         table.update(entries)
 
 
-@by_name([page for page in PAGES if BLOCK.search(page.read_text("utf-8"))])
+def test_the_readme_shows_what_its_code_prints(capsys):
+    namespace = {"__name__": "__main__"}
+    blocks = BLOCK_AND_OUTPUT.findall(PAGES[0].read_text("utf-8"))
+    assert blocks
+    for code, shown in blocks:
+        exec(compile(code, "README.md", "exec"), namespace)
+        printed = capsys.readouterr().out
+        assert [line.rstrip() for line in printed.splitlines()] == shown.splitlines()
+
+
+@by_name([page for page in PAGES[1:] if BLOCK.search(page.read_text("utf-8"))])
 def test_the_code_in_a_page_runs(path):
     namespace = {"__name__": "__main__"}
     for block in BLOCK.findall(path.read_text("utf-8")):

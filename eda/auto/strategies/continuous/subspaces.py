@@ -1,4 +1,8 @@
-"""Search some of the variables with the strategies that suit them, while the others stand still."""
+"""Search some of the variables with the strategies that suit them, while the others stand still.
+
+Other values of the choices get such a search too, since they may only lose because the rest is
+tuned to the best point.
+"""
 
 from __future__ import annotations
 

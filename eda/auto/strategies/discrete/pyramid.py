@@ -1,4 +1,8 @@
-"""Population search with no population size: the pyramid of Goldman and Punch (2014)."""
+"""Population search with no population size: the pyramid of Goldman and Punch (2014).
+
+We add inversion. Where a level has nothing different to offer for a group of bits, the group is
+inverted; with two levels or more, so is the whole point.
+"""
 
 from itertools import cycle
 

@@ -2,6 +2,10 @@
 
 They only say where to look first. Each is measured before it enters the model, so a wrong one costs
 an evaluation, and a missing one is found as in any run.
+
+Each linked pair is measured, then the larger sets that those complete, and then each clique whole,
+since a trap shows in none of its pairs. If a few links show at the very first point, probing starts
+there and puts off the climb. Wrong links are given up as soon as they cost more than searching.
 """
 
 from __future__ import annotations

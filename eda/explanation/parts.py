@@ -24,9 +24,7 @@ class Parts:
         return len(self.names)
 
     def label(self, part: int) -> str:
-        """An entry of an array goes by its column in `space.frame`."""
-        is_entry = isinstance(self.names, range) and self.kind(part) == "value"
-        return "x" * is_entry + str(self.names[part])
+        return str(self.names[part])
 
     def columns(self, part: int) -> slice:
         return slice(part, part + 1) if self.by_column else self.space.spans[part]

@@ -28,7 +28,9 @@ from eda.explorer.notes import for_the_page, kept_notes
 from eda.runtime.result import Result
 from eda.runtime.reviewing import read_result
 from eda.sheets.cells import read_cells
+from eda.sheets.runs import variables_of
 from problems.data import table as built_in_table
+from problems.spaces.items import ItemSpace
 from problems.spaces.named import Space, read_space
 
 _SAMPLED_ROWS = 5000
@@ -236,6 +238,8 @@ def _of_journal(path: Path, files: Files) -> OpenedFile:
     result = read_result(path)
     if not result.evaluations:
         raise ValueError(" ".join([f"{path}: the journal holds no evaluation yet.", *result.notes]))
+    if not isinstance(space := result._space, Space | ItemSpace):
+        space.names = list(variables_of(space))  # x26 in every view, as in the rows to download
     rows = Attempt(lambda: _best_points(result, files.bins))
     runs = Attempt[OpenCampaign](lambda: JournalCampaign(result, files))
     description = f"a journal of {counted(result.evaluations, 'evaluation')}"

@@ -15,13 +15,13 @@ class Explorer {
       if (step) this.tabs.at((this.tabs.indexOf(document.activeElement) + step) % names.length).focus();
     };
     this.views = {};
-    this.tabs = names.map((name) => html("button", {role: "tab", onkeydown, onclick: () => this.show(name, true)}, name));
+    this.tabs = names.map((name) => html("button", {role: "tab", disabled: true, onkeydown, onclick: () => this.show(name, true)}, name));
     this.title = html("span.source.clip");
     this.message = html("div.stack.message");
     this.notes = html("div.stack");
     this.panel = html("div", {role: "tabpanel"});
     this.reading = html("div.stack");
-    this.options = html("button", {onclick: () => this.showReading(!this.reading.firstChild && this.source)}, "Reading options");
+    this.options = html("button", {hidden: true, onclick: () => this.showReading(!this.reading.firstChild && this.source)}, "Reading options");
     this.chooser = html("input", {type: "file", multiple: true, hidden: true, onchange: ({target}) => {
       this.upload([...target.files], this.purpose);
       target.value = ""; // so that the same file can be chosen again once it is mended
@@ -39,7 +39,7 @@ class Explorer {
     };
     addEventListener("popstate", () => this.restore());
     addEventListener("sourceclosed", ({detail}) => detail === this.source?.key && this.abandon());
-    this.restore();
+    this.started = this.restore();
     keepChecking(() => this.follow());
   }
 
@@ -140,6 +140,7 @@ class Explorer {
     document.title = `${source.name} · depnet`;
     fill(this.title, html("b", {title: source.name}, source.name), html("span.hint", ` ${source.description}`));
     this.options.hidden = !source.reading;
+    for (const tab of this.tabs) tab.disabled = false;
   }
 
   showNotes(...more) {
@@ -180,8 +181,9 @@ class Explorer {
     this.chooser.click();
   }
 
-  upload(files, purpose = "open") {
+  async upload(files, purpose = "open") {
     if (!files.length) return;
+    await this.started;
     fill(this.message, busy(`Reading ${files.map(({name}) => name).join(" and ")}…`));
     const parts = new URLSearchParams({files: JSON.stringify(files.map(({name, size}) => [name, size])), source: this.source?.key, purpose});
     this.reopen(`open?${parts}`, new Blob(files), purpose === "earlier" ? this.place : undefined);

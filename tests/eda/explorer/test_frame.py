@@ -65,6 +65,7 @@ def test_reload_and_back_keep_the_file_and_the_choices(explorer, tmp_path):
     while explorer.locator(".source b").inner_text() == "sky.csv":
         explorer.go_back()
         explorer.wait_for_timeout(50)
+        expect(explorer.get_by_role("tabpanel")).to_have_attribute("aria-busy", "false")
     expect(question).to_contain_text(f"P({MATH} = 1 |")
 
 

@@ -41,7 +41,7 @@ def made_up_runs() -> dict:
     runs["yield"] = (
         slope * runs["temperature"] + 4 * runs["catalyst"] + rng.normal(0, 2, 40)
     ).round()
-    runs["purity"] = (103 - 0.07 * runs["temperature"] + rng.normal(0, 0.15, 40)).round(1)
+    runs["purity"] = (101.4 - 0.05 * runs["temperature"] + rng.normal(0, 0.15, 40)).round(1)
     return {"name": "runs.csv", "mimeType": "text/csv", "buffer": runs.to_csv(index=False).encode()}
 
 
@@ -85,7 +85,7 @@ if __name__ == "__main__":
         try:
             with sync_playwright() as driver:
                 browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-                size = {"width": 1380, "height": 1600}
+                size = {"width": 1380, "height": 1700}
                 page = browser.new_page(viewport=size, device_scale_factor=1.5)
                 page.goto(re.findall(r"http://\S+", server.stdout.readline())[0])
                 main(page)

@@ -9,8 +9,8 @@ class CampaignView {
     this.rest = html("div.stack");
     this.next = new NextPoints(this);
     this.element = html("div.stack.campaign",
-      source.copy && html("p.hint", `This is a copy of ${source.name}. Open it again when it has changed, and your choices stay; ` +
-        "a file that is named in the command is followed by itself."),
+      source.copy && html("p.hint", `This is a copy of ${source.name}. Open it again when it has changed; your choices stay. ` +
+        "Name it in the command instead, and the page keeps up with it."),
       this.form.element, this.next.earlier, this.top, this.next.element, this.rest);
     this.update = latest(this.top, (isStale) => this.load(isStale));
     this.update();

@@ -92,6 +92,9 @@ def test_a_page_outlives_its_server_without_mixing_files(page, tmp_path):
         expect(page.get_by_role("alert")).to_contain_text("could not be opened again")
         expect(page.locator(".comparison tbody tr")).to_have_count(6, timeout=PATIENCE)
         page.wait_for_load_state("networkidle")
+    expect(page.get_by_text("table.csv is no longer followed")).to_be_visible()
+    assert all("ERR_CONNECTION" in complaint for complaint in page.complaints)
+    page.complaints.clear()
 
 
 def test_the_server_answers_only_its_own_page(server):

@@ -54,6 +54,7 @@ def test_a_point_of_the_front_shows_its_settings(page, tmp_path):
         eda.Space({"cores": eda.Int(1, 4), "debug": bool}),
         objectives={"time": "min", "cost": "min"},
         budget=8,
+        noisy=False,
         seed=0,
     )
     assert show(page, result, tmp_path)["points on the front"] == "4"

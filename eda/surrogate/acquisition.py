@@ -25,7 +25,8 @@ from problems.spaces.types import Rows
 _SEPARATION_POWER = 4
 #: and up to this power of the mean unlikeness of them all, as far as the model is in doubt.
 _UNLIKENESS_POWER = 3
-#: The chance of meeting a limit counts to this power: only a run within it can be settled for.
+#: The chance of meeting a limit counts up to this power, as far as its model can be trusted: only
+#: a run within it can be settled for.
 _CHANCE_POWER = 4
 #: On a front, a miss of this many standard deviations of its outcome is worth half of a hit.
 _HALF_HIT = 0.1
@@ -66,6 +67,14 @@ class Acquisition:
             has = is_measured[:, j]
             believer = KrigingBeliever(model.outcomes[j].drawn_posterior(rng), inputs[~has])
             self._believers[j], means[np.argsort(~has, kind="stable"), j] = believer, believer.means
+        # Until noise is shown, a limited outcome's scatter may be its own, and a run is as it was.
+        self._scatters, self._powers = dict.fromkeys(self._bounds, 0.0), {}
+        for j in self._bounds:
+            outcome = model.outcomes[j]
+            self._powers[j] = 1 + (_CHANCE_POWER - 1) * (1 - outcome.doubt)
+            if not model.is_noisy:
+                self._scatters[j] = outcome.posterior.amplitude * outcome.posterior.noise
+                means[is_measured[:, j], j] = outcome.warp.targets
         if not len(self._usable):
             self.incumbents = model.points.rows[best_first(model.points)]
             return
@@ -136,7 +145,9 @@ class Acquisition:
                 unlike = unlikeness(self.model.encoder, X, self._pending_inputs)
                 worth += _UNLIKENESS_POWER * self._doubt * np.log(unlike + 1e-9).mean(axis=1)
         for j, (low, high) in self._bounds.items():
-            worth += _CHANCE_POWER * log_chance_within(*beliefs[j][:2], low, high)
+            mean, deviation, _ = beliefs[j]
+            deviation = np.sqrt(deviation**2 + self._scatters[j])
+            worth += self._powers[j] * log_chance_within(mean, deviation, low, high)
         if self._feasibility:
             mean, deviation, _ = self._feasibility(X)
             worth += log_ndtr(mean / deviation)

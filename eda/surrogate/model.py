@@ -80,7 +80,7 @@ class SurrogateModel:
         chosen = best_and_spread(points, MOST_POINTS)
         points, repeats = points[chosen], repeats[chosen]
         self.points, self.inputs = points, self.encoder(points.rows)
-        self.may_be_noisy = noisy is not False
+        self.may_be_noisy, self.is_noisy = noisy is not False, bool(noisy)
         table, violations = points.table, points.violations
         if aims := self._aims:
             measured = points.quantities

@@ -160,6 +160,8 @@ class Scheduler(Proposer):
 
     def _next_wish(self, count: int, silent: list[Driver]) -> tuple[int, int] | None:
         """From the strategy whose turn it is. Those with nothing to give join `silent`."""
+        if self._unseen.are_all_taken and self.archive.least_repeats <= 1:
+            return None  # they would take seconds to find that out
         while driver := (self._turn if self._turn_left > 0 else self._next_turn(count, silent)):
             strategy = driver.strategy
             if wish := driver.next_point():

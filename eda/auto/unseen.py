@@ -24,10 +24,15 @@ class Unseen:
         """Whether all points are known. Under rules, only `point` can find that out."""
         return len(self._archive.ids) >= self._count
 
+    @property
+    def are_all_taken(self) -> bool:
+        """Whether all points are known or pending."""
+        return len(self._archive.ids) + len(self._archive.pending) >= self._count
+
     def point(self) -> int | None:
         """None if all are known or pending, or, in a space too large to list, seem to be."""
         archive, space = self._archive, self._space
-        if len(archive.ids) + len(archive.pending) >= self._count:
+        if self.are_all_taken:
             return None
         rng = self._task.rng if len(archive) else self._task.first_rng
         if (point := self._first_new(space.sample(1, rng))) is not None:

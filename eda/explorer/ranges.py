@@ -31,7 +31,7 @@ def text_of(variable: Variable | ItemSpace, most: int | None = None) -> str:
     if "size" in about:
         sizes = about["size"] if isinstance(about["size"], list) else [about["size"]]
         return f"{' to '.join(map(str, sizes))} of {text}"
-    if descriptors := getattr(variable, "descriptors", None):
+    if isinstance(variable, Choice) and (descriptors := variable.descriptors):
         return f"by {counted(len(descriptors.names), 'descriptor')}: {text}"
     return f"an ordering of {text}" if isinstance(variable, ItemSpace) else text
 

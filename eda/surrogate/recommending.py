@@ -21,6 +21,8 @@ from problems.spaces.types import Mask, Rows
 _CAUTION = 1.0
 #: How many standard deviations inside its limits a point must be: one that was run, and another.
 _MARGIN_IF_RUN, _MARGIN = 1.3, 3.0
+#: A point that is this likely not to fail is taken to work: a model of failures is never sure.
+_WORKS = 0.8
 #: Beside other objectives, a miss counts this many times its size, which mostly makes it a hit.
 _MISS_WEIGHT = 10.0
 _FINALISTS, _PATIENCE = 100, 8
@@ -104,5 +106,6 @@ class _Merit:
             log_chance += log_chance_within(*beliefs[j], low, high)
         if not model.is_feasible.all():
             at = model.feasibility.posterior.at(X)
-            log_chance += np.where(is_run, 0, log_ndtr(at.mean / np.sqrt(at.variance)))
+            risk = np.minimum(log_ndtr(at.mean / np.sqrt(at.variance)) - np.log(_WORKS), 0)
+            log_chance += np.where(is_run, 0, risk)
         return worth, ndtri_exp(log_chance)

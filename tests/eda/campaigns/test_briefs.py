@@ -74,6 +74,13 @@ def test_every_row_counts_under_a_given_condition(is_in_space):
     assert plan.recommended.settings == {"heat": pytest.approx(85, abs=6), name: 85.123456}
 
 
+def test_a_failure_elsewhere_does_not_bar_a_new_recipe():
+    runs = [{"heat": heat, **react({"heat": heat, "base": 2})} for heat in range(25, 120, 10)]
+    runs[3]["purity"] = "failed"
+    plan = eda.plan_round(eda.Space({"heat": eda.Real(20, 120)}), runs, 0, match={"purity": 97})
+    assert plan.recommended.settings["heat"] == pytest.approx(80, abs=0.5)
+
+
 def test_a_new_lot_needs_no_variable():
     table = tried(12).assign(lot=["A", "b", "B"] * 4)
     points = eda.suggest(SPACE, table, 2, maximize="yield", given={"lot": "C"})

@@ -19,6 +19,7 @@ from browsing import (
     upload,
 )
 
+from depnet.gates import table_gates
 from eda.explorer.server import shown_in_browser
 
 REFUSED = {
@@ -32,7 +33,7 @@ REFUSED = {
 
 
 def test_a_refusal_is_in_sight_and_leaves_the_open_file(explorer, tmp_path):
-    expect(explorer.locator(".comparison tbody tr")).to_have_count(6)
+    expect(explorer.locator(".comparison tbody tr")).to_have_count(len(table_gates()))
     explorer.keyboard.press("End")
     for name, (content, reason) in REFUSED.items():
         (tmp_path / name).write_bytes(content)
@@ -74,7 +75,7 @@ def test_a_page_outlives_its_server_without_mixing_files(page, tmp_path):
     path.write_text("a,b\n" + "x,u\ny,v\n" * 9)
     with running_explorer(path) as server:
         page.goto(server.url)
-        expect(page.locator(".comparison tbody tr")).to_have_count(6)
+        expect(page.locator(".comparison tbody tr")).to_have_count(len(table_gates()))
     expect(page.get_by_text("table.csv is no longer followed")).to_be_visible()
     choose(page, "b", "u")
     expect(page.get_by_role("alert")).to_contain_text("The explorer has stopped.")
@@ -90,7 +91,7 @@ def test_a_page_outlives_its_server_without_mixing_files(page, tmp_path):
         page.goto(f"{again.url}#{urlsplit(page.url).fragment}")
         page.complaints.clear()
         expect(page.get_by_role("alert")).to_contain_text("could not be opened again")
-        expect(page.locator(".comparison tbody tr")).to_have_count(6, timeout=PATIENCE)
+        expect(page.locator(".comparison tbody tr")).to_have_count(len(table_gates()))
         page.wait_for_load_state("networkidle")
     expect(page.get_by_text("table.csv is no longer followed")).to_be_visible()
     assert all("ERR_CONNECTION" in complaint for complaint in page.complaints)

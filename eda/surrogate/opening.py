@@ -1,4 +1,8 @@
-"""The first points of a search that has earlier campaigns to go by, and no results yet."""
+"""The first points of a search that has earlier campaigns to go by, and no results yet.
+
+The first is the best guess of all the campaigns. Each further one adds most to the expected best,
+in case another campaign is right, or none.
+"""
 
 from __future__ import annotations
 

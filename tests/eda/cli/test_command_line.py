@@ -154,7 +154,7 @@ def test_conditions_and_lists_of_a_space_file_reach_the_program(capsys):
         'order = { type = "permutation", items = ["a", "b"] }'
     )
     program('echo "$# $*" >> calls; echo 1')
-    solve(capsys, "--space space.toml --maximize --command", "./simulate {order} {*}")
+    solve(capsys, "--space space.toml --maximize --no-noisy --command", "./simulate {order} {*}")
     options = [(2, ""), (4, " --tuned --depth=1"), (4, " --tuned --depth=2")]
     expected = [f"{count} {order}{rest}" for count, rest in options for order in ("a b", "b a")]
     assert sorted(Path("calls").read_text().splitlines()) == sorted(expected)

@@ -113,15 +113,13 @@ class Run:
         self._numbers: dict[bytes, list[int]] = defaultdict(list)
         self._indexed = 0
         self._release_if_finished()
+        self._look_ahead()  # so that an algorithm that cannot search this problem says so now
 
     @property
     def done(self) -> bool:
         """Whether the run has stopped, so that there is nothing more to ask for."""
-        engine = self._engine
-        if not (self._closed or engine.stop_reason or engine.points.waiting):
-            with self._changing():
-                engine.natural_count()  # a search may only now find that it has ended
-        return self._closed or engine.stop_reason is not None
+        self._look_ahead()
+        return self._closed or self._engine.stop_reason is not None
 
     def ask(self, count: int | None = None) -> Points:
         """Returns points to evaluate: a 2-D array, or a list of dicts in a named space.
@@ -224,6 +222,13 @@ class Run:
             raise
         finally:
             self._release_if_finished()
+
+    def _look_ahead(self) -> None:
+        """Between batches, let the search prepare the next, and find out if it has ended."""
+        engine = self._engine
+        if not (self._closed or engine.stop_reason or engine.points.waiting):
+            with self._changing():
+                engine.natural_count()
 
     def _ended(self) -> RuntimeError:
         reason = self._engine.stop_reason or "closed"

@@ -15,6 +15,10 @@ def depnet(arguments: str) -> Any:
     return json.loads(subprocess.check_output(["depnet", *arguments.split(), "--json"]))
 
 
+def ask(address: str, question: str, **query: Any) -> str:
+    return urlopen(f"{address}api/{question}", json.dumps(query).encode()).read().decode()
+
+
 assert not os.access(sys.prefix, os.W_OK), "the install should be read-only"
 assert not os.access(Path.home(), os.W_OK), "the home folder should be read-only"
 Path("problems.py").write_text("raise RuntimeError('this is not the package')\n")
@@ -32,9 +36,10 @@ command = ["depnet", "explore", "table.csv", "--no-browser"]
 with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as explorer:
     try:
         address = re.findall(r"http://\S+", explorer.stdout.readline())[0]
-        key = re.findall(r'"key":"(\w+)","name":"table.csv"', urlopen(address).read().decode())[0]
-        question = json.dumps({"source": key, "gate": "mean", "max_parents": 2}).encode()
-        answer = urlopen(address + "api/network", question).read().decode()
+        first = re.findall(r'"first":"(\w+)"', urlopen(address).read().decode())[0]
+        source = json.loads(ask(address, "source", source=first))["answer"]
+        assert source["name"] == "table.csv", source
+        answer = ask(address, "network", source=source["key"], gate="mean", max_parents=2)
         assert "wet" in answer, answer
     finally:
         explorer.send_signal(signal.SIGINT)

@@ -1,4 +1,4 @@
-"""The constants that steer `auto`, each with its reason. `benchmarks/ablation.py` tries them."""
+"""The constants that steer `auto`, each with its reason. The benchmark `ablation` tries them."""
 
 # The scheduler
 

@@ -1,7 +1,7 @@
 """L-BFGS within bounds (Nocedal 1980), as a local search and with restarts.
 
 SciPy's L-BFGS-B calls the objective itself, whereas a run must be handed each point. It also stops
-at the first point that fails, and trains networks no better (`benchmarks/lbfgs.py`).
+at the first point that fails, and trains networks no better (`benchmarks/neural/lbfgs.py`).
 """
 
 from __future__ import annotations

@@ -1,0 +1,1 @@
+"""The measurements in docs/benchmarks.md, with a folder for each part of that page."""

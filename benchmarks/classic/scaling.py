@@ -1,0 +1,124 @@
+"""Evaluations to the optimum, at the least population that solves 9 runs of 10.
+
+    python -m benchmarks scaling --out scaling    # run it again to go on where it stopped
+
+Populations rise by factors of the root of 2. Each run has an instance of its own, and fails once
+40 generations have brought no better point.
+"""
+
+import argparse
+from functools import partial
+from itertools import product
+from time import process_time
+from typing import Any
+
+import numpy as np
+
+import eda
+import problems
+from benchmarks.classic import sums
+from benchmarks.common.peers import run_gomea
+from eda.studies.running import run_trials
+from eda.studies.trials import Trial
+
+PRESETS = {
+    "edna-blocks": partial(eda.algorithm, "edna-blocks"),
+    "hboa": partial(eda.algorithm, "hboa"),
+    "hboa-graph": partial(eda.algorithm, "hboa", local_structure="graph"),
+}
+FAMILIES = ["traps", "overlapping traps", "spin glass", "NK"]
+SEEDS, PATIENCE, LARGEST = range(1, 11), 40, 2**16
+
+
+def run(name: str, family: str, bits: int, population: int, seed: int) -> dict:
+    """The evaluations until the optimum, or None."""
+    problem = sums.problem(family, bits, seed)
+    started, goal = process_time(), problem.optimum - 1e-9
+    if name == "gomea":
+        calls, _ = run_gomea(
+            lambda x: problem.function(x[None])[0],
+            problem.space.n,
+            goal=goal,
+            budget=PATIENCE * population * bits,
+            seed=seed,
+            population=population,
+        )
+        return {"calls": calls, "cpu_seconds": process_time() - started}
+    result = until_stalled(problem, PRESETS[name](population=population), seed, PATIENCE)
+    calls = int(result.history["evaluations"].iloc[-1]) if result.value >= goal else None
+    return {"calls": calls, "cpu_seconds": process_time() - started}
+
+
+def until_stalled(
+    problem: problems.Problem, algorithm: eda.EDA, seed: int, patience: int, **options: Any
+) -> eda.Result:
+    best, last_gain = -np.inf, 0
+
+    def has_stalled(result: eda.Result) -> bool:
+        nonlocal best, last_gain
+        if result.value > best:
+            best, last_gain = result.value, result.evaluations
+        return result.evaluations - last_gain >= patience * algorithm.population
+
+    options |= {"callback": has_stalled, "budget": 10**9, "seed": seed}
+    return eda.solve(problem, algorithm=algorithm, **options)
+
+
+def successes(out: str | None, cell: tuple[str, str, int], rung: int) -> list[int]:
+    """Their evaluations; none at all as soon as two runs have failed."""
+    found, failures = [], 0
+    for seed in SEEDS:
+        settings = (*cell, population_at(rung), seed)
+        (record,) = run_trials([Trial({}, {"run": settings}, partial(run, *settings))], out=out)
+        if record["error"]:
+            raise SystemExit(record["error"])
+        if record["calls"]:
+            found.append(record["calls"])
+        elif (failures := failures + 1) == 2:
+            return []
+    return found
+
+
+def population_at(rung: int) -> int:
+    return round(2 ** (rung / 2))
+
+
+def least(out: str | None, cell: tuple[str, str, int], rung: int) -> tuple[int, list[int]]:
+    """Walk from `rung` to one that passes while the one below does not."""
+    if found := successes(out, cell, rung):
+        while rung > 4 and (below := successes(out, cell, rung - 1)):
+            rung, found = rung - 1, below
+    while not found and population_at(rung) < LARGEST:
+        rung += 1
+        found = successes(out, cell, rung)
+    return rung, found
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--bits", type=int, nargs="+", default=[50, 100, 200, 400])
+    parser.add_argument("--algorithms", nargs="+", default=[*PRESETS, "gomea"])
+    parser.add_argument("--families", nargs="+", default=FAMILIES)
+    parser.add_argument("--out", help="a folder that keeps the runs")
+    given = parser.parse_args()
+    rungs, means = {}, {}
+    print("| Problem | Bits |", " | ".join(given.algorithms), "|")
+    for bits, family in product(given.bits, given.families):
+        texts, n = [], sums.problem(family, bits, SEEDS[0]).space.n
+        for name in given.algorithms:
+            first = rungs.get((family, name), 9 if name == "gomea" else 15) + 1
+            rung, found = least(given.out, (name, family, bits), first)
+            rungs[family, name] = rung
+            if found:
+                means.setdefault((family, name), []).append((n, np.mean(found)))
+            calls = f"{np.mean(found):,.0f}" if found else "unsolved"
+            texts.append(f"{calls} ({population_at(rung):,})")
+        print(f"| {family} | {n} |", " | ".join(texts), "|", flush=True)
+    for family in given.families:
+        logs = [np.log(means.get((family, name), [])).T for name in given.algorithms]
+        slopes = [f"{np.polyfit(*log, 1)[0]:.2f}" if log.size > 2 else "" for log in logs]
+        print(f"| {family} | Exponent |", " | ".join(slopes), "|")
+
+
+if __name__ == "__main__":
+    main()

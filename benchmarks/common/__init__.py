@@ -1,0 +1,1 @@
+"""The data, problems and peers that several groups share."""

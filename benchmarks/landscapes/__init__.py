@@ -1,0 +1,1 @@
+"""Measured landscapes, and real and mixed spaces."""

@@ -1,0 +1,1 @@
+"""Workers, the journal and the first run."""

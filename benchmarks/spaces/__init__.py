@@ -1,0 +1,1 @@
+"""Rules, conditions, subsets and orderings."""

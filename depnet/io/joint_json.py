@@ -1,4 +1,21 @@
-"""A table's joint distribution as JSON: probabilities, means and covariances, and no row."""
+"""A table's joint distribution as JSON: probabilities, means and covariances, and no row.
+
+Its keys are these.
+
+`rows`, `misfit`: How many rows were fitted, and the model's own error; they size the intervals.
+
+`efficiency`: The share of its rows that a table with sampling weights is worth.
+
+`sizes`: Each variable's states; one more if a gap counts as a state.
+
+`mixtures`, `weights`: Models of the states, and their weights. Each has the variables' `parents`,
+the `shares` of its components, and for each variable flat `tables` (parents, state, component) and
+the rows that `support` them.
+
+`blocks`: Numeric `columns` that belong together, with the `labels` that bear on them. `outlines`
+give each column's shape at a few knots. `mixtures` and `weights` are Gaussian mixtures, each with
+its `scale`, `shares`, `means` and the lower triangles of its `covariances`.
+"""
 
 from graphlib import TopologicalSorter
 from typing import Any

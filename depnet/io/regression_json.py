@@ -1,4 +1,26 @@
-"""A regression as JSON: plain arrays, checked before anything reads them."""
+"""A regression as JSON: plain arrays, checked before anything reads them.
+
+Its keys are these.
+
+`column`, `rows`, `floor`: The variable's kind, cuts and so on; the rows fitted; a small chance for
+each state that always holds.
+
+`intercept`, `terms`: The additive model. For each parent: `knots`, and at each its `effects`,
+`leverages` and the `ranks` that the forest reads; `points` that stand for each state. Outputs are a
+label's log-odds, or a number's mean and any widening.
+
+`spread`: For a number, at `knots` of its mean: a `table` of chances; or if binned, `slopes` and
+quantiles of `residuals` in normal scores, the column's `values` at `levels`, and the `edges` of the
+forest's classes.
+
+`forest`: Nodes, depth first: the parent `tested` (-1 at a leaf), and `thresholds` in 1,024ths of a
+rank. For each leaf its `means`, and `sizes` entries of `classes` and `shares`. The trees'
+`weights`; the forest's `mean_weight` and `shape_weight`; the `sharpness` of the average about its
+`centre`.
+
+`lookup`, `bounds`: The `numbers` in the `cells` of a table of one or two `parents`, and their
+`reliability`; the parents that are `lower` and `upper` bounds.
+"""
 
 from typing import Any
 

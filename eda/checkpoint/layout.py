@@ -1,6 +1,22 @@
 """What a journal stores, and how: its tables, its records and their checksums.
 
-docs/formats.md describes the same for readers of the file.
+docs/formats.md describes the settings and the evaluations for readers of the file.
+
+The table `steps(step, action, points, checksum)` gives the order of the search's calls, from 0.
+Before each step but `resize`, and whenever nothing is outstanding, the search observes the results
+that it has heard, by their numbers. A step with no row asked for a whole batch, with nothing
+outstanding. `points` holds those that a caller was given or brought, so that they outlast the
+search. The checksum is over `step` in decimal, `action` and `points`.
+
+The `kind` in an `action` is one of these.
+
+`propose`: The run asked for `count` points, and got those with these `numbers`.
+
+`enter`: The caller added the points with these `numbers`.
+
+`cancel`: The points with these `numbers` were given up.
+
+`resize`: A resuming call changed `batch` or `budget`.
 """
 
 from __future__ import annotations

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from os import PathLike
 from reprlib import repr as short_repr
 
@@ -23,6 +24,7 @@ def explain(
     decimal: str | None = None,
     sheet: str | int | None = None,
     encoding: str = "utf-8",
+    missing: str | Sequence[str] | None = None,
 ) -> Explanation:
     """Say which variables matter and which interact, whatever chose the points.
 
@@ -31,7 +33,7 @@ def explain(
                failed or have no result yet are left out.
     objective: the column to explain; of a run, the objective, if it has several.
     sense:     "max" or "min", for a table. With it, the summary says what to set each variable to.
-    separator, decimal, sheet, encoding: how to read a file, as in `depnet.read_table`.
+    separator, decimal, sheet, encoding, missing: how to read a file, as in `depnet.read_table`.
 
     Returns an `Explanation`, which prints as a summary.
 
@@ -44,7 +46,11 @@ def explain(
     """
     if isinstance(source, SearchSpace):
         return _of_table(
-            source, runs, objective, sense, Reading(separator, decimal, sheet, encoding)
+            source,
+            runs,
+            objective,
+            sense,
+            Reading(separator, decimal, sheet, encoding, missing=missing),
         )
     if not isinstance(source, Result | str | PathLike):
         raise TypeError(f"explain takes a space, a Result or a journal, not {short_repr(source)}.")

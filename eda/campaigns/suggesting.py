@@ -100,11 +100,12 @@ def plan_round(
     decimal: str | None = None,
     sheet: str | int | None = None,
     encoding: str = "utf-8",
+    missing: str | Sequence[str] | None = None,
 ) -> Plan:
     """As `suggest`, with what to expect of the points, a recommendation and the best so far.
 
     space, runs, count, maximize, minimize, require, match, given, same, earlier, seed: as there.
-    separator, decimal, sheet, encoding: of a file, as in `depnet.read_table`.
+    separator, decimal, sheet, encoding, missing: of a file, as in `depnet.read_table`.
 
     Returns a `Plan`.
 
@@ -127,7 +128,7 @@ def plan_round(
     variables, notes = list(variables_of(space)), list[str]()
     aims, reading = (
         checked_aims(space, senses, require, match),
-        Reading(separator, decimal, sheet, encoding),
+        Reading(separator, decimal, sheet, encoding, missing=missing),
     )
     if given:
         runs = read_cells(runs, [*variables, *aims.names], reading, notes)

@@ -15,8 +15,7 @@ from pathlib import Path
 
 import eda
 from eda.cli.outputs import add_output
-
-_READING = ("separator", "decimal", "sheet", "encoding")
+from eda.cli.reading_options import READING, add_reading
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,11 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     aim("--minimize", metavar="NAME", help="as --target, and lower is better")
     add_output(parser, "--report", "page", help="write an HTML report")
     add("--json", action="store_true", help="print one JSON object")
-    add = parser.add_argument_group("reading the table (worked out unless given)").add_argument
-    add("--separator", metavar="CHAR", help="one character, 'tab' or 'space'")
-    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, '.' or ','")
-    add("--sheet", metavar="NAME", help="a workbook's sheet, by name or by position from 0")
-    add("--encoding", default="utf-8", metavar="NAME", help="of a text file (default: utf-8)")
+    add_reading(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -48,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
         names = [name] if name else subject.objectives
         explanations = [eda.explain(subject, objective=each, sense=sense) for each in names]
     else:
-        reading = {key: getattr(args, key) for key in _READING}
+        reading = {key: getattr(args, key) for key in READING}
         subject = eda.explain(eda.Space.read(args.space), args.data, name, sense=sense, **reading)
         explanations = [subject]
     if args.json:

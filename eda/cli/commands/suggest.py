@@ -19,11 +19,12 @@ import eda
 from eda.cli.aim_options import add_aims, limits_in, values_in
 from eda.cli.earlier_option import add_earlier
 from eda.cli.outputs import add_output, in_flags
+from eda.cli.reading_options import READING, add_reading
 
 #: Flags that are keywords of `eda.plan_round` as they stand.
 _KEYWORDS = (
     *("maximize", "minimize", "same", "earlier", "seed"),
-    *("separator", "decimal", "sheet", "encoding"),
+    *READING,
 )
 
 
@@ -45,11 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_output(parser, "--out", "table", help="write them as rows to fill in: .csv or .xlsx")
     add_output(parser, "--report", "page", help="write the campaign as one HTML page to hand over")
     add("--json", action="store_true", help="print one JSON object")
-    add = parser.add_argument_group("reading the table (worked out unless given)").add_argument
-    add("--separator", metavar="CHAR", help="one character, 'tab' or 'space'")
-    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, '.' or ','")
-    add("--sheet", metavar="NAME", help="a workbook's sheet, by name or by position from 0")
-    add("--encoding", default="utf-8", metavar="NAME", help="of a text file (default: utf-8)")
+    add_reading(parser)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -191,3 +191,9 @@ def test_a_run_that_fits_two_candidates_or_another_amount_is_neither():
     runs = [{"metal": "Pd", "y": 1}, {"metal": "Ni", "load": 9, "y": 2}]
     plan = eda.plan_round(stock, runs, 3, maximize="y")
     assert (len(plan.points), plan.counts["left_out"]) == (3, 1)
+
+
+def test_a_code_for_no_value_is_not_the_best_result(tmp_path):
+    (path := tmp_path / "runs.csv").write_text("load,cost\n1,5\n2,-999\n3,4\n")
+    plan = eda.plan_round(eda.Space({"load": eda.Int(0, 9)}), path, minimize="cost", missing="-999")
+    assert [best.values["cost"] for best in plan.best] == [4]

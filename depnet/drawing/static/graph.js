@@ -45,7 +45,8 @@ class GraphPicture {
     const head = clamp(size / 2, 6, 11);
     const points = positions.map((at) => [width, height].map((room, axis) =>
       (zoom * room * at[axis]) / (this.ends[axis][1] - this.ends[axis][0])));
-    const places = label.position === "inside" ? [] : this.namePlaces(points, links, {size, head, fontSize: label.fontSize});
+    const across = this.ends[0].map((end) => (zoom * width * end) / (this.ends[0][1] - this.ends[0][0]));
+    const places = label.position === "inside" ? [] : this.namePlaces(points, links, {size, head, across, fontSize: label.fontSize});
     return {
       xAxis, yAxis, grid: {left: 0, right: 0, top: 0, bottom: 0},
       tooltip: tooltip(({data}) => (data.link ? linkLines(names, data.link) : [names[data.node]])),
@@ -67,7 +68,7 @@ class GraphPicture {
    * A name goes on the side of its node where it covers least, and never over an arrowhead if it can
    * help it, since the link would seem to go both ways. What still overlaps shows on zooming in.
    */
-  namePlaces(points, links, {size, head, fontSize}) {
+  namePlaces(points, links, {size, head, across, fontSize}) {
     if (points.length > MOST_PLACED_NAMES) return points.map(() => ({distance: head + 2}));
     const heads = links.filter(({back}) => !back).map(({parent, child}) => {
       const along = points[parent].map((from, axis) => from - points[child][axis]);
@@ -81,7 +82,8 @@ class GraphPicture {
       const half = [textWidth(label, fontSize) / 2 + 1, fontSize / 2 + 1];
       const places = [2, head + 3].flatMap((distance) => Object.entries(SIDES).map(([position, way]) => ({position, distance,
         half, cost: 1, centre: points[node].map((at, axis) => at + way[axis] * (size / 2 + distance + half[axis]))})));
-      const costs = places.map(covered);
+      const isCut = ({centre: [x]}) => x - half[0] < across[0] || x + half[0] > across[1];
+      const costs = places.map((place) => covered(place) + 5 * isCut(place));
       const best = places[costs.indexOf(smallest(costs))];
       taken.push(best);
       return {position: best.position, distance: best.distance};

@@ -51,6 +51,6 @@ def in_words(table: pd.DataFrame) -> Iterator[str]:
         ]
         line = f"{name}{f', for {objective}' * is_several}: {' and '.join(given) or 'not used'}"
         if trust == trust:
-            verdict = "borne out" if trust > 0.8 else "not borne out" if trust < 0.2 else "in doubt"
+            verdict = "borne out" if trust > 0.8 else "of no help" if trust < 0.2 else "in doubt"
             line += f"; {verdict} (trust {trust:.0%}), and gives {share:.0%} of what is predicted"
         yield line

@@ -142,11 +142,15 @@ def test_an_object_that_the_objective_changes_is_still_itself_and_a_label_can_st
 
     space = Space({"kernel": Choice([Kernel(0), Kernel(100)]), "shift": Int(0, 1)})
     for budget in (2, 4):
-        eda.minimize(objective, space, checkpoint=path, budget=budget)
+        eda.minimize(objective, space, checkpoint=path, budget=budget, noisy=False)
     labels = space.variables[0].labels
     named = Space({"kernel": Choice(labels[::-1]), "shift": Int(0, 1)})
     by_label = eda.minimize(
-        lambda x: 100 * labels.index(x["kernel"]) + x["shift"], named, checkpoint=path, budget=4
+        lambda x: 100 * labels.index(x["kernel"]) + x["shift"],
+        named,
+        checkpoint=path,
+        budget=4,
+        noisy=False,
     )
     assert by_label.x["kernel"] == labels[0]
 

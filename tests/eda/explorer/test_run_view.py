@@ -19,7 +19,7 @@ def test_the_python_shown_repeats_each_run(explorer):
         exec(explorer.get_by_label(f"Python for {side}").inner_text(), names)
         result = names["result"]
         expect(outcome).to_contain_text(f"{result.value:g} after {result.evaluations:,} eval")
-        links = f"best {result.value:g}, {result.network.to_undirected().number_of_edges()} links"
+        links = f"best {result.value:g}, {result.network.number_of_edges()} links"
         expect(explorer.locator(".structures")).to_contain_text(links)
     explorer.get_by_label("Generation", exact=True).fill("0")
     expect(explorer.get_by_text("no model yet")).to_have_count(2)

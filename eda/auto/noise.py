@@ -227,6 +227,8 @@ class Race:
             return []
         if budget is None:
             first = tuning.EARLIEST_CHECK
+        elif budget - len(tuning.NOISE_CHECKS) < self._task.space.count <= budget:
+            return []  # the budget is for trying every point; `last_repeat` may check afterwards
         else:
             width = min(self._task.batch, (budget - given) // 3)
             second = min(second, max(self._measuring_from(budget) - width - given, 2))

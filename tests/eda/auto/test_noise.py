@@ -36,6 +36,17 @@ def test_undeclared_noise_is_noticed_and_measured_on_every_space(name):
     assert abs(result.value - 10) < 4 / 3**0.5
 
 
+@pytest.mark.parametrize("spare", [0, 1])
+@pytest.mark.parametrize(
+    ("space", "count"),
+    [(eda.Bits(2), 4), (eda.Permutation(3), 6), (eda.Candidates([{"a": k} for k in range(5)]), 5)],
+)
+def test_a_budget_that_covers_the_space_tries_every_point(space, count, spare):
+    tried = set()
+    eda.minimize(lambda x: tried.add(str(x)) or len(str(x)), space, budget=count + spare, seed=0)
+    assert len(tried) == count
+
+
 @pytest.mark.usefixtures("without_surrogate")
 @pytest.mark.parametrize(("budget", "batch"), [(25, 1), (25, 8), (60, 4)])
 def test_two_standard_errors_hold_as_often_as_they_should(budget, batch):

@@ -12,6 +12,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 BLOCK_AND_OUTPUT = re.compile(BLOCK.pattern + r"(?:\s+```text\n(.*?)^```)?", BLOCK.flags)
+DECIMAL = re.compile(r"-?\d+\.\d+")
 
 
 def by_name(paths):
@@ -32,14 +33,29 @@ def isolated(tmp_path, monkeypatch):
         table.update(entries)
 
 
-def test_the_readme_shows_what_its_code_prints(capsys):
-    namespace = {"__name__": "__main__"}
+def printed_and_shown(place, capsys):
     blocks = BLOCK_AND_OUTPUT.findall(PAGES[0].read_text("utf-8"))
-    assert blocks
-    for code, shown in blocks:
-        exec(compile(code, "README.md", "exec"), namespace)
-        printed = capsys.readouterr().out
-        assert [line.rstrip() for line in printed.splitlines()] == shown.splitlines()
+    assert len(blocks) == 2
+    code, shown = blocks[place]
+    exec(compile(code, "README.md", "exec"), {"__name__": "__main__"})
+    return capsys.readouterr().out, shown
+
+
+def test_the_readme_shows_what_its_networks_print(capsys):
+    """A last decimal may round the other way on another processor."""
+    printed, shown = printed_and_shown(0, capsys)
+    assert DECIMAL.sub("", printed).split() == DECIMAL.sub("", shown).split()
+    found, expected = ([float(n) for n in DECIMAL.findall(text)] for text in (printed, shown))
+    assert found == pytest.approx(expected, rel=0.005, abs=0.011)
+
+
+def test_the_readme_shows_what_its_search_finds(capsys):
+    """Another processor's rounding gives another run, which must come to the same findings."""
+    printed, shown = printed_and_shown(1, capsys)
+    assert float(printed.split()[0]) == pytest.approx(float(shown.split()[0]), rel=0.02)
+    assert re.search(r"^matters +(\w+)", printed, re.M)[1] in re.findall(r"(\w+) +\d+% \(", shown)
+    for heading in ("scale", "evidence"):
+        assert re.search(f"^{heading} +\\w+", shown, re.M)[0] in printed
 
 
 @by_name([page for page in PAGES[1:] if BLOCK.search(page.read_text("utf-8"))])

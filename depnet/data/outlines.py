@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from depnet.data.variables import LEAST_ROWS
 
 _KNOTS, _PEAKS = 48, 200
-_LARGE_PEAK = 0.1
+_LARGE_PEAK, _FEW = 0.1, 0.02
 _STRAY_GAP = 4  # times the range of the numbers before it
 
 
@@ -67,6 +68,19 @@ class Outline(NamedTuple):
     @property
     def reach(self) -> tuple[float, float]:
         return self.values[0] + self.is_whole / 2, self.values[-1] - self.is_whole / 2
+
+    @property
+    def bulk(self) -> tuple[float, float]:
+        """The reach, without a few numbers further from the rest than the rest are wide."""
+        low, high = self.reach
+        first, last = np.interp([_FEW, 1 - _FEW], self.levels, self.values)
+        inner = self.values[(self.values >= first) & (self.values <= last)]
+        if len(inner) and (width := inner[-1] - inner[0]) > 0:
+            for near, far in pairwise(self.values[self.values <= inner[0]][::-1]):
+                low = max(low, near) if near - far > width else low
+            for near, far in pairwise(self.values[self.values >= inner[-1]]):
+                high = min(high, near) if far - near > width else high
+        return low, high
 
     @property
     def peak(self) -> float:

@@ -204,7 +204,7 @@ class NumberForecast:
         return np.where(rng.random(len(levels)) < self._certainty, self.settled, numbers)
 
     def tail(self, values: np.ndarray) -> np.ndarray:
-        outline, (low, high) = self.spread.outline, self.model.reach
+        outline, (low, high) = self.spread.outline, self.spread.outline.bulk
         ends = np.transpose([outline.level(values, inclusive) for inclusive in (False, True)])
         least = 0.25 / self.model.rows
         below = self._below(ends.clip(least, 1 - least)).mean(axis=1)

@@ -69,6 +69,17 @@ def test_the_odd_cells_are_the_most_surprising(trips):
     assert (scores[5:] > 3).mean(axis=None) < 0.05
 
 
+@pytest.mark.parametrize("slip", [17.5, 350])
+def test_a_slip_is_odd_though_the_network_learned_from_it(slip):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"height": rng.normal(172, 10, 200).round(1), "pulse": rng.normal(size=200)}
+    )
+    table.loc[10, "height"] = slip
+    scores = depnet.learn(table).surprise(table).height
+    assert scores[10] > 6 > scores.drop(10).max()
+
+
 def test_a_curve_is_followed_and_a_scale_is_not_a_set_of_labels():
     rng = np.random.default_rng(0)
     x = rng.uniform(-3, 3, 400)

@@ -20,6 +20,7 @@ def as_setting(sources: Sequence[Source]) -> list[dict[str, Any]]:
             "inexact": np.flatnonzero(~source.is_exact).tolist(),
             "gains": np.where(np.isnan(source.gains), np.array(None), source.gains).tolist(),
             "links": source.links.tolist(),
+            "infeasible": source.infeasible.tolist(),
         }
         for source in sources
     ]
@@ -35,5 +36,6 @@ def from_setting(
         is_known.flat[each["unknown"]] = is_exact[each["inexact"]] = False
         gains = np.array(each["gains"], float).reshape(-1, objectives)
         links = np.array(each["links"], np.int64).reshape(-1, 2)
-        sources.append(Source(each["name"], rows, is_known, is_exact, gains, links))
+        infeasible = np.array(each.get("infeasible", []), np.int64)
+        sources.append(Source(each["name"], rows, is_known, is_exact, gains, links, infeasible))
     return sources

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -20,6 +21,7 @@ class Source:
     is_exact: for each row; False if it lay outside this space, and was moved to the nearest point.
     gains:    of shape (points, objectives), on its own scale. Higher is better; NaN is unmeasured.
     links:    pairs of columns that interacted, of shape (links, 2), the strongest first.
+    infeasible: the places of the rows that were measured, but missed a limit.
     """
 
     name: str
@@ -28,6 +30,15 @@ class Source:
     is_exact: Mask
     gains: np.ndarray
     links: np.ndarray
+    infeasible: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
+
+    @cached_property
+    def penalised(self) -> Source:
+        """With infeasible rows as the worst, to choose by while no limit has a model."""
+        gains = self.gains.copy()
+        gains[self.infeasible] = np.fmin.reduce(gains, axis=0, initial=np.nan)
+        source = replace(self, gains=gains)
+        return source if len(self.infeasible) and all(source.informs == self.informs) else self
 
     @property
     def informs(self) -> Mask:

@@ -155,12 +155,13 @@ class _Reader:
         tried = tried[_shortlist(tried, self._most)]
         if not len(tried):
             return self._empty
-        values = np.where(tried.violations[:, None] > 0, np.inf, result._in_own_senses(tried))
+        values = np.where(tried.failed[:, None], np.inf, result._in_own_senses(tried))
         if result._space == self._space and theirs == list(senses):
             gains = np.where(np.isinf(values), -np.inf, values * signs_of(senses))
             is_known = np.ones(tried.rows.shape, bool)
             own = Source(self._empty.name, tried.rows, is_known, is_known[:, 0], gains, no_links())
-            return self._tidied(own)
+            return self._tidied(replace(own, infeasible=np.flatnonzero(tried.violations)))
+        values = np.where(tried.violations[:, None] > 0, np.inf, values)
         table = result._space.frame(tried.rows).assign(**dict(zip(theirs, values.T, strict=True)))
         return self._of_table(table, senses)
 
@@ -169,13 +170,15 @@ class _Reader:
         gains, has_failed = source.gains, np.isinf(source.gains)
         worst = np.fmin.reduce(np.where(has_failed, np.nan, gains), axis=0, initial=np.nan)
         gains = np.where(has_failed, worst, gains)
-        points = Population(source.rows, gains[:, 0], np.zeros(len(gains)), gains)
+        violations = np.bincount(source.infeasible, minlength=len(gains)).astype(float)
+        points = Population(source.rows, gains[:, 0], violations, gains)
         kept = _shortlist(points, self._most)
         rows, is_known = source.rows[kept], source.is_known[kept]
         if not is_known.all():
             drawn = self._space.sample(len(rows), np.random.default_rng(0))
             rows = self._space.canonical(np.where(is_known, rows, drawn))
-        return Source(source.name, rows, is_known, source.is_exact[kept], gains[kept], source.links)
+        is_exact, infeasible = source.is_exact[kept], np.flatnonzero(violations[kept])
+        return Source(source.name, rows, is_known, is_exact, gains[kept], source.links, infeasible)
 
     def _links_of_run(self, result: Result) -> np.ndarray:
         """The search's own. A journal has none, but its points may show them."""

@@ -18,7 +18,7 @@ from problems.spaces.base import SearchSpace
 def read_campaign(
     name: str, table: RunsLike, space: SearchSpace, aims: Aims, notes: list[str]
 ) -> Source:
-    """A run that failed has gains of -inf, as has one that breaks a limit which others meet."""
+    """A run that failed has gains of -inf. A limit that no run meets is passed over."""
     variables, count = list(variables_of(space)), len(aims.objectives)
     outcomes = aims.names[:count]
     sought = list(dict.fromkeys([*variables, *aims.names, *["value"] * (count == 1)]))
@@ -42,8 +42,9 @@ def read_campaign(
     notes += runs.notes
     is_outside = aims.excess(runs.values, if_unknown=0.0) > 0
     is_outside &= (~is_outside & ~runs.failed & ~runs.pending).any()
-    gains = np.where((runs.failed | is_outside)[:, None], -np.inf, aims.gains(runs.values))
+    gains = np.where(runs.failed[:, None], -np.inf, aims.gains(runs.values))
     used = ~runs.pending
+    rows, infeasible = runs.rows[used], np.flatnonzero(is_outside[used])
     return Source(
-        name, runs.rows[used], runs.known[used], runs.exact[used], gains[used], no_links()
+        name, rows, runs.known[used], runs.exact[used], gains[used], no_links(), infeasible
     )

@@ -48,6 +48,9 @@ class SurrogateModel:
             prior = prior._replace(relevance_sd=RUGGED.relevance_sd)
         #: For each objective, what the `earlier` campaigns say of it.
         self.guides = [Guides(earlier, j, self.encoder, prior) for j in range(objectives)]
+        #: The same, with rows that missed a limit as the worst: for the first points.
+        penalised = [source.penalised for source in earlier]
+        self.first_guides = [Guides(penalised, j, self.encoder, prior) for j in range(objectives)]
         self.outcomes = [
             GuidedOutcome(self.encoder, prior, own)
             if own.each
@@ -62,7 +65,7 @@ class SurrogateModel:
         self.feasibility = Regression(self.encoder)
         #: Their best rows, as far as they are allowed. A climb might not come upon them.
         self.hints = np.zeros((0, space.n), space.dtype)
-        if guides := [guide for own in self.guides for guide in own.each]:
+        if guides := [guide for own in self.first_guides for guide in own.each]:
             best = np.vstack([guide.ranked[: max(_HINTS // len(guides), 3)] for guide in guides])
             self.hints = space.repair(best, np.random.default_rng(0))
 

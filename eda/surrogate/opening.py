@@ -33,7 +33,7 @@ def opening_rows(
     the next are for when other campaigns are right, or none is. Each draw weighs several objectives
     in its own way.
     """
-    encoder, guides = model.encoder, [each for each in model.guides if each.each]
+    encoder, guides = model.encoder, [each for each in model.first_guides if each.each]
     shares = rng.dirichlet(np.ones(len(guides)), len(guides[0].draws)).T
     weights = np.hstack([own.draws * s[:, None] for own, s in zip(guides, shares, strict=True)])
     rows, means = _finalists(model, guides, weights, within or Slice(model.space), rng)

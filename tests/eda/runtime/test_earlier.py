@@ -174,6 +174,16 @@ def test_a_first_round_keeps_to_its_conditions_and_limits():
     assert 8 <= limited.a[0] <= 15
 
 
+def test_rows_that_miss_a_limit_still_teach_their_results():
+    space, rng = eda.Space({"a": eda.Choice(list("abcdefghijkl"))}), np.random.default_rng(0)
+    runs = pd.DataFrame({"a": list("abcdefghijkl"), "y": rng.normal(size=12)}).eval("burn = y")
+    limit = {"burn": f"<= {runs.y.median()}"}
+    plan = eda.plan_round(
+        space, runs, 0, maximize="y", require=limit, earlier=runs.eval("y = 2 * y")
+    )
+    assert plan.earlier["trust"][0] > 0.9
+
+
 def test_an_optuna_study_starts_from_an_earlier_one():
     optuna = pytest.importorskip("optuna")
 

@@ -73,6 +73,9 @@ class Column:
     def with_gaps(
         self, name: Hashable, missing: Collection[str] | None, notes: list[str]
     ) -> "Column":
+        ends = [end or "" for end in pc.min_max(self.words).as_py().values()]
+        if missing is None and ends[0] >= "$" and ends[1] <= ":":  # all start as numbers do
+            return self
         has_na = missing is None and pc.any(pc.equal(self.words, "NA")).as_py()
         gaps = gap_words(self.words[:1000].to_pylist() if has_na else (), missing)
         if has_na and "NA" not in gaps:
@@ -85,8 +88,7 @@ class Column:
         return column if missing is not None else column._with_gaps_among_numbers(name, notes)
 
     def _with_gaps_among_numbers(self, name: Hashable, notes: list[str]) -> "Column":
-        is_word = pc.or_(pc.less(self.words, "$"), pc.greater(self.words, ":"))  # a quick sieve
-        if not any(map(is_number, _sample(self.words[:16]))) or not pc.any(is_word).as_py():
+        if not any(map(is_number, _sample(self.words[:16]))):
             return self
         is_gap = pc.match_substring_regex(self.words, _NO_NUMBER)
         column = Column(pc.if_else(is_gap, None, self.words), self.codes)
@@ -105,7 +107,10 @@ class Column:
         """The decimal marks that it shows beyond doubt, if it seems to hold numbers."""
         if not self._may_be_numbers:
             return set()
-        with_comma = self.words.filter(pc.match_substring(self.words, ","))
+        has_comma = b"," in self.words.buffers()[-1].to_pybytes()  # far quicker than word by word
+        with_comma = (
+            self.words.filter(pc.match_substring(self.words, ",")) if has_comma else self.words[:0]
+        )
         words = pa.concat_arrays([with_comma[:_SAMPLE], self.words[:_SAMPLE]]).drop_null()
         shapes = pc.replace_substring_regex(words, r"\B0|[2-9]", "1")  # few, where words are many
         return decimal_marks(shapes.unique().to_pylist())

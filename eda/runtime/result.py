@@ -250,7 +250,8 @@ class Result:
         means, table = tried.table[first], np.nan_to_num(tried.table)
         np.add.at(means, same, (table - table[first][same]) / counts[same, None])
         chosen = np.flatnonzero(is_undominated(means))
-        chosen = chosen[np.lexsort((first[chosen], *-means[chosen].T[::-1]))]
+        # Ties stay in the order of their codes, since the order of arrival varies on workers.
+        chosen = chosen[np.lexsort(-means[chosen].T[::-1])]
         return Population(
             rows[first[chosen]], means[chosen, 0], np.zeros(len(chosen)), means[chosen]
         )

@@ -65,7 +65,7 @@ class Predictor:
             for i, each in chains.average({i: readings[i] for i in asked}, _SWEEPS).items():
                 own, at = each.reshape(len(block), copies, -1).mean(axis=1), to_chain[block, i]
                 if i in smooth:
-                    own += smooth[i] * (means[i] - own)
+                    own += smooth[i] * (self._bounded(i, means[i], part) - own)
                 found[i][block[at]] = own[at]
         for block, part, asked in self._parts(rows, to_table):
             for i, own in self._unchained(part, asked, by_mean).items():
@@ -97,11 +97,20 @@ class Predictor:
 
     def _smooth_share(self, i: int) -> float:
         """The weight of the table's own mean beside that of chains, which move slowly among gaps
-        in numbers that go closely together. It has none against rules."""
+        in numbers that go closely together. It has none against a jump, which it would smooth."""
         model = self.flat.held[i].regression
-        if not (self.flat.origin and model and model.outline) or model.has_rules:
+        if not (self.flat.origin and model and model.outline) or model.has_jumps:
             return 0
         return _SMOOTH * (1 - model.mean_weight**2)
+
+    def _bounded(self, i: int, means: np.ndarray, rows: Rows) -> np.ndarray:
+        """Within the known cells that the variable never passes."""
+        model = self.flat.held[i].regression
+        if model and model.bounds:
+            parents = rows.values[:, self.flat.parents[i]]
+            for side, limit in zip(model.bounds, (np.fmax, np.fmin), strict=True):
+                means = limit.reduce(np.hstack([means, parents[:, side]]), axis=1, keepdims=True)
+        return means
 
     def _parts(
         self, rows: Rows, is_asked: np.ndarray, copies: int = 1

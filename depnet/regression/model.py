@@ -148,6 +148,12 @@ class Regression:
         return bool(self.lookup or self.bounds or has_step)
 
     @property
+    def has_jumps(self) -> bool:
+        """A lookup, or a step, whose leverage is exactly 1."""
+        steps = (1 in t.leverages and np.ptp(t.points, axis=1).any() for t in self.terms)
+        return bool(self.lookup) or any(steps)
+
+    @property
     def outline(self) -> Outline | None:
         return self.spread.outline if isinstance(self.spread, NumberSpread) else None
 

@@ -57,6 +57,12 @@ def test_samples_keep_rules_and_decimals(trips):
     assert drawn.dtypes.equals(table.dtypes)
 
 
+def test_a_filled_number_keeps_its_bound_beside_other_gaps(trips):
+    table, net = trips
+    filled = net.impute(table[:200].assign(paid=np.nan, age=np.nan, visits=np.nan))
+    assert (filled.paid <= filled.price).all()
+
+
 def test_the_odd_cells_are_the_most_surprising(trips):
     table, net = trips
     rows = table[:60].assign(note="no variable").astype({"goal": object})

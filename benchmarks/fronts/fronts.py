@@ -26,6 +26,7 @@ from pymoo.problems import get_problem
 
 import eda
 import problems
+from benchmarks.common.printing import print_table
 
 POPULATIONS = (20, 100)
 
@@ -270,10 +271,7 @@ def main() -> None:
     parser.add_argument("--long-seeds", type=int, default=3, help="for NSGA-II's 100,000")
     args = parser.parse_args()
     args.seeds = range(args.first_seed, args.first_seed + args.seeds)
-    for number, cells in enumerate(tables[args.table](args)):
-        print("|", " | ".join(cells), "|", flush=True)
-        if number == 0:
-            print("|---" + "|---:" * (len(cells) - 1) + "|")
+    print_table(tables[args.table](args))
 
 
 if __name__ == "__main__":

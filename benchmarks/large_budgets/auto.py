@@ -15,6 +15,7 @@ import numpy as np
 
 import eda
 from benchmarks.common.peers import run_gomea
+from benchmarks.common.printing import print_table
 from benchmarks.large_budgets.suite import ROWS, BlackBox, Row
 
 SLACK = 1e-7  # some goals are rounded
@@ -159,10 +160,7 @@ def main() -> None:
     parser.add_argument("--peer-seeds", type=int, default=3)
     parser.add_argument("--only", nargs="+", default=[""], help="parts of problems' names")
     args = parser.parse_args()
-    for number, cells in enumerate(tables[args.table](args)):
-        print("|", " | ".join(cells), "|", flush=True)
-        if number == 0:
-            print("|---" + "|---:" * (len(cells) - 1) + "|")
+    print_table(tables[args.table](args))
 
 
 if __name__ == "__main__":

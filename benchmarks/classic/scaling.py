@@ -3,13 +3,12 @@
     python -m benchmarks scaling --out scaling    # run it again to go on where it stopped
 
 Populations rise by factors of the root of 2. Each run has an instance of its own, and fails once
-40 generations have brought no better point.
+40 generations have brought no better point, or at four million evaluations.
 """
 
 import argparse
 from functools import partial
 from itertools import product
-from time import process_time
 from typing import Any
 
 import numpy as np
@@ -27,26 +26,26 @@ PRESETS = {
     "hboa-graph": partial(eda.algorithm, "hboa", local_structure="graph"),
 }
 FAMILIES = ["traps", "overlapping traps", "spin glass", "NK"]
-SEEDS, PATIENCE, LARGEST = range(1, 11), 40, 2**16
+SEEDS, PATIENCE, BUDGET = range(1, 11), 40, 4_000_000
 
 
 def run(name: str, family: str, bits: int, population: int, seed: int) -> dict:
     """The evaluations until the optimum, or None."""
     problem = sums.problem(family, bits, seed)
-    started, goal = process_time(), problem.optimum - 1e-9
+    goal = problem.optimum - 1e-9
     if name == "gomea":
         calls, _ = run_gomea(
             lambda x: problem.function(x[None])[0],
             problem.space.n,
             goal=goal,
-            budget=PATIENCE * population * bits,
+            budget=min(PATIENCE * population * bits, BUDGET),
             seed=seed,
             population=population,
         )
-        return {"calls": calls, "cpu_seconds": process_time() - started}
+        return {"calls": calls}
     result = until_stalled(problem, PRESETS[name](population=population), seed, PATIENCE)
     calls = int(result.history["evaluations"].iloc[-1]) if result.value >= goal else None
-    return {"calls": calls, "cpu_seconds": process_time() - started}
+    return {"calls": calls, "was_cut_off": result.evaluations >= BUDGET}
 
 
 def until_stalled(
@@ -60,13 +59,16 @@ def until_stalled(
             best, last_gain = result.value, result.evaluations
         return result.evaluations - last_gain >= patience * algorithm.population
 
-    options |= {"callback": has_stalled, "budget": 10**9, "seed": seed}
+    options |= {"callback": has_stalled, "budget": BUDGET, "seed": seed}
     return eda.solve(problem, algorithm=algorithm, **options)
 
 
-def successes(out: str | None, cell: tuple[str, str, int], rung: int) -> list[int]:
-    """Their evaluations; none at all as soon as two runs have failed."""
-    found, failures = [], 0
+def successes(out: str | None, cell: tuple[str, str, int], rung: int) -> list[int] | None:
+    """Their evaluations; none at all as soon as two runs have failed.
+
+    None if both were cut off while still improving, which a larger population cannot mend.
+    """
+    found, failures = [], []
     for seed in SEEDS:
         settings = (*cell, population_at(rung), seed)
         (record,) = run_trials([Trial({}, {"run": settings}, partial(run, *settings))], out=out)
@@ -74,8 +76,10 @@ def successes(out: str | None, cell: tuple[str, str, int], rung: int) -> list[in
             raise SystemExit(record["error"])
         if record["calls"]:
             found.append(record["calls"])
-        elif (failures := failures + 1) == 2:
-            return []
+        else:
+            failures.append(record.get("was_cut_off"))
+        if len(failures) == 2:
+            return None if all(failures) else []
     return found
 
 
@@ -83,12 +87,12 @@ def population_at(rung: int) -> int:
     return round(2 ** (rung / 2))
 
 
-def least(out: str | None, cell: tuple[str, str, int], rung: int) -> tuple[int, list[int]]:
+def least(out: str | None, cell: tuple[str, str, int], rung: int) -> tuple[int, list[int] | None]:
     """Walk from `rung` to one that passes while the one below does not."""
     if found := successes(out, cell, rung):
         while rung > 4 and (below := successes(out, cell, rung - 1)):
             rung, found = rung - 1, below
-    while not found and population_at(rung) < LARGEST:
+    while found == []:
         rung += 1
         found = successes(out, cell, rung)
     return rung, found
@@ -106,9 +110,10 @@ def main() -> None:
     for bits, family in product(given.bits, given.families):
         texts, n = [], sums.problem(family, bits, SEEDS[0]).space.n
         for name in given.algorithms:
-            first = rungs.get((family, name), 9 if name == "gomea" else 15) + 1
-            rung, found = least(given.out, (name, family, bits), first)
-            rungs[family, name] = rung
+            known = rungs.setdefault((family, name), [9 if name == "gomea" else 15])
+            rise = known[-1] - known[-2] if len(known) > 2 else 0  # a failing rung is the cheaper
+            rung, found = least(given.out, (name, family, bits), known[-1] + max(rise - 1, 1))
+            known.append(rung)
             if found:
                 means.setdefault((family, name), []).append((n, np.mean(found)))
             calls = f"{np.mean(found):,.0f}" if found else "unsolved"

@@ -10,7 +10,7 @@ noisy-or  `numbers` is the leak, then each parent's probability of firing. `keys
 table     `keys` lists parent configurations as sorted mixed-radix numbers, last parent fastest.
           `numbers` has a row for configurations not listed, then one for each key.
 tree      `keys` has four entries per node: the parent tested (by position; -1 at a leaf), the
-          state, and the next node if equal and if not. `numbers` has a row per node.
+          state, and the next node, a later one, if equal and if not. `numbers` has a row per node.
 product   `numbers` is tables of logarithms, a column per state. Summed, then softmax. For each,
           `keys` has its offset, its number of parents, and each one's position and stride.
 """

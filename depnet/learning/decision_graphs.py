@@ -2,6 +2,7 @@
 
 A decision graph is a decision tree in which several paths may end at one leaf (Chickering,
 Heckerman and Meek 1997). A *test* asks whether a variable has one state; a bit needs only one.
+A leaf's *tally* counts its rows that pass each test, for each state of the graph's own variable.
 """
 
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from depnet.arrays.cpds import TREE, Conditionals
-from depnet.arrays.kernels import kernel, pack, popcount
+from depnet.arrays.kernels import kernel
 from depnet.arrays.statistics import Data
 from depnet.arrays.structure import Structure
 
@@ -24,7 +25,7 @@ class _Evidence(NamedTuple):
     sizes: np.ndarray
     variables: np.ndarray  # (tests,) the variable that each asks about
     states: np.ndarray  # (tests,) and the state
-    passing: np.ndarray  # (words, tests) the rows that pass each
+    passing: np.ndarray  # a byte for each row and test, eight to a word; then a row of zeros
     log_factorials: np.ndarray
     prior: np.ndarray  # (variables, variables) what an arc adds to the score
 
@@ -36,6 +37,7 @@ class _Graphs(NamedTuple):
     branches: np.ndarray  # (variables, nodes, 2) the next node if the test passes, and if not
     node_counts: np.ndarray  # (variables,)
     leaves: np.ndarray  # (variables, rows) where each row ends
+    counts: np.ndarray  # (variables, nodes, states) a leaf's rows
     split_tests: np.ndarray  # (variables, nodes) a leaf's best split
     split_gains: np.ndarray  # (variables, nodes) and its gain; NaN until it has been looked for
     is_parent: np.ndarray  # (child, parent)
@@ -62,12 +64,16 @@ def learn_decision_graphs(
     asked = np.where(sizes > 2, sizes, 1)[order]
     variables = np.repeat(order, asked)
     states = np.arange(len(variables)) - np.repeat(asked.cumsum() - asked, asked)
+    passing = np.zeros((rows + 1, -(-len(variables) // 8)), dtype=np.uint64)
+    passing.view(bool)[:rows, : len(variables)] = (
+        data.columns[variables] == states.astype(np.int16)[:, None]
+    ).T
     evidence = _Evidence(
         data.columns,
         sizes,
         variables,
         states,
-        np.ascontiguousarray(pack(data.columns[variables] == states.astype(np.int16)[:, None]).T),
+        passing,
         np.log(np.arange(rows + sizes.max()).clip(1)).cumsum(),
         np.zeros((n, n)) if prior is None else prior,
     )
@@ -76,6 +82,7 @@ def learn_decision_graphs(
         np.zeros((n, _MOST_NODES, 2), dtype=np.uint8),
         np.ones(n, dtype=np.int64),
         np.zeros((n, rows), dtype=np.uint8),
+        np.zeros((n, _MOST_NODES, sizes.max()), dtype=np.int32),
         np.zeros((n, _MOST_NODES), dtype=np.int64),
         np.full((n, _MOST_NODES), np.nan),
         np.zeros((n, n), dtype=bool),
@@ -98,17 +105,15 @@ def _as_conditionals(evidence: _Evidence, graphs: _Graphs) -> Conditionals:
 
     node_starts = np.append(0, is_used.sum(axis=1).cumsum())
     number_starts = np.append(0, (np.diff(node_starts) * sizes).cumsum())
-    cells = number_starts[:-1, None] + renumbered * sizes[:, None]
-    seen = np.take_along_axis(cells, graphs.leaves, axis=1) + evidence.columns
-    counts = np.bincount(seen.ravel(), minlength=number_starts[-1])
-    counts += np.repeat(tests != _LEAF, sizes[owners])  # an inner node's row is never read
-    totals = np.add.reduceat(counts, cells[is_used]).repeat(sizes[owners])
+    counts = graphs.counts[owners, nodes] + (tests != _LEAF)[:, None]  # inner nodes are not read
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    numbers = shares[np.arange(sizes.max()) < sizes[owners, None]]
     structure = Structure(
         np.append(0, graphs.is_parent.sum(axis=1).cumsum()), graphs.is_parent.nonzero()[1].copy()
     )
     forms = np.full(len(sizes), TREE)
     return Conditionals(
-        sizes, *structure, forms, number_starts, counts / totals, 4 * node_starts, keys.ravel()
+        sizes, *structure, forms, number_starts, numbers, 4 * node_starts, keys.ravel()
     )
 
 
@@ -118,11 +123,13 @@ def _climb(evidence: _Evidence, graphs: _Graphs, order: np.ndarray, max_parents:
     n = len(order)
     gains, changes = np.full(n, np.nan), np.zeros((n, 2), dtype=np.int64)
     room = np.full(n, max_parents)
+    tallies = [[np.empty((0, 0), dtype=np.int32)] * _MOST_NODES for _ in range(n)]
     while True:
         child, best = -1, 0.0
         for i in order:
             if np.isnan(gains[i]):
-                gains[i], changes[i, 0], changes[i, 1] = _best_change(evidence, graphs, i, room[i])
+                change = _best_change(evidence, graphs, tallies[i], i, room[i])
+                gains[i], changes[i, 0], changes[i, 1] = change
             if gains[i] > best + _TIE:
                 child, best = i, gains[i]
         if child < 0:
@@ -130,7 +137,7 @@ def _climb(evidence: _Evidence, graphs: _Graphs, order: np.ndarray, max_parents:
         leaf, partner = changes[child, 0], changes[child, 1]
         gains[child] = np.nan
         if partner >= 0:
-            _merge(graphs, child, leaf, partner)
+            _merge(graphs, tallies[child], child, leaf, partner)
             continue
         parent = evidence.variables[graphs.split_tests[child, leaf]]
         if not graphs.is_parent[child, parent]:
@@ -141,31 +148,26 @@ def _climb(evidence: _Evidence, graphs: _Graphs, order: np.ndarray, max_parents:
             _add_arc(graphs, parent, child)
             if evidence.prior[child, parent]:  # the other leaves must not count it again
                 graphs.split_gains[child] = np.nan
-        _split(evidence, graphs, child, leaf)
+        _split(evidence, graphs, tallies[child], child, leaf)
 
 
 @kernel
 def _best_change(
-    evidence: _Evidence, graphs: _Graphs, child: int, room: int
+    evidence: _Evidence, graphs: _Graphs, tallies: list[np.ndarray], child: int, room: int
 ) -> tuple[float, int, int]:
     """Its gain, a leaf, and the leaf to merge that with, or -1 to split it."""
-    size, count, factorials = (
-        evidence.sizes[child],
-        graphs.node_counts[child],
-        evidence.log_factorials,
-    )
-    rows = evidence.columns.shape[1]
-    counts = np.zeros((count, size), dtype=np.int64)
-    for row in range(rows):
-        counts[graphs.leaves[child, row], evidence.columns[child, row]] += 1
-    per_leaf = factorials[size - 1] - 0.5 * np.log(rows) * (size - 1)
+    size, count = evidence.sizes[child], graphs.node_counts[child]
+    counts, factorials = graphs.counts[child, :, :size], evidence.log_factorials
+    per_leaf = factorials[size - 1] - 0.5 * np.log(evidence.columns.shape[1]) * (size - 1)
+    if count == 1 and not len(tallies[0]):
+        tallies[0] = _tally(evidence, graphs, child, count - 1)
     scores, best, first, second = np.empty(count), 0.0, 0, -1
     for leaf in range(count):
         if graphs.tests[child, leaf] != _LEAF:
             continue
         scores[leaf] = per_leaf + _fit(counts, leaf, leaf, factorials)
         if np.isnan(graphs.split_gains[child, leaf]):
-            test, fit = _best_split(evidence, graphs, child, leaf, counts[leaf], room)
+            test, fit = _best_split(evidence, graphs, child, leaf, tallies[leaf], room)
             graphs.split_tests[child, leaf] = test
             graphs.split_gains[child, leaf] = fit + 2 * per_leaf - scores[leaf]
         if count < _MOST_NODES and graphs.split_gains[child, leaf] > best + _TIE:
@@ -177,6 +179,8 @@ def _best_change(
                 gain -= scores[leaf] + scores[other]
                 if gain > best + _TIE:
                     best, first, second = gain, other, leaf
+    if best == 0:  # the graph is finished, and tallies are large
+        tallies.clear()
     return best, first, second
 
 
@@ -192,26 +196,41 @@ def _fit(counts: np.ndarray, leaf: int, other: int, log_factorials: np.ndarray) 
 
 
 @kernel
+def _tally(evidence: _Evidence, graphs: _Graphs, child: int, leaf: int) -> np.ndarray:
+    """Also sets the leaf's counts."""
+    passing, column, leaves = evidence.passing, evidence.columns[child], graphs.leaves[child]
+    tally = np.zeros((evidence.sizes[child], len(evidence.variables)), dtype=np.int32)
+    members, words = np.empty(len(leaves) + 4, np.uint32), np.zeros(passing.shape[1], np.uint64)
+    part = words.view(np.uint8)
+    for state in range(len(tally)):
+        count = 0
+        for row in range(len(leaves)):
+            members[np.uint64(count)] = row
+            count += (leaves[row] == leaf) & (column[row] == state)
+        graphs.counts[child, leaf, state], members[count : count + 4] = count, len(leaves)
+        for at in range(0, count, 4):
+            a, b, c, d = members[at], members[at + 1], members[at + 2], members[at + 3]
+            for w in range(len(words)):
+                words[w] += passing[a, w] + passing[b, w] + passing[c, w] + passing[d, w]
+            if at % 252 == 248 or at + 4 >= count:  # before a byte overflows
+                for test in range(tally.shape[1]):
+                    tally[state, test] += part[test]
+                    part[test] = 0
+    return tally
+
+
+@kernel
 def _best_split(
-    evidence: _Evidence, graphs: _Graphs, child: int, leaf: int, counts: np.ndarray, room: int
+    evidence: _Evidence, graphs: _Graphs, child: int, leaf: int, tally: np.ndarray, room: int
 ) -> tuple[int, float]:
     """The best legal test, and `_fit` of its two sides plus the prior of a new arc."""
-    (words, tests), size, total = evidence.passing.shape, len(counts), 0
-    factorials = evidence.log_factorials
-    masks = np.zeros((size, words), dtype=np.uint64)
-    for row in range(evidence.columns.shape[1]):
-        is_here = graphs.leaves[child, row] == leaf
-        masks[evidence.columns[child, row], row >> 6] |= np.uint64(is_here) << np.uint64(row & 63)
+    (size, tests), total, factorials = tally.shape, 0, evidence.log_factorials
     fits, passed = np.zeros(tests), np.zeros(tests, dtype=np.int64)
     for state in range(size):
-        total += counts[state]
-        together = np.zeros(tests, dtype=np.int64)
-        for w in range(words):
-            mask, passing = masks[state, w], evidence.passing[w]
-            for test in range(tests):
-                together[test] += popcount(mask & passing[test])
+        together, rows = tally[state], graphs.counts[child, leaf, state]
+        total += rows
         for test in range(tests):
-            fits[test] += factorials[together[test]] + factorials[counts[state] - together[test]]
+            fits[test] += factorials[together[test]] + factorials[rows - together[test]]
             passed[test] += together[test]
     chosen, best = 0, -np.inf
     for test in range(tests):
@@ -226,29 +245,50 @@ def _best_split(
 
 
 @kernel
-def _split(evidence: _Evidence, graphs: _Graphs, child: int, leaf: int) -> None:
+def _split(
+    evidence: _Evidence, graphs: _Graphs, tallies: list[np.ndarray], child: int, leaf: int
+) -> None:
+    """Only the smaller side is counted; the larger has the rest."""
     test, new = graphs.split_tests[child, leaf], graphs.node_counts[child]
     graphs.node_counts[child] += 2
     graphs.tests[child, leaf] = test
     for side in range(2):
         graphs.tests[child, new + side], graphs.branches[child, leaf, side] = _LEAF, new + side
     column, state = evidence.columns[evidence.variables[test]], evidence.states[test]
-    leaves = graphs.leaves[child]
+    leaves, counts, lead = graphs.leaves[child], graphs.counts[child], 0
     for row in range(len(leaves)):
-        leaves[row] = new + (column[row] != state) if leaves[row] == leaf else leaves[row]
+        moved = np.uint8(new + (column[row] != np.int16(state)))
+        leaves[row] = moved if leaves[row] == np.uint8(leaf) else leaves[row]
+    for own in range(evidence.sizes[child]):
+        lead += 2 * tallies[leaf][own, test] - counts[leaf, own]  # of those that pass
+    smaller, larger = new + (lead > 0), new + (lead <= 0)
+    tallies[smaller], tallies[larger] = _tally(evidence, graphs, child, smaller), tallies[leaf]
+    rest, taken, tallies[leaf] = tallies[larger], tallies[smaller], np.empty((0, 0), np.int32)
+    for own in range(len(rest)):
+        counts[larger, own] = counts[leaf, own] - counts[smaller, own]
+        for each in range(rest.shape[1]):
+            rest[own, each] -= taken[own, each]
 
 
 @kernel
-def _merge(graphs: _Graphs, child: int, earlier: int, later: int) -> None:
+def _merge(
+    graphs: _Graphs, tallies: list[np.ndarray], child: int, earlier: int, later: int
+) -> None:
     """The later leaf stays, so that branches still lead to higher numbers."""
     graphs.tests[child, earlier], graphs.split_gains[child, later] = _UNUSED, np.nan
+    for own in range(len(tallies[later])):
+        graphs.counts[child, later, own] += graphs.counts[child, earlier, own]
+        joined, added = tallies[later][own], tallies[earlier][own]
+        for test in range(len(joined)):
+            joined[test] += added[test]
+    tallies[earlier] = np.empty((0, 0), np.int32)
     for node in range(earlier):
         for side in range(2):
             if graphs.branches[child, node, side] == earlier:
                 graphs.branches[child, node, side] = later
     leaves = graphs.leaves[child]
     for row in range(len(leaves)):
-        leaves[row] = later if leaves[row] == earlier else leaves[row]
+        leaves[row] = np.uint8(later) if leaves[row] == np.uint8(earlier) else leaves[row]
 
 
 @kernel

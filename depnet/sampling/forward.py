@@ -5,7 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
-from depnet.arrays.cpds import Conditionals, conditional, draw
+from depnet.arrays.cpds import TREE, Conditionals, conditional, draw
 from depnet.arrays.kernels import (
     RANDOM_RANGE,
     in_threads,
@@ -37,6 +37,8 @@ def logic_sample(
             f"logic sampling needs an acyclic network, but this one has the cycle {cycle}; "
             "use Gibbs sampling."
         )
+    if (cpds.forms == TREE).all():
+        return np.ascontiguousarray(_down_trees(cpds, order, count, random_key(rng)).T)
     # One sweep in this order never reads a state that it has not just drawn.
     return gibbs(cpds, np.zeros((count, n), dtype=np.int16), order, rng, burn_in=1)[:, 0]
 
@@ -110,6 +112,31 @@ def _parents_first(
                 placed += 1
         done += 1
     return order[:placed]
+
+
+@kernel
+def _down_trees(cpds: Conditionals, order: np.ndarray, count: int, key: int) -> np.ndarray:
+    """The columns that one sweep of `gibbs` gives. Here all rows pass a node together."""
+    columns, nodes = np.empty((len(order), count), dtype=np.int16), np.empty(count, dtype=np.int32)
+    for turn, i in enumerate(order):
+        keys, size = cpds.keys[cpds.key_starts[i] : cpds.key_starts[i + 1]], cpds.sizes[i]
+        nodes[:] = 0
+        for node in range(len(keys) // 4):
+            if keys[4 * node] >= 0:
+                tested = columns[cpds.parents[cpds.parent_starts[i] + keys[4 * node]]]
+                state, here = np.int16(keys[4 * node + 1]), np.int32(node)
+                if_equal, if_not = np.int32(keys[4 * node + 2]), np.int32(keys[4 * node + 3])
+                for row in range(count):
+                    following = if_equal if tested[row] == state else if_not
+                    nodes[row] = following if nodes[row] == here else nodes[row]
+        numbers = cpds.numbers[cpds.number_starts[i] :]
+        for row in range(count):
+            uniform, reached, drawn = random_at(key, turn * count + row) / RANDOM_RANGE, 0.0, 0
+            for s in range(size - 1):
+                reached += numbers[np.uint64(nodes[row] * size + s)]
+                drawn += uniform >= reached
+            columns[i, row] = drawn
+    return columns
 
 
 @inlined

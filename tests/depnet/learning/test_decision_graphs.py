@@ -10,6 +10,7 @@ import pytest
 from depnet.arrays.cpds import probabilities
 from depnet.arrays.statistics import as_data
 from depnet.learning.decision_graphs import learn_decision_graphs
+from depnet.sampling.forward import logic_sample
 
 
 def learn(rows, sizes, max_parents=9, prior=None):
@@ -55,7 +56,7 @@ def graph_of(cpds):
 @pytest.mark.parametrize("sizes", [[2] * 7, [3, 2, 4, 1, 3, 2]], ids=len)
 @pytest.mark.parametrize("seed", range(3))
 def test_no_legal_split_or_merge_gains_and_leaves_hold_their_frequencies(sizes, seed):
-    rows = dependent_rows(sizes, seed)
+    rows = dependent_rows(sizes, seed, count=400 + 500 * seed)
     cpds = learn(rows, sizes)
     graph = graph_of(cpds)
     assert graph.edges and nx.is_directed_acyclic_graph(graph)
@@ -92,3 +93,13 @@ def test_paths_with_one_distribution_share_a_leaf():
 def test_the_limit_on_parents_is_reached_and_kept(most):
     cpds = learn(dependent_rows([2] * 7, 0), [2] * 7, max_parents=most)
     assert np.diff(cpds.parent_starts).max() == most
+
+
+def test_sampled_rows_follow_the_product_of_the_graphs():
+    sizes = [3, 2, 4, 1, 2]
+    cpds = learn(dependent_rows(sizes, 0), sizes)
+    every = np.array(list(product(*map(range, sizes))))
+    joint = np.prod([probabilities(cpds, i, every)[range(48), every[:, i]] for i in range(5)], 0)
+    drawn = logic_sample(cpds, 100_000, np.random.default_rng(0))
+    shares = np.bincount(np.ravel_multi_index(drawn.T, sizes), minlength=48) / len(drawn)
+    assert (abs(shares - joint) <= 4 * np.sqrt(joint / len(drawn))).all()

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from optuna import Study
 from optuna.distributions import BaseDistribution
+from optuna.logging import get_logger
 
 from eda.adapters.optuna_parameters import Parameter, Setting
 from eda.core.earlier import Source
@@ -25,6 +26,7 @@ class EarlierTrials:
             name: each.trials_dataframe() if isinstance(each, Study) else each
             for name, each in named(given).items()
         }
+        self._logged: set[str] = set()
 
     def sources(
         self, parameters: Mapping[str, Parameter], space: Space, directions: Sequence[str]
@@ -32,7 +34,11 @@ class EarlierTrials:
         """In the codes of `space`, which is that of the `parameters` with its conditions."""
         if not self._given:
             return []
-        found = _read(self._given, parameters, directions)
+        found, notes = _read(self._given, parameters, directions)
+        for note in notes:  # the campaigns are read again whenever the space grows
+            if note not in self._logged:
+                self._logged.add(note)
+                get_logger("optuna.depnet").warning(note)
         is_moving = np.array([each.distribution is None for each in parameters.values()])
         return [
             replace(
@@ -50,7 +56,7 @@ class EarlierTrials:
         parameter = Parameter(asked)
         for each in self._given.items():
             with suppress(ValueError):  # such as that it lacks the parameter
-                source = _read(dict([each]), {name: parameter}, directions)[0]
+                source = _read(dict([each]), {name: parameter}, directions)[0][0]
                 for i in np.argsort(-source.gains[:, 0], kind="stable")[place : place + 1]:
                     return [parameter.setting(parameter.variable.value(source.rows[i, 0]), asked)]
         return []
@@ -58,8 +64,8 @@ class EarlierTrials:
 
 def _read(
     given: Mapping[str, Any], parameters: Mapping[str, Parameter], directions: Sequence[str]
-) -> list[Source]:
+) -> tuple[list[Source], list[str]]:
     """Results have the names that `Study.trials_dataframe` gives them."""
     names = [f"values_{i}" for i in range(len(directions))] if len(directions) > 1 else ["value"]
     space = Space({name: each.in_own_terms for name, each in parameters.items()})
-    return read_earlier(given, space, dict(zip(names, directions, strict=True)))[0]
+    return read_earlier(given, space, dict(zip(names, directions, strict=True)))

@@ -36,7 +36,8 @@ class OptunaSampler(BaseSampler):
     noisy:     the objective may give different values for one setting.
     batch:     how many trials run at once, as a hint; any `n_jobs` works without it.
     earlier:   related campaigns, as in `minimize`, or studies. A table's results are called
-               `value`, or `values_0`, `values_1`, ... as Optuna calls them.
+               `value`, or `values_0`, `values_1`, ... as Optuna calls them. Notes on how they
+               were read go to Optuna's log.
 
     The space is every parameter that a trial has suggested so far, and the search starts from the
     study's past trials. It learns which parameters belong to which branch. A pruned trial counts by

@@ -161,9 +161,8 @@ class _Reader:
             is_known = np.ones(tried.rows.shape, bool)
             own = Source(self._empty.name, tried.rows, is_known, is_known[:, 0], gains, no_links())
             return self._tidied(replace(own, infeasible=np.flatnonzero(tried.violations)))
-        values = np.where(tried.violations[:, None] > 0, np.inf, values)
         table = result._space.frame(tried.rows).assign(**dict(zip(theirs, values.T, strict=True)))
-        return self._of_table(table, senses)
+        return self._of_table(table.assign(constraint_violation=tried.violations), senses)
 
     def _tidied(self, source: Source) -> Source:
         """Not too long, with a failure as the worst result, and any code for an unknown setting."""

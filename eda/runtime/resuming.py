@@ -17,6 +17,9 @@ from eda.checkpoint.sources import as_setting, from_setting
 from eda.evaluation.outcomes import Outcomes
 from eda.runtime.engine import Engine
 from eda.runtime.settings import Settings
+from problems.spaces.base import SearchSpace
+from problems.spaces.named import Space
+from problems.spaces.variables import Choice
 
 if TYPE_CHECKING:
     from eda.checkpoint.journal import Journal
@@ -46,6 +49,7 @@ def open_engine(
         header = settings.journalled | sizes | {"seed": seed, "restart": 0, "start": sizes}
         identity = {"fingerprint": today.fingerprint} if today else {}
         header |= {"earlier": as_setting(settings.sources)} if settings.sources else {}
+        header |= {"described": names} if (names := _described(settings.space)) else {}
         journal = Journal(settings.checkpoint, settings.space, header | identity)
         try:
             engine = _Resumption(journal, settings, make, today).engine
@@ -70,11 +74,12 @@ class _Resumption:
         _require_measured(journal, settings.limited)
         verdict = today.examine(journal) if today else None
         earlier, has_others = _settle_sources(journal, settings)
+        described, has_lost = _settle_descriptors(journal, settings.space)
         header, total = journal.stored.settings, len(journal.stored.numbers)
         seed = header["seed"] if settings.seed is None else settings.seed
         self._journal, self._width = journal, settings.batch or header["batch"]
         self._sizes = {"batch": self._width, "budget": settings.budget_hint}
-        self._changed = settings.journalled | self._sizes | {"seed": seed} | earlier
+        self._changed = settings.journalled | self._sizes | {"seed": seed} | earlier | described
         # What was added by hand may have overrun the budget that the journal was written under.
         is_cut = (settings.budget or inf) < (header["budget"] or inf)
         self._most = (settings.budget or total) if is_cut else total
@@ -85,6 +90,8 @@ class _Resumption:
             self._restart(f"The space has changed, and holds every point of the journal. {anew}")
         elif has_others and total:
             self._restart(f"The earlier campaigns are not the journal's. {anew}")
+        elif has_lost and total:
+            self._restart(f"The descriptors are not the journal's. {anew}")
         elif total and header.get("aims") != self._changed["aims"]:
             self._restart(f"The limits or the values to match have changed. {anew}")
         elif verdict and verdict.retried:
@@ -158,6 +165,22 @@ def _settle_sources(journal: Journal, settings: Settings) -> tuple[Header, bool]
         settings.sources = from_setting(stored, settings.space, len(settings.signs))
     wanted = as_setting(settings.sources or ())
     return {"earlier": wanted} if wanted or stored else {}, wanted != stored
+
+
+def _settle_descriptors(journal: Journal, space: SearchSpace) -> tuple[Header, bool]:
+    """A journal keeps only which variables had them. Returns that setting, and if any is lost."""
+    stored, wanted = journal.stored.settings.get("described", []), _described(space)
+    if lost := [name for name in stored if name not in wanted]:
+        journal.warnings.append(
+            f"The journal's run had descriptors for {', '.join(map(repr, lost))}, which a journal "
+            "does not keep. To go on using them, give them again in the space."
+        )
+    return {"described": wanted} if wanted or stored else {}, bool(lost)
+
+
+def _described(space: SearchSpace) -> list[str]:
+    named = zip(space.names, space.variables, strict=True) if isinstance(space, Space) else ()
+    return [name for name, each in named if isinstance(each, Choice) and each.descriptors]
 
 
 def _require_measured(journal: Journal, limited: Sequence[str]) -> None:

@@ -42,6 +42,7 @@ def read_campaign(
     notes += runs.notes
     is_outside = aims.excess(runs.values, if_unknown=0.0) > 0
     is_outside &= (~is_outside & ~runs.failed & ~runs.pending).any()
+    is_outside |= runs.infeasible
     gains = np.where(runs.failed[:, None], -np.inf, aims.gains(runs.values))
     used = ~runs.pending
     rows, infeasible = runs.rows[used], np.flatnonzero(is_outside[used])

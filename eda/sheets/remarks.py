@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 
 import numpy as np
 import pandas as pd
 
 from depnet.io.tables.frames import SUMMARY
-from depnet.io.tables.numbers import quantity
+from depnet.io.tables.numbers import Quantity, quantity
 from eda.sheets.settings import NOTHING, folded
 from problems.spaces.types import Mask
 
@@ -28,10 +28,14 @@ DISOWNED = re.compile(
 )
 _MOST_SUMMARIES = 10
 _FALSE = ("false", "no", "n", "0", "0.0")
-_BROKEN = {
+_Tests = Mapping[str, Callable[[str, Quantity | None], bool]]
+#: By a column's name, whether a cell's word or amount says that its run broke a constraint,
+INFEASIBLE: _Tests = {
     "violation": lambda word, amount: amount.number > 0 if amount else word in ("true", "yes"),
     "feasible": lambda word, _: word in _FALSE,
-    # A number there is an error bar.
+}
+#: or that it raised an error. A number there is an error bar.
+RAISED: _Tests = {
     "error": lambda word, amount: not amount and word not in (*_FALSE, *NOTHING, "ok"),
 }
 
@@ -65,11 +69,11 @@ def marked(others: pd.DataFrame, words: re.Pattern[str]) -> Mask:
     return found
 
 
-def broken(others: pd.DataFrame, decimal: str | None) -> Mask:
-    """The rows with a `violation` above 0, with `feasible` false, or with text for an `error`."""
+def flagged(others: pd.DataFrame, tests: _Tests, decimal: str | None) -> Mask:
+    """The rows with a cell for which the test of its column holds."""
     found = np.zeros(len(others), bool)
     for name, column in others.items():
-        if test := _BROKEN.get(folded(name).removeprefix("constraint").strip("_s")):
+        if test := tests.get(folded(name).removeprefix("constraint").strip("_s")):
             amounts = (quantity(cell, decimal or ".") for cell in column)
             found |= np.array(list(map(test, map(folded, column), amounts)), bool)
     return found

@@ -17,7 +17,16 @@ from depnet.io.tables.opening import Reading
 from eda.sheets.candidates import complete
 from eda.sheets.cells import RunsLike, decimal_of, read_cells
 from eda.sheets.columns import match_columns, with_columns
-from eda.sheets.remarks import DISOWNED, FAILURE, UNFINISHED, broken, marked, summary_rows
+from eda.sheets.remarks import (
+    DISOWNED,
+    FAILURE,
+    INFEASIBLE,
+    RAISED,
+    UNFINISHED,
+    flagged,
+    marked,
+    summary_rows,
+)
 from eda.sheets.settings import FARTHEST_OUTSIDE, SettingReader, folded, unit_notes
 from problems.spaces.base import SearchSpace
 from problems.spaces.items import ItemSpace
@@ -46,6 +55,7 @@ class Runs:
     cells:   the table under its own headings, from `read_cells`.
     names:   of the variables, and then of the outcomes.
     notes:   what was left out or taken to mean something, each as a sentence.
+    infeasible: whether a run is marked so. Unless `is_related`, it has then `failed`.
     """
 
     rows: Rows
@@ -60,6 +70,7 @@ class Runs:
     cells: pd.DataFrame
     names: list[str]
     notes: list[str]
+    infeasible: Mask | bool = False
 
 
 def read_runs(
@@ -73,7 +84,8 @@ def read_runs(
     """`outcomes` names the columns of results. Those that name no variable are passed over.
 
     A table that `is_related` is of another campaign. It may lack columns, a setting that cannot be
-    read is only not `known`, and a number outside its range is taken as the end of it.
+    read is only not `known`, a number outside its range is taken as the end of it, and the result
+    of an infeasible run counts.
     """
     variables, notes, reading = variables_of(space), list[str](), reading or Reading()
     for name in set(outcomes) & set(variables):
@@ -99,10 +111,9 @@ def read_runs(
     values, failed, is_disowned = _results(table[list(outcomes)], has_settings, decimal, notes)
     has_result, others = ~np.isnan(values).all(axis=1), table.drop(columns=names)
     is_disowned |= marked(others, DISOWNED)
-    is_broken, is_open = (
-        marked(others, FAILURE) | broken(others, decimal),
-        marked(others, UNFINISHED),
-    )
+    is_open, infeasible = marked(others, UNFINISHED), flagged(others, INFEASIBLE, decimal)
+    is_broken = marked(others, FAILURE) | flagged(others, RAISED, decimal)
+    is_broken |= infeasible & ~(has_result & is_related)
     failed |= is_broken
     pending = ~failed & (is_open | ~has_result)
     note(is_disowned, "marked as a run not to use, so left out")
@@ -131,7 +142,7 @@ def read_runs(
     note(usable & ~exact, "off the space's steps or outside it, so taken as the nearest point")
     kept = np.flatnonzero(usable)
     used = rows[kept], values[kept], failed[kept], pending[kept], exact[kept], known[kept]
-    return Runs(*used, kept, table, values, cells, names, notes)
+    return Runs(*used, kept, table, values, cells, names, notes, infeasible[kept])
 
 
 def about_rows(labels: pd.Index, what: str) -> list[str]:

@@ -1,7 +1,9 @@
 import json
+import logging
 import pickle
 import shutil
 import warnings
+from functools import partial
 from pathlib import Path
 
 import networkx as nx
@@ -182,6 +184,44 @@ def test_rows_that_miss_a_limit_still_teach_their_results():
         space, runs, 0, maximize="y", require=limit, earlier=runs.eval("y = 2 * y")
     )
     assert plan.earlier["trust"][0] > 0.9
+
+
+def test_infeasible_runs_keep_their_results_in_another_space_and_as_a_table():
+    f, bad = task(0), lambda x: float(x["a"] in "pq")
+    result = eda.maximize(f, SPACE, constraints=bad, algorithm="umda", budget=20, seed=0)
+    wider = eda.Space({name: eda.Choice(list("pqrstuv")) for name in NAMES})
+    own, _ = source_of(result)
+    assert 0 < len(own.infeasible) < 20
+    assert own.gains[:, 0].tolist() == [f(x) for x in SPACE.decode(own.rows)]
+    for given in (result, result.evaluated):
+        source, _ = source_of(given, wider)
+        assert source.gains == pytest.approx(own.gains)
+        assert source.infeasible.tolist() == own.infeasible.tolist()
+
+
+def test_a_run_resumed_without_its_descriptors_is_told(tmp_path):
+    plain = dict(zip(NAMES, SPACE.variables, strict=True))
+    space = eda.Space(plain | {"b": eda.Choice(list("pqrstu"), descriptors=range(6))})
+    resume = partial(eda.maximize, task(0), checkpoint=tmp_path / "run.db", seed=0)
+    resume(space, budget=11)
+    with warnings.catch_warnings(action="error"):
+        assert not resume(space, budget=11).notes
+    with pytest.warns(UserWarning, match="had descriptors for 'b'") as caught:
+        assert (resume(SPACE, budget=12).evaluations, len(caught)) == (12, 1)
+
+
+def test_optuna_logs_once_how_a_campaign_was_read(caplog, monkeypatch):
+    optuna = pytest.importorskip("optuna")
+    monkeypatch.setattr(logging.getLogger("optuna.depnet"), "handlers", [caplog.handler])
+    old = pd.DataFrame({"kind": ["a", "b", "gone"], "value": [1, 2, 3]})
+    study = optuna.create_study(sampler=eda.OptunaSampler(seed=0, earlier=old))
+
+    def objective(trial):
+        kind = trial.suggest_categorical("kind", ["a", "b"])
+        return sum(trial.suggest_int(f"n{i}", 0, 9) for i in range(trial.number + 1)) + (kind > "a")
+
+    study.optimize(objective, n_trials=4)
+    assert caplog.text.count("'gone' is none of its values") == 1
 
 
 def test_an_optuna_study_starts_from_an_earlier_one():

@@ -9,6 +9,7 @@ import numpy as np
 
 from depnet.gaussian import one_blas_thread
 from eda.explanation import sobol
+from eda.explanation.cliffs import find_cliff
 from eda.explanation.models.decomposition import Z90, Decomposition, Model
 from eda.explanation.models.evaluations import ROUNDING, Evaluations
 from eda.explanation.models.expansion import expanded
@@ -74,6 +75,13 @@ class Findings:
         """The share of the variance that the model does not predict, less the measured noise."""
         return float(np.clip(1 - self.skill - self.seen.noise, 0, 1))
 
+    @cached_property
+    def cliff(self) -> Evaluations | None:
+        if not self.model or self.is_exact:
+            return None
+        with one_blas_thread():
+            return find_cliff(self.model, self.seen, self.unexplained)
+
     @property
     def is_complete(self) -> bool:
         return self.unexplained < _NEXT_TO_NOTHING
@@ -103,8 +111,12 @@ class Findings:
         least = sobol.NEGLIGIBLE * effects.importance.sum() / modelled
         links = sobol.links(split, basis, parts, least)
         confidence = links.confidence
-        if not self.is_telling:  # a model that cannot predict makes nothing likelier than not
+        if not self.is_telling:
             effects.low[:] = 0
+        if self.cliff:  # any variable that can change may make it, and leave the others nothing
+            effects.high[parts.of_column[self.space.free]] = 1
+            effects.low.clip(max=least, out=effects.low)
+        if self.cliff or not self.is_telling:  # a model that cannot predict makes no link likely
             confidence /= 2
         if self.is_exact:
             confidence[:] = links.confirmed[:] = True
@@ -132,7 +144,7 @@ class Findings:
     @cached_property
     def ceiling(self) -> float:
         """A share that no pair's interaction is likely to pass."""
-        if not self._split or not self.is_telling:
+        if not self._split or self.cliff or not self.is_telling:
             return 1.0
         unseen = self._split.unseen / (self._split.total.mean() + 1e-300)
         return float(min(1, max(self.view().links.ceiling.max(initial=0), unseen)))

@@ -69,10 +69,13 @@ def effects(
     low = (root - np.hypot(root - np.sqrt(low), slack)).clip(0) ** 2
     high = (root + np.hypot(root - np.sqrt(high), slack)).clip(max=1) ** 2
     # A posterior never holds a variance of exactly 0, so that is tested apart.
-    p_values = own.p_values(_NO_EFFECT * importance.mean() * total)
+    least, modelled = _NO_EFFECT * importance.mean(), parts.of_column[basis.columns]
+    p_values = own.p_values(least * total)
+    trends = split.trends * np.bincount(modelled)[modelled]  # by Bonferroni's bound
+    np.minimum.at(p_values, modelled, np.where(importance[modelled] > least, trends, 1))
     # Cross-validation tests that something matters, so the leader needs no correction for rivals.
-    low *= _discoveries(p_values) | (importance == importance.max()) & (p_values < _ERROR_RATE)
-    modelled = parts.of_column[basis.columns]
+    is_clear = _discoveries(p_values) | (importance == importance.max()) & (p_values < _ERROR_RATE)
+    low = np.maximum(low, least) * is_clear
     high[np.setdiff1d(parts.of_column[basis.space.free], modelled)] = np.median(high[modelled])
     return Effects(importance, np.minimum(low, importance), np.maximum(high, importance))
 

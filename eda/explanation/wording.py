@@ -10,7 +10,6 @@ from depnet.data.labels import counted
 from eda.explanation.advice import Advice
 from eda.explanation.curves import MOST_CURVES, curve
 from eda.explanation.findings import LEAST_POINTS, Findings
-from eda.explanation.models.evaluations import Evaluations
 from eda.explanation.parts import Parts, shown
 from eda.explanation.sobol import LIKELY, SURE, Links
 from problems.spaces.items.permutation import Permutation
@@ -37,21 +36,10 @@ def verdict(found: Findings, evaluations: int, failures: int) -> str:
     if not found.model:
         return f"Too little data to tell: {basis}, and it takes {LEAST_POINTS} different points."
     if not found.is_telling:
-        return f"Too little data to tell what matters, from {basis}.{_of_strays(found.seen)}"
+        return f"Too little data to tell what matters, from {basis}."
     share = percent(np.floor(found.skill * 100) / 100).replace(".0", "")
     scale = ", on a log scale" * (found.seen.scale.name == "log")
     return f"A model of {basis} explains {share} of the variance in cross-validation{scale}."
-
-
-def _of_strays(seen: Evaluations) -> str:
-    strays, gaps = seen.strays, (seen.values - np.median(seen.values)) ** 2
-    if not len(strays) or gaps[strays].sum() < gaps.sum() / 2:
-        return ""
-    farthest = shown(float(seen.means[strays[0]]))
-    few = (
-        f"one value, {farthest}" if len(strays) == 1 else f"{len(strays):,} values like {farthest}"
-    )
-    return f" Most of the variance is in {few}: leave out any that is a mistake or a failure."
 
 
 def interactions_verdict(found: Findings) -> str:
@@ -146,10 +134,17 @@ def _range(low: float, high: float) -> str:
 
 
 def caveats(found: Findings) -> list[str]:
-    """Where the shape of the space makes the shares mean less than they seem to."""
-    if not found.model or not found.is_telling:
-        return []
+    """Where a cliff or the shape of the space makes the shares mean less than they seem to."""
     space, texts = found.space, []
+    if cliff := found.cliff:
+        values = " and ".join(map(shown, cliff.means.tolist()))
+        texts.append(
+            f"Most of the variance is in {counted(len(cliff), 'point')}, at {values}. "
+            "Unless that is a mistake, it is a cliff, which any variable may make: to see which, "
+            "try such a point again with one variable changed at a time."
+        )
+    if not found.model or not found.is_telling:
+        return texts
     tied = [(a, b) for a, b in space.owner[found.model.basis.ties].tolist() if a != b]
     if tied := list(dict.fromkeys(tied)):
         a, b = (space.names[end] for end in tied[0])

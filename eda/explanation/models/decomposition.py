@@ -72,6 +72,7 @@ class Decomposition(NamedTuple):
     joint:   for each pair, of all the terms that both are in (Liu and Owen 2006).
     support: for each pair, the chance that those terms were rightly taken in.
     unseen:  the variance that a pair could have, and be missed.
+    trends:  for each column, the p-value of a test that the values tried do not go with it.
     """
 
     total: np.ndarray
@@ -80,6 +81,7 @@ class Decomposition(NamedTuple):
     joint: Components
     support: np.ndarray
     unseen: float
+    trends: np.ndarray
 
 
 class Model(Protocol):

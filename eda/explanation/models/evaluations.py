@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
-from math import ceil
 
 import numpy as np
 
@@ -16,8 +14,6 @@ from problems.spaces.types import Rows
 ROUNDING = 1e-9
 #: Reals that agree to this share of their range are one place, at the scale of an explanation.
 _GRAIN = 1 / 200
-#: A stray is among this share of the points, and this many deviations of the rest from them.
-_MOST_STRAYS, _FAR = 0.05, 6.0
 
 
 @dataclass(frozen=True)
@@ -80,15 +76,6 @@ class Evaluations:
     def __getitem__(self, chosen: np.ndarray) -> Evaluations:
         names = ("rows", "values", "counts", "means")
         return replace(self, **{name: getattr(self, name)[chosen] for name in names})
-
-    @cached_property
-    def strays(self) -> np.ndarray:
-        """The few points whose values lie far from the rest, the farthest first."""
-        gaps = np.abs(self.values - np.median(self.values))
-        ranking, most = np.argsort(-gaps, kind="stable"), ceil(_MOST_STRAYS * len(self))
-        if len(self) <= 4 * most:
-            return ranking[:0]
-        return ranking[:most][gaps[ranking[:most]] > _FAR * self.values[ranking[most:]].std()]
 
     def thinned(self, space: SearchSpace, most: int) -> Evaluations:
         """At most `most` points, without the crowd that a search leaves round its best one."""

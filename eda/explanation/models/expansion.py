@@ -87,7 +87,7 @@ class Expansion:
         np.maximum.at(support, pair, self.support[term])
         pairs, joint = np.column_stack(np.divmod(keys, n)), terms.of(term).summed(pair, len(keys))
         total = terms.expected[:, 1:].sum(axis=1, keepdims=True)
-        return Decomposition(total, columns, pairs, joint, support, self.unseen)
+        return Decomposition(total, columns, pairs, joint, support, self.unseen, np.ones(n))
 
 
 def expanded(known: Terms, space: SearchSpace, seen: Evaluations, sign: float) -> Expansion | None:

@@ -24,12 +24,12 @@ from problems.spaces.types import Rows
 _DRAWING, _CONDITIONING = (3e6, 320), (6e6, 800)
 _MOST_PROCESS_COLUMNS = 128
 #: Steps of the chain: as many as this much work allows, within these bounds.
-_CHAIN_WORK, _STEPS = 1.6e7, (24, 72)
-_DRAWS, _DRAWS_WORK = 24, 1.2e7  # the most that are kept; as many as this much work allows
+_CHAIN_WORK, _STEPS = 1.6e7, (24, 48)
+_DRAWS, _DRAWS_WORK = 16, 1.2e7  # the most that are kept; as many as this much work allows
 #: For a regression: the most points, and the most points times features.
 _MOST_POINTS, _MOST_TRAINING = 10_000, 12_000_000
 _LEFT_OUT, _MOST_LEFT_OUT = 5, 1000  # one point in this many, up to this many
-_GOOD, _NEARLY_EXACT, _EXACT = 0.8, 0.999, 0.999999  # skills
+_GOOD, _NEARLY_EXACT = 0.8, 0.999  # skills
 _ODDS_ON_LINEAR = 20.0
 #: The points by which a process, or at least a regression, judges a scale.
 _FOR_SCALE = 120, 1000
@@ -42,14 +42,15 @@ def fit(space: SearchSpace, rows: Rows, values: np.ndarray) -> tuple[Evaluations
     logarithm must also be explained well, or no worse than the values themselves.
     """
     seen = Evaluations.of(rows, values)
-    linear, sizes = _fit(space, seen), seen.scale.sign * values
-    if linear.skill > _EXACT or not 0 < sizes.min() < sizes.max() / 2:
-        return seen, linear
-    if (scale := _likelier_scale(space, seen)).name == "linear":
-        return seen, linear
+    sizes = seen.scale.sign * values
+    is_wide = 0 < sizes.min() < sizes.max() / 2
+    if not is_wide or (scale := _likelier_scale(space, seen)).name == "linear":
+        return seen, _fit(space, seen)
     logarithms = Evaluations.of(rows, values, scale)
     log = _fit(space, logarithms)
-    return (logarithms, log) if log.skill > min(linear.skill, _GOOD) else (seen, linear)
+    if log.skill > _GOOD or log.skill > (linear := _fit(space, seen)).skill:
+        return logarithms, log
+    return seen, linear
 
 
 def _likelier_scale(space: SearchSpace, seen: Evaluations) -> Scale:

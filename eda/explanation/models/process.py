@@ -5,6 +5,7 @@ from __future__ import annotations
 from statistics import fmean
 
 import numpy as np
+from scipy.special import chdtrc
 
 from eda.explanation.models.decomposition import Components, Decomposition
 from eda.explanation.models.evaluations import Evaluations
@@ -13,12 +14,13 @@ from eda.surrogate.anova.basis import MOST_CELLS, OrthonormalBasis
 from eda.surrogate.anova.kernel import CONSTANT, Anova, Variances
 from eda.surrogate.anova.sampling import Draw, process_of
 from eda.surrogate.features import Features
-from eda.surrogate.process import Observations, Posterior
+from eda.surrogate.process import Factor, Observations, Posterior, amplitude_of
 from problems.spaces.types import Rows
 
 _LEAST_MISFIT = 1e-6
 _NOTICED = 8.0  # the chi-square, beyond its degrees of freedom, at which a pair stands out
 _MOST_HIDDEN = 2.0
+_TESTED_EVERY = 3  # of the draws
 
 
 def observations(basis: OrthonormalBasis, seen: Evaluations) -> Observations:
@@ -84,7 +86,29 @@ class AveragedProcess:
         pairs = np.column_stack(np.triu_indices(d, 1))
         columns, joint = parts.of(slice(1, d + 1)), parts.of(slice(d + 1, None))
         total = parts.expected[:, :1]
-        return Decomposition(total, columns, pairs, joint, np.ones(len(pairs)), self._unseen())
+        tested = self._draws[::_TESTED_EVERY], self._variances[::_TESTED_EVERY]
+        trends = np.mean(list(map(self._trends, *tested)), axis=0)
+        support = np.ones(len(pairs))
+        return Decomposition(total, columns, pairs, joint, support, self._unseen(), trends)
+
+    def _trends(self, draw: Posterior, variances: Variances) -> list[float]:
+        """For each column, Rao's score test of adding its slope to a process that lacks it.
+
+        An effect is often plain where the search has been, though its share of the space is not.
+        """
+        basis, data, found = self.basis, draw.data, []
+        kernels = _PowerKernels(self._kernel, variances, self._inputs, 1)
+        K = draw.kernel(draw.values, self._inputs, self._inputs)
+        for i, is_ordered in enumerate(basis.space.is_ordered[basis.columns]):
+            own = self._inputs.basis[:, basis.span(i)][:, : 1 if is_ordered else None]
+            factor = Factor(K - kernels.holding(i), draw.noise + data.known_noise)
+            targets, features = np.split(
+                factor.whiten(np.column_stack([data.targets, own])), [1], 1
+            )
+            slopes, _, freedom, _ = np.linalg.lstsq(features, targets, rcond=None)
+            scale = amplitude_of(targets[:, 0], targets[:, 0]) * self.widening
+            found.append(chdtrc(max(freedom, 1), np.sum((features @ slopes) ** 2) / scale))
+        return found
 
     def _components(self, draw: Posterior, variances: Variances) -> np.ndarray:
         """The fields of `Components` for the whole objective, each column and each pair.
@@ -125,6 +149,7 @@ class _PowerKernels:
 
     def __init__(self, anova: Anova, variances: Variances, X: Features, power: int) -> None:
         self._features, self._starts = X.basis, anova.basis.starts[:-1]
+        self._span = anova.basis.span
         self._mains, self._factor = variances.mains**power, variances.factor**power
         weighted = zip(variances.weights**power, anova.blocks(X, power), strict=True)
         self._singles = np.stack([weight * x @ x.T for weight, x in weighted], axis=1)
@@ -135,6 +160,13 @@ class _PowerKernels:
             weight = variances.weights[i] * variances.weights[j]
             gain = (variances.factor + variance / weight) ** power - self._factor
             self._extra[i, j] = gain * self._singles[:, i] * self._singles[:, j]
+
+    def holding(self, i: int) -> np.ndarray:
+        """The part for column `i`."""
+        own, mains = self._features[:, self._span(i)], self._mains[self._span(i)]
+        spread = self._within[:, i] * self._product - self._singles[:, i]
+        paired = sum(term for pair, term in self._extra.items() if i in pair)
+        return (own * mains) @ own.T + self._factor * spread + paired
 
     def times(self, weights: np.ndarray | float) -> np.ndarray:
         """Each part's row sums, with its entries times `weights`. Of shape (points, parts)."""

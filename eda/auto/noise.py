@@ -21,8 +21,9 @@ import numpy as np
 from eda.auto import tuning
 from eda.auto.archive import Archive
 from eda.auto.points import UNUSABLE
-from eda.core.statistics import standard_error
+from eda.core.statistics import CAUTION, Estimate, standard_error
 from eda.core.task import Task
+from eda.surrogate import DESIGN_POINTS
 
 
 class Race:
@@ -149,6 +150,7 @@ class Race:
         if not is_usable:
             self._lost = i  # asking again could go on for ever
             return
+        self._task.report.has_repeated = True
         gap = (archive.scores[i] - before) * (count + 1)
         if not archive.is_noisy and self._is_noise(abs(gap), before):
             archive.is_noisy = True
@@ -192,7 +194,7 @@ class Race:
         if self._measurements.get(archive.best):
             self._reported = archive.best
         i = archive.best if self._reported is None else self._reported
-        if archive.scores[i] < archive.best_score - 2 * tuning.CAUTION * self._error(archive.best):
+        if archive.scores[i] < archive.best_score - 2 * CAUTION * self._error(archive.best):
             i = archive.best  # so far ahead that luck is no part of it
         measured, variance = self._measurements.get(i, []), archive.noise_variance
         count = len(measured) or int(archive.repeats[i])
@@ -203,8 +205,8 @@ class Race:
         pooled = min(self._freedom, tuning.POOLED_WEIGHT)
         freedom = pooled + max(len(measured) - 1, 0)
         squares = pooled * variance + sum((each - value) ** 2 for each in measured)
-        report.estimate, report.repeats = (archive.rows([i])[0], value), count
-        report.standard_error = standard_error(squares, freedom, count) if freedom else None
+        error = standard_error(squares, freedom, count)
+        report.estimate = Estimate(archive.rows([i])[0], value, error, count)
 
     def _can_measure(self) -> bool:
         return abs(self._archive.best_score) < tuning.LARGEST_VALUE and self._lost is None
@@ -233,7 +235,8 @@ class Race:
             width = min(self._task.batch, (budget - given) // 3)
             second = min(second, max(self._measuring_from(budget) - width - given, 2))
             first = min(first, 2 * second // 3)
-        return [given + first, given + second, given + third]
+        # A very short run can spare only one.
+        return [given + at for at in (first, second, third)[first < DESIGN_POINTS :]]
 
     def _is_noise(self, gap: float, score: float) -> bool:
         if gap <= tuning.ROUNDING * abs(score):
@@ -291,16 +294,16 @@ class Race:
         ids = np.union1d(ids, [archive.best])
         scores = np.array([archive.scores[i] for i in ids.tolist()])
         errors = np.sqrt(archive.noise_variance / archive.repeats[ids])
-        archive.crown(int(ids[np.argmax(scores - tuning.CAUTION * errors)]))
+        archive.crown(int(ids[np.argmax(scores - CAUTION * errors)]))
         order = np.argsort(errors - scores, kind="stable")[: tuning.CONTENDERS]
         self._contenders = [archive.best, *ids[order[scores[order] > UNUSABLE]].tolist()]
 
     def _adapt_repeats(self, score: float) -> None:
         archive = self._archive
-        margin = tuning.CAUTION * sqrt(archive.noise_variance / archive.least_repeats)
+        margin = CAUTION * sqrt(archive.noise_variance / archive.least_repeats)
         self._tried += 1
         self._close += score > archive.best_score - margin
-        has_gained = self._bound(archive.best, tuning.CAUTION) > self._standard
+        has_gained = self._bound(archive.best, CAUTION) > self._standard
         if has_gained or self._tried > tuning.NOISE_PATIENCE * self._changes:
             if not has_gained and self._close > tuning.TIED_SHARE * self._tried:
                 archive.least_repeats = min(2 * archive.least_repeats, tuning.MOST_REPEATS)

@@ -37,9 +37,6 @@ LARGEST_VALUE = 1e150
 NOISE_CHECKS, EARLIEST_CHECK = (30, 50, 3_000), 12
 #: Two values of a point differ only by rounding within this share of their size, or of the spread.
 ROUNDING, ROUNDING_OF_SPREAD = 1e-12, 1e-6
-#: A point ranks by its mean less this many standard errors: about the luck of the luckiest of
-#: some hundreds of draws.
-CAUTION = 3.0
 #: The share of evaluations that repeat the leading points, and that share in the closing part of a
 #: budget, where telling the leaders apart is worth more than one more new point.
 RACE_SHARE, CLOSING_RACE_SHARE, CLOSING_PART = 0.12, 0.4, 0.25

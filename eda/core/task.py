@@ -15,6 +15,7 @@ from eda.core.aims import Aims
 from eda.core.earlier import Source
 from eda.core.links import no_links
 from eda.core.population import Population
+from eda.core.statistics import Estimate
 from problems.problem import Problem
 from problems.spaces.base import SearchSpace
 
@@ -44,11 +45,10 @@ class Report:
     #: Things that the user should hear, each a sentence.
     notes: list[str] = field(default_factory=list)
     #: Under noise, the row believed best and its mean value, which a single value would overstate.
-    estimate: tuple[np.ndarray, float] | None = None
+    estimate: Estimate | None = None
+    #: Whether a point has been evaluated again, so that noise would have been seen.
+    has_repeated: bool = False
     timings: dict[str, float] = field(default_factory=lambda: defaultdict(float))
-    #: Of the estimate's value, and how many evaluations it is the mean of.
-    standard_error: float | None = None
-    repeats: int = 1
     #: Each objective as a sum, with higher better, if the algorithm has found them out exactly.
     terms: Callable[[], list[Terms]] = list
     #: Whether the run's network should follow its explanation, as the algorithm is no one model.

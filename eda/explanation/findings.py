@@ -96,6 +96,24 @@ class Findings:
             mean, reach = np.zeros(len(rows)), np.array(0 if self.is_flat else np.inf)
         return self.seen.in_units(np.array([mean, mean - reach, mean + reach]))
 
+    def true_means(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+        """Of rows that were evaluated, and the standard deviation of the noise left in each.
+
+        A row's own mean counts against the model's as the model's misfit does against the noise.
+        """
+        seen, places = self.seen, {row.tobytes(): i for i, row in enumerate(self.seen.rows + 0)}
+        own = seen[np.array([places[row.tobytes()] for row in rows + 0])]
+        if not self.model:
+            return own.means, np.zeros(len(rows))
+        with one_blas_thread():
+            modelled = self.model.predict(rows)[0]
+        noise = seen.noise or self.model.residual
+        misfit, errors = max(self.model.residual - noise, 0), noise / own.counts + ROUNDING
+        weights = misfit / (misfit + errors)
+        means = modelled + weights * (own.values - modelled)
+        found, lucky = seen.in_units(np.array([means, means + weights * np.sqrt(errors)]))
+        return found, lucky - found
+
     def view(self, *, items: bool = False) -> View:
         parts = Parts(self.space, items=items)
         if parts.by_column not in self._views:

@@ -97,9 +97,8 @@ class Encoded:
                 rows = search.send(outcome)  # type: ignore[arg-type]
             except StopIteration as end:
                 return end.value
-            if report.estimate:
-                row, value = report.estimate
-                task.report.estimate = code.to_reals(row[None])[0], value
+            if estimate := report.estimate:
+                task.report.estimate = estimate._replace(row=code.to_reals(estimate.row[None])[0])
             reals = code.to_reals(rows)
             seen = yield reals
             if seen.rows is not reals:  # a local search may have moved them

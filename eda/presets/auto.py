@@ -20,6 +20,7 @@ class Auto(ProposingAlgorithm):
     """The default: suits itself to the space and the problem, with nothing to tune."""
 
     several_objectives: ClassVar[bool] = True
+    looks_for_noise: ClassVar[bool] = True
     spaces: ClassVar[tuple[str, ...]] = (*DISCRETE, "reals", "mixed", *STRUCTURED)
 
     def start(self, task: Task) -> Scheduler:

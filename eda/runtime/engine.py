@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from math import inf, isnan, nan
 from time import perf_counter
 from typing import TYPE_CHECKING
@@ -28,6 +29,7 @@ from eda.runtime.outstanding import Outstanding
 from eda.runtime.result import Result
 from eda.runtime.reviewing import failure_report, make_result
 from eda.runtime.settings import Settings
+from eda.runtime.target import Target
 from problems.spaces.types import Rows
 
 if TYPE_CHECKING:
@@ -35,6 +37,8 @@ if TYPE_CHECKING:
 
 #: While nothing has succeeded: after how many failures to warn, and after how many to stop.
 WARN_AFTER_FAILURES, STOP_AFTER_FAILURES = 10, 100
+#: Those that a search cannot plan for.
+_EARLY_ENDS = ("time", "callback", "interrupted", "error")
 
 
 class Engine:
@@ -58,6 +62,8 @@ class Engine:
         self.stopping: str | None = None
         self.wanted: float = inf
         self.stop_reason: str | None = None
+        self._target = Target(settings.goal, is_noisy=settings.noisy)
+        self._has_asked_again = False
         self._overlaps = settings.asynchronous
         self._new_failures = self._shown = 0
         self._started, self._ended = perf_counter(), 0.0
@@ -81,6 +87,10 @@ class Engine:
             return (), self.settings.no_rows
         self._overlaps |= bool(self.points.waiting)
         self._observe()
+        if self.stopping:
+            return (), self.settings.no_rows
+        if len(rows := self._repeats(int(min(count or self.width, room)))):
+            return self.enter(rows), rows
         whole = self.natural_count() if count is None else count
         asked = int(min(whole, room))
         rows = self.settings.no_rows if self._search.stop_reason else self._search.propose(asked)
@@ -165,7 +175,7 @@ class Engine:
         points.receive(numbers, outcomes)
         values, violations = points.values[start:], points.violations[start:]
         self.paid += len(values)
-        if goal == goal and values and max(values) >= goal:
+        if goal == goal and values and max(values) >= goal and not self._doubts_target():
             for number, value, violation in zip(
                 points.numbers[start:], values, violations, strict=True
             ):
@@ -187,12 +197,12 @@ class Engine:
             self._observe()
         if callback and self.paid > self._shown and (is_whole or self._overlaps) and not quietly:
             self._shown = self.paid
-            if callback(self.result()):
+            if callback(self.result(at_a_glance=True)):
                 self._limit("callback")
                 is_whole = True
         if self.stopping and is_whole:
             self.stop(self.stopping)
-        elif not waiting and self._search.stop_reason:
+        elif not waiting and self._search.stop_reason and not self._target.repeats_wanted:
             self.stop(self._search.stop_reason)
 
     def natural_count(self) -> int:
@@ -206,6 +216,8 @@ class Engine:
         `settle`, which get the first row that is the best so far, fails, is infeasible or meets a
         limit. It is for runs with one objective and no journal or callback. False if it cannot.
         """
+        if self.ledger.value >= self.settings.goal or (self.deadline < inf and self._is_unchecked):
+            return False  # `propose` may have a point to repeat
         if (exchange := self._search.exchanger()) is None:
             return False
         ledger, sign, deadline = self.ledger, self.settings.sign, self.deadline
@@ -261,22 +273,22 @@ class Engine:
     def close(self) -> None:
         if not (journal := self.journal):
             return
-        # A run that met its target answers with the value that met it.
-        report = Report() if self.stop_reason == "target" else self._search.task.report
-        if journal.has_grown and (estimate := as_setting(report, self.paid)):
-            journal.change({"estimate": estimate})
+        if journal.has_grown and (estimate := self._report().estimate):
+            journal.change({"estimate": as_setting(estimate, self.paid)})
         journal.close()
 
-    def result(self) -> Result:
+    def result(self, *, at_a_glance: bool = False) -> Result:
+        """A glance may come after every batch, so its front fits no model."""
         settings, arrivals = self.settings, self.points.arrivals()
         result = make_result(
             settings.space,
             settings.senses,
             self.ledger.including(arrivals),
             self._keeper.so_far(self.ledger.evaluations, arrivals),
-            self._search.task.report,
+            self._report(),
             seed=self.seed,
             is_noisy=settings.noisy,
+            is_unchecked=self._is_unchecked and self.stop_reason in _EARLY_ENDS,
             first_error=self.first_error,
             stop_reason=self.stop_reason,
             optimum=settings.optimum,
@@ -285,6 +297,7 @@ class Engine:
             terms=settings.problem.terms if settings.problem else None,
         )
         result.notes[:0], result._sources = self.notes, settings.sources or ()
+        result._models_front = not at_a_glance
         result.timings["total"] = (self._ended or perf_counter()) - self._started
         return result
 
@@ -310,6 +323,40 @@ class Engine:
             self.ledger.add(arrivals)
             self.points.forget_arrivals()
             self._search.observe(arrivals.outcomes)
+            if self.ledger.value >= self.settings.goal and self.stopping != "target":
+                self._target.observe(arrivals.outcomes)
+                if self._target.is_met:
+                    self.stopping, self.wanted = "target", 0
+
+    @property
+    def _is_unchecked(self) -> bool:
+        return self.settings.suspects_noise and not self._search.task.report.has_repeated
+
+    def _doubts_target(self) -> bool:
+        """Whether a value that meets the target may be luck, which repeats could show."""
+        settings = self.settings
+        if settings.noisy or (settings.may_repeat and self._search.task.report.estimate):
+            return True
+        is_on_trial = self._target.row is not None
+        return is_on_trial or (self._is_unchecked and self.paid < (settings.budget or inf))
+
+    def _repeats(self, most: int) -> Rows:
+        """Of a point on trial for the target; or of the best, if time may run out before the search
+        looks for noise. They are no proposals, so a replay does not depend on either limit."""
+        row, count = self._target.row, min(self._target.repeats_wanted, most)
+        is_late = 0 < self.deadline - perf_counter() < (self.settings.seconds or 0) / 2
+        may_check = self._is_unchecked and not (self._has_asked_again or self.ledger.violation)
+        if row is None and is_late and may_check:
+            row, count, self._has_asked_again = self.ledger.row, 1, True
+        if row is None or (self._waiting_rows() == row).all(axis=1).any():
+            return self.settings.no_rows
+        return np.tile(row, (count, 1))
+
+    def _report(self) -> Report:
+        """A run that met its target answers with the point that met it."""
+        report = self._search.task.report
+        is_met = self.stop_reason == "target"
+        return replace(report, estimate=self._target.estimate) if is_met else report
 
     def _took(self, step: Step) -> None:
         if self.journal:

@@ -12,7 +12,7 @@ def progress_bar(engine: Engine) -> Live:
     budget, seconds = engine.settings.budget, engine.settings.seconds
 
     def render() -> Table:
-        so_far = engine.result()
+        so_far = engine.result(at_a_glance=True)
         elapsed = so_far.timings["total"]
         share = max(
             so_far.evaluations / budget if budget else 0,

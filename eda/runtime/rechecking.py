@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from eda.checkpoint.identity import Fingerprint, fingerprint, in_both_states, matches
+from eda.core.statistics import Replicates
 from eda.evaluation.dispatch import Dispatcher
 from eda.evaluation.judging import measured
 from eda.evaluation.outcomes import Outcomes
@@ -59,13 +60,13 @@ class Comparison:
 
     def agrees(self, place: int) -> bool:
         """Up to rounding, or else up to the noise that repeats show, stored or made now."""
-        is_here = (self._rows == self._rows[place]).all(axis=1)
-        was, today = self._table[is_here].mean(axis=0), [self.again(place)]
+        stored = Replicates(self._rows, self._table)
+        was, today = stored.means[stored.which[place]], [self.again(place)]
         if not np.isfinite(today[0]).all():
             return False
         if np.allclose(today[0], was, rtol=_ROUNDING, atol=0):
             return True
-        squares, repeats = self._stored_scatter()
+        squares, repeats = stored.squares, int(stored.freedom[0])
         while repeats + len(today) <= _LEAST_REPEATS:
             if repeats + len(today) > 1 and not (self._noisy or (squares + _scatter(today)).any()):
                 return False
@@ -73,16 +74,6 @@ class Comparison:
         noise = np.sqrt((squares + _scatter(today)) / (repeats + len(today) - 1))
         slack = _MOST_DEVIATIONS * noise + _ROUNDING * abs(was)
         return bool((abs(np.mean(today, axis=0) - was) <= slack).all())
-
-    def _stored_scatter(self) -> tuple[np.ndarray, int]:
-        """The sums of squares within repeated points, and their degrees of freedom."""
-        _, first, group = np.unique(self._rows, axis=0, return_index=True, return_inverse=True)
-        group = group.ravel()
-        shifted = self._table - self._table[first[group]]  # so that equal values give exactly 0
-        sums = np.zeros((len(first), shifted.shape[1]))
-        np.add.at(sums, group, shifted)
-        means = sums / np.bincount(group)[:, None]
-        return ((shifted - means[group]) ** 2).sum(axis=0), len(group) - len(first)
 
 
 def _scatter(samples: Sequence[np.ndarray]) -> np.ndarray:

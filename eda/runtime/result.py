@@ -13,11 +13,12 @@ import numpy as np
 from eda.core.aims import Aims
 from eda.core.earlier import Source, have_results
 from eda.core.population import Population
-from eda.runtime.ledger import Evaluated, is_undominated
+from eda.runtime.estimating import front_of
+from eda.runtime.ledger import Evaluated
 from problems.checks import unknown
 from problems.spaces.base import SearchSpace
 from problems.spaces.reading import from_description
-from problems.spaces.types import Point, PointsLike, Row
+from problems.spaces.types import Point, PointsLike, Row, Rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -80,6 +81,8 @@ class Result:
     algorithm: str | None = None
     problem: str | None = None
     _row: Row | None = None
+    _is_noisy: bool = False
+    _models_front: bool = True
     _find_terms: Callable[[], list[Terms]] | None = None
     _follows_explanation: bool = False
     _sources: Sequence[Source] = ()
@@ -92,7 +95,7 @@ class Result:
 
     @cached_property
     def history(self) -> pd.DataFrame:
-        """A row for each new best point: `evaluations` so far, its `value` and `violation`."""
+        """A row for each best single value: `evaluations` so far, its `value` and `violation`."""
         import pandas as pd
 
         return pd.DataFrame(self._improvements, columns=["evaluations", "value", "violation"])
@@ -101,7 +104,8 @@ class Result:
     def front(self) -> pd.DataFrame:
         """The variables and objectives of the feasible points that no other beats in all.
 
-        The best in the first objective comes first. A repeated point has its mean values.
+        The best in the first objective comes first. A noisy objective has what its model and the
+        point's own evaluations together say of the true mean.
         """
         front = self._front
         values = dict(zip(self.objectives, self._in_own_senses(front).T, strict=True))
@@ -131,10 +135,7 @@ class Result:
         """What the objective returned at `x` beside its value, the last time that it was tried."""
         if self.x is None or not self._kept.outputs:
             return {}
-        is_best = self._kept.numbers == self._improvements[-1][0] - 1
-        if self.repeats > 1:
-            space, rows = self._space, self._kept.outcomes.rows
-            is_best = (space.encode(space.decode(rows)) == space.encode([self.x])).all(axis=1)
+        is_best = (self._kept.outcomes.rows == self._row).all(axis=1) & ~self._kept.outcomes.failed
         return dict(self._kept.outputs.get(self._kept.numbers[is_best].max(initial=-1), {}))
 
     @cached_property
@@ -239,22 +240,16 @@ class Result:
 
     @cached_property
     def _front(self) -> Population:
-        tried = self._evaluations()
-        tried = tried[tried.violations == 0]
-        rows = np.ascontiguousarray(tried.rows)
-        keys = rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel()
-        _, first, same, counts = np.unique(
-            keys, return_index=True, return_inverse=True, return_counts=True
-        )
-        # As differences from the first value, so that equal values keep their last digit.
-        means, table = tried.table[first], np.nan_to_num(tried.table)
-        np.add.at(means, same, (table - table[first][same]) / counts[same, None])
-        chosen = np.flatnonzero(is_undominated(means))
-        # Ties stay in the order of their codes, since the order of arrival varies on workers.
-        chosen = chosen[np.lexsort(-means[chosen].T[::-1])]
-        return Population(
-            rows[first[chosen]], means[chosen, 0], np.zeros(len(chosen)), means[chosen]
-        )
+        def denoise(j: int, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+            name, sense = list(self.objectives.items())[j]
+            means, luck = self.explanation(name).findings.true_means(rows)
+            return means if sense == "max" else -means, luck
+
+        if len(self.objectives) == 1 and self.standard_error and self.feasible and self._row is not None:
+            gain = self.value if self.sense == "max" else -self.value
+            return Population(self._row[None], np.array([gain]), np.zeros(1))
+        model = denoise if self._models_front else None
+        return front_of(self._evaluations(), model, is_noisy=self._is_noisy)
 
     def _in_own_senses(self, outcomes: Population) -> np.ndarray:
         signs = [1.0 if sense == "max" else -1.0 for sense in self.objectives.values()]

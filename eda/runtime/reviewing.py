@@ -9,7 +9,7 @@ from math import nan
 from os import PathLike
 
 from eda.core.task import Report
-from eda.runtime.estimating import estimate
+from eda.runtime.estimating import best_estimate
 from eda.runtime.ledger import Evaluated, Keeper, Ledger
 from eda.runtime.outstanding import Outstanding
 from eda.runtime.result import Result, TradeOffs
@@ -40,11 +40,8 @@ def read_result(path: str | PathLike[str]) -> Result:
     points.receive(points.enter(stored.rows), stored.outcomes(range(count)))
     arrivals, report = points.arrivals(), Report(follows_explanation=True)
     if arrivals and len(objectives) == 1:
-        estimate(report, arrivals.outcomes, header.get("estimate"))
+        report.estimate = best_estimate(arrivals.outcomes, header.get("estimate"))
     report.notes += stored.warnings
-    is_noisy = header.get("noisy", False)
-    if is_noisy and not report.estimate and len(objectives) == 1:
-        report.notes.append("The objective is noisy, so its best single value is partly luck.")
     result = make_result(
         stored.space,
         objectives,
@@ -52,7 +49,7 @@ def read_result(path: str | PathLike[str]) -> Result:
         Keeper(stored.rows[:0], len(objectives)).so_far(0, arrivals),
         report,
         seed=header["seed"],
-        is_noisy=is_noisy,
+        is_noisy=header.get("noisy", False),
         first_error=next(filter(None, stored.errors), None),
         algorithm=header.get("algorithm"),
         problem=header.get("problem"),
@@ -72,6 +69,7 @@ def make_result(
     seed: int,
     is_noisy: bool,
     first_error: str | None,
+    is_unchecked: bool = False,
     stop_reason: str | None = None,
     optimum: float = nan,
     algorithm: str | None = None,
@@ -85,17 +83,15 @@ def make_result(
     if ledger.row is not None and ledger.violation > 0:
         so = "the front is empty" if is_several else "this one has the least violation"
         notes.append(f"No feasible point was found; {so}.")
-    if is_noisy and is_several:
-        notes.append(
-            "The objectives are noisy, so a point may be on the front by luck. "
-            "predict(result.front, objective) gives what to expect of each."
-        )
-    row, value, error, repeats = ledger.row, ledger.value, nan if is_noisy else 0.0, 1
+    row, value, error, repeats = ledger.row, ledger.value, 0.0, 1
     if report.estimate and ledger.violation == 0:
+        row, value, error, repeats = report.estimate
+    elif is_noisy or is_unchecked:
         error = nan
-        if stop_reason != "target":
-            (row, value), repeats = report.estimate, report.repeats
-            error = nan if report.standard_error is None else float(report.standard_error)
+        if is_unchecked and ledger.violation == 0:
+            notes.append("The run ended before it could repeat a point, to look for noise.")
+        elif row is not None and not is_several:
+            notes.append("The objective is noisy, so its best single value is partly luck.")
     return (TradeOffs if is_several else Result)(
         x=None if row is None else space.decode(row[None])[0],
         value=nan if row is None else sign * float(value) + 0.0,
@@ -118,6 +114,7 @@ def make_result(
         algorithm=algorithm,
         problem=problem,
         _row=row,
+        _is_noisy=is_noisy,
         _find_terms=partial(_oriented, terms, sign) if terms else report.terms,
         _follows_explanation=report.follows_explanation,
     )

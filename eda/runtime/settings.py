@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence, Sized
-from math import nan
+from math import isnan, nan
 from os import PathLike
 from pathlib import Path
 
@@ -112,6 +112,11 @@ class Settings:
         self.batch = None if batch is None else whole_number("batch", batch, most=MAX_BATCH)
         self.noisy, self.asynchronous = bool(noisy), bool(asynchronous)
         self.may_repeat = noisy is None or self.noisy
+        is_exact = problem is not None and bool(problem.terms or not isnan(self.optimum))
+        #: Whether a value may be luck until some point has been repeated.
+        self.suspects_noise = (
+            noisy is None and not is_exact and getattr(self.algorithm, "looks_for_noise", False)
+        )
         self.no_rows = np.zeros((0, self.space.n), self.space.dtype)
         self.initial = self.no_rows if initial is None else self.encode(initial)
         if len(self.initial) and not (allowed := self.space.allowed(self.initial)).all():

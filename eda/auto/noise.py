@@ -160,6 +160,7 @@ class Race:
                     " From then on the leading points were evaluated repeatedly."
                     " Pass noisy=True (--noisy) to have that from the start."
                 )
+            note += " The front has each point's expected means." * (archive.objectives > 1)
             self._task.report.notes.append(note)
         if archive.is_noisy:
             self._freedom = min(self._freedom + 1, tuning.VARIANCE_MEMORY)

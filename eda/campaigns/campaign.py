@@ -14,11 +14,12 @@ from eda.campaigns.conditions import Conditions
 from eda.core.aims import Aims
 from eda.core.earlier import Source
 from eda.core.population import Population
+from eda.core.statistics import Replicates
 from eda.sheets.runs import Runs
 from eda.surrogate.beliefs import Belief
 from eda.surrogate.model import SurrogateModel
 from problems.spaces.base import SearchSpace
-from problems.spaces.moves import keys
+from problems.spaces.types import Rows
 
 #: Replicates show the noise, so up to this many are kept apart. More are averaged in groups.
 _MOST_APART = 4
@@ -43,10 +44,16 @@ class Campaign:
         return np.random.default_rng([self.seed, len(self.runs.rows), *purpose])
 
     @cached_property
+    def tried(self) -> Replicates:
+        """The results by setting. A run that is only near its setting is no replicate of it."""
+        return Replicates(
+            self.runs.rows, np.where(self.runs.exact[:, None], self.runs.values, np.nan)
+        )
+
+    @cached_property
     def settings(self) -> np.ndarray:
         """For each run, the place of the first with its settings."""
-        firsts, which = np.unique(keys(self.runs.rows), return_index=True, return_inverse=True)[1:]
-        return firsts[which]
+        return self.tried.first[self.tried.which]
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -60,15 +67,12 @@ class Campaign:
         return runs.exact & self.space.allowed(runs.rows) & (self.aims.excess(runs.values) == 0)
 
     @cached_property
-    def noise(self) -> np.ndarray:
-        """For each outcome, the pooled standard deviation of replicates; NaN if there are none."""
-        exact = self.runs.exact
-        values = pd.DataFrame(self.runs.values[exact])
-        # From the first value, so that equal replicates give exactly 0.
-        first = values.groupby(self.settings[exact]).transform("first")
-        replicates = (values - first).groupby(self.settings[exact])
-        freedom = (replicates.count() - 1).clip(lower=0)
-        return np.sqrt((replicates.var() * freedom).sum() / freedom.sum()).to_numpy(dtype=float)
+    def may_lead(self) -> np.ndarray:
+        """For each setting that was `tried`, whether it is allowed, and its means are in limits."""
+        means, rows = self.tried.means, self.runs.rows[self.tried.first]
+        return (
+            self.space.allowed(rows) & ~np.isnan(means).any(axis=1) & (self.aims.excess(means) == 0)
+        )
 
     @cached_property
     def model(self) -> SurrogateModel | None:
@@ -79,7 +83,7 @@ class Campaign:
         )
         if len(set(settings[used])) < 2:
             return None
-        noisy = bool((self.noise > 0).any()) or None
+        noisy = bool((self.tried.noise > 0).any()) or None
         values = pd.DataFrame(runs.values[used])
         turns = values.groupby(settings[used]).cumcount() % (_MOST_APART if noisy else 1)
         groups = values.groupby([settings[used], turns * ~runs.failed[used]])
@@ -101,14 +105,21 @@ class Campaign:
         return model
 
     @cached_property
-    def beliefs(self) -> list[Belief]:
-        """Of each outcome, all of which must have been measured."""
+    def beliefs(self) -> dict[int, Belief]:
+        """By its place, of each outcome that has been measured."""
         assert self.model
-        beliefs, ties = [], (~np.isnan(self.runs.values)).sum(axis=0) - self.counts
-        for j, outcome in enumerate(self.model.outcomes):
+        beliefs, tried = {}, self.tried
+        for j in np.flatnonzero(self.model.is_measured.any(axis=0)).tolist():
             values = self.runs.values[~np.isnan(self.runs.values[:, j]), j]
             is_fine = any(float(f"{value:.{_FEW_DIGITS}g}") != value for value in values)
-            is_shown = (is_fine and bool(self.aims.limits)) or ties[j] >= _MANY_TIES
+            is_shown = (is_fine and bool(self.aims.limits)) or tried.freedom[j] >= _MANY_TIES
             with one_blas_thread():
-                beliefs.append(Belief(outcome, self.noise[j] == 0 and is_shown, self.stream(4, j)))
+                is_exact = tried.noise[j] == 0 and is_shown
+                beliefs[j] = Belief(self.model.outcomes[j], is_exact, self.stream(4, j))
         return beliefs
+
+    def expected(self, j: int, rows: Rows, *, of_one_run: bool = False) -> np.ndarray:
+        """Of outcome `j` at each row: the mean, and the ends of an interval, as `Belief.values`."""
+        assert self.model
+        found = self.beliefs[j].values(self.model.encoder(rows), of_one_run=of_one_run)
+        return (found if self.aims.signs[j] > 0 else -found[:, [0, 2, 1]]) + 0.0

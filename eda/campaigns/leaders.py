@@ -33,26 +33,24 @@ def leaders(campaign: Campaign) -> list[Leader]:
 
     Only settings count that today's space allows, and whose means are within the limits.
     """
-    space, runs, aims = campaign.space, campaign.runs, campaign.aims
-    used = np.flatnonzero(runs.exact & space.allowed(runs.rows) & ~runs.failed & ~runs.pending)
-    values, settings = pd.DataFrame(runs.values[used]), campaign.settings[used]
-    # From the first value, so that equal replicates keep their last digit.
-    groups = (values - values.groupby(settings).transform("first")).groupby(settings)
-    means = (values.groupby(settings).first() + groups.mean()).to_numpy()
-    counts, errors = groups.count(), groups.sem().to_numpy()
-    eligible = np.flatnonzero(~np.isnan(means).any(axis=1) & (aims.excess(means) == 0))
-    caution = _CAUTION * (1 - 1 / (1 + len(used) - len(means)))  # one pair says little of noise
-    doubts = caution * np.nan_to_num(campaign.noise) / np.sqrt(counts.to_numpy()[eligible])
-    gains = aims.gains(means[eligible])
+    runs, aims, tried = campaign.runs, campaign.aims, campaign.tried
+    eligible = np.flatnonzero(campaign.may_lead)
+    caution = _CAUTION * (1 - 1 / (1 + tried.freedom))  # one pair says little of noise
+    doubts = caution * np.nan_to_num(tried.noise) / np.sqrt(tried.counts[eligible])
+    gains = aims.gains(tried.means[eligible])
     is_best = is_undominated(gains - doubts[:, : gains.shape[1]])
-    front = eligible[is_best][np.argsort(-gains[is_best, 0], kind="stable")]
+    front = eligible[is_best][np.lexsort((tried.first[eligible[is_best]], -gains[is_best, 0]))]
 
     def leader(k: int) -> Leader:
-        own = used[settings == counts.index[k]]
+        own, counts = (
+            (tried.which == k) & runs.exact & ~runs.failed & ~runs.pending,
+            tried.counts[k],
+        )
+        errors = np.sqrt(tried.scatters[k] / counts / np.where(counts > 1, counts - 1, np.nan))
         return Leader(
-            records(space, runs.rows[own[:1]])[0],
-            dict(zip(aims.names, means[k].tolist(), strict=True)),
-            dict(zip(aims.names, errors[k].tolist(), strict=True)),
+            records(campaign.space, runs.rows[own][:1])[0],
+            dict(zip(aims.names, tried.means[k].tolist(), strict=True)),
+            dict(zip(aims.names, errors.tolist(), strict=True)),
             runs.table.index[runs.places[own]].tolist(),
         )
 

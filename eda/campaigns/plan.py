@@ -8,16 +8,16 @@ from math import isfinite
 import numpy as np
 import pandas as pd
 
+from depnet.data.labels import counted
 from eda.campaigns import recommending
 from eda.campaigns.campaign import Campaign
 from eda.campaigns.choosing import next_rows
-from eda.campaigns.expecting import expectations, replicates
 from eda.campaigns.leaders import Leader, leaders, records
 from eda.campaigns.recommending import Gain, Recommendation
 from eda.explanation import Explanation
 from eda.sheets.new_rows import sheet_of
 from eda.sheets.runs import about_rows
-from eda.surrogate import DESIGN_POINTS
+from eda.surrogate import DESIGN_POINTS, batches
 from eda.surrogate.crediting import as_records, credits
 from eda.surrogate.recommending import Choice
 from problems.spaces.moves import keys
@@ -47,7 +47,7 @@ class Plan:
         self.objectives = aims.senses | dict.fromkeys(aims.matches, "match")
         self.rows = next_rows(campaign, count)
         # Without replicates that differ, a rough landscape would pass for noise.
-        if count and len(self.objectives) == 1 and campaign.noise[0] > 0 and self._choice:
+        if count and len(self.objectives) == 1 and campaign.tried.noise[0] > 0 and self._choice:
             self.rows = recommending.with_replicates(campaign, self._choice, self.rows, count)
         elif aims.limits and campaign.counts.min() >= 2 * DESIGN_POINTS:
             self.rows = recommending.with_check_of_noise(campaign, self.rows)
@@ -129,8 +129,7 @@ class Plan:
 
         They are NaN while there are too few results. `attrs["verdict"]` says how far to trust them.
         """
-        names = enumerate(self.aims.names)
-        return {name: expectations(self.campaign, j, self.rows) for j, name in names}
+        return {name: self._expected(j) for j, name in enumerate(self.aims.names)}
 
     @cached_property
     def replicates(self) -> list[list[int]]:
@@ -138,7 +137,10 @@ class Plan:
 
         Points are kept further apart than that, unless only clearly worse ones are left.
         """
-        return replicates(self.campaign, self.rows)
+        model = self.campaign.model
+        if not model or len(self.rows) < 2 or self.campaign.counts.min() < DESIGN_POINTS:
+            return []
+        return batches.replicates(model, model.encoder(self.rows))
 
     @cached_property
     def repeats(self) -> dict[int, list[object]]:
@@ -181,6 +183,26 @@ class Plan:
             "counts": self.counts,
             "notes": self.notes,
         }
+
+    def _expected(self, j: int) -> pd.DataFrame:
+        table = pd.DataFrame(np.nan, range(len(self.rows)), ["mean", "low", "high"])
+        model, count = self.campaign.model, self.campaign.counts[j]
+        basis = counted(count, "different run")
+        if not model or count < DESIGN_POINTS:
+            verdict = f"Too little data to tell: {basis}, and it takes {DESIGN_POINTS}."
+        elif not (outcome := model.outcomes[j]).warp.targets.any():
+            verdict = f"The result is the same in all {basis}, so nothing can be said of others."
+        else:
+            if len(self.rows):
+                table[:] = self.campaign.expected(j, self.rows, of_one_run=True)
+            error = np.median(outcome.errors_left_out())
+            verdict = (
+                f"Predicted from the other runs, a run is typically off by {error:.2g}."
+                if outcome.doubt < 1
+                else f"Too little data to tell: {basis} do not yet show what it depends on."
+            )
+        table.attrs = {"verdict": verdict}
+        return table
 
     @cached_property
     def _choice(self) -> Choice | None:

@@ -62,16 +62,15 @@ def finalists(campaign: Campaign) -> Choice | None:
         return None
     with one_blas_thread():
         written = partial(as_written, campaign.space, kept=given.columns)
-        return recommend(model, campaign.beliefs, given, written, campaign.stream(1))
+        return recommend(model, [*campaign.beliefs.values()], given, written, campaign.stream(1))
 
 
 def recommendation(campaign: Campaign, choice: Choice) -> Recommendation:
-    model, runs, aims, row = campaign.model, campaign.runs, campaign.aims, choice.rows[:1]
-    assert model
+    runs, aims, row = campaign.runs, campaign.aims, choice.rows[:1]
     values, intervals = {}, {}
-    for name, sign, belief in zip(aims.names, aims.signs, campaign.beliefs, strict=True):
-        mean, *ends = (sign * belief.values(model.encoder(row))[0] + 0.0).tolist()
-        values[name], intervals[name] = mean, (min(ends), max(ends))
+    for j, name in enumerate(aims.names):
+        mean, low, high = campaign.expected(j, row)[0].tolist()
+        values[name], intervals[name] = mean, (low, high)
     is_own = runs.exact & ~runs.pending & (runs.rows == row).all(axis=1)
     labels = runs.table.index[runs.places[is_own]].tolist()
     chance = choice.chance if aims.limits else 1.0

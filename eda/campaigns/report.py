@@ -10,10 +10,10 @@ import pandas as pd
 
 from depnet.drawing import pages
 from eda.campaigns import wording
-from eda.campaigns.fronts import plan_front
 from eda.campaigns.plan import Plan
-from eda.reports.cards import explanation_card
+from eda.reports.cards import explanation_card, front_card
 from eda.reports.page import CHARTS, spans_decades
+from eda.sheets.runs import about_rows
 from eda.sheets.settings import folded
 
 #: Headings of a column that tells the rounds apart, the likeliest first.
@@ -35,10 +35,30 @@ def plan_data(plan: Plan) -> dict[str, object]:
     return {
         "first": [section._asdict() for section in first if section],
         "progress": _progress(plan),
-        "front": plan_front(plan),
+        "front": _front(plan),
         "explanations": list(map(explanation_card, explained)),
         "last": [section._asdict() for section in last if section],
     }
+
+
+def _front(plan: Plan) -> dict[str, object] | None:
+    """Of the runs that could be on it. None for a single objective."""
+    runs, aims, tried = plan.runs, plan.aims, plan.campaign.tried
+    if len(aims.objectives) == 1 or not plan.best:
+        return None
+    labels, is_done = runs.table.index[runs.places], ~runs.failed & ~runs.pending
+    counts, gains = (
+        is_done & runs.exact & plan.campaign.may_lead[tried.which],
+        aims.gains(tried.means)[tried.which],
+    )
+    leaders = labels.get_indexer(pd.Index([leader.rows[0] for leader in plan.best]))
+    front, drawn = (
+        (runs.rows[leaders], gains[leaders]),
+        (runs.rows[counts], gains[counts], labels[counts]),
+    )
+    left_out = "not drawn, for lack of a result, or as outside the limits or the space"
+    remarks = about_rows(labels[is_done & ~counts], left_out)
+    return front_card(plan.space, aims.objectives, *front, *drawn, noun="Row", remarks=remarks)
 
 
 def _progress(plan: Plan) -> list[dict[str, object]]:

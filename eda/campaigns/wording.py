@@ -88,7 +88,7 @@ def _advice(plan: Plan) -> Iterator[str]:
         yield f"Very likely (9 times in 10), no recipe is more than {_rough(gain.at_most)} {way}."
     if not recipe.rows:
         yield "Run it before you rely on it."
-    elif len(recipe.rows) == 1 and isnan(plan.campaign.noise[0]):
+    elif len(recipe.rows) == 1 and isnan(plan.campaign.tried.noise[0]):
         yield "No setting has been run twice. Repeat this one, to see how much results vary."
 
 
@@ -128,7 +128,7 @@ def next_runs(plan: Plan) -> Section | None:
     for name, table in plan.expected.items():
         for line, (mean, low, high) in zip(lines, table.to_numpy().tolist(), strict=True):
             if not isnan(mean):
-                line[f"expected {name} (90% interval)"] = interval(mean, low, high)
+                line[f"expected {name} (90% of runs)"] = interval(mean, low, high)
         remarks += [f"{name}: {table.attrs['verdict']}"] * bool(plan.counts["done"])
     for group in plan.replicates:
         for i in group[1:]:

@@ -173,6 +173,8 @@ class GeneratorProposer(Proposer):
         return self._rows[self._handed - count : self._handed]
 
     def observe(self, outcomes: Population) -> None:
+        if self._answered == len(self._rows):
+            return
         if outcomes.rows is self._rows and not self._indexed:
             self._answers, self._answered = outcomes, len(outcomes.rows)
             return

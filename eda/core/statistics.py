@@ -26,8 +26,8 @@ class Replicates:
     """A `table` of outcomes by distinct point, in the order of their codes. NaN is not measured.
 
     first, which: for each point its first row, and for each row its point.
-    counts, means: of shape (points, outcomes).
-    squares, freedom: for each outcome, its squared deviations from those means, and their degrees.
+    counts, means, scatters: of shape (points, outcomes). A scatter sums the squared deviations.
+    squares, freedom: for each outcome, the sum of its scatters, and their degrees of freedom.
 
     >>> tried = Replicates(np.array([[0], [1], [0]]), np.array([[1.0], [7.0], [3.0]]))
     >>> tried.means.tolist(), tried.counts.tolist(), tried.squares.tolist()
@@ -43,7 +43,8 @@ class Replicates:
         with np.errstate(all="ignore"):
             gaps = np.nan_to_num(table - highest[self.which])
             self.means = highest + self.totals(gaps / self.counts[self.which].clip(1))
-            self.squares = np.nansum((table - self.means[self.which]) ** 2, axis=0)
+            self.scatters = self.totals(np.nan_to_num(table - self.means[self.which]) ** 2)
+            self.squares = self.scatters.sum(axis=0)
         self.freedom = (self.counts - 1).clip(0).sum(axis=0)
 
     @property

@@ -36,10 +36,22 @@ def verdict(found: Findings, evaluations: int, failures: int) -> str:
     if not found.model:
         return f"Too little data to tell: {basis}, and it takes {LEAST_POINTS} different points."
     if not found.is_telling:
-        return f"Too little data to tell what matters, from {basis}."
+        return f"Too little data to tell what matters, from {basis}.{_of_cliff(found)}"
     share = percent(np.floor(found.skill * 100) / 100).replace(".0", "")
     scale = ", on a log scale" * (found.seen.scale.name == "log")
-    return f"A model of {basis} explains {share} of the variance in cross-validation{scale}."
+    explained = f"A model of {basis} explains {share} of the variance in cross-validation{scale}."
+    return explained + _of_cliff(found)
+
+
+def _of_cliff(found: Findings) -> str:
+    if not (cliff := found.cliff):
+        return ""
+    values = ", ".join(map(shown, cliff.means.tolist()))
+    few = "one value" if len(cliff) == 1 else f"{len(cliff)} values"
+    return (
+        f" Most of the variance is in {few}, {values}. Unless that is a mistake, it is a cliff, "
+        "which any variable may make: run that setting again, with one changed at a time."
+    )
 
 
 def interactions_verdict(found: Findings) -> str:
@@ -134,17 +146,10 @@ def _range(low: float, high: float) -> str:
 
 
 def caveats(found: Findings) -> list[str]:
-    """Where a cliff or the shape of the space makes the shares mean less than they seem to."""
-    space, texts = found.space, []
-    if cliff := found.cliff:
-        values = " and ".join(map(shown, cliff.means.tolist()))
-        texts.append(
-            f"Most of the variance is in {counted(len(cliff), 'point')}, at {values}. "
-            "Unless that is a mistake, it is a cliff, which any variable may make: to see which, "
-            "try such a point again with one variable changed at a time."
-        )
+    """Where the shape of the space makes the shares mean less than they seem to."""
     if not found.model or not found.is_telling:
-        return texts
+        return []
+    space, texts = found.space, []
     tied = [(a, b) for a, b in space.owner[found.model.basis.ties].tolist() if a != b]
     if tied := list(dict.fromkeys(tied)):
         a, b = (space.names[end] for end in tied[0])

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from eda.core.statistics import Replicates
 from eda.explanation.parts import Parts, shown
 from problems.spaces.base import SearchSpace
 from problems.spaces.moves import keys
@@ -38,6 +39,7 @@ def front_card(
     space: SearchSpace,
     objectives: Mapping[str, str],
     front: Rows,
+    front_gains: np.ndarray,
     rows: Rows,
     gains: np.ndarray,
     labels: np.ndarray | pd.Index,
@@ -45,17 +47,16 @@ def front_card(
     noun: str,
     remarks: Sequence[str] = (),
 ) -> dict[str, object]:
-    """What `frontCard` draws: a mark for each setting among `rows`, at the mean of its `gains`.
+    """What `frontCard` draws: the `front`, and each other setting among `rows` at its mean `gains`.
 
     Those have higher as better; `objectives` gives senses. A row is known as its `noun` and label.
     """
-    import pandas as pd
-
     signs = np.array([1.0 if sense == "max" else -1.0 for sense in objectives.values()])
-    distinct, which, repeats = np.unique(keys(rows), return_inverse=True, return_counts=True)
-    means = pd.DataFrame(gains).groupby(which).mean().to_numpy()
-    leaders = np.searchsorted(distinct, keys(front))
-    others = np.setdiff1d(np.arange(len(distinct)), leaders)
+    tried = Replicates(rows, gains)
+    which, means = tried.which, tried.means
+    leaders = np.searchsorted(keys(rows[tried.first]), keys(front))
+    is_modelled = not np.allclose(means[leaders], front_gains, atol=0)
+    means[leaders], others = front_gains, np.setdiff1d(np.arange(len(means)), leaders)
     others = others[_evenly(len(others), _MOST_OTHERS)]
     most = min(_MOST_FRONT, _MOST_FRONT_CELLS // min(len(space), _MOST_SETTINGS))
     kept = _evenly(len(front), most)
@@ -66,7 +67,8 @@ def front_card(
         where = f"{noun}s {where} (the mean of {len(own):,})" if len(own) > 1 else f"{noun} {where}"
         return {"values": (means[k] * signs + 0.0).tolist(), "where": where}
 
-    said = ["A setting that was run more than once is drawn at its mean."] * any(repeats > 1)
+    said = ["A setting that was run more than once is drawn at its mean."] * any(tried.freedom)
+    said += ["The results are noisy, so the front is drawn where a model expects it."] * is_modelled
     if any((means[others] > means[k]).all(axis=1).any() for k in leaders[kept]):
         said.append("A grey point that is ahead of it rests on fewer runs, and may be luck.")
     return {

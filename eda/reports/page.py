@@ -59,11 +59,13 @@ def run_data(result: FinishedRun) -> dict[str, object]:
     if len(result.objectives) > 1:
         tried, numbers = result._kept.outcomes, result._kept.numbers + 1
         counts = tried.violations == 0
-        drawn = result._front.rows, tried.rows[counts], tried.table[counts], numbers[counts]
-        front = cards.front_card(result._space, result.objectives, *drawn, noun="Evaluation")
+        best, drawn = result._front, (tried.rows[counts], tried.table[counts], numbers[counts])
+        front = cards.front_card(
+            result._space, result.objectives, best.rows, best.table, *drawn, noun="Evaluation"
+        )
         return data | {"front": front}
     progress = progress_data(result.history.to_numpy(dtype=float), result.evaluations)
-    if result.repeats > 1 and progress["name"] == "best value":
+    if result.standard_error != 0 and progress["name"] == "best value":
         progress["name"] = "best single draw"  # which is luckier than the best point's mean
     return data | {"progress": progress, "point": _point(result)}
 

@@ -42,7 +42,7 @@ algorithm:   a name from `algorithms()`, `algorithm(name, ...)` or an `Algorithm
 budget:      the most evaluations to pay for; 100,000 if `seconds` is not given either
              (10,000 for a Problem with terms).
 seconds:     stop after this long.
-target:      stop at the first feasible point that is at least this good.
+target:      stop at a feasible point that is at least this good; under noise, on average.
 seed:        the same seed and settings give the same run.
 initial:     points to evaluate first and start from: a list, an array or a DataFrame.
 earlier:     related campaigns, which steer the search as far as its results bear them out, and are

@@ -86,11 +86,13 @@ def make_result(
     row, value, error, repeats = ledger.row, ledger.value, 0.0, 1
     if report.estimate and ledger.violation == 0:
         row, value, error, repeats = report.estimate
-    elif is_noisy or is_unchecked:
+    elif (is_noisy or is_unchecked) and ledger.violation == 0:
         error = nan
-        if is_unchecked and ledger.violation == 0:
+        if is_unchecked:
             notes.append("The run ended before it could repeat a point, to look for noise.")
-        elif row is not None and not is_several:
+        elif is_several:
+            notes.append("The objectives are noisy, so the front has each point's expected means.")
+        else:
             notes.append("The objective is noisy, so its best single value is partly luck.")
     return (TradeOffs if is_several else Result)(
         x=None if row is None else space.decode(row[None])[0],

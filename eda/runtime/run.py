@@ -40,7 +40,7 @@ class Run:
     require, match: limits on named outputs, and values for them to hit, as in `optimize`.
     budget:      the most evaluations to pay for; 100,000 if `seconds` is not given either.
     seconds:     stop after this long.
-    target:      stop at the first feasible point that is at least this good.
+    target:      stop at a feasible point that is at least this good; under noise, on average.
     seed:        the same seed, settings and calls give the same run.
     initial:     points to ask for first and start from.
     earlier:     related campaigns that steer the search, as in `maximize`.

@@ -28,6 +28,7 @@ class Belief:
         self, outcome: OutcomeModel, is_exact: bool, rng: np.random.Generator | None = None
     ) -> None:
         self.outcome, self._is_exact, self._widening = outcome, is_exact, outcome.widening * _WIDER
+        self._hedge = outcome.doubt**2 / 2
         self._posteriors = outcome.posteriors(rng) if rng and not is_exact else [outcome.posterior]
         scatter = float(np.mean([each.amplitude * each.noise for each in self._posteriors]))
         #: The variance of one run about its true mean.
@@ -38,8 +39,8 @@ class Belief:
         each = [posterior.at(X) for posterior in self._posteriors]
         means = np.array([at.mean for at in each])
         variances = np.mean([at.variance for at in each], axis=0) + means.var(axis=0)
-        mean, shares = self._as_run(X, means.mean(axis=0))
-        return mean, shares * np.sqrt(variances + self._roughness)
+        mean, factors, hedges = self._adjusted(X, means.mean(axis=0))
+        return mean, np.hypot(factors * np.sqrt(variances + self._roughness), hedges)
 
     def joint(self, X: Features) -> tuple[np.ndarray, np.ndarray]:
         """The means and their covariance."""
@@ -48,22 +49,32 @@ class Belief:
         spread = means - means.mean(axis=0)
         covariance = sum(p.covariance(at, at) for p, at in each) + spread.T @ spread
         covariance = covariance / len(each) + self._roughness * np.eye(len(X))
-        mean, shares = self._as_run(X, means.mean(axis=0))
-        return mean, covariance * np.outer(shares, shares)
+        mean, factors, hedges = self._adjusted(X, means.mean(axis=0))
+        return mean, covariance * np.outer(factors, factors) + np.outer(hedges, hedges)
 
-    def values(self, X: Features) -> np.ndarray:
-        """In the outcome's own unit: each point's mean over many runs, and its 90% interval."""
+    def values(self, X: Features, *, of_one_run: bool = False) -> np.ndarray:
+        """In the outcome's own unit: each point's mean over many runs, and a 90% interval for that
+        mean, or for one run."""
         (mean, deviation), warp = self.marginals(X), self.outcome.warp
-        targets = mean[:, None] + np.outer(deviation, stdtrit(len(warp.targets), [0.5, 0.05, 0.95]))
+        scores = stdtrit(len(warp.targets), [0.5, 0.05, 0.95])
         noise = np.sqrt(self.noise) * ndtri(np.linspace(0.05, 0.95, 10))
-        return (warp.inverse(targets[..., None] + noise) / len(noise)).sum(axis=-1)
+        targets = mean[:, None] + np.outer(deviation, scores)
+        found = (warp.inverse(targets[..., None] + noise) / len(noise)).sum(axis=-1)
+        if of_one_run:
+            reach = np.outer(np.sqrt(deviation**2 + self.noise), scores[1:])
+            found[:, 1:] = warp.inverse(mean[:, None] + reach)
+        return found
 
-    def _as_run(self, X: Features, means: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The means, and what to multiply the standard deviations by."""
-        shares, data = np.full(len(X), self._widening), self.outcome.posterior.data
+    def _adjusted(self, X: Features, means: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The means, what to multiply their standard deviations by, and a further one in common.
+
+        New points are chosen where a fit flatters them. So they move towards an ordinary run as
+        far as the model is in doubt: halfway, if it has no skill.
+        """
+        data, wanted = self.outcome.posterior.data, keys(X.rows)
+        shares = np.where(np.isin(wanted, keys(data.inputs.rows)), 0, self._hedge)
+        factors, hedges = np.full(len(X), self._widening), shares * np.hypot(1, means)
         if self._is_exact:
-            _, asked, run = np.intersect1d(
-                keys(X.rows), keys(data.inputs.rows), return_indices=True
-            )
-            means[asked], shares[asked] = data.targets[run], 1e-9
-        return means, shares
+            _, asked, run = np.intersect1d(wanted, keys(data.inputs.rows), return_indices=True)
+            means[asked], factors[asked] = data.targets[run], 1e-9
+        return (1 - shares) * means, factors, hedges

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
+from scipy.special import ndtr
 
 from eda.surrogate.features import Encoder, Features
 from eda.surrogate.hamiltonian import HamiltonianChain
@@ -154,26 +154,6 @@ class OutcomeModel(Regression):
         self.warp = warp
         data = data._replace(targets=warp.targets, known_noise=self._tail_noise(warp.targets))
         self.condition(data, noisy=self._noisy, refit=refit)
-
-    def predict(self, X: Features) -> np.ndarray:
-        """For one evaluation of each point: the mean, and the ends of a 90% interval.
-
-        The interval is widened if points left out were predicted worse than the model expected.
-        Points are chosen where a fit flatters them, so a model in doubt is also mixed with one
-        that knows nothing: by halves, if it has no skill.
-        """
-        posterior, count = self.posterior, len(self.warp.targets)
-        at = posterior.at(X)
-        variance = at.variance + posterior.amplitude * (posterior.noise + self._tail_noise(at.mean))
-        variance *= self.widening**2
-        share = self.doubt**2 / 2
-        mean, variance = (
-            (1 - share) * at.mean,
-            (1 - share) * (variance + share * at.mean**2) + share,
-        )
-        scores = stdtrit(count, np.linspace(0.05, 0.95, 10))
-        quantiles = self.warp.inverse(mean + np.outer(scores, np.sqrt(variance)))
-        return np.column_stack([(quantiles / len(scores)).sum(axis=0), quantiles[0], quantiles[-1]])
 
     def errors_left_out(self) -> np.ndarray:
         """How far each value is from its prediction by the others, in its own unit."""

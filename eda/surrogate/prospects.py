@@ -6,7 +6,7 @@ the point is that would be chosen once its results are in.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -30,7 +30,7 @@ class Prospects:
     def __init__(
         self,
         model: SurrogateModel,
-        believed: Sequence[Belief],
+        believed: Mapping[int, Belief],
         rows: Rows,
         match: float | None,
         rng: np.random.Generator,

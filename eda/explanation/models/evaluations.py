@@ -14,6 +14,7 @@ from problems.spaces.types import Rows
 ROUNDING = 1e-9
 #: Reals that agree to this share of their range are one place, at the scale of an explanation.
 _GRAIN = 1 / 200
+_MOST_STRAYS = 3
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,16 @@ class Evaluations:
     def __getitem__(self, chosen: np.ndarray) -> Evaluations:
         names = ("rows", "values", "counts", "means")
         return replace(self, **{name: getattr(self, name)[chosen] for name in names})
+
+    @property
+    def is_stray(self) -> np.ndarray:
+        """A mask of the few points, if any, whose values are over twice as far out as the rest."""
+        if len(self) <= 4 * _MOST_STRAYS:
+            return np.zeros(len(self), dtype=bool)
+        gaps = np.abs(self.values - np.median(self.values))
+        widest = np.sort(gaps)[-_MOST_STRAYS - 1 :]
+        below, above = widest[np.diff(widest).argmax() :][:2]
+        return (gaps >= above) & (above > 2 * below)
 
     def thinned(self, space: SearchSpace, most: int) -> Evaluations:
         """At most `most` points, without the crowd that a search leaves round its best one."""

@@ -77,7 +77,9 @@ def _fit(space: SearchSpace, seen: Evaluations) -> Model:
     if _suits_a_process(basis, seen):
         return _process(basis, seen, rng)
     left_out = min(max(len(seen) // _LEFT_OUT, 2), _MOST_LEFT_OUT)
-    test, train = map(seen.__getitem__, np.split(rng.permutation(len(seen)), [left_out]))
+    order = rng.permutation(len(seen))
+    order = order[np.argsort(~seen.is_stray[order], kind="stable")]  # any model can bend to those
+    test, train = map(seen.__getitem__, np.split(order, [left_out]))
     regression = _regression(basis, train, test)
     if len(basis) > _MOST_PROCESS_COLUMNS or regression.skill > _NEARLY_EXACT:
         return regression

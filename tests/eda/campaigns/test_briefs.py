@@ -215,3 +215,15 @@ def test_the_command_recommends_first(command):
 )
 def test_a_mistake_in_the_brief_is_named(command, options, message):
     assert message in command("--maximize", "yield", *options.split())
+
+
+@pytest.mark.parametrize(("sense", "sign"), [("maximize", 1), ("minimize", -1)])
+def test_a_recipe_has_one_expected_value_wherever_it_is_printed(sense, sign):
+    space, rng = eda.Space({"a": eda.Int(0, 3), "b": eda.Int(0, 3)}), np.random.default_rng(0)
+    runs = pd.DataFrame([(a, b) for a in range(4) for b in range(4)][1:-1], columns=["a", "b"])
+    runs["y"] = sign * (50 + 5 * runs["a"] + 5 * runs["b"] + rng.normal(size=len(runs)))
+    plan = eda.plan_round(space, runs, 2, **{sense: "y"})
+    recipe = plan.recommended
+    mean, low, high = plan.expected["y"].loc[plan.points.to_dict("records").index(recipe.settings)]
+    assert mean == pytest.approx(recipe.values["y"], rel=1e-9)
+    assert low < recipe.intervals["y"][0] < mean < recipe.intervals["y"][1] < high

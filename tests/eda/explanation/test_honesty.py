@@ -143,3 +143,32 @@ def test_exact_repeats_do_not_make_every_rough_rectangle_a_link():
     values = rows @ np.arange(1, 7) + rng.normal(size=64)  # a table, the same at each look
     twice = np.r_[:64, :3]
     assert not sure_pairs(eda.Explanation(eda.Bits(6), rows[twice], values[twice]))
+
+
+@pytest.mark.parametrize(("count", "touched"), [(40, 1), (40, 2), (1500, 1)])
+def test_a_cliff_that_few_points_touched_is_within_the_intervals(count, touched):
+    space = eda.Space(dict.fromkeys("abcd", eda.Real(0, 1)))
+    runs = space.frame(space.sample(count, np.random.default_rng(0)))
+    runs.loc[touched:, "c"] *= 0.8
+    runs.loc[: touched - 1, "c"] = 0.9
+    runs["y"] = runs["a"] - runs["b"] + 50 * (runs["c"] > 0.8)
+    found = eda.explain(space, runs, "y")
+    effects = found.effects()
+    # The step has a variance of 400, and each slope one of 1/12.
+    assert effects.loc["c", "high"] > 0.99
+    assert effects["low"][["a", "b", "d"]].max() < 0.01
+    assert "cliff" in found.verdict
+    assert not found.interactions_verdict.startswith("No ")
+
+
+def test_an_effect_that_is_plain_near_the_best_point_is_clear():
+    space = eda.Space(dict.fromkeys("abcd", eda.Int(0, 6)) | {"e": bool, "idle": bool})
+    clear = []
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        runs = space.frame(space.design(45, rng))
+        runs.loc[8:, ["a", "b"]] //= 3  # as a search leaves them
+        logs = runs.to_numpy(float) @ np.log([2, 1.5, 1.2, 1.13, 2, 1])
+        runs["y"] = np.exp(logs + rng.normal(0, 0.3, len(runs)))
+        clear.append(set(eda.explain(space, runs, "y").effects().query("low > 0").index))
+    assert clear == [set("abcde")] * 3

@@ -152,4 +152,4 @@ def test_one_table_may_hold_the_points_their_values_and_other_outputs():
     run = eda.Run(eda.Space({"x": eda.Int(0, 9)}), objectives={"a": "min", "b": "min"}, noisy=True)
     run.add(table, table)
     assert list(run.result().evaluated) == ["x", "a", "b", "violation", "error", "note"]
-    assert "on the front by luck" in run.result().notes[0]
+    assert run.result().front.equals(table.drop(columns="note"))

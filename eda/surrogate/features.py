@@ -101,6 +101,8 @@ class Encoder:
 
 def _basis(x: np.ndarray) -> list[np.ndarray]:
     """On -1 to 1. The first two make a bowl exactly."""
-    angle = np.pi / 2 * (x + 1)
-    functions = x, 1.5 * x * x - 0.5, np.cos(3 * angle), np.cos(4 * angle)
+    # The waves are cos 3a and cos 4a, for an angle a from 0 to pi. One sine gives both, quickly.
+    once = np.sin(-np.pi / 2 * x)
+    twice = 2 * once * once - 1
+    functions = x, 1.5 * x * x - 0.5, once * (2 * twice - 1), 2 * twice * twice - 1
     return [size * function for size, function in zip(_BASIS_SIZES, functions, strict=True)]

@@ -22,7 +22,7 @@ _CANDIDATES = 150
 #: A climb also tries this many changes at once, and twice as many, and so on.
 _SHORTEST_LEAP = 8
 #: A gradient takes a whole row for each column that it follows, and at most this many cells.
-_MOST_NUDGED = 128**2
+_MOST_NUDGED = 80**2
 #: Doubt is largest at the corners of the reals, and would draw every step for a front there. So all
 #: steps but this share start from the front, and follow the gradient for this share of a range.
 _FAR_STEPS, _REACH = 0.2, 0.1
@@ -112,12 +112,11 @@ class Proposer:
         rows, heights = starts.copy(), np.full(len(starts), -inf)
         climbing, visited = list(range(len(rows))), set()
         for _ in range(rounds):
-            moves = {}
-            for i in climbing:
-                if (key := rows[i].tobytes()) not in visited:
-                    visited.add(key)
-                    if len(around := self._within.near(self._around(rows[i]), self._rng)):
-                        moves[i] = around
+            fresh = {key: i for i in climbing if (key := rows[i].tobytes()) not in visited}
+            visited.update(fresh)
+            climbing = list(fresh.values())
+            near = (self._within.near(each, self._rng) for each in self._around(rows[climbing]))
+            moves = {i: around for i, around in zip(climbing, near, strict=True) if len(around)}
             if not moves:
                 break
             worth, climbing = self._weigh(np.vstack(list(moves.values()))), []
@@ -148,18 +147,21 @@ class Proposer:
     def _repaired(self, rows: Rows) -> Rows:
         return self._within.near(self._space.repair(rows, self._rng), self._rng)
 
-    def _around(self, row: Row) -> Rows:
-        space, encoder, rng = self._space, self._encoder, self._rng
-        if not len(self._fine):
-            if (rows := self._neighbours.get(key := row.tobytes())) is None:
-                rows = space.neighbours(row, rng, _CANDIDATES)
-                if space.is_plain and len(rows) < _CANDIDATES:  # all of them, so worth keeping
-                    self._neighbours[key] = rows
-            return rows
-        count = _CANDIDATES // 4
-        shares = rng.random((count, 1)) ** 2 * np.where(space.is_ordered, 1, 1 / space.n)
-        steps = np.minimum(encoder.width, 1) / 2 * 0.02 ** rng.random((count, 1))
-        return space.mutate(np.tile(row, (count, 1)), rng, steps, shares)
+    def _around(self, rows: Rows) -> list[Rows]:
+        """The changes to try from each row."""
+        if not (len(self._fine) and len(rows)):
+            return list(map(self._single_changes, rows))
+        space, rng, copies = self._space, self._rng, rows.repeat(_CANDIDATES // 4, axis=0)
+        shares = rng.random((len(copies), 1)) ** 2 * np.where(space.is_ordered, 1, 1 / space.n)
+        steps = np.minimum(self._encoder.width, 1) / 2 * 0.02 ** rng.random((len(copies), 1))
+        return np.split(space.mutate(copies, rng, steps, shares), len(rows))
+
+    def _single_changes(self, row: Row) -> Rows:
+        if (rows := self._neighbours.get(key := row.tobytes())) is None:
+            rows = self._space.neighbours(row, self._rng, _CANDIDATES)
+            if self._space.is_plain and len(rows) < _CANDIDATES:  # all of them, so worth keeping
+                self._neighbours[key] = rows
+        return rows
 
     def _followed(self) -> np.ndarray:
         """The fine columns or, of very many, a draw that favours the relevant ones."""

@@ -62,8 +62,10 @@ def changed_codes(
     rng: np.random.Generator,
 ) -> Rows:
     """`rows`, with the `changed` codes moved by about `steps` or, if unordered, made others."""
-    sizes = np.where(space.is_ordered, 1, space.sizes)
-    others = (rows + 1 + np.floor(rng.random(rows.shape) * (sizes - 1))) % sizes
+    others = rows
+    if not space.is_ordered.all():
+        sizes = np.where(space.is_ordered, 1, space.sizes)
+        others = (rows + 1 + np.floor(rng.random(rows.shape) * (sizes - 1))) % sizes
     if space.is_ordered.any():
         if steps is None:
             steps = 0.5 * 0.002 ** (rng.random((len(rows), 1)) ** 2)
@@ -97,6 +99,7 @@ def single_changes(
 
 def _shifted(space: Columns, rows: Rows, shifts: np.ndarray, must_move: Mask | bool) -> Rows:
     moved = space.codes_at(np.clip(space.to_unit(rows) + shifts, 0, 1))
-    stuck = (moved == rows) & (space.sizes < inf) & must_move
+    if not (stuck := (moved == rows) & (space.sizes < inf) & must_move).any():
+        return moved
     step = np.where(rows <= 0, 1, np.where(rows >= space.high, -1, np.sign(shifts)))
     return np.where(stuck, np.clip(rows + step, 0, space.high), moved)

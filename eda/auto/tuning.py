@@ -56,11 +56,11 @@ NOISE_PATIENCE, TIED_SHARE, MOST_REPEATS = 6, 0.2, 1024
 
 # The surrogate's price
 
-#: The seconds of thinking that a run is worth, with a budget of a few hundred and with none.
-THINKING, THINKING_WITHOUT_BUDGET = 4.0, 1.0
+#: The seconds of thinking that a run is worth: with many variables, and with no budget.
+THINKING, THINKING_WITHOUT_BUDGET = 6.0, 1.3
 #: Below about this budget each evaluation is precious, and is worth more thought.
-SCARCE_BUDGET = 100
-#: A budget is ample once it times the variables passes this. With none, this many variables are.
+SCARCE_BUDGET = 130
+#: A budget is ample once it times the variables passes this. This many are neither few nor many.
 MODELLED_CELLS, USUAL_COLUMNS = 8_000, 25
 #: A cheap search spends as much on a real as on this many changes of a category.
 CHANGES_PER_RANGE = 150

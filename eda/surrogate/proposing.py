@@ -110,7 +110,7 @@ class Proposer:
     def _climb(self, starts: Rows, rounds: int) -> Rows:
         """Each start takes its best change, again and again. Returns their ends, the best first."""
         rows, heights = starts.copy(), np.full(len(starts), -inf)
-        climbing, visited = list(range(len(rows))), set()
+        climbing, visited = list(range(len(rows))), set[bytes]()
         for _ in range(rounds):
             fresh = {key: i for i in climbing if (key := rows[i].tobytes()) not in visited}
             visited.update(fresh)

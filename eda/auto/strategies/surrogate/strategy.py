@@ -2,23 +2,43 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING
 
-from eda.auto.pricing import CostlyStrategy
+from eda.auto.archive import Archive
+from eda.auto.pricing import allowance, step_seconds
+from eda.auto.strategy import Strategy
 from eda.core.earlier import have_results
-from eda.core.task import Steps
+from eda.core.task import Steps, Task
 from eda.surrogate import DESIGN_POINTS, MOST_PENDING
 
 if TYPE_CHECKING:
     from eda.auto.strategies.surrogate.views import GlobalView
 
 
-class Surrogate(CostlyStrategy):
-    """Bayesian optimisation. It opens with a design, and then takes one point at a time."""
+class Surrogate(Strategy):
+    """Bayesian optimisation. It opens with a design, and then takes one point at a time.
 
-    needs_a_point = False
-    _steps = 0
+    At first its points are nearly free, so it takes them all. Their price then rises steeply, and
+    it keeps a share only as far as it finds better points that much more often than the others.
+    """
+
+    needs_a_point = gives_way = False
+
+    def __init__(self, archive: Archive, task: Task) -> None:
+        super().__init__(archive, task)
+        self._given, self._columns, self._steps = len(archive), len(task.space.free), 0
+        self._allowance = cache(partial(allowance, task.space))  # a run's budget may be raised
+
+    def is_ready(self) -> bool:
+        # At a higher price it could only be chosen for want of any other.
+        return self._columns > 0 and self.price() <= 1 + self.archive.paid - self._given
+
+    def price(self) -> float:
+        points, budget = len(self.archive) + len(self.archive.pending), self.task.budget
+        seconds = (points - self._given + DESIGN_POINTS) * step_seconds(points, self._columns)
+        left = None if budget is None else max(budget - self._given, 1)
+        return (seconds / self._allowance(left)) ** 2
 
     def search(self) -> Steps[None]:
         archive, task = self.archive, self.task

@@ -8,12 +8,13 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import depnet
+
 if TYPE_CHECKING:
     import pandas as pd
 
     from depnet.data.labels import Label
     from depnet.data.variables import DiscreteVariable
-    from depnet.network.graph import DependencyNetwork
 
 _RELATION = re.compile(r"[<>]=?|=")
 
@@ -32,17 +33,15 @@ def add_evidence_options(parser: argparse.ArgumentParser) -> None:
     add("--method", choices=["table", "network", "gibbs"], help="default: table, if it was learned")
 
 
-def network_from(path: Path) -> DependencyNetwork:
-    from depnet.network.loading import load
-
+def network_from(path: Path) -> depnet.DependencyNetwork:
     if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet"):
         raise ValueError(
             f"{path} is a table, not a network; first run: depnet learn {path} --out net.json"
         )
-    return load(path)
+    return depnet.load(path)
 
 
-def evidence_from(texts: list[str], network: DependencyNetwork) -> dict[Label, object]:
+def evidence_from(texts: list[str], network: depnet.DependencyNetwork) -> dict[Label, object]:
     from depnet.data.variables import DiscreteVariable
 
     evidence: dict[Label, object] = {}
@@ -58,7 +57,7 @@ def evidence_from(texts: list[str], network: DependencyNetwork) -> dict[Label, o
     return evidence
 
 
-def _parts(text: str, network: DependencyNetwork) -> tuple[Label, str, str]:
+def _parts(text: str, network: depnet.DependencyNetwork) -> tuple[Label, str, str]:
     """A name may itself hold = or <, so the split is the first that leaves a variable's name."""
     from depnet.data.labels import find_variable, position
 

@@ -7,13 +7,12 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import depnet
 from eda.cli.evidence import network_from
-from eda.cli.table_options import add_table_options
+from eda.cli.options import add_table_options, picked
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from depnet.network.graph import DependencyNetwork
 
 
 def add_learning_options(parser: argparse.ArgumentParser, *, one_gate: bool = False) -> None:
@@ -53,15 +52,15 @@ def add_network_options(parser: argparse.ArgumentParser) -> None:
     add_learning_options(parser, one_gate=True)
 
 
-def network_for(table: pd.DataFrame, args: argparse.Namespace) -> DependencyNetwork:
+def network_for(table: pd.DataFrame, args: argparse.Namespace) -> depnet.DependencyNetwork:
     with warnings.catch_warnings():  # such a command says what matters of the notes on learning
         warnings.filterwarnings("ignore", "Binned|Left out|Constant")
         return network_from(args.network) if args.network else learned(table, args)
 
 
 def learning_options(args: argparse.Namespace) -> dict[str, Any]:
-    names = ("structure", "max_parents", "significance", "bins")
-    return {name: vars(args)[name] for name in names} | {"kinds": dict(map(_kind, args.kind))}
+    kinds = dict(map(_kind, args.kind))
+    return picked(args, "structure", "max_parents", "significance", "bins") | {"kinds": kinds}
 
 
 def _kind(text: str) -> tuple[str, str | list[str]]:
@@ -71,8 +70,6 @@ def _kind(text: str) -> tuple[str, str | list[str]]:
     return name, kind.split(",") if "," in kind else kind
 
 
-def learned(table: pd.DataFrame, args: argparse.Namespace) -> DependencyNetwork:
-    from depnet.learning.learner import learn
-
+def learned(table: pd.DataFrame, args: argparse.Namespace) -> depnet.DependencyNetwork:
     pairs = {"required": args.require, "forbidden": args.forbid}
-    return learn(table, args.gate, weights=args.weights, **pairs, **learning_options(args))
+    return depnet.learn(table, args.gate, weights=args.weights, **pairs, **learning_options(args))

@@ -9,17 +9,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import eda
 import problems
-from eda.cli.aim_options import add_aims, limits_in, values_in
-
-if TYPE_CHECKING:
-    from eda.evaluation.programs.command import Command
-
-_FOR_PROBLEMS = ("format", "instance", "scramble", "black_box")
-_FOR_OWN = ("bits", "categories", "reals", "space", "vectorized", "require", "match")
+from eda.cli.options import add_aims, limits_in, picked, values_in
 
 
 class _Aim(argparse.Action):
@@ -108,7 +101,8 @@ def optimiser_for(args: argparse.Namespace) -> Callable[..., eda.Result]:
             "FILE.py:FUNCTION or --command."
         )
     if args.command is None and not _is_function(args.problem):
-        _refuse(args, _FOR_OWN, "your own function or program")
+        own = "bits", "categories", "reals", "space", "vectorized", "require", "match"
+        _refuse(args, own, "your own function or program")
         if args.objectives:
             raise ValueError(
                 f"{args.problem} has one objective; names after --maximize or --minimize are "
@@ -116,15 +110,15 @@ def optimiser_for(args: argparse.Namespace) -> Callable[..., eda.Result]:
             )
         optimise = partial(eda.solve, _problem(args))
     else:
-        _refuse(args, _FOR_PROBLEMS, "test problems and instance files")
+        given = "format", "instance", "scramble", "black_box"
+        _refuse(args, given, "test problems and instance files")
         space = _space(args)
         if not (args.aims or args.match):
             raise ValueError("say which is better: --maximize or --minimize.")
         objective = FileFunction(args.problem) if args.problem else _command(args, space)
         runner: Callable[..., eda.Result] = eda.maximize if args.sense == "max" else eda.minimize
         if args.objectives or args.match:
-            aims = {name: vars(args)[name] for name in ("objectives", "require", "match")}
-            runner = partial(eda.optimize, **aims)
+            runner = partial(eda.optimize, **picked(args, "objectives", "require", "match"))
         optimise = partial(runner, objective, space, vectorized=args.vectorized)
     return partial(optimise, constraints=[FileFunction(name) for name in args.constraint])
 
@@ -141,13 +135,8 @@ def _refuse(args: argparse.Namespace, names: tuple[str, ...], purpose: str) -> N
 
 def _problem(args: argparse.Namespace) -> problems.Problem:
     if Path(args.problem).is_file() or args.format or re.search(r"[./\\]", args.problem):
-        problem = problems.read(
-            args.problem,
-            format=args.format,
-            instance=args.instance,
-            sense=args.sense,
-            scramble=args.scramble,
-        )
+        reading = picked(args, "format", "instance", "sense", "scramble")
+        problem = problems.read(args.problem, **reading)
     else:
         problem = problems.get(args.problem, scramble=args.scramble)
         _refuse(args, ("instance",), "instance files")
@@ -170,7 +159,7 @@ def _space(args: argparse.Namespace) -> problems.SearchSpace:
     return eda.Categories([int(size) for size in args.categories.split(",")])
 
 
-def _command(args: argparse.Namespace, space: problems.SearchSpace) -> Command:
+def _command(args: argparse.Namespace, space: problems.SearchSpace) -> Callable[..., object]:
     from eda.evaluation.programs.command import Command
     from eda.evaluation.programs.template import Template
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import json
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -53,6 +54,19 @@ def in_flags(message: str) -> str:
     "Give --decimal ','."
     """
     return re.sub(r"\b\w+(?:=\S+)? \((--[a-z][^()]*)\)", r"\1", message)
+
+
+def add_json(add: Callable[..., object]) -> None:
+    add("--json", action="store_true", help="print one JSON object")
+
+
+def print_json(facts: object, *, spells_infinity: bool = False) -> None:
+    """JSON has no NaN or infinity, so they are null. A state or a cell may be "Infinity"."""
+
+    def constant(word: str) -> str | None:
+        return word if spells_infinity and word != "NaN" else None
+
+    print(json.dumps(json.loads(json.dumps(facts, default=str), parse_constant=constant)))
 
 
 def deliver_table(table: pd.DataFrame, path: Path | None) -> None:

@@ -1,13 +1,12 @@
 """Print a result for a person or a program."""
 
 import json
-import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from eda.auto.describe import describe
-from eda.cli.outputs import in_flags
+from eda.cli.outputs import in_flags, print_json
 from eda.runtime.result import Result
 from problems.spaces.types import Point
 
@@ -17,7 +16,7 @@ _SHOWN = 20
 
 def print_result(result: Result, *, as_json: bool) -> None:
     if as_json:
-        print(json.dumps(_finite(_facts(result)), default=str))
+        print_json(_facts(result))
         return
     for label, lines in _sections(result):
         for i, line in enumerate(lines):
@@ -87,15 +86,6 @@ def _front_lines(result: Result) -> list[str]:
 def _members(result: Result) -> list[tuple[Point, dict[str, float]]]:
     values = result.front[list(result.objectives)].to_dict("records")
     return list(zip(result._space.decode(result._front.rows), values, strict=True))
-
-
-def _finite(value: object) -> object:
-    """JSON has no word for NaN or infinity."""
-    if isinstance(value, dict):
-        return {key: _finite(part) for key, part in value.items()}
-    if isinstance(value, list):
-        return [_finite(part) for part in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def _plain(x: object) -> object:

@@ -10,12 +10,11 @@ Given a direction, by --maximize or --minimize or by the journal, it says what t
 from __future__ import annotations
 
 import argparse
-import json
 from pathlib import Path
 
 import eda
-from eda.cli.outputs import add_output
-from eda.cli.reading_options import READING, add_reading
+from eda.cli.options import RUNS_READING, add_table_options, picked
+from eda.cli.outputs import add_json, add_output, print_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,8 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     aim("--maximize", metavar="NAME", help="as --target, and higher is better")
     aim("--minimize", metavar="NAME", help="as --target, and lower is better")
     add_output(parser, "--report", "page", help="write an HTML report")
-    add("--json", action="store_true", help="print one JSON object")
-    add_reading(parser)
+    add_json(add)
+    add_table_options(parser, RUNS_READING)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -43,12 +42,12 @@ def run(args: argparse.Namespace) -> None:
         names = [name] if name else subject.objectives
         explanations = [eda.explain(subject, objective=each, sense=sense) for each in names]
     else:
-        reading = {key: getattr(args, key) for key in READING}
+        reading = picked(args, *RUNS_READING)
         subject = eda.explain(eda.Space.read(args.space), args.data, name, sense=sense, **reading)
         explanations = [subject]
     if args.json:
         found = {each.name: each.to_dict(most=None) for each in explanations}
-        print(json.dumps({"objectives": found} if len(found) > 1 else found.popitem()[1]))
+        print_json({"objectives": found} if len(found) > 1 else found.popitem()[1])
     else:
         print("\n\n".join(f"{'objective':13}{_aim(each)}\n{each}" for each in explanations))
     if args.report:

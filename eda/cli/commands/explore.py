@@ -13,8 +13,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from secrets import token_hex
 
-from eda.cli.earlier_option import add_earlier
-from eda.cli.table_options import add_table_options, reading_from
+from eda.cli.options import add_earlier, add_table_options, reading_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,10 +5,11 @@ depnet gates survey.csv --curve --gate mean --gate table
 """
 
 import argparse
-import json
 
+import depnet
 from eda.cli.learning_options import add_learning_options, learning_options
-from eda.cli.table_options import table_from
+from eda.cli.options import table_from
+from eda.cli.outputs import add_json, print_json
 
 _FORMATS = {
     "pseudo_log_likelihood": ("held-out PLL", "{:.3f}"),
@@ -27,22 +28,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--curve", action="store_true", help="repeat for several sizes of training set")
     add("--sizes", type=int, nargs="+", metavar="N", help="the sizes of training set for --curve")
     add("--seed", type=int, default=0, help="chooses the held-out rows (default: 0)")
-    add("--json", action="store_true", help="print one JSON object")
+    add_json(add)
     add_learning_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from depnet.learning.comparison import compare_gates, learning_curve
-
     options = {"gates": args.gate, "holdout": args.holdout, "seed": args.seed}
     options |= learning_options(args)
     table = table_from(args, args.table, to_learn=True)
     if args.curve or args.sizes:
-        scores = learning_curve(table, sizes=args.sizes, **options)
+        scores = depnet.learning_curve(table, sizes=args.sizes, **options)
     else:
-        scores = compare_gates(table, **options)
+        scores = depnet.compare_gates(table, **options)
     if args.json:
-        print(json.dumps({"gates": json.loads(scores.reset_index().to_json(orient="records"))}))
+        print_json({"gates": scores.reset_index().to_dict("records")})
         return
     shown = scores[list(_FORMATS)].set_axis([title for title, _ in _FORMATS.values()], axis=1)
     print(shown.to_string(formatters={title: form.format for title, form in _FORMATS.values()}))

@@ -16,8 +16,8 @@ import warnings
 from typing import TYPE_CHECKING
 
 from eda.cli.learning_options import add_network_options, network_for
+from eda.cli.options import reading_from
 from eda.cli.outputs import add_table_output, deliver_table
-from eda.cli.table_options import reading_from
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,6 +6,7 @@ depnet journal run.db --out evaluations.csv
 import argparse
 from pathlib import Path
 
+import eda
 from eda.cli.outputs import add_table_output, deliver_table
 
 
@@ -15,6 +16,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from eda.checkpoint.table import read_journal
-
-    deliver_table(read_journal(args.checkpoint).reset_index(), args.out)
+    deliver_table(eda.read_journal(args.checkpoint).reset_index(), args.out)

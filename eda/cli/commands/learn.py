@@ -5,11 +5,10 @@ depnet learn survey.xlsx --gate tree --out net.json --out net.graphml
 """
 
 import argparse
-import json
 
 from eda.cli.learning_options import add_learning_options, learned
-from eda.cli.outputs import add_output
-from eda.cli.table_options import table_from
+from eda.cli.options import table_from
+from eda.cli.outputs import add_json, add_output, print_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=".json to save; .graphml, .gexf, .dot, .csv, .html, .png, .svg or .pdf to export; "
         "may be repeated",
     )
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add_json(parser.add_argument)
     add_learning_options(parser, one_gate=True)
 
 
@@ -37,8 +36,7 @@ def run(args: argparse.Namespace) -> None:
             "links": network.links().to_dict("records"),
             "out": args.out,
         }
-        # JSON has no infinity, so such a state becomes text.
-        print(json.dumps(json.loads(json.dumps(facts, default=str), parse_constant=str)))
+        print_json(facts, spells_infinity=True)
     else:
         network.graph["notes"] = []  # they have been said
         print(network.summary())

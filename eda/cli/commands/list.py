@@ -1,11 +1,12 @@
 """List the algorithms, their parts, the test problems and the file formats."""
 
 import argparse
-import json
+
+from eda.cli.outputs import add_json, print_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add_json(parser.add_argument)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -17,7 +18,7 @@ def run(args: argparse.Namespace) -> None:
     sections = {role + ("es" if role.endswith("ch") else "s"): descriptions(role) for role in roles}
     sections |= {"problems": problems.names(), "formats": dict(FORMATS)}
     if args.json:
-        print(json.dumps(sections))
+        print_json(sections)
         return
     for title, entries in sections.items():
         print(title.capitalize())

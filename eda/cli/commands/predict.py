@@ -9,23 +9,22 @@ to standard error.
 from __future__ import annotations
 
 import argparse
-import json
 import sys
 from typing import TYPE_CHECKING
 
-from eda.cli.table_options import add_table_options, table_from
+import eda
+from eda.cli.options import add_table_options, table_from
+from eda.cli.outputs import add_json, print_json
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from eda.neural.classifier import NeuralClassifier
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", help="a file from `depnet train --out`")
     parser.add_argument("table", help="with the columns that the model was trained on")
     parser.add_argument("--probabilities", action="store_true", help="add one for each class")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add_json(parser.add_argument)
     add_table_options(parser)
 
 
@@ -33,10 +32,9 @@ def run(args: argparse.Namespace) -> None:
     import pandas as pd
 
     from depnet.io.tables.writing import csv_text
-    from eda.neural.classifier import NeuralClassifier
     from eda.neural.validation import scores
 
-    model = NeuralClassifier.load(args.model)
+    model = eda.NeuralClassifier.load(args.model)
     X, y = _split(table_from(args, args.table), model)
     classes, probabilities = model.classes_.tolist(), model.predict_proba(X)
     predictions = [classes[code] for code in probabilities.argmax(axis=1)]
@@ -46,7 +44,7 @@ def run(args: argparse.Namespace) -> None:
     if args.json:
         facts = {"predictions": predictions, "classes": classes}
         facts |= {"probabilities": probabilities.tolist()} if args.probabilities else {}
-        print(json.dumps(facts | (measured._asdict() if measured else {})))
+        print_json(facts | (measured._asdict() if measured else {}))
         return
     table = pd.DataFrame({"prediction": predictions})
     if args.probabilities:
@@ -56,7 +54,9 @@ def run(args: argparse.Namespace) -> None:
         print(f"depnet: accuracy {measured.accuracy_pct:.2f}%", file=sys.stderr)
 
 
-def _split(frame: pd.DataFrame, model: NeuralClassifier) -> tuple[pd.DataFrame, pd.Series | None]:
+def _split(
+    frame: pd.DataFrame, model: eda.NeuralClassifier
+) -> tuple[pd.DataFrame, pd.Series | None]:
     """The features, and the target if it is there. Columns with no names go by position."""
     target, count = model.target_, len(model.features_)
     if hasattr(model, "feature_names_in_"):

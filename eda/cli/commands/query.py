@@ -9,10 +9,11 @@ Several variables give their joint table, and none gives every variable in turn.
 from __future__ import annotations
 
 import argparse
-import json
 from typing import TYPE_CHECKING
 
 from eda.cli.evidence import add_evidence_options, evidence_from, network_from
+from eda.cli.options import picked
+from eda.cli.outputs import add_json, print_json
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("variables", nargs="*", metavar="VARIABLE", help="what to ask about (default: each)")
     add("--seed", type=int, default=0, help="for an answer that has to sample (default: 0)")
-    add("--json", action="store_true", help="print one JSON object")
+    add_json(add)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -35,10 +36,7 @@ def run(args: argparse.Namespace) -> None:
 
     network = network_from(args.network)
     names = [find_variable(name, network) for name in args.variables]
-    evidence, options = (
-        evidence_from(args.given, network),
-        {"method": args.method, "seed": args.seed},
-    )
+    evidence, options = evidence_from(args.given, network), picked(args, "method", "seed")
     if names:
         answer = network.query(names if len(names) > 1 else names[0], evidence, **options)
         rows = pd.DataFrame({key: answer.attrs.get(key, answer) for key in _FIGURES}, answer.index)
@@ -51,8 +49,7 @@ def run(args: argparse.Namespace) -> None:
     if args.json:
         facts = {"variables": names, "given": args.given, "method": method, "converged": converged}
         figures = {key: rows[key].tolist() for key in _FIGURES}
-        text = json.dumps(facts | {"states": rows.index.tolist()} | figures, default=str)
-        print(json.dumps(json.loads(text, parse_constant=str)))  # an infinite state becomes text
+        print_json(facts | {"states": rows.index.tolist()} | figures, spells_infinity=True)
     else:
         print(_shown(rows))
 

@@ -16,23 +16,12 @@ import tomllib
 import warnings
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import eda
-from eda.cli.earlier_option import add_earlier
 from eda.cli.objectives import add_objective_arguments, optimiser_for, settle_aims
-from eda.cli.outputs import add_output, stdout_kept_clear
-from eda.cli.worker_options import add_worker_options
+from eda.cli.options import add_earlier, add_worker_options, picked
+from eda.cli.outputs import add_json, add_output, stdout_kept_clear
 
-if TYPE_CHECKING:
-    from eda.evaluation.outcomes import Json
-    from eda.runtime.result import Result
-
-#: Flags that are keywords of `eda.solve` as they stand.
-_KEYWORDS = (
-    *("budget", "seconds", "target", "seed", "noisy", "confirm", "batch", "earlier"),
-    *("workers", "asynchronous", "checkpoint", "on_error", "timeout"),
-)
 #: As text, every one of these would switch an option on.
 _SWITCHES = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(
     ("false", "no", "off"), False
@@ -89,7 +78,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_output(group, "--network", "network", help="save the network: .json, .graphml, .html ...")
     add_output(group, "--report", "page", help="write an HTML report of the run")
     add = group.add_argument
-    add("--json", action="store_true", help="print one JSON object")
+    add_json(add)
     add("--progress", action=argparse.BooleanOptionalAction, help="default: on a terminal")
 
 
@@ -113,15 +102,16 @@ def run(args: argparse.Namespace) -> None:
     _deliver(result, args)
 
 
-def _optimise(args: argparse.Namespace) -> Result:
+def _optimise(args: argparse.Namespace) -> eda.Result:
     from eda.evaluation.executors import connect
 
-    keywords = {name: vars(args)[name] for name in _KEYWORDS}
+    keywords = picked(args, "budget", "seconds", "target", "seed", "noisy", "confirm", "earlier")
+    keywords |= picked(
+        args, "batch", "workers", "asynchronous", "checkpoint", "on_error", "timeout"
+    )
     keywords["progress"] = sys.stderr.isatty() if args.progress is None else args.progress
     keywords["initial"] = args.initial and _points_in(args.initial)
-    options = dict(map(_option, args.option))
-    if args.population is not None:
-        options["population"] = args.population
+    options = dict(map(_option, args.option)) | picked(args, "population")
     algorithm = eda.algorithm(args.algorithm, **options) if options else args.algorithm
     optimise = optimiser_for(args)
     with ExitStack() as stack:
@@ -130,7 +120,7 @@ def _optimise(args: argparse.Namespace) -> Result:
         return optimise(algorithm=algorithm, **keywords)
 
 
-def _deliver(result: Result, args: argparse.Namespace) -> None:
+def _deliver(result: eda.Result, args: argparse.Namespace) -> None:
     from eda.cli.summary import print_result
 
     print_result(result, as_json=args.json)
@@ -139,16 +129,14 @@ def _deliver(result: Result, args: argparse.Namespace) -> None:
 
         write_table(result.front, args.front)
     if args.report:
-        from eda.reports.page import write_report
-
-        write_report(result, args.report, title=args.problem or args.command)
+        eda.write_report(result, args.report, title=args.problem or args.command)
     if args.network and result.network is None:
         warnings.warn(f"the run has no network, so {args.network} was not written.", stacklevel=1)
     elif args.network and result.network is not None:
         result.network.export(args.network)
 
 
-def _points_in(path: Path) -> Json:
+def _points_in(path: Path) -> object:
     try:
         points = json.loads(path.read_text("utf-8-sig"))
     except ValueError as error:

@@ -10,7 +10,6 @@ Each run is stored as it finishes: give the same command again to go on after an
 from __future__ import annotations
 
 import argparse
-import json
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -19,33 +18,20 @@ from inspect import signature
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from eda.cli.outputs import add_output, stdout_kept_clear
-from eda.cli.worker_options import add_worker_options
+from eda.cli.options import add_worker_options, picked
+from eda.cli.outputs import add_json, add_output, print_json, stdout_kept_clear
 
 if TYPE_CHECKING:
     from eda.studies.report import StudyReport
 
-#: Each module has `reproduce`, whose keywords say which of `_CHANGES` it takes.
-BUILT_IN = {
-    "edna-2008": "eda.studies.published.edna_2008",
-    "ann-weights": "eda.studies.published.ann_weights",
-}
-_CHANGES = (
-    "quick",
-    "seeds",
-    "populations",
-    "problems",
-    "algorithms",
-    "kiln",
-    "scaling",
-    "per_pattern",
-)
+#: Each has a module in `published` with `reproduce`, whose keywords say what may be changed.
+BUILT_IN = ("edna-2008", "ann-weights")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("study", help=f"a TOML file, or one of {', '.join(BUILT_IN)}")
     add_output(parser, "--out", "folder", help="where it is kept (default: NAME-results)")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add_json(parser.add_argument)
     add = parser.add_argument_group("changing the study").add_argument
     add("--quick", action="store_true", default=None, help="a small slice of a built-in study")
     add("--seeds", type=int, metavar="N", help="run the seeds 1 to N")
@@ -61,13 +47,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from depnet.data.labels import counted
 
-    changes = {name: vars(args)[name] for name in _CHANGES if vars(args)[name] is not None}
+    changes = picked(args, "seeds", "populations", "problems", "algorithms")
+    changes |= picked(args, "quick", "kiln", "scaling", "per_pattern")
     out = args.out or Path(f"{Path(args.study).stem}-results")
-    running = {
-        "workers": args.workers,
-        "scheduler": args.scheduler,
-        "progress": sys.stderr.isatty(),
-    }
+    running = picked(args, "workers", "scheduler") | {"progress": sys.stderr.isatty()}
     try:
         with stdout_kept_clear():
             report = _study(args.study, changes)(out=out, **running)
@@ -78,9 +61,8 @@ def run(args: argparse.Namespace) -> int:
     runs = report.tables["runs"]
     failed = int((runs["status"] == "failed").sum())
     if args.json:
-        summary = json.loads(report.tables["summary"].to_json(orient="records"))
-        facts = {"out": str(out), "runs": len(runs), "failed": failed, "summary": summary}
-        print(json.dumps(facts))
+        summary = report.tables["summary"].to_dict("records")
+        print_json({"out": out, "runs": len(runs), "failed": failed, "summary": summary})
     else:
         print(report.text, end="")
     done = counted(len(runs), "run")
@@ -94,10 +76,11 @@ def _study(name: str, changes: dict[str, object]) -> Callable[..., StudyReport]:
 
     if name not in BUILT_IN and not Path(name).suffix and not Path(name).is_file():
         raise unknown("study", name, BUILT_IN)
-    maker = import_module(BUILT_IN[name]).reproduce if name in BUILT_IN else Study
+    module = f"eda.studies.published.{name.replace('-', '_')}"
+    maker: Callable = import_module(module).reproduce if name in BUILT_IN else Study
     for option in changes.keys() - signature(maker).parameters.keys():
         raise ValueError(f"--{option.replace('_', '-')} does not apply to {name}.")
     if name in BUILT_IN:
-        return partial(import_module(BUILT_IN[name]).reproduce, **changes)
+        return partial(maker, **changes)
     study = Study.read(name, **changes)
     return lambda **running: study.run(**running).report()

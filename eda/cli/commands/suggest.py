@@ -11,21 +11,20 @@ is pending, and is not suggested again. The table is only read.
 from __future__ import annotations
 
 import argparse
-import json
 from pathlib import Path
 from typing import Any
 
 import eda
-from eda.cli.aim_options import add_aims, limits_in, values_in
-from eda.cli.earlier_option import add_earlier
-from eda.cli.outputs import add_output, in_flags
-from eda.cli.reading_options import READING, add_reading
-
-#: Flags that are keywords of `eda.plan_round` as they stand.
-_KEYWORDS = (
-    *("maximize", "minimize", "same", "earlier", "seed"),
-    *READING,
+from eda.cli.options import (
+    RUNS_READING,
+    add_aims,
+    add_earlier,
+    add_table_options,
+    limits_in,
+    picked,
+    values_in,
 )
+from eda.cli.outputs import add_json, add_output, in_flags, print_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,8 +44,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=0, metavar="N", help="for other points from the same table")
     add_output(parser, "--out", "table", help="write them as rows to fill in: .csv or .xlsx")
     add_output(parser, "--report", "page", help="write the campaign as one HTML page to hand over")
-    add("--json", action="store_true", help="print one JSON object")
-    add_reading(parser)
+    add_json(add)
+    add_table_options(parser, RUNS_READING)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -59,7 +58,7 @@ def run(args: argparse.Namespace) -> None:
         raise ValueError("name the result and its direction, as in --maximize yield.")
     if args.data and not Path(args.data).exists():
         raise FileNotFoundError(f"there is no {args.data}; for a first round, leave out --data.")
-    options = {name: getattr(args, name) for name in _KEYWORDS}
+    options = picked(args, "maximize", "minimize", "same", "earlier", "seed", *RUNS_READING)
     options["require"] = limits_in(args.require)
     options |= {name: values_in(getattr(args, name), f"--{name}") for name in ("match", "given")}
     plan = eda.plan_round(eda.Space.read(args.space), args.data, args.count, **options)
@@ -74,8 +73,11 @@ def run(args: argparse.Namespace) -> None:
         write_bytes(
             args.report, plan_page(plan, f"Campaign: {(args.data or args.space).stem}").encode()
         )
-    print(json.dumps(plan.to_dict(), default=str) if args.json else "\n".join(printout(plan)))
-    if args.data and len(plan.rows) and not (args.json or args.out):
+    if args.json:
+        print_json(plan.to_dict())
+        return
+    print(*printout(plan), sep="\n")
+    if args.data and len(plan.rows) and not args.out:
         print(
             f"\nAs rows for {args.data.name}:\n{text_of(plan.space, plan.runs, plan.rows)}", end=""
         )

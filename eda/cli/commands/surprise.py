@@ -10,47 +10,43 @@ The network is learned from the table itself, unless --network names one.
 from __future__ import annotations
 
 import argparse
-import json
 from typing import TYPE_CHECKING
 
+import depnet
 from eda.cli.learning_options import add_network_options, network_for
-from eda.cli.outputs import add_output, deliver_table
-from eda.cli.table_options import reading_from
+from eda.cli.options import table_from
+from eda.cli.outputs import add_json, add_output, deliver_table, print_json
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from depnet.network.graph import DependencyNetwork
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add_output(parser, "--out", "table", help="every cell's surprise: .csv, .tsv, .xlsx, .parquet")
     add("--top", type=int, default=20, metavar="N", help="how many cells to list (default: 20)")
-    add("--json", action="store_true", help="print one JSON object")
+    add_json(add)
     add_network_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     from depnet.checks import whole_number
-    from depnet.io.tables import table_and_frame
 
     top = whole_number("--top", args.top, least=0)
-    table = table_and_frame(args.table, reading_from(args, to_learn=not args.network))[1]
+    table = table_from(args, args.table, to_learn=not args.network)
     network = network_for(table, args)
     scores = network.surprise(table)
     if args.out:
         deliver_table(scores.round(3), args.out)
     cells = _oddest(network, table, scores, top)
     if args.json:
-        text = json.dumps({"cells": cells}, default=str)
-        print(json.dumps(json.loads(text, parse_constant=str)))  # an infinite value becomes text
+        print_json({"cells": cells}, spells_infinity=True)
     elif cells:
         print(_shown(cells))
 
 
 def _oddest(
-    network: DependencyNetwork, table: pd.DataFrame, scores: pd.DataFrame, top: int
+    network: depnet.DependencyNetwork, table: pd.DataFrame, scores: pd.DataFrame, top: int
 ) -> list[dict]:
     """Rows are counted from 1, below the header."""
     import warnings

@@ -10,23 +10,20 @@ with no target are left out. With no header, columns are named 0, 1, 2 and so on
 from __future__ import annotations
 
 import argparse
-import json
 import sys
 from collections.abc import Hashable
 from pathlib import Path
 from typing import TYPE_CHECKING
 from warnings import warn
 
-from eda.cli.outputs import add_output
-from eda.cli.table_options import add_table_options, table_from
+import eda
+from eda.cli.options import add_table_options, picked, table_from
+from eda.cli.outputs import add_json, add_output, print_json
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from eda.neural.classifier import NeuralClassifier
     from eda.neural.validation import Scores
-
-_SETTINGS = ("layers", "algorithm", "budget", "penalty", "scaling", "seed")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--keep", action="append", default=[], metavar="COLUMN", help="use one that is like an id")
     add("--cv", type=int, metavar="FOLDS", help="also cross-validate")
     add_output(parser, "--out", "model", help="save the model as JSON, for `depnet predict`")
-    add("--json", action="store_true", help="print one JSON object")
+    add_json(add)
     add = parser.add_argument_group("training").add_argument
     add("--layers", type=_sizes, metavar="N,N", help="hidden layers, or 'none' (default: 16)")
     add("--algorithm", help="any for reals from `depnet list` (default: L-BFGS with restarts)")
@@ -52,12 +49,11 @@ def run(args: argparse.Namespace) -> None:
     from rich.console import Console
     from rich.progress import track
 
-    from eda.neural.classifier import NeuralClassifier
     from eda.neural.validation import fold_scores, mean_scores, scores, stratified_folds
 
     X, y, ignored = _examples(args)
-    settings = {name: vars(args)[name] for name in _SETTINGS if vars(args)[name] is not None}
-    model = NeuralClassifier(ignore=ignored, **settings)
+    settings = picked(args, "layers", "algorithm", "budget", "penalty", "scaling", "seed")
+    model = eda.NeuralClassifier(ignore=ignored, **settings)
     folds = None if args.cv is None or y.nunique() < 2 else stratified_folds(y, args.cv, model.seed)
     console = Console(stderr=True, quiet=not sys.stderr.isatty())
     with console.status("training"):
@@ -79,12 +75,12 @@ def run(args: argparse.Namespace) -> None:
         "evaluations": model.evaluations_,
         "seed": model.seed,
         "folds": args.cv,
-        "out": args.out and str(args.out),
+        "out": args.out,
     }
     if args.json:
         for rows, figures in measured.items():
             facts |= {f"{rows}_{name}": figure for name, figure in figures._asdict().items()}
-        print(json.dumps(facts))
+        print_json(facts)
     else:
         _print(model, len(X), args, measured)
 
@@ -141,7 +137,7 @@ def _ignored(columns: pd.DataFrame, args: argparse.Namespace) -> list[Hashable]:
 
 
 def _print(
-    model: NeuralClassifier, count: int, args: argparse.Namespace, measured: dict[str, Scores]
+    model: eda.NeuralClassifier, count: int, args: argparse.Namespace, measured: dict[str, Scores]
 ) -> None:
     from depnet.data.labels import counted
 

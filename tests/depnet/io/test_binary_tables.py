@@ -8,7 +8,7 @@ import pytest
 from openpyxl import Workbook
 
 from depnet.io.tables import limits, read_table
-from eda.cli.table_options import add_table_options, table_from
+from eda.cli.options import add_table_options, table_from
 
 pytestmark = pytest.mark.filterwarnings("error")
 

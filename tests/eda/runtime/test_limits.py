@@ -9,7 +9,7 @@ import pytest
 
 import eda
 from eda.cli import main
-from eda.cli.aim_options import limits_in
+from eda.cli.options import limits_in
 from eda.core.aims import read_aims
 
 SPACE = eda.Space({"heat": eda.Real(20, 120), "base": eda.Real(0.5, 3)})

@@ -15,6 +15,10 @@ MAX_BYTES = 256 * 2**20
 MAX_NUMBERS = 30_000_000
 MAX_MAGNITUDE = 1e100
 EXACT_BELOW = 2**53
+INEXACT = (
+    "its weights can add up to more than 2^53, so that values would be rounded and different "
+    "solutions would seem equal. Scale the weights down."
+)
 
 # Comments in old collections are Latin-1. Anywhere else, such a byte is reported with its line.
 _KEPT = "surrogateescape"
@@ -117,11 +121,7 @@ class InstanceText:
             return
         common = gcd(*whole)
         if sum(map(abs, whole)) // (common & -common) * times > EXACT_BELOW:
-            raise self.error(
-                "its weights can add up to more than 2^53, so that values would be rounded and "
-                "different solutions would seem equal. Scale the weights down.",
-                self.lines[at[np.abs(self.numbers[at]).argmax()]],
-            )
+            raise self.error(INEXACT, self.lines[at[np.abs(self.numbers[at]).argmax()]])
 
     @property
     def numbers(self) -> np.ndarray:

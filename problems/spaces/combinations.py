@@ -42,10 +42,7 @@ class Combinations:
 
 def _tests(locate: Locate, combination: Combination) -> list[_ValueTest]:
     if not isinstance(combination, Mapping) or not combination:
-        raise TypeError(
-            f'give variables with their values, as in {{"solver": ["sgd"]}}, '
-            f"not {short_repr(combination)}."
-        )
+        raise TypeError(f"give variables with their values, not {short_repr(combination)}.")
     return [_ValueTest(locate, name, values) for name, values in combination.items()]
 
 

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from problems.formats.source import EXACT_BELOW, INEXACT
 from problems.formats.tsplib.keywords import Keywords
 
 #: Takes the cities at the two ends of some edges, and returns their lengths.
@@ -20,10 +21,27 @@ def read_lengths(file: Keywords, n: int) -> Lengths:
         known = ", ".join(["EXPLICIT", *_METRICS])
         raise file.error("EDGE_WEIGHT_TYPE", f"cannot measure {rule}. Known: {known}.")
     metric, axes = _METRICS[rule]
-    return partial(_measured, metric, _coordinates(file, n, axes))
+    places = _coordinates(file, n, axes)
+    across = metric(places.min(axis=0, keepdims=True), places.max(axis=0, keepdims=True))
+    _require_exact(file, "NODE_COORD_SECTION", n * across[0])
+    return partial(_measured, metric, places)
 
 
 def read_matrix(file: Keywords, n: int) -> np.ndarray:
+    """No tour takes the diagonal, which some files fill with a huge number."""
+    matrix = _listed_matrix(file, n)
+    longest = abs(matrix).max(axis=1, where=~np.eye(n, dtype=bool), initial=0).sum()
+    if (matrix == matrix.round()).all():
+        _require_exact(file, "EDGE_WEIGHT_SECTION", longest)
+    return matrix
+
+
+def _require_exact(file: Keywords, section: str, longest: float) -> None:
+    if longest >= EXACT_BELOW:
+        raise file.error(section, INEXACT)
+
+
+def _listed_matrix(file: Keywords, n: int) -> np.ndarray:
     layout = file.word("EDGE_WEIGHT_FORMAT")
     if layout == "FULL_MATRIX":
         # TSPLIB's own SOP files say the size once more, before the matrix.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from math import inf
-from reprlib import repr as short_repr
+from textwrap import shorten
 
 import numpy as np
 
@@ -32,8 +32,8 @@ class LinearLimit:
         terms = given.get("sum") if isinstance(given, Mapping) else None
         if not terms or not isinstance(terms, Mapping | list | tuple) or len(given) < 2:
             raise ValueError(
-                "give a sum and at_least, at_most or equals, as in "
-                f'{{"sum": {{"a": 1, "b": 2}}, "at_most": 10}}, not {short_repr(given)}.'
+                "each needs a sum, which lists variables or gives each its weight, and a number "
+                "for at_least, at_most or equals."
             )
         weights = terms if isinstance(terms, Mapping) else dict.fromkeys(terms, 1)
         self._sum = {name: real_number(f"the weight of {name!r}", w) for name, w in weights.items()}
@@ -85,6 +85,11 @@ class LinearLimit:
     def describe(self) -> Description:
         return {"sum": self._sum, **self._bounds}
 
+    def __str__(self) -> str:
+        terms = (name if w == 1 else f"{w:g} * {name}" for name, w in self._sum.items())
+        bounds = (f"{key.replace('_', ' ')} {bound:g}" for key, bound in self._bounds.items())
+        return f"{' + '.join(terms)} {' and '.join(bounds)}"
+
     def _numbers(self, rows: Rows) -> np.ndarray:
         pairs = zip(self._variables, self._columns, strict=True)
         return np.column_stack([variable.numbers(rows[:, column]) for variable, column in pairs])
@@ -117,7 +122,7 @@ def require_consistent(limits: Sequence[LinearLimit], columns: int) -> None:
     low, high = np.transpose([(limit._low, limit._high) for limit in limits]) / scales
     bounds, rules = (least / sizes, most / sizes), (sums, low, high)
     if milp(np.zeros(columns), bounds=bounds, constraints=rules).status == _INFEASIBLE:
-        shown = short_repr([limit.describe() for limit in limits])
+        shown = shorten("; ".join(map(str, limits)), 200)
         raise ValueError(
             "nothing is allowed: no values within the variables' ranges meet the limits "
             f"{shown}. Loosen them, or widen the ranges."

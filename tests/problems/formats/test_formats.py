@@ -303,11 +303,21 @@ def test_content_decides_compression_and_a_comment_may_be_latin_1(name, pack, tm
         (f"3 2\n1 2 {2**53}\n2 3 1\n", "maxcut"),
         (f"2 {2**53}\n1 {2**53}\n1 1\n", "knapsack"),
         (f"2\n0 {10**9 + 1}\n1 0\n0 {10**9 + 1}\n1 0\n", "qaplib"),
+        (
+            f"DIMENSION: 2\nEDGE_WEIGHT_FORMAT: UPPER_ROW\nEDGE_WEIGHT_SECTION\n{2**52 + 1}",
+            "tsplib",
+        ),
+        ("DIMENSION: 2\nEDGE_WEIGHT_TYPE: MAN_2D\nNODE_COORD_SECTION\n1 0 0\n2 5e15 1", "tsplib"),
     ],
 )
 def test_weights_whose_sums_would_be_rounded_are_refused(read, text, kind):
     with pytest.raises(ValueError, match=r"line \d: .*more than 2\^53"):
         read(text, kind)
+
+
+def test_a_huge_diagonal_is_in_no_tour(read):
+    head = "DIMENSION: 2\nEDGE_WEIGHT_FORMAT: FULL_MATRIX\nEDGE_WEIGHT_SECTION\n"
+    assert read(f"{head}{2**63} 1\n2 {2**63}", "tsplib")([0, 1]) == 3
 
 
 def test_a_large_top_is_compared_with_every_digit(read):

@@ -1,8 +1,10 @@
 """Limits on outputs and values to match, in runs that evaluate."""
 
 import json
+import shutil
 import sys
 from math import inf, nan
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -119,3 +121,15 @@ def test_what_a_program_prints_counts(tmp_path, capsys):
     assert main(["solve", "--command", program, *options.split()]) == 0
     found = json.loads(capsys.readouterr().out)
     assert (found["x"], found["outputs"]) == ({"n": 3}, {"size": 9})
+
+
+def test_a_stored_journal_keeps_its_limits_and_its_value_to_match(tmp_path):
+    path = shutil.copy(Path(__file__).parents[2] / "fixtures/journal-v2-aims.db", tmp_path)
+    table, front = eda.read_journal(path), eda.read_result(path).front
+    assert table[["heat", "yield", "pH", "purity", "violation"]].to_numpy().tolist() == [
+        [40, 20, 4, 99, 0],
+        [60, 30, 6, 98, 0],
+        [80, 40, 8, 97, 0],
+        [100, 50, 10, 96, 1],
+    ]
+    assert front["heat"].tolist() == [80]  # 60 is as far from pH 7, and 100 is impure

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -193,15 +193,49 @@ class Filling:
         """With one type for a column and no formats, as in Parquet."""
         if self._source.kind == "parquet":
             return self._filled
-        body, columns = [self._row(line) for line in self._source.lines.tolist()], {}
-        for name, j in self._places.items():
-            own = [row[j] if row[j:] else None for row in body]
-            cells = own if self._grid else self._typed(name, j, body)
+        columns = {}
+        for name, cells in self._columns(as_text=False).items():
             values = [cell.value if isinstance(cell, Formatted) else cell for cell in cells]
             is_gap = self._filled[name].isna()
             is_number = self._grid and self._frame[name].dtype.kind in "iuf"
             columns[name] = self._filled[name] if is_number else pd.Series(values).mask(is_gap)
         return pd.DataFrame(columns).infer_objects()
+
+    def _columns(self, *, as_text: bool) -> dict[Hashable, list]:
+        """The table's own cells, as a text file or else a workbook would hold them."""
+        body, columns = [self._row(line) for line in self._source.lines.tolist()], {}
+        for name, j in self._places.items():
+            own = [row[j] if row[j:] else None if self._grid else "" for row in body]
+            if self._grid:
+                columns[name] = [guarded(shown(cell, ".")) for cell in own] if as_text else own
+            else:
+                columns[name] = own if as_text else self._typed(name, j, body)
+        return columns
+
+
+def write_stacked(fillings: Sequence[Filling], path: Path | None) -> None:
+    """Fillings of one table below one another, numbered in a first column. No path prints them."""
+    source, names = fillings[0]._source, list(fillings[0]._frame)
+    suffix, counter = path and table_suffix(path), "imputation"
+    while counter in names:
+        counter += "_"
+    if source.kind == "parquet" or suffix in (".parquet", ".pq"):
+        frames = {number: each.typed_frame() for number, each in enumerate(fillings, 1)}
+        frame = pd.concat(frames, names=[counter]).reset_index(level=0)
+        return write_table(frame, path) if path else print(csv_text(frame), end="")
+    header, rows = [counter, *map(str, names)], list[list]()
+    for number, each in enumerate(fillings, 1):
+        columns = each._columns(as_text=suffix != ".xlsx").values()
+        rows += ([number, *cells] for cells in zip(*columns, strict=True))
+    if path and suffix == ".xlsx":
+        cells = [[None if cell == "" else cell for cell in row] for row in rows]
+        return write_bytes(path, new_workbook([header, *cells]))
+    own = source.reading.separator
+    separator = separator_for(path or Path(".csv"), own)
+    lines = [map(guarded, header), *(map(str, row) for row in rows)]
+    text = "".join(_joined(list(line), separator) + "\n" for line in lines)
+    encoding = source.reading.encoding if own else "utf-8"
+    return write_bytes(path, text.encode(encoding)) if path else print(text, end="")
 
 
 def _joined(cells: list[str], separator: str) -> str:

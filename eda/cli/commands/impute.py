@@ -17,11 +17,9 @@ from typing import TYPE_CHECKING
 
 from eda.cli.learning_options import add_network_options, network_for
 from eda.cli.options import reading_from
-from eda.cli.outputs import add_table_output, deliver_table
+from eda.cli.outputs import add_table_output
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from depnet.io.tables.filling import Filling
 
 
@@ -44,7 +42,7 @@ def run(args: argparse.Namespace) -> None:
     from depnet.checks import whole_number
     from depnet.data.labels import generator
     from depnet.io.tables import table_and_frame
-    from depnet.io.tables.filling import Filling
+    from depnet.io.tables.filling import Filling, write_stacked
 
     source, table = table_and_frame(args.table, reading_from(args, to_learn=not args.network))
     if args.draws is not None:
@@ -53,7 +51,7 @@ def run(args: argparse.Namespace) -> None:
     if args.draws:
         seeds = generator(args.seed).integers(2**63, size=args.draws).tolist()
         each = [Filling(source, table, network.impute(table, draw=True, seed=s)) for s in seeds]
-        deliver_table(_stacked(each), args.out)
+        write_stacked(each, args.out)
         _report(each[0])
         return
     seed = 0 if args.seed is None and not args.draw else args.seed
@@ -63,16 +61,6 @@ def run(args: argparse.Namespace) -> None:
     else:
         print(filling.text(), end="")
     _report(filling)
-
-
-def _stacked(fillings: list[Filling]) -> pd.DataFrame:
-    import pandas as pd
-
-    frames = [filling.typed_frame() for filling in fillings]
-    name = "imputation"
-    while name in frames[0]:
-        name += "_"
-    return pd.concat(dict(enumerate(frames, 1)), names=[name]).reset_index(level=0)
 
 
 def _report(filling: Filling) -> None:

@@ -31,12 +31,16 @@ def filled(source, out, values, **options):
 
 
 @pytest.mark.parametrize("out", ["out.csv", "out.tsv", "out.xlsx", "out.parquet"])
-def test_text_comes_out_as_it_went_in_and_a_code_is_no_gap(out, capsys):
+@pytest.mark.parametrize("draws", [[], ["--draws", "1", "--seed", "0"]])
+def test_text_comes_out_as_it_went_in_and_a_code_is_no_gap(out, draws, capsys):
     Path("t.csv").write_text(HEADER + ROWS + GAPS)
-    assert main(["impute", "t.csv", "--out", out]) == 0
+    assert main(["impute", "t.csv", "--out", out, *draws]) == 0
     read = {"xlsx": pd.read_excel, "csv": pd.read_csv, "tsv": pd.read_table}.get(out[4:])
     frame = read(out, dtype=str, keep_default_na=False) if read else pd.read_parquet(out)
-    assert frame.to_numpy().tolist() == list(csv.reader(ROWS.splitlines() + ROWS.splitlines()[:1]))
+    rows = list(csv.reader(ROWS.splitlines()))
+    *known, last = frame.iloc[:, -6:].to_numpy().tolist()
+    assert known == rows and last[:3] == rows[0][:3]
+    assert frame.columns[0] == "imputation" if draws else last == rows[0]
     said = capsys.readouterr().err
     for line in (
         "country: filled 1 of 1 gap (1 empty)",

@@ -17,9 +17,10 @@ import sysconfig
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, cached_property, partialmethod
+from glob import iglob
 from hashlib import file_digest, sha256
 from importlib.util import find_spec
-from itertools import islice
+from itertools import islice, product
 from math import prod
 from pathlib import Path, PurePath
 from secrets import token_hex
@@ -30,7 +31,7 @@ import numpy as np
 
 from eda.checkpoint.fingerprints import UNRECOGNISABLE, Walk
 from eda.evaluation.file_function import FileFunction
-from eda.evaluation.named_files import named_files, script_text
+from eda.evaluation.named_files import name_patterns, named_files, script_text
 from eda.evaluation.programs.command import Command
 from problems.spaces.base import SearchSpace
 
@@ -42,6 +43,7 @@ _MOST_NAMES, _MOST_FOLDERS, _LONGEST_NAME = 1000, 8, 1000
 _MOST_ENTRIES = 10_000
 #: A larger file is known by its size and date.
 _MOST_DIGESTED_BYTES = 2**28
+_EVERYTHING = "**/*"
 _UNSET = CellType()
 _OWN_PACKAGES = ("depnet", "eda", "problems")
 #: Their state differs in every process, and says nothing of what is computed.
@@ -70,8 +72,11 @@ def _unique() -> str:
 def _fingerprint(parts: object, own: Path | None) -> Fingerprint:
     walk = _CodeWalk()
     code = walk.digest_of(parts)
+    if walk.has_hidden_state:
+        code = _unique()
     files = walk.files() - {own}
-    words = {word for file in files for word in re.findall(r"\w+", script_text(file))}
+    scripts = "\n".join(map(script_text, sorted(files)))
+    words = re.findall(r"\w+", scripts)
     # The shell's own variables differ from one terminal to the next.
     variables = (os.environ.keys() & {*walk.names, *words}) - {"_", "PWD", "PATH"}
     if variables:
@@ -81,8 +86,11 @@ def _fingerprint(parts: object, own: Path | None) -> Fingerprint:
     digests = {_name_of(file): _digest_of(file) for file in filled}
     # A folder that holds the project, the journal or a named file is only the way to those.
     ways = {*(Path.cwd() / "_").parents, *(up for f in {*files, own} if f for up in f.parents)}
-    listings = {f"{_name_of(folder)}/": _listing(folder) for folder in walk.folders() - ways}
-    digests |= {name: listing for name, listing in listings.items() if listing}
+    searches = [(folder, _EVERYTHING) for folder in walk.folders() - ways]
+    searches += product({Path.cwd(), *walk.folders()}, name_patterns([*walk.names, scripts]))
+    for folder, pattern in searches:
+        if listing := _listing(folder, pattern, own):
+            digests[f"{_name_of(folder)}/{pattern}"] = listing
     return {"code": [code], "files": digests | walk.packages}
 
 
@@ -121,9 +129,17 @@ class _CodeWalk(Walk):
         except Exception:  # too large, too deep, or an object that refuses to be looked at
             return _unique()
 
+    @property
+    def has_hidden_state(self) -> bool:
+        """As a database's connection or a compiled library's model has, but no lock or log."""
+        packages = {type(each).__module__.partition(".")[0] for each in self._opaque}
+        return bool(packages - (sys.stdlib_module_names - {"sqlite3"}))
+
     def folders(self) -> set[Path]:
-        names = islice(filter(os.path.isdir, self.names), _MOST_FOLDERS)
-        return {Path(name).resolve() for name in names}
+        """Also those in which the start of a name lies, as "data/run" does."""
+        starts = (os.path.dirname(name) for name in self.names if not _is_whole(name))
+        names = dict.fromkeys(filter(os.path.isdir, [*self.names, *starts]))
+        return {Path(name).resolve() for name in islice(names, _MOST_FOLDERS)}
 
     def files(self) -> set[Path]:
         joined = (os.path.join(folder, name) for folder in self.folders() for name in self.names)
@@ -150,7 +166,7 @@ class _CodeWalk(Walk):
         if isinstance(value, FunctionType) and _is_users(value.__globals__):
             self.has_users_code = True
             own = [value.__code__, value.__defaults__, value.__kwdefaults__, value.__closure__]
-            return [*own, *self._referred_to(value)]
+            return [*own, vars(value), *self._referred_to(value)]
         if isinstance(value, type) and _is_users_class(value):
             members = vars(value).items()
             return [value.__bases__, {k: v for k, v in members if callable(v) or k[:2] != "__"}]
@@ -185,9 +201,14 @@ class _CodeWalk(Walk):
         yield from found
         if "__file__" in used:
             yield Path(function.__globals__["__file__"]).parent
+        imports_by_text = "import_module" in names or "__import__" in names
         for step in steps:
-            if step.opname == "IMPORT_NAME":
+            if step.opname == "IMPORT_NAME" or (imports_by_text and isinstance(step.argval, str)):
                 yield from _users_source(step.argval)
+
+
+def _is_whole(name: str) -> bool:
+    return bool(Path(name).suffix) or os.path.exists(name)
 
 
 def _is_array(value: object) -> bool:
@@ -214,7 +235,8 @@ def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
 
 def _users_source(module: str) -> list[Path]:
     """Of a module that a function imports only once it is called."""
-    spec = find_spec(package) if (package := module.partition(".")[0]) else None
+    package = module.partition(".")[0]
+    spec = find_spec(package) if package.isidentifier() and package != "__main__" else None
     if not (spec and spec.origin and _is_users({"__name__": package, "__file__": spec.origin})):
         return []
     folders = spec.submodule_search_locations or ()
@@ -261,13 +283,14 @@ def _digest_of(file: Path) -> str:
         return file_digest(content, "sha256").hexdigest()[:16]
 
 
-def _listing(folder: Path) -> str | None:
-    """A digest of its files' names, sizes and dates, or None if it has none."""
-    entries = islice(folder.rglob("*"), _MOST_ENTRIES)
-    lines = []
-    for file in sorted(filter(os.path.isfile, entries)):
+def _listing(folder: Path, pattern: str, own: Path | None) -> str | None:
+    """A digest of the names, sizes and dates of the files that fit, or None if there are none."""
+    names, lines = iglob(pattern, root_dir=folder, recursive=True, include_hidden=True), []
+    for name in sorted(islice(names, _MOST_ENTRIES)):
         with suppress(OSError):  # it may be gone by now
-            lines.append(f"{file.relative_to(folder)} {_size_and_date(file)}")
+            is_data = (file := folder / name).is_file() and file != own
+            if is_data and (pattern == _EVERYTHING or file.stat().st_size):
+                lines.append(f"{name} {_size_and_date(file)}")
     return sha256(ascii(lines).encode()).hexdigest()[:16] if lines else None
 
 

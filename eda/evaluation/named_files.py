@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-_SCRIPTS = (".py", ".toml", ".sh", ".bash", ".bat", ".ps1", ".r", ".jl", ".m", ".js", ".pl", ".rb")
-_MOST_SCRIPT_BYTES = 2**20
+#: The extensions of the files that may name others: scripts, and settings.
+_SCRIPTS = re.compile(r"(?i)\.(py|sh|bash|bat|ps1|r|jl|m|js|pl|rb|toml|json|ya?ml|ini|cfg|conf)")
+_MOST_SCRIPT_BYTES, _MOST_PATTERNS = 2**20, 100
 _QUOTED = re.compile(r'"([^"\n]+)"' + r"|'([^'\n]+)'")
 _WORD = re.compile(r"[\w.~/\\+-]+")
 _IMPORT = re.compile(r"(?m)^[ \t]*(?:from|import)[ \t]+(.+)")
@@ -31,12 +32,24 @@ def files_in(text: str, folder: Path = Path()) -> set[Path]:
     return {path.resolve() for path in paths if os.path.isfile(path)}
 
 
+def name_patterns(texts: Iterable[str]) -> list[str]:
+    """For the names that are put together as a program runs. A bare ending is that of one.
+
+    >>> name_patterns(["data/*.csv", "cat run_$n.txt", "fold{k}.npy", "_y.dat", "model.bin"])
+    ['data/*.csv', 'run_*.txt', 'fold*.npy', '*_y.dat']
+    """
+    marked = (re.sub(r"\$?\{\w*(:\w*)?\}|\$\w+|%\d*[sd]|\A(?=[._/-]\w)", "*", t) for t in texts)
+    words = dict.fromkeys(word for text in marked for word in re.findall(r"[\w./*-]+", text))
+    found = [word for word in words if "*" in word and re.search(r"\.[A-Za-z]\w*$", word)]
+    return [re.sub(r"\*+", "*", word) for word in found[:_MOST_PATTERNS]]
+
+
 def script_text(file: Path) -> str:
     """Empty for any other kind of file."""
     if not os.access(file, os.R_OK) or file.stat().st_size > _MOST_SCRIPT_BYTES:
         return ""
     content = file.read_bytes()
-    is_script = file.suffix.lower() in _SCRIPTS or content.startswith(b"#!")
+    is_script = _SCRIPTS.fullmatch(file.suffix) or content.startswith(b"#!")
     return content.decode(errors="replace") if is_script else ""
 
 

@@ -1,8 +1,11 @@
 """A stored value counts only while today's objective would give it."""
 
 import os
+import sqlite3
 import sys
+import threading
 import warnings
+from contextlib import closing
 from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
@@ -117,6 +120,7 @@ SOURCES = {
     "property": "class C:\n @property\n def k(s): return {}\nc = C()\ndef f(x): return c.k",
     "fitted": "class M:\n def get_params(s, deep): return 0\nm = M(); m.w_ = {}\nf = lambda x: m",
     "file": "Path('k.txt').write_text('{}')\ndef f(x): return open('k.txt').read()",
+    "own attribute": "def f(x): return f.k\nf.k = {}",
     "joined": "D = Path('d'); D.mkdir(exist_ok=True); (D / 'k').write_text('{}')\n"
     "def f(x): return (D / 'k').read_text()",
 }
@@ -147,6 +151,40 @@ def test_a_fingerprint_sees_a_folder_of_data_grow():
     assert matches(before := fingerprint(objective), fingerprint(objective))
     Path("images/2.png").touch()
     assert not matches(before, fingerprint(objective))
+
+
+@pytest.mark.parametrize(
+    ("reading", "file"),
+    [
+        ("open(f'fold{x}.txt')", "fold1.txt"),
+        ("open('fold{}.txt'.format(x))", "fold1.txt"),
+        ("open(f'data/fold{x}')", "data/fold1"),
+        ("open(f'{x}/train.csv')", "data/train.csv"),
+        ("glob('*.dat')", "1.dat"),
+        ("json.load(open('settings.json'))", "named.bin"),
+        ("run('sh all.sh')", "data/1.csv"),
+        ("importlib.import_module('plugin')", "plugin.py"),
+    ],
+)
+def test_a_fingerprint_sees_files_whose_names_are_put_together(reading, file, monkeypatch):
+    Path("data").mkdir()
+    Path("settings.json").write_text('{"weights": "named.bin"}')
+    Path("all.sh").write_text("cat data/*.csv")
+    Path(file).write_text("1")
+    monkeypatch.syspath_prepend(Path.cwd())
+    exec(f"def f(x): return {reading}", names := {"__name__": "notebook"})
+    before = fingerprint(names["f"])
+    Path("unrelated.md").write_text("notes")
+    assert matches(before, fingerprint(names["f"]))
+    Path(file).write_text("22")
+    assert not matches(before, fingerprint(names["f"]))
+
+
+def test_an_objective_with_a_database_is_always_measured_again_but_not_one_with_a_lock():
+    lock = threading.Lock()
+    with closing(sqlite3.connect(":memory:")) as database:
+        assert not matches(*(fingerprint(lambda x: database) for _ in range(2)))
+    assert matches(*(fingerprint(lambda x: lock) for _ in range(2)))
 
 
 def test_a_fingerprint_sees_a_package_installed_again(tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 """One timed run of an algorithm on a problem."""
 
 import json
+import os
 from collections.abc import Sized
 from contextlib import suppress
 from dataclasses import replace
@@ -32,9 +33,9 @@ def measure(
 ) -> Record:
     problem = scramble(entry.problem, seed) if scrambled else entry.problem
     _warm_up(problem, algorithm)
-    started = process_time()
+    started = cpu_time()
     result = solve(problem, algorithm=algorithm, target=entry.target, seed=seed, **limits)
-    cpu_seconds = process_time() - started
+    cpu_seconds = cpu_time() - started
     history = result.history.to_numpy().tolist()
     has_goal = any(goal is not None for goal in (entry.target, problem.optimum, problem.ideal))
     success = result.stop_reason == "target" or result.optimal
@@ -51,6 +52,12 @@ def measure(
         "history": [[int(at), value, violation] for at, value, violation in history],
         "points": _points(result) if entry.is_users else [],
     }
+
+
+def cpu_time() -> float:
+    """Of this process, and of the programs that it has run."""
+    spent = os.times()
+    return process_time() + spent.children_user + spent.children_system
 
 
 def _points(result: Result) -> list[list]:

@@ -8,13 +8,13 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future
 from contextlib import closing
 from importlib.metadata import version
 from os import PathLike
-from time import process_time
 from typing import TYPE_CHECKING, TypedDict
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from eda.evaluation.executors import ExecutorLostError, error_of, open_executor, worker_count
+from eda.studies.measuring import cpu_time
 from eda.studies.reusing import Origin, reusable, stamped
 from eda.studies.store import Record, open_store
 from eda.studies.trials import Trial
@@ -135,12 +135,12 @@ def _feed(
 
 
 def _attempt(perform: Callable[[], Record]) -> Record:
-    started = process_time()
+    started = cpu_time()
     try:
         measures = perform()
     except (Exception, SystemExit) as error:
         return _failure(error)
-    return {"status": "done", "error": None, "cpu_seconds": process_time() - started, **measures}
+    return {"status": "done", "error": None, "cpu_seconds": cpu_time() - started, **measures}
 
 
 def _failure(cause: BaseException | str) -> Record:

@@ -3,6 +3,8 @@
 import os
 import shutil
 import sqlite3
+import subprocess
+import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -241,3 +243,11 @@ def test_a_run_with_no_fingerprint_is_checked_if_its_file_reads_another(tmp_path
     (tmp_path / "k.txt").write_text("2")
     with pytest.warns(UserWarning, match="has changed"):
         assert study.run(out="out").runs["value"].tolist() == [2]
+
+
+def test_cpu_time_includes_the_programs_that_an_objective_runs():
+    busy = "import time\nwhile time.process_time() < 0.2: pass"
+    program = lambda x: subprocess.call([sys.executable, "-S", "-c", busy])  # noqa: E731
+    problem = {"function": program, "bits": 3, "sense": "max"}
+    study = eda.Study(problems=[problem], algorithms=["cga"], budget=1, seeds=1)
+    assert study.run().runs["cpu_seconds"][0] > 0.15

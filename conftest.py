@@ -25,3 +25,12 @@ def _examples_apart(request: pytest.FixtureRequest) -> Iterator[None]:
     yield
     if is_example and "matplotlib.pyplot" in sys.modules:
         sys.modules["matplotlib.pyplot"].close("all")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache_folder(tmp_path_factory: pytest.TempPathFactory) -> Iterator[None]:
+    """What has been written is noted there."""
+    with pytest.MonkeyPatch.context() as patch:
+        folder = tmp_path_factory.mktemp("cache")
+        patch.setattr("depnet.io.keeping.user_cache_path", folder.joinpath)
+        yield

@@ -20,14 +20,6 @@ settings.load_profile("quick")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
-@pytest.fixture(scope="session", autouse=True)
-def _own_cache_folder(tmp_path_factory):
-    """Commands note there what they have written."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("eda.cli.guard.user_cache_path", tmp_path_factory.mktemp("cache").joinpath)
-        yield
-
-
 @pytest.fixture(scope="session")
 def shared():
     """The folder of public instances and tables, which is not part of the repository."""

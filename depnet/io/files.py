@@ -2,11 +2,9 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from io import TextIOWrapper
-from itertools import count
 from pathlib import Path
 from typing import IO, cast
 from uuid import uuid4
@@ -14,10 +12,9 @@ from uuid import uuid4
 from xopen import xopen
 
 from depnet.io import signatures
+from depnet.io.keeping import keeper
 
 MAX_FILE_BYTES = 256 * 2**20
-#: Is given each file that is about to be written, and its finished draft. It may refuse.
-before_replacing: ContextVar[Callable[[Path, Path], None]] = ContextVar("before_replacing")
 
 
 @contextmanager
@@ -75,12 +72,6 @@ def loadable(text: str) -> str:
     return text
 
 
-def name_for_earlier(path: Path) -> Path:
-    """A free name under which to keep a file: rows.old1.csv for rows.csv, so that it opens."""
-    names = (path.with_stem(f"{path.stem}.old{number}") for number in count(1))
-    return next(name for name in names if not os.path.lexists(name))
-
-
 def write_text(path: Path, text: str) -> None:
     write_bytes(path, text.encode(errors="backslashreplace"))
 
@@ -100,8 +91,7 @@ def write_bytes(path: Path, content: bytes) -> None:
             file.write(content)
         with draft.open("rb+") as written:  # or a power cut could leave neither file
             os.fsync(written.fileno())
-        if guard := before_replacing.get(None):
-            guard(path, draft)
+        keeper.get().make_way(path, draft)
         if target.exists():
             shutil.copymode(target, draft)
         os.replace(draft, target)

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from threading import RLock
 from time import perf_counter
 
-from depnet.io.files import name_for_earlier
+from depnet.io.keeping import name_for_earlier
 from eda.checkpoint import layout
 from eda.checkpoint.fingerprints import object_fingerprints
 from eda.checkpoint.layout import Header, Record, Step
@@ -40,7 +40,8 @@ class Journal:
     """
 
     def __init__(self, path: str | PathLike[str], space: SearchSpace, header: Header) -> None:
-        self.path, self._space = Path(path), space
+        # An objective may change the current folder.
+        self.path, self._space = Path(path).absolute(), space
         self._header = header = {
             "space": space.describe(),
             "objects": object_fingerprints(space),

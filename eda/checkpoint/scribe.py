@@ -71,10 +71,14 @@ class _Database:
         if self._unfolded_since and time.monotonic() - self._unfolded_since >= after:
             _, logged, folded = self._connection.execute("PRAGMA wal_checkpoint").fetchone()
             self._unfolded_since = 0.0 if folded == logged else time.monotonic()
+            self._as_left = self._state()
 
     def keep_in_place(self) -> None:
-        """Write it again if it or its log was deleted or moved. The connection still reads it."""
-        if (found := self._identities()) == self._held:
+        """Write it again if it or its log was deleted, moved or written over.
+
+        The connection still reads it, or in the last case whatever it has in memory.
+        """
+        if (found := self._identities()) == self._held and self._state() == self._as_left:
             return
         stem, suffix = os.path.splitext(self._path)
         rescued = f"{stem}.rescued-{os.urandom(3).hex()}{suffix}"
@@ -82,6 +86,8 @@ class _Database:
         with closing(sqlite3.connect(rescued)) as copy:
             self._connection.backup(copy)
             copy.execute("PRAGMA journal_mode = DELETE")
+            if copy.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+                raise OSError("something else has written over it")
         self.close()
         if found[0] not in (None, self._held[0]):
             raise OSError(f"another file has taken its place, so it is saved as {rescued}")
@@ -111,7 +117,11 @@ class _Database:
     def _open(self) -> None:
         self._connection = _take(self._path)
         self._file = open(self._path, "r+b")  # noqa: SIM115
-        self._held = self._identities()
+        self._held, self._as_left = self._identities(), self._state()
+
+    def _state(self) -> tuple[int, int]:
+        """Only `fold` changes it."""
+        return (facts := os.fstat(self._file.fileno())).st_size, facts.st_mtime_ns
 
     def _identities(self) -> list[tuple[int, int] | None]:
         return [_identity(self._path + end) for end in ("", *_LOGS)]
@@ -135,6 +145,7 @@ def _take(path: str) -> sqlite3.Connection:
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA user_version;"
                 "PRAGMA locking_mode = EXCLUSIVE; BEGIN IMMEDIATE; COMMIT;"
                 "PRAGMA locking_mode = NORMAL; PRAGMA user_version; PRAGMA busy_timeout = 5000;"
+                "PRAGMA wal_autocheckpoint = 0;"
             )
             return connection
         except sqlite3.Error as error:

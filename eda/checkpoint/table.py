@@ -16,8 +16,6 @@ from eda.evaluation.outcomes import Json
 if TYPE_CHECKING:
     import pandas as pd
 
-OUTCOME_COLUMNS = ("value", "violation", "error")
-
 
 def read_journal(path: str | PathLike[str]) -> pd.DataFrame:
     """Every evaluation in a checkpoint, in the order asked. A run may still be writing to it.

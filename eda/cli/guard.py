@@ -8,18 +8,12 @@ new one. Outputs are checked before the work begins, and again as each is writte
 from __future__ import annotations
 
 import argparse
-import filecmp
 import os
-import shutil
-import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from hashlib import file_digest, sha256
+from contextlib import contextmanager
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
-from depnet.io.files import before_replacing, name_for_earlier
+from depnet.io.keeping import Keeper, keeper
 from eda.cli.outputs import Kind, suffixes_for
 from eda.evaluation.named_files import files_in, named_files
 
@@ -38,16 +32,16 @@ def guarded(args: argparse.Namespace) -> Iterator[None]:
     for place, (path, kind) in enumerate(outputs):
         if kind != "folder":
             guard.check(path, kind, besides=[other for other, _ in outputs[:place]])
-    watching = before_replacing.set(guard.make_way)
+    watching = keeper.set(guard)
     try:
         yield
     finally:
-        before_replacing.reset(watching)
+        keeper.reset(watching)
 
 
-class _Guard:
+class _Guard(Keeper):
     def __init__(self, command: str, arguments: list[object]) -> None:
-        self._command = command
+        super().__init__(command)
         self._words = [str(each) for each in arguments if isinstance(each, str | Path)]
         # A path need not exist yet: a journal is made by the run, with two files beside it.
         paths = [each.expanduser().resolve() for each in arguments if isinstance(each, Path)]
@@ -58,51 +52,27 @@ class _Guard:
         suffixes = suffixes_for(path, kind)
         _require_writable(path)
         self._require_unused(path, besides)
-        if self._is_users(path) and not {part.lower() for part in path.suffixes} & suffixes:
+        if self.is_users(path) and not {part.lower() for part in path.suffixes} & suffixes:
             raise FileExistsError(
                 f"cannot write {path}: that would replace a file that is no {kind}. "
                 "Choose another name."
             )
 
     def make_way(self, path: Path, draft: Path) -> None:
-        """Called just before `draft` takes the place of `path`."""
         self._require_unused(path)
-        if self._is_users(path) and not filecmp.cmp(path, draft, shallow=False):
-            kept = name_for_earlier(path)
-            shutil.copy2(path, kept)
-            print(f"depnet: the earlier {path} is kept as {kept}.", file=sys.stderr)
-        with suppress(OSError):  # with no receipt, the next write keeps a copy
-            _receipt(path).parent.mkdir(parents=True, exist_ok=True)
-            _receipt(path).write_bytes(self._signature(draft))
+        super().make_way(path, draft)
 
     def _require_unused(self, path: Path, besides: Iterable[Path] = ()) -> None:
         used = [*self._inputs, *besides]
         # A script may well name the command's own output, in a comment or to plot it.
-        if self._is_users(path):
+        if self.is_users(path):
             used += named_files(self._words)
         if not _is_device(path) and any(_is_same(path, other) for other in used):
             raise ValueError(f"cannot write {path}: the command has another use for that file.")
 
-    def _is_users(self, path: Path) -> bool:
-        """Whether it holds anything but what this command last wrote there."""
-        if not path.is_file() or not path.stat().st_size:
-            return False
-        with suppress(OSError):
-            return _receipt(path).read_bytes() != self._signature(path)
-        return True
-
-    def _signature(self, path: Path) -> bytes:
-        with path.open("rb") as file:
-            return f"{self._command} {file_digest(file, 'sha256').hexdigest()}".encode()
-
 
 def _listed(value: object) -> list:
     return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
-
-
-def _receipt(path: Path) -> Path:
-    """Where the signature of what was written to `path` is kept."""
-    return user_cache_path("depnet") / "written" / sha256(bytes(path.resolve())).hexdigest()
 
 
 def _require_writable(path: Path) -> None:

@@ -22,7 +22,7 @@ _READING: dict[str, dict[str, Any]] = {
     "missing": {
         "action": "append",
         "metavar": "TEXT",
-        "help": "a text for no value; may be repeated",
+        "help": "a text that means no value, such as -999; may be repeated",
     },
     "sheet": {"metavar": "NAME", "help": "a workbook's sheet, by name or by position from 0"},
     "encoding": {"default": "utf-8", "metavar": "NAME", "help": "of a text file (default: utf-8)"},

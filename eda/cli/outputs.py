@@ -8,7 +8,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import chdir, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -79,13 +79,13 @@ def deliver_table(table: pd.DataFrame, path: Path | None) -> None:
 
 
 @contextmanager
-def stdout_kept_clear() -> Iterator[None]:
-    """Send what the user's code prints, in workers and libraries too, to standard error."""
+def running_users_code() -> Iterator[None]:
+    """What it prints, in workers too, goes to standard error, and a change of folder is undone."""
     sys.stdout.flush()
     saved = os.dup(1)
     os.dup2(2, 1)
     try:
-        with redirect_stdout(sys.stderr):
+        with redirect_stdout(sys.stderr), chdir(Path.cwd()):
             yield
     finally:
         os.dup2(saved, 1)

@@ -20,7 +20,7 @@ from pathlib import Path
 import eda
 from eda.cli.objectives import add_objective_arguments, optimiser_for, settle_aims
 from eda.cli.options import add_earlier, add_worker_options, picked
-from eda.cli.outputs import add_json, add_output, stdout_kept_clear
+from eda.cli.outputs import add_json, add_output, running_users_code
 
 #: As text, every one of these would switch an option on.
 _SWITCHES = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(
@@ -92,7 +92,7 @@ def count(text: str) -> int:
 def run(args: argparse.Namespace) -> None:
     settle_aims(args)
     try:
-        with stdout_kept_clear():
+        with running_users_code():
             result = _optimise(args)
     except (Exception, KeyboardInterrupt) as error:
         so_far = getattr(error, "result", None)
@@ -106,9 +106,8 @@ def _optimise(args: argparse.Namespace) -> eda.Result:
     from eda.evaluation.executors import connect
 
     keywords = picked(args, "budget", "seconds", "target", "seed", "noisy", "confirm", "earlier")
-    keywords |= picked(
-        args, "batch", "workers", "asynchronous", "checkpoint", "on_error", "timeout"
-    )
+    keywords |= picked(args, "batch", "workers", "asynchronous")
+    keywords |= picked(args, "checkpoint", "on_error", "timeout")
     keywords["progress"] = sys.stderr.isatty() if args.progress is None else args.progress
     keywords["initial"] = args.initial and _points_in(args.initial)
     options = dict(map(_option, args.option)) | picked(args, "population")

@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from eda.cli.options import add_worker_options, picked
-from eda.cli.outputs import add_json, add_output, print_json, stdout_kept_clear
+from eda.cli.outputs import add_json, add_output, print_json, running_users_code
 
 if TYPE_CHECKING:
     from eda.studies.report import StudyReport
@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
     out = args.out or Path(f"{Path(args.study).stem}-results")
     running = picked(args, "workers", "scheduler") | {"progress": sys.stderr.isatty()}
     try:
-        with stdout_kept_clear():
+        with running_users_code():
             report = _study(args.study, changes)(out=out, **running)
     except KeyboardInterrupt:
         print(f"depnet: the finished runs are in {out}; run again to go on.", file=sys.stderr)

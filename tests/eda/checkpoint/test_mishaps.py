@@ -64,6 +64,33 @@ def test_the_journal_ends_up_whole_and_in_its_place(mishap, at):
     assert list(PATH.parent.iterdir()) == [PATH]
 
 
+@pytest.mark.parametrize("content", [b"", b"x" * 4096 * 8], ids=["emptied", "filled"])
+def test_a_journal_that_is_written_over_is_written_again_or_stops_the_run(content):
+    def write_over():
+        time.sleep(0.15)  # the writer folds its log in, so the file alone holds the first results
+        PATH.write_bytes(content)
+
+    try:
+        result = run({20: write_over})
+    except (OSError, ValueError) as error:
+        assert PATH.name in str(error) and error.result.evaluations >= 20
+    else:
+        assert eda.read_journal(PATH).equals(result.evaluated)
+
+
+def test_an_objective_may_change_the_current_folder(tmp_path):
+    def elsewhere(sign):
+        os.chdir(tmp_path)
+        objective = lambda x: os.chdir(tmp_path / "runs") or sign * (1 + x.sum())  # noqa: E731
+        return eda.maximize(objective, eda.Bits(9), algorithm="cga", budget=4, checkpoint="run.db")
+
+    elsewhere(1)
+    with pytest.warns(UserWarning, match="objective has changed"):
+        assert elsewhere(-1).value < 0
+    assert sorted(path.name for path in tmp_path.rglob("*.db")) == ["run.db", "run.old1.db"]
+    assert not os.listdir()
+
+
 def test_a_file_that_takes_its_place_is_left_alone():
     def replace():
         Path("mine").write_text("mine")

@@ -8,7 +8,9 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from depnet.io import files
+import eda
+from depnet import DependencyNetwork
+from depnet.io import files, keeping
 from eda.cli import main
 
 SOLVE = "solve my.py:f --bits 4 --maximize --budget 6 --algorithm cga"
@@ -111,12 +113,33 @@ def test_a_file_that_appears_during_the_run_is_kept():
     assert Path("late.old1.csv").read_text() == "mine"
 
 
+def test_an_objective_that_changes_folder_does_not_move_the_outputs():
+    Path("work").mkdir()
+    Path("away.py").write_text("import os\nos.chdir('work')\ndef f(x):\n    return 1\n")
+    assert depnet("solve away.py:f --bits 3 --maximize --budget 2 --front front.csv") == 0
+    assert Path("front.csv").exists() and not os.listdir("work")
+
+
 def test_a_study_keeps_the_files_of_its_folder():
     Path("s.toml").write_text('problems = ["onemax:4"]\nalgorithms = ["cga"]\nseeds = 1\n')
     Path("report.md").write_text("mine")
     assert depnet("study s.toml --out .") == 0
     assert Path("report.old1.md").read_text() == "mine"
     assert Path("runs.old1.csv").read_text() == FILES["runs.csv"]
+
+
+@pytest.mark.parametrize("has_cache", [True, False])
+def test_the_librarys_writers_keep_what_they_did_not_write(has_cache, monkeypatch):
+    if not has_cache:
+        monkeypatch.setattr(keeping, "user_cache_path", lambda _: Path("thesis.tex").absolute())
+    study = eda.Study(problems=["onemax:4"], algorithms=["cga"], seeds=1)
+    with pytest.warns(UserWarning, match="is kept as") as said:
+        for link in ("ab", "cd"):
+            DependencyNetwork([link]).export("table.csv")
+            study.run().report().save(".")
+    assert len(said) == 2
+    kept = {path.name.replace(".old1", ""): path.read_text() for path in Path().glob("*.old*")}
+    assert kept == {name: FILES[name] for name in ("table.csv", "runs.csv")}
 
 
 def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(monkeypatch):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import re
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -49,8 +50,8 @@ def reading_from(args: argparse.Namespace, *, to_learn: bool = False) -> Reading
     from depnet.data.tables import MAX_VARIABLES
     from depnet.io.tables.opening import Reading
 
-    limit = {"max_columns": MAX_VARIABLES} if to_learn else {}
-    return Reading(**picked(args, *_READING) | limit)
+    reading = Reading(**picked(args, *_READING))
+    return replace(reading, max_columns=MAX_VARIABLES) if to_learn else reading
 
 
 def table_from(

@@ -40,7 +40,7 @@ class ExecutorWorkers(Workers):
     def submit(self, rows: np.ndarray) -> Future[Reply]:
         if self._stand_ins:
             return self._stand_ins.submit(rows)
-        evaluate = _evaluate if self.parcel.timeout is None else _evaluate_in_child
+        evaluate = Parcel.evaluate if self.parcel.timeout is None else _evaluate_in_child
         try:
             return self._executor.submit(evaluate, self.parcel, rows)
         except BrokenProcessPool:
@@ -84,7 +84,7 @@ class DaskWorkers(Workers):
     def submit(self, rows: np.ndarray) -> Future[Reply]:
         if self._client.status in ("closing", "closed"):
             raise ExecutorLostError
-        evaluate = _evaluate_in_child if self._uses_children else _evaluate
+        evaluate = _evaluate_in_child if self._uses_children else Parcel.evaluate
         self._all.add(future := self._executor.submit(evaluate, self._sent, rows))
         if self._uses_children:
             self._in_children.add(future)
@@ -108,10 +108,6 @@ class DaskWorkers(Workers):
 
 
 _held = threading.local()
-
-
-def _evaluate(parcel: Parcel, rows: np.ndarray) -> Reply:
-    return parcel.evaluate(rows)
 
 
 def _evaluate_in_child(parcel: Parcel, rows: np.ndarray) -> Reply:

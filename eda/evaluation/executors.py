@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, ParamSpec, TypeAlias, TypeGuard, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 from problems.checks import whole_number
 
@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 
 #: What a user may pass as `executor`.
 Pool: TypeAlias = "Executor | Client"
-_Given = ParamSpec("_Given")
-_Made = TypeVar("_Made")
 
 MAX_WORKERS = 512
 #: loky would replace a worker that has grown by 300 MB, which a cached model or data set does.
@@ -39,10 +37,8 @@ class ExecutorLostError(ConnectionError):
 class InProcess(Executor):
     """Does each piece of work as it is submitted."""
 
-    def submit(
-        self, function: Callable[_Given, _Made], /, *args: _Given.args, **kwargs: _Given.kwargs
-    ) -> Future[_Made]:
-        future: Future[_Made] = Future()
+    def submit(self, function: Callable, /, *args: Any, **kwargs: Any) -> Future:
+        future: Future = Future()
         try:
             future.set_result(function(*args, **kwargs))
         except Exception as error:
@@ -135,7 +131,7 @@ def process_pool(size: int, *, among: int) -> ProcessPoolExecutor:
     return loky.ProcessPoolExecutor(
         size,
         initializer=_serve,
-        initargs=(os.getpid(), lifeline(), among),
+        initargs=(lifeline(),),
         env={name: os.environ.get(name, threads) for name in _THREAD_LIMITS}
         | {_GROWTH_LIMIT: "1e18"},
     )
@@ -157,11 +153,11 @@ def _start_trackers() -> None:
         sys.warnoptions.remove(quiet)
 
 
-def _serve(parent: int, lifeline: Connection, among: int) -> None:
+def _serve(lifeline: Connection) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it, even if it is killed."""
     from eda.evaluation.programs.families import tie_to_parent
 
     del os.environ[_GROWTH_LIMIT]  # loky has read it, and the objective may have pools of its own
     # A handler, since the programs that a worker starts would inherit SIG_IGN.
     signal.signal(signal.SIGINT, lambda *_: None)
-    tie_to_parent(parent, lifeline, watchers=among)
+    tie_to_parent(lifeline)

@@ -10,14 +10,11 @@ from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
-from typing import TypeVar, cast
+from typing import Any, cast
 
 from eda.evaluation.outcomes import error_text
 from problems.checks import unknown
 from problems.spaces.types import Point
-
-_Given = TypeVar("_Given")
-_Made = TypeVar("_Made")
 
 
 class FileFunction:
@@ -52,7 +49,7 @@ class FileFunction:
         self.__dict__.update(state)
         self._guarded(_load, self._source_at)
 
-    def _guarded(self, function: Callable[[_Given], _Made], argument: _Given) -> _Made:
+    def _guarded(self, function: Callable, argument: object) -> Any:
         try:
             return function(argument)
         except (Exception, SystemExit) as error:

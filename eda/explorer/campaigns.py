@@ -21,7 +21,7 @@ from eda.runtime.earlier import read_earlier
 from eda.runtime.result import Result
 from eda.sheets.cells import Reading
 from eda.sheets.columns import match_columns
-from eda.sheets.guessing import guess_space, likely_results, looks_like_runs
+from eda.sheets.guessing import guess_variables, likely_results, looks_like_runs
 from eda.sheets.runs import Runs, optional_columns, variables_of
 from problems.spaces.items import ItemSpace
 from problems.spaces.layout import explained
@@ -189,24 +189,21 @@ class SheetCampaign:
             return tried
 
     @cached_property
-    def _first_guess(self) -> tuple[dict[str, Any], dict[str, str]]:
+    def _first_guess(self) -> tuple[dict[str, Variable], dict[str, str]]:
         """The settings, and why each other column is taken for none."""
         results = likely_results(self.headings)
         reasons = dict.fromkeys(results, "looks like a result")
         with suppress(ValueError):
-            space, left_out = guess_space(self.cells, results)
-            return variables_of(space), left_out | reasons
+            found, left_out = guess_variables(self.cells, results)
+            return found, left_out | reasons
         return {}, dict.fromkeys(self.headings, "") | reasons
 
     def _guess(self, name: str) -> Variable | None:
         with suppress(ValueError):
-            found = self._first_guess[0]
-            return (found if name in found else _guessed(self.cells, name))[name]
+            if name not in (found := self._first_guess[0]):
+                found = guess_variables(self.cells, [], [name])[0]
+            return found[name]
         return None
-
-
-def _guessed(cells: pd.DataFrame, name: str) -> dict[str, Any]:
-    return variables_of(guess_space(cells, [], [name]).space)
 
 
 OpenCampaign: TypeAlias = JournalCampaign | SheetCampaign

@@ -16,6 +16,7 @@ from depnet.io.versioned_json import open_document
 from eda.neural.features import Category, Feature, Ignored, Number
 from problems.checks import real_number
 from problems.neural import layer_sizes, weight_count
+from problems.spaces.layout import explained
 
 _Object = dict[str, Any]  # of JSON, not yet checked
 
@@ -52,12 +53,9 @@ def _plain(value: object) -> object:
 def load(path: str | PathLike[str]) -> tuple[_Object, _Object]:
     """The classifier's arguments, and its fitted attributes."""
     kind = "a trained model (`depnet train --out` writes one)"
-    try:
-        return open_document(
-            read_text(Path(path)), _read, kind=kind, format=FORMAT, version=VERSION
-        )
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+    with explained(str(path)):
+        text = read_text(Path(path))
+        return open_document(text, _read, kind=kind, format=FORMAT, version=VERSION)
 
 
 def _read(document: _Object) -> tuple[_Object, _Object]:

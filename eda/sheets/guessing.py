@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 from math import gcd, isfinite, lcm
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,7 +19,6 @@ from eda.sheets.remarks import summary_rows
 from eda.sheets.settings import folded
 from problems.spaces.base import MAX_STATES
 from problems.spaces.layout import explained
-from problems.spaces.named import Space
 from problems.spaces.variables import Choice, Int, Levels, Real, Variable
 
 _BOOKKEEPING = re.compile(
@@ -49,25 +47,16 @@ _LOG_RATIO = 100
 _TRUTHS = [{"true", "false"}, {"yes", "no"}]
 
 
-class GuessedSpace(NamedTuple):
-    """`left_out` has the reason for each other column, as the end of a sentence."""
-
-    space: Space
-    left_out: dict[str, str]
-
-
-def guess_space(
-    runs: RunsLike,
-    outcomes: Sequence[str],
-    variables: Sequence[str] | None = None,
-    reading: Reading | None = None,
-) -> GuessedSpace:
+def guess_variables(
+    runs: RunsLike, outcomes: Sequence[str], variables: Sequence[str] | None = None
+) -> tuple[dict[str, Variable], dict[str, str]]:
     """The values and ranges that were tried, in the columns `variables` or all that look like one.
 
+    With them comes the reason for leaving each other column out, as the end of a sentence.
     A table cannot tell a setting from another measurement, so the guess is for a person to check.
     """
-    reading, names = reading or Reading(), [*outcomes, *(variables or ())]
-    table = with_columns(read_cells(runs, names, reading, []), names, ())
+    names = [*outcomes, *(variables or ())]
+    table = with_columns(read_cells(runs, names, Reading(), []), names, ())
     table = table[~summary_rows(table, ()) & (table.notna().sum(axis=1) > 1)]
     decimal = decimal_of(table, table.columns.unique())
     found: dict[str, Variable] = {}
@@ -89,7 +78,7 @@ def guess_space(
                 found[name] = _of_numbers(np.array(numbers)) if is_numeric else _of_labels(cells)
     if not found:
         raise ValueError("no column of the table looks like a variable; give a space.")
-    return GuessedSpace(Space(found), left_out)
+    return found, left_out
 
 
 def likely_results(headings: Sequence[str]) -> list[str]:

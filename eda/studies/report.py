@@ -1,6 +1,7 @@
 """What a study leaves behind: CSV tables, and Markdown that also reads well as plain text."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -39,6 +40,14 @@ def markdown_table(table: pd.DataFrame, *, labels: int = 1) -> str:
         cells = [cell.ljust(width) if at < labels else cell.rjust(width) for cell in cells]
         columns.append([cells[0], "-" * (width - 1) + ("-" if at < labels else ":"), *cells[1:]])
     return "\n".join(f"| {' | '.join(row)} |" for row in zip(*columns, strict=True))
+
+
+def cross_table(labels: pd.DataFrame, columns: pd.Series, texts: Iterable[str]) -> str:
+    """Each text in the row of its labels and in its column, all in their first order."""
+    rows: dict[tuple, dict] = {}
+    for own, column, text in zip(labels.to_dict("records"), columns, texts, strict=True):
+        rows.setdefault((*own.values(),), own)[column] = text
+    return markdown_table(pd.DataFrame(rows.values()), labels=labels.shape[1])
 
 
 def cell_text(cell: object) -> str:

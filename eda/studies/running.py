@@ -8,41 +8,27 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future
 from contextlib import closing
 from importlib.metadata import version
 from os import PathLike
-from typing import TYPE_CHECKING, TypedDict
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from eda.evaluation.executors import ExecutorLostError, error_of, open_executor, worker_count
+from eda.evaluation.executors import ExecutorLostError, Pool, error_of, open_executor, worker_count
 from eda.studies.measuring import cpu_time
 from eda.studies.reusing import Origin, reusable, stamped
 from eda.studies.store import Record, open_store
 from eda.studies.trials import Trial
 
-if TYPE_CHECKING:
-    from distributed import Client
-
 _CLUSTER_WIDTH = 1024  # runs handed at once to a scheduler, whose size may change
-
-
-class Running(TypedDict, total=False):
-    """The keywords of `run_trials` that say where the runs are done and kept."""
-
-    out: str | PathLike[str] | None
-    workers: int | None
-    executor: Executor | Client | None
-    scheduler: str | None
-    progress: bool
 
 
 def run_trials(
     trials: Sequence[Trial],
-    *,
     out: str | PathLike[str] | None = None,
     about: Record | None = None,
     origins: Mapping[str, Origin] | None = None,
+    *,
     workers: int | None = None,
-    executor: Executor | Client | None = None,
+    executor: Pool | None = None,
     scheduler: str | None = None,
     progress: bool = False,
 ) -> list[Record]:
@@ -89,7 +75,7 @@ def stored_trials(folder: str | PathLike[str]) -> tuple[list[Record], Record]:
 def _outcomes(
     waiting: deque[Trial],
     workers: int | None,
-    executor: Executor | Client | None,
+    executor: Pool | None,
     scheduler: str | None,
 ) -> Generator[tuple[Trial, Record], None, None]:
     """A dying worker breaks a whole pool, so the trials caught in it go again, one by one."""

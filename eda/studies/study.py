@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from eda.classic.algorithm import MAX_POPULATION
 from eda.core.algorithm import Algorithm
+from eda.evaluation.executors import Pool
 from eda.runtime.run import Run
 from eda.studies.entries.algorithms import (
     ListedAlgorithm,
@@ -24,15 +25,12 @@ from eda.studies.entries.checks import blaming, flag, require_known
 from eda.studies.entries.problems import ListedProblem, ProblemEntry, problem_entry
 from eda.studies.measuring import RunLimits, measure
 from eda.studies.reusing import Cell, Origin
-from eda.studies.running import Running, run_trials
+from eda.studies.running import run_trials
+from eda.studies.store import Record
 from eda.studies.trials import Trial
 from problems.checks import real_number, unknown, whole_number
 
 if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
-    from distributed import Client
-
     from eda.studies.results import StudyResults
 
 _Listed = TypeVar("_Listed")
@@ -153,7 +151,7 @@ class Study:
         *,
         out: str | PathLike[str] | None = None,
         workers: int | None = None,
-        executor: Executor | Client | None = None,
+        executor: Pool | None = None,
         scheduler: str | None = None,
         progress: bool = False,
     ) -> StudyResults:
@@ -173,12 +171,10 @@ class Study:
         from eda.studies.results import StudyResults
 
         about = {"name": self.name, "baseline": self.baseline}
-        where = Running(
-            out=out, workers=workers, executor=executor, scheduler=scheduler, progress=progress
-        )
+        where: Record = {"workers": workers, "executor": executor, "scheduler": scheduler}
         tasks = self._tasks if out is not None else {}
         origins = {label: Origin(label, task, self._algorithms) for label, task in tasks.items()}
-        records = run_trials(self._trials, about=about, origins=origins, **where)
+        records = run_trials(self._trials, out, about, origins, progress=progress, **where)
         return StudyResults(records, **about)
 
 

@@ -6,7 +6,6 @@ import os
 import signal
 import subprocess
 import threading
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
@@ -26,9 +25,6 @@ kill -s KILL -- -$group
 """
 #: Leaves a process behind that waits for its input to close, and after $1 seconds kills its group.
 _SENTRY = "trap '' INT TERM HUP; exec 3<&0; (read _ <&3; sleep $1; kill -s KILL 0) &"
-#: The least pause between looks at a process, and the most looks a second by all who watch it.
-#: A look costs more the more threads it has, so hundreds of watchers would fill whole cores.
-_WATCH_SECONDS, _MOST_LOOKS = 0.2, 100
 
 
 def run_guarded(arguments: Sequence[str], output: IO[bytes], errors: IO[bytes]) -> int:
@@ -89,7 +85,7 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_drop_lifeline)
 
 
-def tie_to_parent(parent: int, parents_lifeline: Connection, *, watchers: int) -> None:
+def tie_to_parent(parents_lifeline: Connection) -> None:
     """End this process with its parent, and all that it starts with it.
 
     A thread does that where it can. It cannot while a C call holds the interpreter, or once this
@@ -97,7 +93,8 @@ def tie_to_parent(parent: int, parents_lifeline: Connection, *, watchers: int) -
     """
 
     def watch() -> None:
-        wait_for_end(parent, watchers=watchers)
+        with suppress(EOFError, OSError):  # nothing is ever sent
+            parents_lifeline.recv_bytes()
         end_descendants(os.getpid())
         os._exit(1)
 
@@ -121,11 +118,3 @@ def end_descendants(pid: int) -> None:
                 if os.name == "posix" and os.getpgid(child.pid) == child.pid:
                     os.killpg(child.pid, signal.SIGKILL)
                 child.kill()
-
-
-def wait_for_end(pid: int, *, watchers: int) -> None:
-    """Of any process. `os.getppid` would not do: on Windows it goes on naming a dead parent."""
-    with suppress(psutil.NoSuchProcess):
-        process = psutil.Process(pid)
-        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-            time.sleep(max(_WATCH_SECONDS, watchers / _MOST_LOOKS))

@@ -7,7 +7,7 @@ from functools import partial
 from hashlib import sha256
 from itertools import product, starmap
 from os import PathLike
-from typing import Unpack
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from eda.neural.classifier import NeuralClassifier
 from eda.neural.validation import fold_scores, mean_scores, scores, stratified_folds
 from eda.studies.published.ann_weights_report import CHAPTER, MILESTONES, report
 from eda.studies.report import StudyReport
-from eda.studies.running import Running, run_trials
+from eda.studies.running import run_trials
 from eda.studies.store import Record
 from eda.studies.trials import Trial
 from problems import data
@@ -41,7 +41,7 @@ def reproduce(
     kiln: str | PathLike[str] | None = None,
     scaling: str = "standard",
     per_pattern: bool = False,
-    **running: Unpack[Running],
+    **running: Any,
 ) -> StudyReport:
     """Nine algorithms on each table, or those asked for. `running` goes to `run_trials`."""
     seeds = (2 if quick else 10) if seeds is None else whole_number("seeds", seeds, most=1_000)

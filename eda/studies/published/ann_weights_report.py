@@ -14,7 +14,7 @@ import pandas as pd
 
 from depnet.io.files import write_bytes
 from eda.studies.comparisons import kruskal_wallis, mann_whitney
-from eda.studies.report import StudyReport, markdown_table
+from eda.studies.report import StudyReport, cross_table, markdown_table
 from eda.studies.results import failures_text
 from eda.studies.store import Record
 
@@ -100,12 +100,8 @@ def _tests(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _grid(tests: pd.DataFrame) -> str:
-    rows: dict[tuple, dict[str, str]] = {}
-    for test in tests.itertuples():
-        labels = {"problem": test.problem, "test": test.test, "among": test.among}
-        row = rows.setdefault((*labels.values(),), labels)
-        row[_MEASURES[test.measure]] = f"{test.p:.2g} ({test.p_published})"
-    return markdown_table(pd.DataFrame(rows.values()), labels=3)
+    texts = [f"{test.p:.2g} ({test.p_published})" for test in tests.itertuples()]
+    return cross_table(tests[["problem", "test", "among"]], tests["measure"].map(_MEASURES), texts)
 
 
 def _convergence(curves: pd.DataFrame, out: str | PathLike[str] | None) -> str:

@@ -5,13 +5,12 @@ from __future__ import annotations
 import tomllib
 from collections.abc import Sequence
 from importlib.resources import files
-from typing import Unpack
+from typing import Any
 
 import pandas as pd
 
-from eda.studies.report import StudyReport, cell_text, markdown_table
+from eda.studies.report import StudyReport, cell_text, cross_table, markdown_table
 from eda.studies.results import CELL, PHASES, StudyResults, failures_text, tests_text
-from eda.studies.running import Running
 from eda.studies.store import Record
 from eda.studies.study import Study
 
@@ -47,7 +46,7 @@ def reproduce(
     algorithms: Sequence[str] | None = None,
     populations: Sequence[int] | None = None,
     seeds: int | None = None,
-    **running: Unpack[Running],
+    **running: Any,
 ) -> StudyReport:
     """The whole grid, or the slice of it that is asked for. `running` goes to `Study.run`."""
     asked = {"problems": problems, "algorithms": algorithms, "populations": populations}
@@ -106,11 +105,8 @@ def _grid(cells: pd.DataFrame, measure: str) -> str:
     if measure == "successes" and (cells["runs"] != 30).any():
         ours += "/" + cells["runs"].astype(str)
         theirs = theirs.where(theirs == "-", theirs + "/30")
-    rows: dict[tuple, dict[str, object]] = {}
-    for cell, text in zip(cells.itertuples(), map(_pair, ours, theirs), strict=True):
-        labels = {"population": cell.population, "algorithm": cell.algorithm}
-        rows.setdefault((*labels.values(),), labels)[cell.problem.partition(":")[2]] = text
-    return markdown_table(pd.DataFrame(rows.values()), labels=2)
+    sizes = cells["problem"].str.partition(":")[2]
+    return cross_table(cells[["population", "algorithm"]], sizes, map(_pair, ours, theirs))
 
 
 def _split(summary: pd.DataFrame) -> str:

@@ -16,7 +16,6 @@ import eda
 from eda.checkpoint.reading import load
 from eda.cli import main
 from eda.evaluation.executors import open_executor
-from eda.evaluation.programs.families import wait_for_end
 
 BITS = eda.Bits(24)
 
@@ -171,15 +170,6 @@ def test_the_command_reaches_a_scheduler(client, capsys):
     remote = capsys.readouterr().out.splitlines()[:2]
     main(words)
     assert remote == capsys.readouterr().out.splitlines()[:2]
-
-
-@pytest.mark.parametrize(("watchers", "pause"), [(2, 0.2), (500, 5)])
-def test_many_workers_look_for_their_parent_less_often(watchers, pause, monkeypatch):
-    pauses = []
-    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as parent:
-        monkeypatch.setattr(time, "sleep", lambda seconds: (pauses.append(seconds), parent.kill()))
-        wait_for_end(parent.pid, watchers=watchers)
-    assert pause in pauses
 
 
 def three_points():

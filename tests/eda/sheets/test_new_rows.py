@@ -10,7 +10,7 @@ from openpyxl import Workbook, load_workbook
 
 import eda
 from eda.cli import main
-from eda.sheets.guessing import guess_space
+from eda.sheets.guessing import guess_variables
 from eda.sheets.new_rows import text_of
 from eda.sheets.runs import read_runs
 
@@ -144,6 +144,6 @@ def test_a_negative_number_with_a_decimal_comma_is_not_guarded_as_a_formula(tmp_
 )
 def test_dates_notes_and_run_numbers_are_no_settings_under_any_heading(cells):
     eq = [0.5, 1, 1.5, 2.5, 3, 4.5, 5, 2, 3.5, 1, 5, 2]
-    guess = guess_space(pd.DataFrame({"x": cells, "eq": eq, "y": range(12)}), ["y"])
-    assert list(guess.left_out) == ["x"]
-    assert str(guess.space.variables[0]) == "Real(0.5, 5.0, step=0.5)"
+    found, left_out = guess_variables(pd.DataFrame({"x": cells, "eq": eq, "y": range(12)}), ["y"])
+    assert list(left_out) == ["x"]
+    assert str(found["eq"]) == "Real(0.5, 5.0, step=0.5)"

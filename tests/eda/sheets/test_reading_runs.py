@@ -11,7 +11,7 @@ import eda
 from depnet.io.tables.numbers import quantity
 from depnet.io.tables.writing import write_table
 from eda.sheets.cells import Reading
-from eda.sheets.guessing import guess_space
+from eda.sheets.guessing import guess_variables
 from eda.sheets.runs import read_runs
 
 SPACE = eda.Space(
@@ -159,7 +159,8 @@ def test_a_space_is_guessed_from_the_columns_that_look_like_settings():
             "yield": rng.random(40),
         }
     )
-    space, left_out = guess_space(table, ["yield"])
+    found, left_out = guess_variables(table, ["yield"])
+    space = eda.Space(found)
     assert list(left_out) == ["Run", "flask", "seen"]
     assert list(map(str, space.variables)) == [
         "Choice(['Et3N', 'KOH'])",
@@ -244,7 +245,7 @@ def test_a_run_with_some_results_hands_them_on(tmp_path):
 
 def test_a_summary_row_is_no_choice_of_a_guessed_space():
     table = pd.DataFrame({"ligand": [*"ABAB", "Average"], "yield": [1, 2, 3, 4, 2.5]})
-    space = guess_space(table, ["yield"]).space
+    space = eda.Space(guess_variables(table, ["yield"])[0])
     assert str(space.variables[0]) == "Choice(['A', 'B'])"
     assert len(read_runs(space, table, ["yield"]).rows) == 4
 

@@ -52,7 +52,7 @@ def read_cells(
 
 def decimal_of(cells: pd.DataFrame, names: Sequence[str]) -> str | None:
     """The mark that was given, or else the one that the columns `names` show, if they agree."""
-    marks = decimal_marks(cells[list(names)].to_numpy().flat)
+    marks = decimal_marks(cells.to_numpy()[:, cells.columns.isin(names)].flat)
     return cells.attrs["reading"].decimal or (marks.pop() if len(marks) == 1 else None)
 
 
@@ -62,11 +62,10 @@ def _from_frame(runs: pd.DataFrame) -> pd.DataFrame:
     is_named = any(name is not None and name not in runs.columns for name in runs.index.names)
     if is_named and "reading" not in runs.attrs:  # a file's row numbers are no column of it
         runs = runs.reset_index(allow_duplicates=True)
-    columns = {
-        j: np.fromiter(map(_tidy, _cells(column)), object, len(index))
-        for j, (_, column) in enumerate(runs.items())
-    }
-    return pd.DataFrame(columns, index=index, dtype=object).set_axis(list(runs.columns), axis=1)
+    cells = np.empty(runs.shape, object)
+    for j, (_, column) in enumerate(runs.items()):
+        cells[:, j] = np.fromiter(_tidied(column), object, len(index))
+    return pd.DataFrame(cells, index=index, columns=list(runs.columns), dtype=object)
 
 
 def _from_file(
@@ -106,10 +105,12 @@ def _require_size(rows: int, columns: int) -> None:
         )
 
 
-def _cells(column: pd.Series) -> Iterable[object]:
-    """As `column.array` gives them, which is slow for plain numbers and objects."""
-    is_plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufO"
-    return column.to_numpy() if is_plain else column.array
+def _tidied(column: pd.Series) -> Iterable[object]:
+    """`column.array` would serve for all, but is slow for plain numbers and objects."""
+    kind = column.dtype.kind if isinstance(column.dtype, np.dtype) else "extension"
+    if kind in "biu":
+        return column.tolist()
+    return map(_tidy, column.to_numpy() if kind in "fO" else column.array)
 
 
 def _tidy(cell: object) -> object:
@@ -117,6 +118,8 @@ def _tidy(cell: object) -> object:
         return cell
     if isinstance(cell, str):
         return cell if cell.strip() else None
+    if isinstance(cell, float):
+        return None if cell != cell else float(cell)
     if isinstance(cell, np.floating):
         cell = float(str(cell))  # a float32's 0.1 is 0.1
     return None if pd.api.types.is_scalar(cell) and pd.isna(cell) else cell

@@ -48,7 +48,7 @@ def with_columns(table: pd.DataFrame, names: list[str], optional: Sequence[str])
     """The table with one column for each of `names`, under that name; blank if it may lack it."""
     header: list[Hashable] = list(table.columns)
     found = match_columns(header, names)
-    columns = {j: column.to_numpy(copy=True) for j, (_, column) in enumerate(table.items())}
+    columns = dict(enumerate(table.to_numpy(object, copy=True).T))
     for name, (first, *others) in found.items():
         for j in others:
             # Tables with Temp and temp, once joined, have each blank where the other is filled.

@@ -45,19 +45,19 @@ def summary_rows(table: pd.DataFrame, is_setting: Collection[str]) -> Mask:
 
     is_setting: the folded labels of choices, which may be such words too.
     """
-    found, columns = np.zeros(len(table), bool), set()
+    found, columns, cells = np.zeros(len(table), bool), set(), table.to_numpy()
 
     def is_summary(cell: object) -> bool:
         return bool(SUMMARY.fullmatch(word := folded(cell))) and word not in is_setting
 
-    filled = np.flatnonzero(table.notna().any(axis=1))
-    for i in filled[:0:-1][:_MOST_SUMMARIES]:
-        first = int(table.iloc[i].notna().argmax())
-        if not is_summary(table.iat[i, first]):
+    is_filled = pd.notna(cells)
+    for i in np.flatnonzero(is_filled.any(axis=1))[:0:-1][:_MOST_SUMMARIES]:
+        first = int(is_filled[i].argmax())
+        if not is_summary(cells[i, first]):
             break
         found[i] = True
         columns.add(first)
-    return found & (not any(map(is_summary, table.iloc[~found, list(columns)].to_numpy().flat)))
+    return found & (not any(map(is_summary, cells[:, list(columns)][~found].flat)))
 
 
 def marked(others: pd.DataFrame, words: re.Pattern[str]) -> Mask:

@@ -101,13 +101,14 @@ def read_runs(
     }
     is_summary = summary_rows(table, labels)
     notes += about_rows(table.index[is_summary], "a summary of the others, so left out")
-    table = table[~is_summary]
+    table = table[~is_summary] if is_summary.any() else table
     decimal = decimal_of(table, names)
 
     def note(rows: Mask, what: str) -> None:
-        notes.extend(about_rows(table.index[rows], what))
+        if rows.any():
+            notes.extend(about_rows(table.index[rows], what))
 
-    has_settings = table[list(variables)].notna().any(axis=1).to_numpy()
+    has_settings = pd.notna(table.to_numpy()[:, table.columns.isin(variables)]).any(axis=1)
     values, failed, is_disowned = _results(table[list(outcomes)], has_settings, decimal, notes)
     has_result, others = ~np.isnan(values).all(axis=1), table.drop(columns=names)
     is_disowned |= marked(others, DISOWNED)
@@ -227,14 +228,15 @@ def _settings(
         is_scale = isinstance(variable, Int | Real | Levels)
         farthest = (inf if is_scale else 0) if is_related else FARTHEST_OUTSIDE
         reader, faults[name] = SettingReader(variable, decimal, farthest), {}
-        for i, cell in enumerate(table[name].tolist()):
+        for cell, places in _distinct(table[name].tolist()):
             try:
-                codes[i, span], is_exact = reader.code(cell)
-                is_near[i, span] = not is_exact
+                codes[places, span], is_exact = reader.code(cell)
+                if not is_exact:
+                    is_near[places, span] = True
             except AmbiguousNumberError as error:
                 raise ValueError(f"column {name!r}: {error}") from None
             except ValueError as error:
-                faults[name][i] = str(error)
+                faults[name] |= dict.fromkeys(places, str(error))
         notes += unit_notes(name, reader.quantities)
     if isinstance(space, ItemSpace):
         return _lists(space, codes, table[list(variables)].notna().to_numpy(), faults)
@@ -243,8 +245,17 @@ def _settings(
         complete(space, table, decimal, rows, is_near, faults)
     active = space.active(rows)
     for name, span in zip(variables, spans, strict=True):
-        faults[name] = {i: reason for i, reason in faults[name].items() if active[i, span.start]}
+        faults[name] = {i: why for i, why in sorted(faults[name].items()) if active[i, span.start]}
     return space.canonical(rows) + 0, ~(is_near & active).any(axis=1), faults
+
+
+def _distinct(cells: list[object]) -> Iterable[tuple[object, list[int]]]:
+    """Each cell with the places where it stands. 1, 1.0 and True are three different ones."""
+    found: dict[object, tuple[object, list[int]]] = {}
+    for i, cell in enumerate(cells):
+        key = (type(cell), cell) if isinstance(cell, str | int | float) else id(cell)
+        found.setdefault(key, (cell, []))[1].append(i)
+    return found.values()
 
 
 def _lists(

@@ -55,6 +55,10 @@ class Reading:
         except LookupError:
             raise ValueError(f"unknown encoding {self.encoding!r}. Try cp1252 or utf-16.") from None
 
+    def __deepcopy__(self, memo: object) -> Reading:
+        """It never changes, and pandas would copy one in a table's `attrs` at every operation."""
+        return self
+
 
 @dataclass
 class Table:

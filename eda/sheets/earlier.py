@@ -10,7 +10,7 @@ from eda.core.earlier import Source
 from eda.core.links import no_links
 from eda.sheets.cells import RunsLike, read_cells
 from eda.sheets.columns import match_columns
-from eda.sheets.runs import read_runs, variables_of
+from eda.sheets.runs import runs_in, variables_of
 from problems.checks import alternatives
 from problems.spaces.base import SearchSpace
 
@@ -35,7 +35,7 @@ def read_campaign(
         )
     if len(lacking := [each for each in variables if each not in found]) == len(variables):
         raise ValueError(f"no column is a variable of the space.{alternatives(lacking[0], header)}")
-    runs = read_runs(space, cells, [*outcomes, *aims.others], is_related=True)
+    runs = runs_in(space, cells, [*outcomes, *aims.others], [], is_related=True)
     if lacking := lacking + [outcome for outcome in outcomes if outcome not in found]:
         shown = ", ".join(map(repr, lacking[:5])) + ", ..." * (len(lacking) > 5)
         notes.append(f"It has no column {shown}, so it says nothing of that.")

@@ -74,24 +74,31 @@ class Runs:
 
 
 def read_runs(
+    space: SearchSpace, runs: RunsLike, outcomes: Sequence[str], reading: Reading | None = None
+) -> Runs:
+    """`outcomes` names the columns of results. Those that name no variable are passed over."""
+    names, notes = [*variables_of(space), *outcomes], list[str]()
+    return runs_in(space, read_cells(runs, names, reading or Reading(), notes), outcomes, notes)
+
+
+def runs_in(
     space: SearchSpace,
-    runs: RunsLike,
+    cells: pd.DataFrame,
     outcomes: Sequence[str],
-    reading: Reading | None = None,
+    notes: list[str],
     *,
     is_related: bool = False,
 ) -> Runs:
-    """`outcomes` names the columns of results. Those that name no variable are passed over.
+    """Those in `cells`, which are from `read_cells`. It adds to `notes`.
 
     A table that `is_related` is of another campaign. It may lack columns, a setting that cannot be
     read is only not `known`, a number outside its range is taken as the end of it, and the result
     of an infeasible run counts.
     """
-    variables, notes, reading = variables_of(space), list[str](), reading or Reading()
+    variables = variables_of(space)
     for name in set(outcomes) & set(variables):
         raise ValueError(f"{name!r} is a variable, so it cannot be a result too.")
     names = [*variables, *outcomes]
-    cells = read_cells(runs, names, reading, notes)
     try:
         table = with_columns(cells, names, names if is_related else optional_columns(space, cells))
     except ValueError as error:  # the notes may say that it was the wrong sheet
@@ -223,12 +230,13 @@ def _settings(
     spans = [slice(j, j + 1) for j in range(len(variables))] if is_listed else space.spans
     codes = np.tile(space.low, (len(table), 1))
     is_near, faults = np.zeros(codes.shape, bool), dict[str, dict[int, str]]()
+    columns = dict(zip(table.columns, table.to_numpy().T, strict=True))
     for (name, variable), span in zip(variables.items(), spans, strict=True):
         # Another campaign's 7 is not the choice 5, but its 200 degrees say something of 100.
         is_scale = isinstance(variable, Int | Real | Levels)
         farthest = (inf if is_scale else 0) if is_related else FARTHEST_OUTSIDE
         reader, faults[name] = SettingReader(variable, decimal, farthest), {}
-        for cell, places in _distinct(table[name].tolist()):
+        for cell, places in _distinct(columns[name]):
             try:
                 codes[places, span], is_exact = reader.code(cell)
                 if not is_exact:
@@ -249,7 +257,7 @@ def _settings(
     return space.canonical(rows) + 0, ~(is_near & active).any(axis=1), faults
 
 
-def _distinct(cells: list[object]) -> Iterable[tuple[object, list[int]]]:
+def _distinct(cells: np.ndarray) -> Iterable[tuple[object, list[int]]]:
     """Each cell with the places where it stands. 1, 1.0 and True are three different ones."""
     found: dict[object, tuple[object, list[int]]] = {}
     for i, cell in enumerate(cells):

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from difflib import get_close_matches
+from functools import cached_property
 from reprlib import repr as short_repr
 
 import numpy as np
@@ -52,10 +53,13 @@ class SettingReader:
         self._folded: dict[str, list[int]] = defaultdict(list)
         for code, label in enumerate(self._labels):
             self._folded[folded(label)].append(code)
-        self._numbers = pd.to_numeric(np.array(self._labels, object), errors="coerce").astype(float)
-        self._numbers[np.isinf(self._numbers)] = np.nan
         #: The numbers that were read, for a check of their units.
         self.quantities: list[Quantity] = []
+
+    @cached_property
+    def _numbers(self) -> np.ndarray:
+        numbers = pd.to_numeric(np.array(self._labels, object), errors="coerce").astype(float)
+        return np.where(np.isinf(numbers), np.nan, numbers)
 
     def code(self, cell: object) -> tuple[float | Row, bool]:
         """The code, and whether it is the cell's own value and not just the nearest to it."""

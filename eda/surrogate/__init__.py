@@ -18,6 +18,7 @@ Each module uses only those above it.
 
     features     points as coordinates and basis functions
     kernels      covariance functions, which compose; `orderings` has the one for permutations
+    relevances   the prior of how much each column matters, with its descriptors
     process      the marginal likelihood, fitting and the posterior
     anova        the kernel of effects by variable and by pair, which the explanations sample
     transforms   outcomes as targets, and back

@@ -7,8 +7,8 @@ import numpy as np
 from eda.surrogate.features import Encoder, Features
 from eda.surrogate.kernels import Matern
 from eda.surrogate.model import SurrogateModel
-from eda.surrogate.outcome import usual_relevances
 from eda.surrogate.process import Factor, Marginals, Posterior
+from eda.surrogate.relevances import usual_relevances
 
 #: Settings less unlike than this are nearly one: they differ by about a tenth of one real's range.
 _NEARLY_ONE = 0.02

@@ -13,28 +13,21 @@ from eda.surrogate.features import Features
 
 
 class Hyperparameter:
-    """A vector with a normal prior. Its entries stray by `sd` each, and by `common_sd` together.
+    """A vector with a normal prior. Its entries stray by `sd` each, and by `common_sd` together."""
 
-    They may also `lean` together, each by its own amount for one standard deviation.
-    """
-
-    def __init__(
-        self, mean: ArrayLike, sd: ArrayLike, common_sd: float = 0.0, lean: np.ndarray | None = None
-    ) -> None:
+    def __init__(self, mean: ArrayLike, sd: ArrayLike, common_sd: float = 0.0) -> None:
         self.mean, self.sd = np.atleast_1d(np.asarray(mean, float)), np.asarray(sd, float)
-        self.common_sd, self._lean = common_sd, lean
+        self.common_sd = common_sd
         #: How many entries of theta it takes.
-        self.size = len(self.mean) + (lean is not None) + bool(common_sd)
+        self.size = len(self.mean) + bool(common_sd)
 
     def value(self, theta: np.ndarray) -> np.ndarray:
-        value = self.mean + self.sd * theta[: len(self.mean)] + self.common_sd * theta[-1]
-        return value if self._lean is None else value + self._lean * theta[len(self.mean)]
+        return self.mean + self.sd * theta[: len(self.mean)] + self.common_sd * theta[-1]
 
-    def by_theta(self, gradient: np.ndarray | float) -> np.ndarray:
-        """Turns a gradient by the value into one by theta."""
-        leaning = [] if self._lean is None else [np.sum(self._lean * gradient)]
-        shared = [*leaning, self.common_sd * np.sum(gradient)]
-        return np.append(self.sd * gradient, shared)[: self.size]
+    def by_theta(self, gradient: np.ndarray | float, theta: np.ndarray) -> np.ndarray:
+        """Turns a gradient by the value into one by theta, at that theta."""
+        own = self.sd * np.atleast_1d(gradient)
+        return np.append(own, self.common_sd * np.sum(gradient)) if self.common_sd else own
 
 
 Values = dict[Hyperparameter, np.ndarray]

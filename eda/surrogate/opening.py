@@ -15,8 +15,9 @@ from eda.surrogate.transfer import Guides
 from problems.spaces import moves
 from problems.spaces.types import Rows
 
-#: How many points are compared at the end, and how many are drawn or changed at a time before.
-_FINALISTS, _CANDIDATES = 200, 60
+#: How many points are compared at the end, beyond those wanted, and how many are drawn or changed
+#: at a time before.
+_FINALISTS, _CANDIDATES = 120, 60
 _CLIMBS = 3
 
 
@@ -37,6 +38,7 @@ def opening_rows(
     shares = rng.dirichlet(np.ones(len(guides)), len(guides[0].draws)).T
     weights = np.hstack([own.draws * s[:, None] for own, s in zip(guides, shares, strict=True)])
     rows, means = _finalists(model, guides, weights, within or Slice(model.space), rng)
+    rows, means = (each[: _FINALISTS + count + len(taken)] for each in (rows, means))
     is_new = ~np.isin(moves.keys(rows), moves.keys(taken))
     inputs = encoder(np.vstack([taken, rows[is_new]]))
     means = np.vstack([_means(model, guides, taken), means[is_new]])
@@ -58,7 +60,7 @@ def _finalists(
     within: Slice,
     rng: np.random.Generator,
 ) -> tuple[Rows, np.ndarray]:
-    """Rows with the guides' means: the best by a few of the `weights`, and some at random."""
+    """Rows with the guides' means: some at random, then the best by a few of the `weights`."""
     space, views = model.space, np.vstack([weights.mean(axis=0), weights[1:12]])
     rows = np.vstack([within.sample(_CANDIDATES, rng), within.near(model.hints, rng)])
     means = _means(model, guides, rows)
@@ -70,7 +72,7 @@ def _finalists(
     by_rank = np.argsort(-means @ views.T, axis=0, kind="stable").ravel()
     order = np.append(np.arange(min(_CANDIDATES // 2, len(rows))), by_rank)
     firsts = np.sort(np.unique(moves.keys(rows)[order], return_index=True)[1])
-    kept = order[firsts[:_FINALISTS]]
+    kept = order[firsts]
     kept = kept[space.allowed(rows[kept])]
     return rows[kept], means[kept]
 

@@ -14,8 +14,8 @@ from eda.surrogate.hamiltonian import HamiltonianChain
 from eda.surrogate.kernels import Additive, Hyperparameter, Matern, Sum, mixture
 from eda.surrogate.orderings import ordering_kernels
 from eda.surrogate.process import GaussianProcess, Observations, Posterior
+from eda.surrogate.relevances import usual_relevances
 from eda.surrogate.transforms import Scale, Warp, learn_scale, robust_warp
-from problems.spaces.columns import DESCRIBED
 
 #: Evaluations of the likelihood in the first fit, and in each that goes on from the last.
 _FIRST_STEPS, _LATER_STEPS = 20, 4
@@ -24,8 +24,6 @@ _MOST_IN_DOUBT, _CHAIN_STEPS = 150, 40
 _KEPT_STEPS = range(6, _CHAIN_STEPS, 3)
 #: The prior mean of the log noise: for an outcome believed exact, a noisy one, and if nobody knows.
 _LOG_NOISE = {False: -6.0, True: -2.0, None: -4.0}
-#: The standard deviation of the log odds of the share that descriptors hold.
-_LEAN_SD = 2.0
 
 
 class Prior(NamedTuple):
@@ -41,6 +39,8 @@ class Prior(NamedTuple):
     tail_noise: float = 0.0
     #: How far the better half of the values also count by rank.
     rank_share: float = 0.0
+    #: For each column, the log of how much more it is expected to matter than is usual.
+    emphasis: np.ndarray | float = 0.0
 
 
 #: A real calls for a model that can be exact. Choices alone make a rough, mostly additive one.
@@ -59,7 +59,8 @@ class Regression:
     _most_fitted = 400
 
     def __init__(self, encoder: Encoder, prior: Prior = SMOOTH) -> None:
-        self.prior, self._log_relevances = prior, usual_relevances(encoder)
+        self.prior, self._log_relevances = prior, usual_relevances(encoder, prior.emphasis)
+        self._column_count = int(np.count_nonzero(~encoder.is_described))
         # Basis functions vary by a quarter on a bit, so this total gives a variance near 1.
         total = 4 * encoder.shares.sum() / encoder.usually_active
         parts = mixture(
@@ -98,10 +99,13 @@ class Regression:
         if not self.prior.relevance_sd or len(self._data.targets) > self._most_fitted:
             return self.posterior
         assert self._theta is not None
-        theta, count = self._theta.copy(), len(self._log_relevances.mean)
-        own = theta[self._process.spans[self._log_relevances]][:count]
-        own += rng.normal(0, self.prior.relevance_sd, count)
+        theta = self._theta.copy()
+        self._emphasis(theta)[:] += rng.normal(0, self.prior.relevance_sd, self._column_count)
         return self._process.posterior(theta, self._data)
+
+    def _emphasis(self, theta: np.ndarray) -> np.ndarray:
+        """The part of theta that says how much more than expected each column matters."""
+        return theta[self._process.spans[self._log_relevances]][: self._column_count]
 
     def posteriors(self, rng: np.random.Generator) -> list[Posterior]:
         """Under hyperparameters drawn from their own posterior, unless many points settle them."""
@@ -182,18 +186,3 @@ class OutcomeModel(Regression):
 
     def _tail_noise(self, targets: np.ndarray) -> np.ndarray:
         return self.prior.tail_noise * ndtr(-targets) ** 2
-
-
-def usual_relevances(encoder: Encoder) -> Hyperparameter:
-    """The prior of the log relevances. Their usual sum is the same however many columns there are.
-
-    Two values of an ordered column are mostly nearer than two choices, so it gets more.
-    """
-    sizes = np.where(encoder.space.is_ordered[encoder.columns], 6.0, 3.0)
-    sizes[np.isin(encoder.columns, encoder.continuous)] = 9.0
-    mean = np.log(sizes * encoder.shares / encoder.usually_active)
-    # Together they lean towards descriptors or away, which keeps each column's sum about the same.
-    lean = (
-        _LEAN_SD * np.where(encoder.is_described, 1 - DESCRIBED, -DESCRIBED) * (encoder.shares < 1)
-    )
-    return Hyperparameter(mean, sd=1.0, common_sd=0.7, lean=lean if lean.any() else None)

@@ -143,7 +143,8 @@ class GaussianProcess:
         by_noise = np.sum(by_K.diagonal() / data.repeats) * (posterior.noise - LEAST_NOISE)
         gradient = -theta
         for parameter, part in [*backward(by_K), (self.log_noise, by_noise)]:
-            gradient[self.spans[parameter]] += parameter.by_theta(part) / 2
+            span = self.spans[parameter]
+            gradient[span] += parameter.by_theta(part, theta[span]) / 2
         return posterior.log_evidence() - theta @ theta / 2, gradient
 
     def fit(

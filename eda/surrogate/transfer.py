@@ -2,7 +2,8 @@
 
 Each campaign has a process of its own. The new outcome is a weighted sum of their means, plus a
 process for what they miss (after Tighineanu and others 2022). No weight is negative, and each may
-be exactly 0, so a campaign that the new results contradict drops out altogether.
+be exactly 0, so a campaign that the new results contradict drops out altogether. Which variables
+mattered is taken over apart from that, since it often holds where the best settings do not.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ import numpy as np
 from scipy.special import softmax
 
 from eda.core.earlier import Source
+from eda.surrogate import DESIGN_POINTS
 from eda.surrogate.features import Encoder, Features
 from eda.surrogate.outcome import OutcomeModel, Prior
 from eda.surrogate.process import AMPLITUDE_PRIOR, Marginals, Observations, Posterior, amplitude_of
@@ -26,8 +28,10 @@ _NONE_RELATED, _EACH_RELATED = 0.2, 0.75
 #: The median and the log standard deviation of the weights' sum. A weight of 1 makes a campaign's
 #: outcome count as much as all that is new.
 _TOTAL, _TOTAL_SD = 1.3, 0.6
+#: The prior of the log relevances moves this far towards the campaigns' own.
+_BORROWED = 0.5
 #: So many draws from the prior stand for it.
-_DRAWS = 1024
+_DRAWS = 512
 #: The noise of a row that is partly unknown, or lay outside the space.
 _ROUGH_NOISE = 0.3
 #: So many means are remembered, for rows of up to so many columns.
@@ -47,6 +51,8 @@ class Guide(OutcomeModel):
         self._is_rough = ~source.is_exact[has] | (is_known != self._had).any(axis=1)
         inputs, gains = encoder.masked(encoder(rows), is_known), source.gains[has, objective]
         self.update(inputs, gains, np.ones(len(rows)), noisy=None, refit=True)
+        assert self._theta is not None
+        self.emphasis = self._emphasis(self._theta) - self._emphasis(self._theta).mean()
         #: Its rows, the best first.
         self.ranked = rows[np.argsort(-gains, kind="stable")]
         is_whole = ~self._is_rough
@@ -87,18 +93,22 @@ class Guides:
         self.draws = _prior_draws(len(self.each)) if self.each else np.zeros((1, 0))
         # A climb meets the same points step after step, unless it has reals to move.
         is_worth_keeping = not len(encoder.fine) and encoder.space.n <= _LONGEST_KEPT
-        self._kept: dict[bytes, list[float]] | None = {} if is_worth_keeping else None
+        self._places: dict[bytes, int] | None = {} if is_worth_keeping else None
+        self._kept = np.empty((0, len(self.each)))
 
     def __call__(self, X: Features) -> np.ndarray:
         """Of shape (points, guides)."""
-        if (kept := self._kept) is None or not len(X):
+        if (places := self._places) is None or not len(X):
             return self._means(X)
-        if len(kept) * len(self.each) > _MOST_KEPT:
-            kept.clear()
-        asked = keys(X.rows).tolist()
-        if new := {key: i for i, key in enumerate(asked) if key not in kept}:
-            kept.update(zip(new, self._means(X[np.array([*new.values()])]).tolist(), strict=True))
-        return np.array([kept[key] for key in asked])
+        if self._kept.size > _MOST_KEPT:
+            places.clear()
+        known = len(places)
+        at = np.array([places.setdefault(key, len(places)) for key in keys(X.rows).tolist()])
+        if len(places) > known:
+            asker = np.empty(len(places), np.intp)
+            asker[at] = np.arange(len(at))
+            self._kept = np.vstack([self._kept[:known], self._means(X[asker[known:]])])
+        return self._kept[at]
 
     def _means(self, X: Features) -> np.ndarray:
         return np.column_stack([guide(X) for guide in self.each])
@@ -124,20 +134,24 @@ class GuidedOutcome(OutcomeModel):
     """An outcome's model whose process is fitted to what the earlier campaigns do not explain."""
 
     def __init__(self, encoder: Encoder, prior: Prior, guides: Guides) -> None:
-        super().__init__(encoder, prior)
+        emphasis = _BORROWED * np.mean([guide.emphasis for guide in guides.each], axis=0)
+        super().__init__(encoder, prior._replace(emphasis=emphasis))
         self.guides = guides
 
     def _take(self, warp: Warp, data: Observations, refit: bool) -> None:
         means = self.guides(data.inputs)
         self._centre = means.mean(axis=0)
         self._means = means - self._centre
+        is_first = self._theta is None
         super()._take(warp, data, refit=False)
-        self._weigh()
-        if refit:
+        if is_first:
+            self._weigh()
+        # The weights and the hyperparameters take turns. Fewer points cannot tell them apart.
+        if refit and len(warp.targets) >= DESIGN_POINTS:
             whole, left = self._data, warp.targets - self._means @ (self._chances @ self._slopes)
             self.condition(whole._replace(targets=left), noisy=self._noisy, refit=True)
             self.condition(whole, noisy=self._noisy, refit=False)
-            self._weigh()
+        self._weigh()
 
     def _weigh(self) -> None:
         """The posterior over the draws, where targets = sd * (weighted means + process).

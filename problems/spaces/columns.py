@@ -15,7 +15,7 @@ from problems.spaces.types import Mask, Rows
 #: Places that differ by less than this are one, so that rounding cannot make a point look new.
 _GRAIN = 2.0**-40
 #: The share of what tells choices apart that their descriptors are expected to hold.
-DESCRIBED = 0.6
+_DESCRIBED = 0.6
 
 
 class Columns:
@@ -63,8 +63,8 @@ class Columns:
             return []
         if not (descriptors := self.descriptors(column)):
             return [Part(table)]
-        described = [part._replace(share=DESCRIBED * part.share) for part in descriptors.parts]
-        return [Part(table, 1 - DESCRIBED), *described]
+        described = [part._replace(share=_DESCRIBED * part.share) for part in descriptors.parts]
+        return [Part(table, 1 - _DESCRIBED), *described]
 
     def to_unit(self, rows: Rows) -> np.ndarray:
         """Each code's place from 0 to 1 on its variable's own scale: features for a kernel."""

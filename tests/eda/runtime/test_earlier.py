@@ -14,6 +14,7 @@ import pytest
 import eda
 from eda.cli import main
 from eda.runtime.earlier import read_earlier
+from eda.surrogate.model import SurrogateModel
 
 NAMES = ["a", "b", "c", "d"]
 SPACE = eda.Space({name: eda.Choice(list("pqrstu")) for name in NAMES})
@@ -67,6 +68,14 @@ def test_a_related_campaign_is_trusted_and_a_misleading_one_is_dropped():
     misled = eda.maximize(f, SPACE, earlier=[earlier["unlike"]], budget=45, seed=0)
     assert misled.earlier.trust[0] < 0.1
     assert rank(f, misled.x) <= 3
+
+
+def test_the_variables_that_mattered_before_are_expected_to_matter_again():
+    old = table_of(lambda x: "pqrstu".index(x["b"]) + 0.1 * task(0)(x))
+    relevances = SurrogateModel(SPACE, 1, [source_of(old)[0]]).objectives[0].relevances
+    usual = SurrogateModel(SPACE).objectives[0].relevances
+    assert (relevances > 2 * usual).tolist() == [False, True, False, False]
+    assert relevances.prod() == pytest.approx(usual.prod())
 
 
 def test_every_kind_of_source_gives_the_same_rows(tmp_path):

@@ -99,6 +99,22 @@ def test_the_gradient_of_the_likelihood_includes_their_share():
     assert density(theta, data)[1] == pytest.approx(slopes, abs=1e-5)
 
 
+def test_useless_ones_lose_their_share_and_useful_ones_take_it():
+    space, effect = forty_choices(10)
+    encoder, rng = Encoder(space), np.random.default_rng(0)
+    rows = space.sample(120, rng)
+
+    def share(effect):
+        model, values = Regression(encoder, RUGGED), effect[rows[:, 0]] + rows[:, 1]
+        data = Observations(encoder(rows), (values - values.mean()) / values.std())
+        model.condition(data, noisy=False, refit=True)
+        own = model.relevances * (encoder.columns == 0)
+        return own[encoder.is_described].sum() / own.sum()
+
+    assert share(effect) > 0.8
+    assert np.median([share(rng.permutation(effect)) for _ in range(5)]) < 0.1
+
+
 def test_the_explanation_names_the_descriptor_that_matters_and_seldom_any_other():
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(24, 300))).add_prefix("d")

@@ -10,8 +10,8 @@ from depnet.arrays.kernels import RANDOM_RANGE, kernel, random_at
 from eda.surrogate.features import Encoder
 from eda.surrogate.kernels import Hyperparameter, Kernel, Matern, Scaled, Sum
 from eda.surrogate.orderings import Ordering, View
-from eda.surrogate.outcome import usual_relevances
 from eda.surrogate.process import GaussianProcess, Observations
+from eda.surrogate.relevances import usual_relevances
 from eda.surrogate.transforms import Scale, Warp
 from problems.spaces.base import SearchSpace
 from problems.spaces.items.orderings import REVERSE, SHIFT, SWAP

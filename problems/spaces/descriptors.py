@@ -46,9 +46,10 @@ class Descriptors:
     @cached_property
     def parts(self) -> list[Part]:
         """A few directions, along which an effect may rise, and overall likeness. Half each."""
-        standard = self.standard
+        directions = standard = self.standard
         products = standard @ standard.T / standard.shape[1]
-        directions = standard if standard.shape[1] <= _FEW else _components(products, _COMPONENTS)
+        if standard.shape[1] > _FEW:
+            directions = _components(products := _evened(products), _COMPONENTS)
         variances = directions.var(axis=0)
         own = products.diagonal()
         likeness = _components(np.exp(products - (own[:, None] + own) / 2), _MOST_FEATURES)
@@ -57,6 +58,19 @@ class Descriptors:
         # Two different choices are then 1 apart on average, as in the table of unlike ones.
         sizes = [np.sqrt(2 * table.var(axis=0, ddof=1).sum()) for table in tables]
         return [Part(t / size, s, True) for t, size, s in zip(tables, sizes, shares, strict=True)]
+
+
+def _evened(products: np.ndarray) -> np.ndarray:
+    """Inner products, made correlations as far as the points spread in many dimensions.
+
+    A search is drawn to the choices whose effects may be largest. Along one dimension those are
+    rightly the ends, but among many they are only the odd ones.
+    """
+    squares = np.maximum(products.diagonal(), 1e-12)
+    dimensions = squares.sum() ** 2 / np.sum(products**2)  # the participation ratio
+    lengths = np.sqrt(squares) ** (1 - 1 / dimensions)
+    evened = products / np.outer(lengths, lengths)
+    return evened / (evened.diagonal().mean() - evened.mean())
 
 
 def _components(products: np.ndarray, most: int) -> np.ndarray:

@@ -81,9 +81,22 @@ def test_a_choice_that_was_never_tried_is_predicted_from_its_like(columns):
     untried = [{"ligand": i, "on": True} for i in range(20, 40)]
     explained = plan.explanations["y"].predict(untried)["mean"]
     model = plan.campaign.model
-    chosen_by = model.objectives[0].predict(model.encoder(space.encode(untried)))[:, 0]
+    chosen_by = model.objectives[0].posterior.at(model.encoder(space.encode(untried))).mean
     for predicted in (explained, chosen_by):
         assert np.corrcoef(predicted, effect[20:])[0, 1] > 0.8
+
+
+def test_an_odd_choice_is_no_likelier_to_be_best_but_the_end_of_a_series_is():
+    def variances(table):
+        space = eda.Space({"x": eda.Choice(range(len(table)), descriptors=table)})
+        return sum(part.share * part.table**2 @ np.ones(part.table.shape[1])
+                   for part in space.feature_parts(0) if part.is_described)  # fmt: skip
+
+    cloud = np.random.default_rng(0).normal(size=(30, 100)) * np.repeat([1, 2], 15)[:, None]
+    plain, odd = variances(cloud).reshape(2, -1).mean(axis=1)
+    assert odd < 1.5 * plain  # it is 4 times as far, squared
+    series = np.outer(np.arange(9.0), np.arange(1, 21))
+    assert (np.diff(variances(series)[4:]) > 0).all()
 
 
 def test_the_gradient_of_the_likelihood_includes_their_share():
@@ -100,7 +113,7 @@ def test_the_gradient_of_the_likelihood_includes_their_share():
 
 
 def test_useless_ones_lose_their_share_and_useful_ones_take_it():
-    space, effect = forty_choices(10)
+    space, effect = forty_choices(4)
     encoder, rng = Encoder(space), np.random.default_rng(0)
     rows = space.sample(120, rng)
 

@@ -135,33 +135,27 @@ class Race:
         if (i := self._archive.ids.get(key)) is not None:
             self._arrive(i)
 
-    def add_repeat(self, i: int, point: int, values: list[float], violation: float) -> None:
-        """Take another outcome of a known point, whoever asked for it."""
+    def add_repeat(
+        self, i: int, point: int, values: list[float], violation: float, measured: np.ndarray | None
+    ) -> None:
+        """Take another outcome of a known point, whoever asked for it, with any `quantities`."""
         archive = self._archive
         is_usable = not violation and max(map(abs, values)) < tuning.LARGEST_VALUE
         is_usable &= abs(archive.scores[i]) < tuning.LARGEST_VALUE
-        if self._arrive(i):
+        if self._arrive(i) and not 0 < violation < inf:
             if is_usable:
                 self._measurements[i].append(values[0])
             return
         before, count = archive.scores[i], int(archive.repeats[i])
-        change = float(np.abs(values - archive.values[i]).max()) if is_usable else 0.0
+        if not archive.is_noisy and max(violation, archive.violations[i]) < inf:
+            self._task.report.has_repeated = True
+            if change := self._change(i, values, violation, measured):
+                self._notice(change)
         archive.add_repeat(i, point, values, violation)
         if not is_usable:
             self._lost = i  # asking again could go on for ever
             return
-        self._task.report.has_repeated = True
         gap = (archive.scores[i] - before) * (count + 1)
-        if not archive.is_noisy and self._is_noise(abs(gap), before):
-            archive.is_noisy = True
-            note = f"The objective is noisy: two values of one point differed by {change:.3g}."
-            if self._task.may_repeat:
-                note += (
-                    " From then on the leading points were evaluated repeatedly."
-                    " Pass noisy=True (--noisy) to have that from the start."
-                )
-            note += " The front has each point's expected means." * (archive.objectives > 1)
-            self._task.report.notes.append(note)
         if archive.is_noisy:
             self._freedom = min(self._freedom + 1, tuning.VARIANCE_MEMORY)
             variance = gap * gap * count / (count + 1)
@@ -239,12 +233,39 @@ class Race:
         # A very short run can spare only one.
         return [given + at for at in (first, second, third)[first < DESIGN_POINTS :]]
 
-    def _is_noise(self, gap: float, score: float) -> bool:
-        if gap <= tuning.ROUNDING * abs(score):
-            return False
-        scores = np.array(self._archive.scores)
-        spread = abs(score - np.median(scores[np.abs(scores) < tuning.LARGEST_VALUE]))
-        return bool(gap > tuning.ROUNDING_OF_SPREAD * spread)
+    def _change(
+        self, i: int, values: list[float], violation: float, measured: np.ndarray | None
+    ) -> float:
+        """By how much a repeat differs beyond rounding, in an objective or in what has a limit."""
+        archive = self._archive
+        now, known = (
+            np.array([*values, violation]),
+            np.column_stack([archive.values, archive.violations]),
+        )
+        was = known[i]
+        if measured is not None and i in archive.quantities:
+            now, was, known = (
+                measured,
+                archive.quantities[i],
+                np.array([*archive.quantities.values()]),
+            )
+        known = known[np.abs(known).max(axis=1) < tuning.LARGEST_VALUE]
+        if not len(known):
+            return 0.0
+        gaps, spreads = np.abs(now - was), np.abs(was - np.median(known, axis=0))
+        rounding = np.maximum(tuning.ROUNDING * np.abs(was), tuning.ROUNDING_OF_SPREAD * spreads)
+        return float(gaps[gaps > rounding].max(initial=0))
+
+    def _notice(self, change: float) -> None:
+        self._archive.is_noisy = True
+        note = f"The objective is noisy: two values of one point differed by {change:.3g}."
+        if self._task.may_repeat:
+            note += (
+                " From then on the leading points were evaluated repeatedly."
+                " Pass noisy=True (--noisy) to have that from the start."
+            )
+        note += " The front has each point's expected means." * (self._archive.objectives > 1)
+        self._task.report.notes.append(note)
 
     def _repeat(self, i: int, *, is_measurement: bool = False) -> tuple[int, int] | None:
         point = self._archive.point(i)

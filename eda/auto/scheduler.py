@@ -96,14 +96,15 @@ class Scheduler(Proposer):
             archive.paid += 1
             archive.pending.pop(key, None)
             best, i = archive.best, archive.ids.get(key)
+            measured = None if outcomes.quantities is None else outcomes.quantities[place]
             if i is None:
                 i = archive.add(key, point, values, violation)
                 is_record = archive.is_record
             else:
-                race.add_repeat(i, point, values, violation)
+                race.add_repeat(i, point, values, violation, measured)
                 is_record = False
-            if outcomes.quantities is not None:
-                archive.add_quantities(i, outcomes.quantities[place])
+            if measured is not None:
+                archive.add_quantities(i, measured)
             if not archive.is_raced:
                 self._announce(key, is_record)
             elif race.settles(i):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,7 @@ from eda.core.aims import Aims
 from eda.core.earlier import Source
 from eda.core.population import Population
 from eda.core.statistics import Replicates
+from eda.sheets.columns import match_columns
 from eda.sheets.runs import Runs
 from eda.surrogate.beliefs import Belief
 from eda.surrogate.model import SurrogateModel
@@ -26,6 +28,8 @@ _MOST_APART = 4
 #: Equal replicates show that there is no noise, if there are this many: one may be a row pasted
 #: twice. Under limits one is asked for, and counts if results have more than so few digits.
 _FEW_DIGITS, _MANY_TIES = 4, 4
+#: Other percentages, such as a gain, may well pass 100.
+_SHARES = re.compile("yield|purity|conver|selectiv|recover|efficien|viab|accura", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -115,8 +119,19 @@ class Campaign:
             is_shown = (is_fine and bool(self.aims.limits)) or tried.freedom[j] >= _MANY_TIES
             with one_blas_thread():
                 is_exact = tried.noise[j] == 0 and is_shown
-                beliefs[j] = Belief(self.model.outcomes[j], is_exact, self.stream(4, j))
+                beliefs[j] = Belief(
+                    self.model.outcomes[j], is_exact, self.stream(4, j), self._largest(j)
+                )
         return beliefs
+
+    def _largest(self, j: int) -> float:
+        """100 for a share of a whole in per cent, unless a run has passed that."""
+        name, cells = self.aims.names[j], self.runs.cells
+        heading = str(cells.columns[match_columns(list(cells.columns), self.runs.names)[name][0]])
+        is_share = _SHARES.search(heading) and "%" in "".join(
+            map(str, [heading, *self.runs.table[name]])
+        )
+        return 100 if is_share and np.nanmax(np.abs(self.runs.values[:, j])) <= 100 else np.inf
 
     def expected(self, j: int, rows: Rows, *, of_one_run: bool = False) -> np.ndarray:
         """Of outcome `j` at each row: the mean, and the ends of an interval, as `Belief.values`."""

@@ -111,13 +111,15 @@ class Plan:
                 advised = self._choice.rows[0]
                 places = runs.table.index[runs.places].isin(self.best[0].rows if self.best else [])
                 best = next(iter(runs.rows[places]), advised)
+            # Otherwise it says where the outcome is highest, whatever the limits on others.
+            is_advised = advised is not None or self.aims.is_plain
             explanations[name] = Explanation(
                 self.space,
                 runs.rows[told],
                 values[told],
                 name=name,
-                sense=sense if advised is not None or self.aims.is_plain else None,
-                feasible=self.campaign.is_eligible[told],
+                sense=sense if is_advised else None,
+                feasible=self.campaign.is_eligible[told] if is_advised else None,
                 best=best,
                 advised=advised,
             )

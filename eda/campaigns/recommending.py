@@ -45,7 +45,8 @@ class Recommendation(NamedTuple):
 class Gain(NamedTuple):
     """How much better than the recommendation the objective may get, in its own unit.
 
-    next_round: what the suggested runs are likely to add (the median); NaN if there are none.
+    next_round: what the suggested runs are likely to add (the median); NaN if there are none, or
+                while the model predicts no better than luck.
     at_most:    9 times in 10, no recipe within the limits is better by more than this.
     """
 
@@ -90,7 +91,8 @@ def gain(campaign: Campaign, choice: Choice, round_: Rows) -> Gain:
         prospects = _prospects(campaign, np.vstack([near, others]))
         places = list(range(1, 1 + len(round_)))
         # The mean would be twice what rounds really gain, for a few draws that are far out.
-        likely = float(np.median(prospects.of_round(places, len(near)))) if places else nan
+        is_known = places and campaign.beliefs[0].outcome.doubt < 1
+        likely = float(np.median(prospects.of_round(places, len(near)))) if is_known else nan
         return Gain(likely, prospects.at_most())
 
 

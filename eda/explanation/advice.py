@@ -22,6 +22,8 @@ class Advice(NamedTuple):
     best: Row | None
     advised: Row | None
     sense: str | None
+    #: Whether the advice comes from elsewhere, so that this model need not think it better.
+    is_given: bool
 
     def texts(self, view: View, chosen: list[int]) -> list[str]:
         """For each chosen part, what to set it to; nothing unless it has a clear effect."""
@@ -38,7 +40,12 @@ class Advice(NamedTuple):
                 text = f"put it at index {value}"
             else:
                 text = f"{'set it to' if self.sense else 'highest at'} {shown(value)}"
-            text += " (predicted to beat the best so far)" * (shown(value) != shown(tried))
+            if shown(value) != shown(tried):
+                text += (
+                    f" ({shown(tried)} in the best run)"
+                    if self.is_given
+                    else " (predicted to beat the best so far)"
+                )
             texts.append(text if is_clear[part] else "")
         return texts
 

@@ -287,4 +287,4 @@ class Explanation:
 
     @property
     def _advice(self) -> Advice:
-        return Advice(self.best_row, self.advised_row, self.sense)
+        return Advice(self.best_row, self.advised_row, self.sense, self._advised is not None)

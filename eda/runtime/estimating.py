@@ -39,14 +39,17 @@ def best_estimate(outcomes: Population, setting: Header | None) -> Estimate | No
     if setting and setting["evaluations"] == len(outcomes):
         row, error = np.array(setting["row"], outcomes.rows.dtype), setting["standard_error"]
         return Estimate(row, setting["gain"], nan if error is None else error, setting["repeats"])
-    feasible = outcomes[outcomes.violations == 0]
-    tried = Replicates(feasible.rows, feasible.table)
-    if not tried.squares.any():
+    done = outcomes[~outcomes.failed]
+    tried = Replicates(done.rows, done.table)
+    is_safe = tried.totals(done.violations) == 0
+    was_lucky = (done.violations == 0) & ~is_safe[tried.which]
+    if not is_safe.any() or not (tried.squares.any() or was_lucky.any()):
         return None
-    best = np.argmax(tried.means - CAUTION * tried.noise / np.sqrt(tried.counts))
+    bounds = tried.means - CAUTION * tried.noise / np.sqrt(tried.counts)
+    best = np.argmax(np.where(is_safe, bounds[:, 0], -np.inf))
     mean, count = tried.means.item(best), tried.counts.item(best)
     error = standard_error(tried.squares.item(), tried.freedom.item(), count)
-    return Estimate(feasible.rows[tried.first[best]], mean, error, count)
+    return Estimate(done.rows[tried.first[best]], mean, error, count)
 
 
 def front_of(outcomes: Population, denoise: Denoise | None, *, is_noisy: bool) -> Population:

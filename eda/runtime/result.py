@@ -245,12 +245,8 @@ class Result:
             means, luck = self.explanation(name).findings.true_means(rows)
             return means if sense == "max" else -means, luck
 
-        if (
-            len(self.objectives) == 1
-            and self.standard_error
-            and self.feasible
-            and self._row is not None
-        ):
+        is_estimate = self.feasible and (self.standard_error != 0 or self.repeats > 1)
+        if len(self.objectives) == 1 and is_estimate and self._row is not None:
             gain = self.value if self.sense == "max" else -self.value
             return Population(self._row[None], np.array([gain]), np.zeros(1))
         model = denoise if self._models_front else None

@@ -22,13 +22,18 @@ class Belief:
 
     is_exact: whether a run is known to give the same again. What the process takes for noise is
               then part of the truth: known where there was a run, and unknown elsewhere.
+    largest:  the size that no value can pass.
     """
 
     def __init__(
-        self, outcome: OutcomeModel, is_exact: bool, rng: np.random.Generator | None = None
+        self,
+        outcome: OutcomeModel,
+        is_exact: bool,
+        rng: np.random.Generator | None = None,
+        largest: float = np.inf,
     ) -> None:
         self.outcome, self._is_exact, self._widening = outcome, is_exact, outcome.widening * _WIDER
-        self._hedge = outcome.doubt**2 / 2
+        self._hedge, self._largest = outcome.doubt**2 / 2, largest
         self._posteriors = outcome.posteriors(rng) if rng and not is_exact else [outcome.posterior]
         scatter = float(np.mean([each.amplitude * each.noise for each in self._posteriors]))
         #: The variance of one run about its true mean.
@@ -55,15 +60,18 @@ class Belief:
     def values(self, X: Features, *, of_one_run: bool = False) -> np.ndarray:
         """In the outcome's own unit: each point's mean over many runs, and a 90% interval for that
         mean, or for one run."""
-        (mean, deviation), warp = self.marginals(X), self.outcome.warp
-        scores = stdtrit(len(warp.targets), [0.5, 0.05, 0.95])
+        mean, deviation = self.marginals(X)
+        scores = stdtrit(len(self.outcome.warp.targets), [0.5, 0.05, 0.95])
         noise = np.sqrt(self.noise) * ndtri(np.linspace(0.05, 0.95, 10))
         targets = mean[:, None] + np.outer(deviation, scores)
-        found = (warp.inverse(targets[..., None] + noise) / len(noise)).sum(axis=-1)
+        found = (self.in_units(targets[..., None] + noise) / len(noise)).sum(axis=-1)
         if of_one_run:
             reach = np.outer(np.sqrt(deviation**2 + self.noise), scores[1:])
-            found[:, 1:] = warp.inverse(mean[:, None] + reach)
+            found[:, 1:] = self.in_units(mean[:, None] + reach)
         return found
+
+    def in_units(self, targets: np.ndarray) -> np.ndarray:
+        return self.outcome.warp.inverse(targets).clip(-self._largest, self._largest)
 
     def _adjusted(self, X: Features, means: np.ndarray) -> tuple[np.ndarray, ...]:
         """The means, what to multiply their standard deviations by, and a further one in common.

@@ -35,7 +35,7 @@ class Prospects:
         match: float | None,
         rng: np.random.Generator,
     ) -> None:
-        self._outcome, self._match = model.objectives[0], match
+        self._belief, self._match = believed[0], match
         inputs, beliefs = model.encoder(rows), {}
         for j in {0, *model.bounds()}:
             mean, covariance = believed[j].joint(inputs)
@@ -65,7 +65,7 @@ class Prospects:
         return np.where(self._is_within[:, :among], believed, -np.inf).max(axis=1) - believed[:, 0]
 
     def _worth(self, targets: np.ndarray) -> np.ndarray:
-        values = self._outcome.warp.inverse(targets)
+        values = self._belief.in_units(targets)
         return values if self._match is None else -np.abs(values - self._match)
 
 

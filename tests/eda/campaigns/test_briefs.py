@@ -227,3 +227,24 @@ def test_a_recipe_has_one_expected_value_wherever_it_is_printed(sense, sign):
     mean, low, high = plan.expected["y"].loc[plan.points.to_dict("records").index(recipe.settings)]
     assert mean == pytest.approx(recipe.values["y"], rel=1e-9)
     assert low < recipe.intervals["y"][0] < mean < recipe.intervals["y"][1] < high
+
+
+def test_a_yield_in_per_cent_is_not_expected_above_100():
+    space, loads = eda.Space({"load": eda.Real(0, 12)}), np.arange(10.0)
+
+    def plan(heading):
+        runs = pd.DataFrame({"load": loads, heading: 10 * loads + 7})
+        return eda.plan_round(space, runs, 2, maximize=heading)
+
+    capped, free = plan("Yield (%)"), plan("Speed-up (%)")
+    assert capped.expected["Yield (%)"].max(axis=None) == pytest.approx(100)
+    assert capped.gain.at_most <= 100 - capped.recommended.intervals["Yield (%)"][0] + 1e-9
+    assert free.expected["Speed-up (%)"]["mean"].max() > 110
+
+
+def test_a_limited_outcome_is_not_said_to_be_highest_at_the_recommendation():
+    space, loads = eda.Space({"load": eda.Int(0, 11)}), np.arange(12)
+    runs = pd.DataFrame({"load": loads, "y": loads**0.5, "cost": 3 * loads})
+    plan = eda.plan_round(space, runs, 0, maximize="y", require={"cost": "<= 16"})
+    assert "set it to 5" in str(plan.explanations["y"])
+    assert "highest at 11" in str(plan.explanations["cost"])

@@ -142,3 +142,21 @@ def test_a_point_that_once_missed_a_limit_is_not_on_the_front():
     run = eda.Run(eda.Bits(2), objectives={"a": "max", "b": "max"})
     run.add([[1, 1], [1, 1], [0, 1]], [[5, 5], [5, 5], [1, 1]], violations=[0, 1, 0])
     assert run.result().front["a"].tolist() == [1]
+
+
+def test_a_limit_on_a_noisy_output_is_not_met_by_luck():
+    excesses = []
+    for seed in range(10):
+        f = noisy_sum(seed)
+        result = eda.optimize(
+            lambda x, f=f: {"gain": x.sum(), "time": f(x)},
+            BITS,
+            objectives={"gain": "max"},
+            require={"time": "<= 4.5"},
+            budget=80,
+            seed=seed,
+        )
+        table = result.evaluated
+        assert table["time"][(table.iloc[:, :8] == result.x).all(axis=1)].max() <= 4.5
+        excesses.append(result.x.sum() - 4.5)
+    assert np.mean(np.array(excesses) < 0) >= 0.8  # a single draw would let 6 bits pass

@@ -45,12 +45,15 @@ def explain(
     {'heat': 0.9, 'stirred': 0.1, 'time': 0.0}
     """
     if isinstance(source, SearchSpace):
-        return _of_table(
-            source,
-            runs,
-            objective,
-            sense,
-            Reading(separator, decimal, sheet, encoding, missing=missing),
+        if runs is None or not isinstance(objective, str):
+            raise TypeError('give the runs and the column, as in explain(space, runs, "yield").')
+        reading = Reading(separator, decimal, sheet, encoding, missing=missing)
+        read = read_runs(source, runs, [objective], reading)
+        done = ~read.pending
+        rows, values = read.rows[done], read.values[done, 0]
+        feasible = read.exact[done] & source.allowed(rows)
+        return Explanation(
+            source, rows, values, name=objective, sense=sense, feasible=feasible, notes=read.notes
         )
     if not isinstance(source, Result | str | PathLike):
         raise TypeError(f"explain takes a space, a Result or a journal, not {short_repr(source)}.")
@@ -65,21 +68,3 @@ def explain(
         aim = f"{explanation.sense}imised {explanation.name}"
         raise ValueError(f"the run {aim}, and cannot be turned round; leave the direction out.")
     return explanation
-
-
-def _of_table(
-    space: SearchSpace,
-    runs: RunsLike,
-    objective: str | None,
-    sense: str | None,
-    reading: Reading,
-) -> Explanation:
-    if runs is None or not isinstance(objective, str):
-        raise TypeError('give the runs and the column to explain: explain(space, runs, "yield").')
-    read = read_runs(space, runs, [objective], reading)
-    done = ~read.pending
-    rows, values = read.rows[done], read.values[done, 0]
-    feasible = read.exact[done] & space.allowed(rows)
-    return Explanation(
-        space, rows, values, name=objective, sense=sense, feasible=feasible, notes=read.notes
-    )

@@ -99,6 +99,11 @@ class Aims:
         return {"require": texts, "match": self.matches}
 
 
+def signs_of(senses: Mapping[str, str]) -> tuple[float, ...]:
+    """What each objective is multiplied by, so that higher is better."""
+    return tuple(1.0 if sense == "max" else -1.0 for sense in senses.values())
+
+
 def read_aims(
     senses: Mapping[str, str], require: Require | None = None, match: Match | None = None
 ) -> Aims:

@@ -27,13 +27,6 @@ _FEW_CELLS = 400_000  # of those rectangles' rows
 _PATIENCE, _PATIENCE_UNDER_NOISE = 0.5, 6.0
 
 
-class Books(NamedTuple):
-    """What the run knows: its evaluations, and how many it has paid for or is waiting for."""
-
-    evaluated: Callable[[], Population]
-    committed: Callable[[], int]
-
-
 class _Link(NamedTuple):
     explanation: Explanation
     first: slice
@@ -47,12 +40,21 @@ class _Link(NamedTuple):
 
 
 class Confirming(Proposer):
-    """A search that leaves `count` evaluations of the budget. Those of no use go back to it."""
+    """A search that leaves `count` evaluations of the budget. Those of no use go back to it.
+
+    `evaluated` gives the run's evaluations so far, and `committed` counts those under way too.
+    """
 
     def __init__(
-        self, start: Callable[[Task], Proposer], task: Task, count: int, books: Books
+        self,
+        start: Callable[[Task], Proposer],
+        task: Task,
+        count: int,
+        evaluated: Callable[[], Population],
+        committed: Callable[[], int],
     ) -> None:
-        self._task, self._count, self._left, self._books = task, count, count, books
+        self._task, self._count, self._left = task, count, count
+        self._evaluated, self._committed = evaluated, committed
         self._own_task = replace(task)
         self._search = start(self._hinted())
         self._queue = task.initial.rows[:0]
@@ -109,10 +111,10 @@ class Confirming(Proposer):
         budget = self._hinted().budget
         if self._left and self._search.stop_reason:
             return 0
-        return (budget or inf) - self._books.committed() if self._left else inf
+        return (budget or inf) - self._committed() if self._left else inf
 
     def _next_round(self, wanted: int) -> Rows:
-        tried, left = self._books.evaluated(), self._left - len(self._queue)
+        tried, left = self._evaluated(), self._left - len(self._queue)
         self._taken.update(row.tobytes() for row in tried.rows)
         explanations = [Explanation(self._task.space, tried.rows, own) for own in tried.table.T]
         seen, links = explanations[0].findings.seen, _open_links(explanations)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from eda.core.aims import signs_of
 from eda.core.statistics import Replicates
 from eda.explanation.parts import Parts, shown
 from problems.spaces.base import SearchSpace
@@ -51,7 +52,7 @@ def front_card(
 
     Those have higher as better; `objectives` gives senses. A row is known as its `noun` and label.
     """
-    signs = np.array([1.0 if sense == "max" else -1.0 for sense in objectives.values()])
+    signs = signs_of(objectives)
     tried = Replicates(rows, gains)
     which, means = tried.which, tried.means
     leaders = np.searchsorted(keys(rows[tried.first]), keys(front))

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from eda.core.aims import Aims
+from eda.core.aims import Aims, signs_of
 from eda.core.earlier import Source
 from eda.core.links import Groups, distinct_links, no_links, read_links
 from eda.core.population import Population
 from eda.core.task import DISCRETE
 from eda.runtime.result import Result
-from eda.runtime.reviewing import read_result, signs_of
+from eda.runtime.reviewing import read_result
 from problems.checks import whole_number
 from problems.spaces.base import SearchSpace
 from problems.spaces.layout import explained

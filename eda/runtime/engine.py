@@ -374,13 +374,15 @@ class Engine:
         return perf_counter() > self.deadline and self.paid > 0 and not self._lends
 
     def _confirming(self, start: Callable[[Task], Proposer], task: Task) -> Proposer:
-        from eda.explanation.confirming import Books, Confirming
+        from eda.explanation.confirming import Confirming
 
-        books = Books(
+        return Confirming(
+            start,
+            task,
+            self.settings.confirm,
             evaluated=lambda: self._keeper.so_far(self.ledger.evaluations, None)().outcomes,
             committed=lambda: self.ledger.evaluations + len(self.points.waiting),
         )
-        return Confirming(start, task, self.settings.confirm, books)
 
     def _waiting_rows(self) -> Rows:
         return self.points.rows(list(self.points.waiting))

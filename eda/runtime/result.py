@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
 
-from eda.core.aims import Aims
+from eda.core.aims import Aims, signs_of
 from eda.core.earlier import Source, have_results
 from eda.core.population import Population
 from eda.runtime.estimating import front_of
@@ -240,21 +240,20 @@ class Result:
 
     @cached_property
     def _front(self) -> Population:
+        names, signs = list(self.objectives), signs_of(self.objectives)
+
         def denoise(j: int, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-            name, sense = list(self.objectives.items())[j]
-            means, luck = self.explanation(name).findings.true_means(rows)
-            return means if sense == "max" else -means, luck
+            means, luck = self.explanation(names[j]).findings.true_means(rows)
+            return signs[j] * means, luck
 
         is_estimate = self.feasible and (self.standard_error != 0 or self.repeats > 1)
-        if len(self.objectives) == 1 and is_estimate and self._row is not None:
-            gain = self.value if self.sense == "max" else -self.value
-            return Population(self._row[None], np.array([gain]), np.zeros(1))
+        if len(names) == 1 and is_estimate and self._row is not None:
+            return Population(self._row[None], np.multiply(signs, self.value), np.zeros(1))
         model = denoise if self._models_front else None
         return front_of(self._evaluations(), model, is_noisy=self._is_noisy)
 
     def _in_own_senses(self, outcomes: Population) -> np.ndarray:
-        signs = [1.0 if sense == "max" else -1.0 for sense in self.objectives.values()]
-        return outcomes.table * signs + 0.0
+        return outcomes.table * signs_of(self.objectives) + 0.0
 
     def __getstate__(self) -> dict[str, object]:
         made = {name: getattr(self, name) for name in ("_search_network", "_terms", "_kept")}

@@ -8,6 +8,7 @@ from functools import partial
 from math import nan
 from os import PathLike
 
+from eda.core.aims import signs_of
 from eda.core.task import Report
 from eda.runtime.estimating import best_estimate
 from eda.runtime.ledger import Evaluated, Keeper, Ledger
@@ -130,7 +131,3 @@ def failure_report(ledger: Ledger, first_error: str | None) -> str:
     share = "All" if ledger.row is None else f"{ledger.failures:,} of"
     cause = f"the first error was {first_error}" if first_error else "they gave NaN or an infinity."
     return f"{share} {ledger.evaluations:,} evaluations failed; {cause}"
-
-
-def signs_of(objectives: Mapping[str, str]) -> tuple[float, ...]:
-    return tuple(1.0 if sense == "max" else -1.0 for sense in objectives.values())

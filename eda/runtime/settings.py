@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from eda.core.aims import Aims, Match, Require, read_aims
+from eda.core.aims import Aims, Match, Require, read_aims, signs_of
 from eda.core.algorithm import Algorithm
 from eda.core.earlier import Source
 from eda.core.registry import algorithm_for
@@ -17,7 +17,6 @@ from eda.evaluation.objective import Constraint, Rules, constraint_list
 from eda.evaluation.outcomes import Json
 from eda.runtime.earlier import EarlierLike, named, read_earlier
 from eda.runtime.result import Result
-from eda.runtime.reviewing import signs_of
 from problems.checks import real_number, unknown, whole_number
 from problems.problem import SENSES, Problem
 from problems.spaces.base import SearchSpace

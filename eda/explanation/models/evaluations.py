@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from eda.core.statistics import Replicates
 from eda.surrogate.transforms import Scale
 from problems.spaces.base import SearchSpace
+from problems.spaces.moves import keys
 from problems.spaces.types import Rows
 
 #: A standardised value or variance that is this small is only an error of rounding.
@@ -38,23 +40,23 @@ class Evaluations:
     def of(cls, rows: Rows, values: np.ndarray, scale: Scale | None = None) -> Evaluations:
         """From finite values, in the order in which each point was first seen."""
         scale = scale or Scale.linear(values)
-        values, (first, point) = scale.forward(values), _distinct(rows)
-        reach = float(np.abs(values).max(initial=0)) or 1.0  # so that no square overflows
-        values, counts = values / reach, np.bincount(point)
-        offsets = np.bincount(point, values - values[first][point]) / np.maximum(counts, 1)
-        means = values[first] + offsets
+        scaled = scale.forward(values)
+        reach = float(np.abs(scaled).max(initial=0)) or 1.0  # so that no square overflows
+        tried = Replicates(rows + 0, (scaled := scaled / reach)[:, None])
+        order = np.argsort(tried.first)
+        means = tried.means[order, 0]
         centre = float(means.mean()) if len(means) else np.nan
-        unit = (float(np.std(values - values[0])) if len(means) else 0.0) or 1 / reach
+        unit = (float(np.std(scaled - scaled[0])) if len(means) else 0.0) or 1 / reach
         return cls(
-            rows[first],
+            rows[tried.first[order]],
             (means - centre) / unit if np.ptp(means if len(means) else 0) else 0 * means,
-            counts,
+            tried.counts[order, 0],
             scale.inverse(means * reach),
             scale,
             centre * reach,
             unit * reach,
-            float(np.sum(((values - means[point]) / unit) ** 2)),
-            len(values) - len(means),
+            tried.squares.item() / unit / unit,
+            tried.freedom.item(),
         )
 
     def in_units(self, standardised: np.ndarray) -> np.ndarray:
@@ -93,19 +95,13 @@ class Evaluations:
         kept = np.arange(len(self))
         if (is_fine := space.sizes > 1 / _GRAIN).any():
             cells = np.floor(space.to_unit(self.rows) / _GRAIN)
-            kept = _distinct(np.where(is_fine & space.is_ordered, cells, self.rows))[0]
+            places = keys(np.where(is_fine & space.is_ordered, cells, self.rows) + 0)
+            kept = np.sort(np.unique(places, return_index=True)[1])
         if len(kept) > most:
             # Early points are spread most widely, so half are the first ones.
             later = np.linspace(most // 2, len(kept) - 1, most - most // 2).astype(int)
             kept = kept[np.r_[: most // 2, later]]
         return self[kept]
-
-
-def _distinct(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where each distinct row first stands, and for each row the number of its distinct one."""
-    numbers: dict[bytes, int] = {}
-    point = np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in rows + 0], int)
-    return np.unique(point, return_index=True)[1], point
 
 
 def spread_order(features: np.ndarray, count: int) -> np.ndarray:

@@ -24,7 +24,7 @@ from problems.spaces.types import Rows
 #: The penalty has this power of the separation from the nearest pending point, up to 1,
 _SEPARATION_POWER = 4
 #: and up to this power of the mean unlikeness of them all, as far as the model is in doubt.
-_UNLIKENESS_POWER = 3
+_UNLIKENESS_POWER, _TELLING_POINTS = 3, 30
 #: The chance of meeting a limit counts up to this power, as far as its model can be trusted: only
 #: a run within it can be settled for.
 _CHANCE_POWER = 4
@@ -82,6 +82,11 @@ class Acquisition:
         self._doubt = 0.0
         if len(pending) and model.may_be_noisy:
             self._doubt = max(model.objectives[j].doubt for j in self._usable)
+        # Until noise is shown, the scatter among choices is mostly their own, so a close neighbour
+        # is a new draw. And among few of them, a lack of skill is no sign of noise.
+        self._is_rough = not (model.is_noisy or len(model.encoder.fine) or len(model.outcomes) > 1)
+        if self._is_rough:
+            self._doubt *= min(known / _TELLING_POINTS, 1) ** 2
         rows, is_known = self.rows, is_measured[:, self._usable].any(axis=1)
         if given and given.pins:
             inputs = model.encoder(rows := given.pinned(rows))
@@ -138,7 +143,7 @@ class Acquisition:
         if len(self._usable):
             means, deviations, _ = zip(*(beliefs[j] for j in self._usable.tolist()), strict=True)
             worth += self._improvement(np.array(means), np.array(deviations)).ravel()
-            if count := len(self.pending):
+            if (count := len(self.pending)) and not self._is_rough:
                 nearest = np.max([apart[:, -count:] for *_, apart in beliefs.values()], axis=0)
                 worth += _SEPARATION_POWER * np.log(np.clip(nearest.min(axis=1), 1e-12, 1))
             if self._doubt:

@@ -194,11 +194,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("brief", choices=briefs)
     parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--tuning", action="store_true")
     parser.add_argument("--problems", help="in place of the usual ones, with spaces between")
     args = parser.parse_args()
     reported, tuning, average = BRIEFS[brief := briefs[args.brief]]
-    seeds, tables = range(1000 * args.tuning, 1000 * args.tuning + args.seeds), {}
+    first = args.first_seed + 1000 * args.tuning
+    seeds, tables = range(first, first + args.seeds), {}
     for name in (args.problems or (tuning if args.tuning else reported)).split():
         tables[name] = pd.DataFrame([line for seed in seeds for line in brief(name, seed)])
     tables["all"] = pd.concat(tables.values())

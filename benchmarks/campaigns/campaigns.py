@@ -8,6 +8,7 @@ python -m benchmarks campaigns rows [--seeds 20]    one round after 200 and 2,00
 import argparse
 import warnings
 from collections.abc import Callable
+from itertools import product
 from statistics import median
 from time import process_time
 
@@ -32,18 +33,16 @@ def one_at_a_time(box: BlackBox, seed: int) -> None:
 
 
 def score(seeds: range) -> None:
-    logs = np.empty((2, len(suite()), len(seeds)))
-    print(f"{'':10}{'suggest':>9}{'auto':>9}")
-    for i, name in enumerate(suite()):
-        for j, seed in enumerate(seeds):
-            for k, search in enumerate((in_rounds, one_at_a_time)):
-                search(box := BlackBox(load(name), seed), seed)
-                logs[k, i, j] = np.log(box.rank(ROUNDS * COUNT))
-        print(f"{name:10}" + "".join(f"{x:9.2f}" for x in np.exp(logs[:, i].mean(axis=1))))
-    print(f"{'all':10}" + "".join(f"{x:9.2f}" for x in np.exp(logs.mean(axis=(1, 2)))))
-    gaps = logs[0] - logs[1]
-    error = np.sqrt(gaps.var(axis=1, ddof=1).mean() / gaps.size)
-    print(f"ratio {np.exp(gaps.mean()):.2f}, with a standard error of {error:.0%}")
+    """Geometric means of the rank after a quarter, a half and all of the rounds."""
+    counts, logs = ROUNDS * COUNT // np.array([4, 2, 1]), []
+    for seed, name in product(seeds, suite()):
+        for search in (in_rounds, one_at_a_time):
+            search(box := BlackBox(load(name), seed), seed)
+            logs.append(np.log([box.rank(count) for count in counts]))
+    ours, auto = np.reshape(logs, (len(seeds), len(suite()), 2, 3)).transpose(2, 0, 1, 3)
+    error = np.sqrt((ours - auto).var(axis=0, ddof=1).mean(axis=0) / ours[..., 0].size)
+    rows = {"suggest": np.exp(ours.mean(axis=(0, 1))), "auto": np.exp(auto.mean(axis=(0, 1)))}
+    print(pd.DataFrame(rows | {"standard error of the ratio": error}, counts).round(2))
 
 
 def gp_sampler_point(box: BlackBox, table: pd.DataFrame) -> float:

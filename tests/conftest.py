@@ -37,25 +37,37 @@ def browser():
         yield driver.chromium.launch(executable_path=chromium)
 
 
+@pytest.fixture(scope="module")
+def tab(browser):
+    """One for all of a module's tests, since opening it costs more than most of them."""
+    return browser.new_page(viewport={"width": 1024, "height": 768}, reduced_motion="reduce")
+
+
 @pytest.fixture
-def page(browser):
+def page(tab):
     """Fails the test on a console error, a dialog, a request to any other place, or a page that
     does not fit 1,024 pixels. A test that means to cause `complaints` takes them out."""
     from browsing import PATIENCE, expect
 
     expect.set_options(timeout=PATIENCE)
-    page = browser.new_page(viewport={"width": 1024, "height": 768})
-    page.set_default_timeout(PATIENCE)
-    page.complaints = complaints = []
+    tab.set_default_timeout(PATIENCE)
+    tab.complaints = complaints = []
     requests = []
-    page.on("console", lambda message: message.type == "error" and complaints.append(message.text))
-    page.on("pageerror", lambda error: complaints.append(error.message))
-    page.on("dialog", lambda dialog: (complaints.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda request: requests.append(request.url))
-    yield page
-    own = re.match(r"http://[^/]*/|[^#]*", page.url)[0]
-    width = page.evaluate("document.documentElement.scrollWidth")
-    page.close()
+    listeners = {
+        "console": lambda message: message.type == "error" and complaints.append(message.text),
+        "pageerror": lambda error: complaints.append(error.message),
+        "dialog": lambda dialog: (complaints.append(dialog.message), dialog.dismiss()),
+        "request": lambda request: requests.append(request.url),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    yield tab
+    own = re.match(r"http://[^/]*/|[^#]*", tab.url)[0]
+    width = tab.evaluate("document.documentElement.scrollWidth")
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    tab.goto("about:blank")
+    tab.unroute_all(behavior="ignoreErrors")
     assert complaints == []
     assert [url for url in requests if not url.removeprefix("blob:").startswith(own)] == []
     assert width <= 1024

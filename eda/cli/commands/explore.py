@@ -51,7 +51,8 @@ def run(args: argparse.Namespace) -> None:
         session = Session(shelf := Shelf(files), workers)
         if shelf.refusal:
             print(f"depnet: {shelf.refusal}", file=sys.stderr)
-        gate_view.warm_up()
+        if shelf.latest(shelf.first).tab == "Gates":
+            gate_view.warm_up()
         secret = token_hex(16)
         address = f"http://{server.HOST}:{listener.getsockname()[1]}/{secret}/"
         print(f"The explorer is at {address} (Ctrl-C stops it)", flush=True)

@@ -172,6 +172,7 @@ class Explorer {
     this.remember({step});
     this.views[name] ??= new VIEWS[name](this.source, choices, (how) => this.remember(how), this);
     fill(this.panel, this.views[name].element);
+    this.views[name].resume?.();
     this.remember();
   }
 

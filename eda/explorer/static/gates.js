@@ -160,6 +160,11 @@ class GatesView {
     this.compare();
   }
 
+  resume() {
+    if (this.isPaused) this.compare();
+    this.isPaused = false;
+  }
+
   setGiven(at, state) {
     const {choices} = this.subject;
     choices.given = choices.given.with(at, state);
@@ -226,6 +231,8 @@ class GatesView {
     }
     const curves = [];
     for (const gate of subject.gates) {
+      // Out of sight, it would only hold up the view that is shown.
+      if (!this.element.isConnected) return (this.isPaused = true);
       fill(this.scores, curves.length > 0 && scoreTable(curves), busy(`Learning with the ${gate} gate…`));
       const {answer} = await ask("curve", {...subject.table, gate});
       if (isStale() || subject !== this.subject) return;

@@ -5,7 +5,9 @@ import json
 import pandas as pd
 import pytest
 
+from eda import Study
 from eda.cli import main
+from eda.studies.published import edna_2008
 
 FILE = """
 populations = [40]
@@ -97,7 +99,8 @@ def test_a_bad_command_is_refused(capsys, words, message):
     assert message in capsys.readouterr().err
 
 
-def test_the_edna_study_prints_thirteen_tables_beside_the_published(folder, capsys):
+def test_the_edna_study_prints_thirteen_tables_beside_the_published(folder, capsys, monkeypatch):
+    monkeypatch.setattr(edna_2008, "Study", lambda **grid: Study(**grid | {"generations": 2}))
     sizes = ["--problems", "trap:5x5", "mmdp:3", "hiff:4", "htrap:3x3", "--populations", "512"]
     assert main(["study", "edna-2008", *sizes, "--seeds", "1"]) == 0
     text = capsys.readouterr().out

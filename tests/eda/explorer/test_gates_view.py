@@ -144,6 +144,20 @@ def test_an_answer_is_faded_and_takes_no_click_until_it_is_replaced(explorer):
     expect(explorer.get_by_role("alert")).to_have_count(0)
 
 
+def test_the_comparison_waits_while_another_view_is_shown(explorer):
+    asked = []
+    with held(explorer, "curve"):
+        with explorer.expect_request("**/api/curve"):
+            explorer.reload()
+        explorer.on("request", count := lambda request: asked.append(request.url))
+        press(explorer, "Campaign", "tab")
+    expect(explorer.get_by_label("b", exact=True)).to_be_visible()
+    explorer.remove_listener("request", count)
+    assert not [url for url in asked if url.endswith("curve")]
+    press(explorer, "Gates", "tab")
+    expect(explorer.locator(".comparison tbody tr")).to_have_count(len(GATES))
+
+
 def test_the_file_dropped_last_wins(explorer, table, tmp_path):
     for name in ("slow.csv", "quick.csv"):
         table.head(40).to_csv(tmp_path / name, index=False)

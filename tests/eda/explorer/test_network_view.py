@@ -57,6 +57,7 @@ def test_answers_stand_beside_the_tables_own_count(explorer, table):
 def test_mushrooms_agree_with_their_table_by_default(explorer, shared):
     path = shared / "tables" / "mushrooms.csv"
     table = pd.read_csv(path)
+    explorer.route("**/api/curve", lambda _: None)  # the Gates view would learn it many times over
     open_file(explorer, path)
     press(explorer, "Network", "tab")
 

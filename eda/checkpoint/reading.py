@@ -11,7 +11,6 @@ import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from math import nan
 from os import PathLike
 from pathlib import Path
 from typing import Protocol
@@ -221,7 +220,7 @@ def read_contents(connection: sqlite3.Connection, header: Header, space: SearchS
         if len(rows) != len(points) or len(set(map(len, points))) > 1:
             raise sqlite3.DatabaseError("a point has the wrong size")
         extras = {i: json.loads(text) for i, text in enumerate(more) if text}
-        table = _floats(values)
+        table = np.array(values, dtype=float)  # null becomes NaN
         if (count := len(header["objectives"])) > 1:
             others = np.reshape([extra["values"] for extra in extras.values()], (-1, count - 1))
             table = np.column_stack([table, others])
@@ -233,7 +232,7 @@ def read_contents(connection: sqlite3.Connection, header: Header, space: SearchS
             np.array(heard_at, dtype=np.int64),
             rows,
             table,
-            _floats(violations),
+            np.array(violations, dtype=float),
             errors,
             {i: extra["outputs"] for i, extra in extras.items() if "outputs" in extra},
             _steps(connection, space) if version > 1 else {},
@@ -274,7 +273,3 @@ def _well_formed() -> Iterator[None]:
 
 def _version(connection: sqlite3.Connection) -> int:
     return connection.execute("PRAGMA user_version").fetchone()[0]
-
-
-def _floats(cells: Sequence[float | None]) -> np.ndarray:
-    return np.array([nan if cell is None else cell for cell in cells], dtype=float)

@@ -17,6 +17,7 @@ from depnet.io.exporting import export
 from depnet.network.checking import add_confidences, origin_of
 from depnet.network.graph import DependencyNetwork
 from eda.explorer.sources import has_cpds
+from eda.reports.odd_cells import oddest
 
 _FORMATS = ("html", "png", "svg", "json", "graphml", "gexf", "dot", "csv", "bif", "xmlbif")
 _BAYESIAN_FORMATS = ("bif", "xmlbif")
@@ -92,23 +93,13 @@ def _by_variable(
 def odd_cells(network: DependencyNetwork, table: pd.DataFrame) -> dict[str, Any]:
     """The oddest first. One cell in `odds` is as odd by chance. `known` counts the cells read."""
     read = table.head(max(_MOST_READ_CELLS // table.shape[1], 1))
-    odds = np.exp(network.surprise(read).to_numpy(float))
-    oddest = np.argsort(-odds, axis=None, kind="stable")[:_MOST_ODD]
-    cells = []
-    for row, column in zip(*np.unravel_index(oddest, odds.shape), strict=True):
-        if odds[row, column] >= _LEAST_ODDS:
-            name, value = read.columns[column], read.iloc[row, column]
-            expected = network.predict(read.iloc[[row]], name).iloc[0]
-            cells.append(
-                {
-                    "row": row + 1,
-                    "column": str(name),
-                    "value": f"{value:.15g}" if isinstance(value, float) else str(value),
-                    "expected": _rounded(expected),
-                    "odds": odds[row, column],
-                }
-            )
-    known = np.count_nonzero(~np.isnan(odds))
+    scores, cells = network.surprise(read), []
+    for cell in oddest(network, read, scores, _MOST_ODD):
+        if (odds := np.exp(cell["surprise"])) >= _LEAST_ODDS:
+            value = f"{own:.15g}" if isinstance(own := cell["value"], float) else str(own)
+            shown = {"column": str(cell["column"]), "expected": _rounded(cell["expected"])}
+            cells.append(cell | shown | {"value": value, "odds": odds})
+    known = scores.count().sum()
     return {"cells": cells, "rows": len(read), "known": known, "isWhole": len(read) == len(table)}
 
 

@@ -1,1 +1,1 @@
-"""A run as a page."""
+"""What people read of a run or a table, in a page or a list."""

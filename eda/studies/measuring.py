@@ -6,7 +6,6 @@ from collections.abc import Sized
 from contextlib import suppress
 from dataclasses import replace
 from time import process_time
-from typing import TypedDict
 from warnings import catch_warnings
 
 import numpy as np
@@ -23,13 +22,8 @@ from problems.scrambling import scramble
 _warm: set[str] = set()
 
 
-class RunLimits(TypedDict):
-    budget: int | None
-    seconds: float | None
-
-
 def measure(
-    entry: ProblemEntry, algorithm: Algorithm, scrambled: bool, limits: RunLimits, seed: int
+    entry: ProblemEntry, algorithm: Algorithm, scrambled: bool, limits: Record, seed: int
 ) -> Record:
     problem = scramble(entry.problem, seed) if scrambled else entry.problem
     _warm_up(problem, algorithm)

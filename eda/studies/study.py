@@ -23,7 +23,7 @@ from eda.studies.entries.algorithms import (
 )
 from eda.studies.entries.checks import blaming, flag, require_known
 from eda.studies.entries.problems import ListedProblem, ProblemEntry, problem_entry
-from eda.studies.measuring import RunLimits, measure
+from eda.studies.measuring import measure
 from eda.studies.reusing import Cell, Origin
 from eda.studies.running import run_trials
 from eda.studies.store import Record
@@ -189,7 +189,7 @@ def _numbers(key: str, given: object, least: int, most: int) -> list[int]:
 
 def _limits(
     budget: int | None, generations: int | None, seconds: float | None, sizes: Sequence[int | None]
-) -> dict[int | None, RunLimits]:
+) -> dict[int | None, Record]:
     """The limits of a run at each population size."""
     seconds = None if seconds is None else real_number("seconds", seconds, above=0)
     budget = None if budget is None else whole_number("budget", budget)

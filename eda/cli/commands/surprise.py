@@ -10,15 +10,11 @@ The network is learned from the table itself, unless --network names one.
 from __future__ import annotations
 
 import argparse
-from typing import TYPE_CHECKING
+import warnings
 
-import depnet
 from eda.cli.learning_options import add_network_options, network_for
 from eda.cli.options import table_from
 from eda.cli.outputs import add_json, add_output, deliver_table, print_json
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from depnet.checks import whole_number
+    from eda.reports.odd_cells import oddest
 
     top = whole_number("--top", args.top, least=0)
     table = table_from(args, args.table, to_learn=not args.network)
@@ -38,38 +35,13 @@ def run(args: argparse.Namespace) -> None:
     scores = network.surprise(table)
     if args.out:
         deliver_table(scores.round(3), args.out)
-    cells = _oddest(network, table, scores, top)
+    with warnings.catch_warnings(action="ignore"):  # that the row is odd is what is being said
+        found = oddest(network, table, scores, top)
+    cells = [cell | {"surprise": round(cell["surprise"], 2)} for cell in found]
     if args.json:
         print_json({"cells": cells}, spells_infinity=True)
     elif cells:
         print(_shown(cells))
-
-
-def _oddest(
-    network: depnet.DependencyNetwork, table: pd.DataFrame, scores: pd.DataFrame, top: int
-) -> list[dict]:
-    """Rows are counted from 1, below the header."""
-    import warnings
-
-    import numpy as np
-
-    from depnet.data.labels import find_variable, plain
-
-    flat, cells = scores.to_numpy().ravel(), list[dict]()
-    for at in np.argsort(-flat, kind="stable")[: min(top, np.isfinite(flat).sum())].tolist():
-        row, place = divmod(at, table.shape[1])
-        name = table.columns[place]
-        cell = {"row": row + 1, "column": plain(name), "value": plain(table.iloc[row, place])}
-        cells.append(cell | {"expected": None, "surprise": round(float(flat[at]), 2)})
-    with warnings.catch_warnings():  # that the row is odd is what is being said
-        warnings.simplefilter("ignore")
-        for name in dict.fromkeys(cell["column"] for cell in cells):
-            own = [cell for cell in cells if cell["column"] == name]
-            rows = table.iloc[[cell["row"] - 1 for cell in own]].replace([np.inf, -np.inf], np.nan)
-            guesses = network.predict(rows, find_variable(name, network))
-            for cell, guess in zip(own, guesses, strict=True):
-                cell["expected"] = plain(guess)
-    return cells
 
 
 def _shown(cells: list[dict]) -> str:

@@ -3,7 +3,7 @@
     python -m benchmarks scaling --out scaling    # run it again to go on where it stopped
 
 Populations rise by factors of the root of 2. Each run has an instance of its own, and fails once
-40 generations have brought no better point, or at four million evaluations.
+40 generations have brought no better point, or at two million evaluations.
 """
 
 import argparse
@@ -26,7 +26,7 @@ PRESETS = {
     "hboa-graph": partial(eda.algorithm, "hboa", local_structure="graph"),
 }
 FAMILIES = ["traps", "overlapping traps", "spin glass", "NK"]
-SEEDS, PATIENCE, BUDGET = range(1, 11), 40, 4_000_000
+SEEDS, PATIENCE, BUDGET = range(1, 11), 40, 2_000_000
 
 
 def run(name: str, family: str, bits: int, population: int, seed: int) -> dict:
@@ -44,8 +44,8 @@ def run(name: str, family: str, bits: int, population: int, seed: int) -> dict:
         )
         return {"calls": calls}
     result = until_stalled(problem, PRESETS[name](population=population), seed, PATIENCE)
-    calls = int(result.history["evaluations"].iloc[-1]) if result.value >= goal else None
-    return {"calls": calls, "was_cut_off": result.evaluations >= BUDGET}
+    last_gain = int(result.history["evaluations"].iloc[-1])
+    return {"calls": last_gain if result.value >= goal else None, "last_gain": last_gain}
 
 
 def until_stalled(
@@ -66,7 +66,7 @@ def until_stalled(
 def successes(out: str | None, cell: tuple[str, str, int], rung: int) -> list[int] | None:
     """Their evaluations; none at all as soon as two runs have failed.
 
-    None if both were cut off while still improving, which a larger population cannot mend.
+    None if both were still improving so late that a larger population would be cut off too.
     """
     found, failures = [], []
     for seed in SEEDS:
@@ -74,10 +74,10 @@ def successes(out: str | None, cell: tuple[str, str, int], rung: int) -> list[in
         (record,) = run_trials([Trial({}, {"run": settings}, partial(run, *settings))], out=out)
         if record["error"]:
             raise SystemExit(record["error"])
-        if record["calls"]:
+        if 0 < (record["calls"] or 0) <= BUDGET:
             found.append(record["calls"])
         else:
-            failures.append(record.get("was_cut_off"))
+            failures.append(record.get("last_gain", 0) > BUDGET / 2**0.5)
         if len(failures) == 2:
             return None if all(failures) else []
     return found
@@ -116,8 +116,7 @@ def main() -> None:
             known.append(rung)
             if found:
                 means.setdefault((family, name), []).append((n, np.mean(found)))
-            calls = f"{np.mean(found):,.0f}" if found else "unsolved"
-            texts.append(f"{calls} ({population_at(rung):,})")
+            texts.append(f"{np.mean(found):,.0f} ({population_at(rung):,})" if found else "over")
         print(f"| {family} | {n} |", " | ".join(texts), "|", flush=True)
     for family in given.families:
         logs = [np.log(means.get((family, name), [])).T for name in given.algorithms]

@@ -8,16 +8,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from depnet.arrays.kernels import RANDOM_RANGE, in_threads, inlined, kernel, random_at, random_key
+from depnet.arrays.kernels import (
+    RANDOM_RANGE,
+    in_threads,
+    inlined,
+    kernel,
+    random_at,
+    random_key,
+    uncounted,
+)
 from depnet.arrays.statistics import Data, count_pair
 from depnet.arrays.structure import Structure
 
-#: A point takes up to one block for this many variables...
-_VARIABLES_PER_BLOCK = 10
-#: ...but no further block once this share of its variables has changed.
-_MOST_CHANGED = 0.35
+#: A point takes up to one block for this many variables, but none once this share has changed.
+#: With fewer blocks, poor ones ride along with good recipients and take over wide problems.
+_VARIABLES_PER_BLOCK, _MOST_CHANGED = 3, 0.2
 #: Further tries for a point that is still a plain copy, which would waste an evaluation.
 _RETRIES = 10
+_RANGE = np.uint64(RANDOM_RANGE)
 
 
 class _Bonds(NamedTuple):
@@ -34,9 +42,14 @@ class _Bonds(NamedTuple):
 
 
 def move_blocks(
-    data: Data, structure: Structure, recipients: np.ndarray, flips: int, rng: np.random.Generator
+    data: Data,
+    structure: Structure,
+    recipients: np.ndarray,
+    donors: np.ndarray,
+    flips: int,
+    rng: np.random.Generator,
 ) -> np.ndarray:
-    """The rows of `data` that are numbered in `recipients`, each with some blocks of other rows.
+    """The rows of `data` that are numbered in `recipients`, each with blocks of the `donors`.
 
     A block starts at a random variable in which a random donor differs. When variable i goes from
     the recipient's state a to the donor's a', a neighbour follows from b to b' with probability
@@ -53,8 +66,13 @@ def move_blocks(
     points, n = rows[recipients], len(data.sizes)
     tries = (max(n / _VARIABLES_PER_BLOCK, 1) + rng.random(len(points))).astype(np.int64)
     tries[:flips] = 1
-    job = (_bonds(data, structure), data.sizes, rows, tries, flips, random_key(rng), points)
-    in_threads(lambda *part: _move(*job, *part), steps=10 * points.size)
+    job = (_bonds(data, structure), data.sizes, rows, donors, tries, flips, random_key(rng))
+
+    def move(part: int, parts: int) -> None:
+        block, states = np.empty(n + 1, dtype=np.uint32), np.empty((2, n + 1), dtype=np.int16)
+        _move(*job, points, block, *states, part, parts)
+
+    in_threads(move, steps=10 * points.size)
     return points
 
 
@@ -91,20 +109,23 @@ def _bonds(data: Data, structure: Structure) -> _Bonds:
     return _Bonds(starts, neighbours, offsets, roots)
 
 
-@kernel
+@uncounted
 def _move(
     bonds: _Bonds,
     sizes: np.ndarray,
     rows: np.ndarray,
+    donors: np.ndarray,
     tries: np.ndarray,
     flips: int,
     key: int,
     points: np.ndarray,
+    block: np.ndarray,
+    left_states: np.ndarray,
+    opposite: np.ndarray,
     part: int,
     parts: int,
 ) -> None:
-    n, opposite = len(sizes), np.empty(len(sizes), dtype=np.int16)
-    block, left_states = np.empty(n + 1, dtype=np.uint32), np.empty(n + 1, dtype=np.int16)
+    n = len(sizes)
     for p in range(part, len(points), parts):
         point, position, changed = points[p], p << 40, 0
         for i in range(n if p < flips else 0):
@@ -114,10 +135,11 @@ def _move(
         for attempt in range(tries[p] + _RETRIES):
             if changed > (_MOST_CHANGED * n if attempt < tries[p] else 0):
                 break
-            first = random_at(key, position) * n // RANDOM_RANGE
-            giver = random_at(key, position + 1) * len(rows) // RANDOM_RANGE
+            scaled = np.uint64(random_at(key, position) * n)  # its fraction picks the donor
+            first = scaled // _RANGE
+            giver = np.uint64(donors[scaled % _RANGE * np.uint64(len(donors)) // _RANGE])
             donor = opposite if p < flips else rows[giver]
-            position += 2
+            position += 1
             if point[first] != donor[first]:
                 block[0], left_states[0], point[first] = first, point[first], donor[first]
                 changed += _grow(bonds, sizes, point, donor, block, left_states, key, position)
@@ -138,10 +160,9 @@ def _grow(
     """Go on from the first variable of `block`, which has moved. Returns the block's size."""
     roots, done, size = bonds.roots, 0, 1
     while done < size:
-        i, left = block[done], left_states[done]
+        i, left = block[np.uint64(done)], left_states[np.uint64(done)]
         done += 1
-        # No branch, since none could be predicted, and unsigned indices, which need no check.
-        # Where the donor agrees the two products are equal, so nothing joins twice.
+        # Unsigned indices need no check.
         for link in range(bonds.starts[i], bonds.starts[i + 1]):
             j, offset = bonds.neighbours[np.uint64(link)], bonds.offsets[np.uint64(link)]
             own, given = np.uint64(point[j]), np.uint64(donor[j])
@@ -149,8 +170,8 @@ def _grow(
             after = offset + np.uint64(donor[i] * sizes[j])
             whole = roots[before + own] * roots[after + given]
             broken = roots[before + given] * roots[after + own]
-            joins = random_at(key, position + link) / RANDOM_RANGE * whole > broken
-            block[np.uint64(size)], left_states[np.uint64(size)] = j, own
-            point[j] = given if joins else own
-            size += joins
+            # Where the donor agrees the two products are equal, so nothing joins twice.
+            if random_at(key, position + link) / RANDOM_RANGE * whole > broken:
+                block[np.uint64(size)], left_states[np.uint64(size)], point[j] = j, own, given
+                size += 1
     return size

@@ -106,8 +106,8 @@ class Blocks:
     12.0
     """
 
-    chains: float = 0.1
-    flips: float = 0.15
+    chains: float = 0.05
+    flips: float = 0.1
     sweeps: int = 4
     spaces: ClassVar[tuple[str, ...]] = DISCRETE
 
@@ -130,9 +130,10 @@ class Blocks:
         # Rounded at random, so that the shares hold for a few offspring too.
         edges = count * np.cumsum([self.chains, self.flips]) + rng.random()
         drawn, flips = int(edges[0]), int(edges[1]) - int(edges[0])
-        # Truncation lists the best first. They receive most, and all give alike.
-        recipients = rng.integers(data.columns.shape[1], size=(3, count - drawn)).min(axis=0)
-        moved = move_blocks(data, network.cpds.structure, recipients, flips, rng)
+        # Truncation lists the best first, so the least of a few numbers has won a tournament.
+        recipients = rng.integers(data.columns.shape[1], size=(2, count - drawn)).min(axis=0)
+        donors = rng.integers(data.columns.shape[1], size=(3, data.columns.shape[1])).min(axis=0)
+        moved = move_blocks(data, network.cpds.structure, recipients, donors, flips, rng)
         return np.concatenate([moved, chains.sample(network, drawn, task)]) if drawn else moved
 
 

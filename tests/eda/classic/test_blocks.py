@@ -48,11 +48,11 @@ def test_a_block_is_a_cluster_of_the_links_that_hold(sizes, is_flip):
     rng, draws = np.random.default_rng(0), 20_000
     rows = np.where(rng.random((30, 4)) < 0.6, np.arange(30)[:, None] % 2, rng.integers(sizes))
     rows[:4] = rng.integers(sizes, size=(4, 4))
-    point = rows[0]
+    point, donors = rows[0], np.append(np.arange(30), [1] * 10)
     opposites = [row for row in product(*map(range, sizes)) if (point != row).all()]
-    chances = exact_moves(rows, point, np.array(opposites) if is_flip else rows)
+    chances = exact_moves(rows, point, np.array(opposites) if is_flip else rows[donors])
     job = as_data(rows, sizes), Structure.from_lists(PARENTS), np.zeros(draws, dtype=int)
-    seen = Counter(map(tuple, move_blocks(*job, draws * is_flip, rng)))
+    seen = Counter(map(tuple, move_blocks(*job, donors, draws * is_flip, rng)))
     assert seen.pop(tuple(point), 0) < draws / 100 and set(seen) <= set(chances)
     expected = np.array(list(chances.values())) * seen.total() / chances.total()
     assert chisquare([seen[row] for row in chances], expected).pvalue > 1e-3
@@ -61,7 +61,7 @@ def test_a_block_is_a_cluster_of_the_links_that_hold(sizes, is_flip):
 def test_the_moves_do_not_depend_on_the_threads(monkeypatch):
     rows = np.random.default_rng(0).integers(2, size=(50, 40)).repeat(5, axis=1)
     chain = Structure.from_lists([[(i + 1) % 200] for i in range(200)])
-    job, found = (as_data(rows, [2] * 200), chain, np.arange(1000) % 50, 100), []
+    job, found = (as_data(rows, [2] * 200), chain, np.arange(1000) % 50, np.arange(50), 100), []
     for threads in "13":
         monkeypatch.setenv("DEPNET_THREADS", threads)
         found.append(move_blocks(*job, np.random.default_rng(1)))
@@ -125,7 +125,7 @@ def test_a_start_from_the_tree_links_cliques_that_would_keep_to_themselves():
 @pytest.mark.parametrize(
     ("name", "options", "message"),
     [
-        ("edna-blocks", {"chains": 0.9}, "add up to at most 1"),
+        ("edna-blocks", {"chains": 0.95}, "add up to at most 1"),
         ("edna-blocks", {"flips": -0.1}, "at least 0"),
         ("edna-blocks", {"warm_start": "forest"}, 'True, False or "tree"'),
         ("hboa", {"local_structure": "graphs"}, "Did you mean 'graph'"),
@@ -135,3 +135,8 @@ def test_a_start_from_the_tree_links_cliques_that_would_keep_to_themselves():
 def test_mistaken_options_are_refused(name, options, message):
     with pytest.raises(ValueError, match=message):
         eda.algorithm(name, **options)
+
+
+def test_a_wide_problem_is_solved_before_good_recipients_spread_their_poor_blocks():
+    problem, algorithm = problems.get("trap:5x50", scramble=1), eda.algorithm("edna-blocks")
+    assert eda.solve(problem, algorithm=algorithm, budget=100_000, seed=1).value == 250

@@ -17,6 +17,7 @@ from eda.explanation.findings import Findings
 from eda.explanation.parts import Parts
 from problems.checks import unknown
 from problems.spaces.base import SearchSpace
+from problems.spaces.moves import keys
 from problems.spaces.types import PointsLike, Row, Rows, is_frame
 from problems.terms import Terms
 
@@ -248,6 +249,11 @@ class Explanation:
     def sections(self) -> dict[str, list[str]]:
         """Returns the lines of `summary`, under their headings."""
         sections = wording.sections(self.findings, self._advice, self.verdict)
+        if (cliff := self.findings.cliff) and (
+            rest := self._without(cliff.rows)
+        ).findings.is_telling:
+            lines = wording.sections(rest.findings, rest._advice, rest.verdict)["matters"]
+            sections["elsewhere"] = ["Without that, these matter:", *lines]
         if lines := self.descriptor_lines():
             sections["descriptors"] = lines
         return sections | {"note": self.notes}
@@ -280,6 +286,12 @@ class Explanation:
         # The model knows nothing of where points fail or break a constraint.
         is_safe = self._feasible.all() and self.failures < _FEW_FAILURES * self.evaluations
         return improved(self.findings, row, self._sign) if row is not None and is_safe else row
+
+    def _without(self, rows: Rows) -> Explanation:
+        """It advises no change to the best point, since that could lead over the cliff."""
+        kept, best = ~np.isin(keys(self._rows + 0), keys(rows + 0)), self.best_row
+        rows, values = self._rows[kept], self._values[kept]
+        return Explanation(self.space, rows, values, sense=self.sense, best=best, advised=best)
 
     @cached_property
     def _matches(self) -> list[Match]:

@@ -158,6 +158,7 @@ def test_a_cliff_that_few_points_touched_is_within_the_intervals(count, touched)
     assert effects.loc["c", "high"] > 0.99
     assert effects["low"][["a", "b", "d"]].max() < 0.01
     assert "cliff" in found.verdict
+    assert {line[0] for line in found.sections()["elsewhere"][1:3]} == {"a", "b"}
     assert not found.interactions_verdict.startswith("No ")
 
 

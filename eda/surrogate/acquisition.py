@@ -30,6 +30,9 @@ _UNLIKENESS_POWER, _TELLING_POINTS = 3, 30
 _CHANCE_POWER = 4
 #: On a front, a miss of this many standard deviations of its outcome is worth half of a hit.
 _HALF_HIT = 0.1
+#: Doubt in any one objective promises a place on a front, which would draw the search away from
+#: what the models know. So standard deviations count at this share there.
+_FRONT_DEVIATIONS = 0.6
 
 
 class Acquisition:
@@ -134,7 +137,7 @@ class Acquisition:
             for i, goal in misses.items():
                 distances, deviations[i] = miss(means[i], deviations[i], goal)
                 means[i] = -distances
-            return volume(means, deviations)
+            return volume(means, _FRONT_DEVIATIONS * deviations)
 
         return improvement
 

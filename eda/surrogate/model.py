@@ -44,8 +44,6 @@ class SurrogateModel:
         self._aims = aims = None if aims and aims.is_plain else aims
         # RUGGED spares itself the poor values, and a point poor in one objective may be on a front.
         prior = SMOOTH if len(self.encoder.fine) or objectives > 1 or aims else RUGGED
-        if objectives > 1 and not len(self.encoder.fine):  # or it stays where it first did well
-            prior = prior._replace(relevance_sd=RUGGED.relevance_sd)
         #: For each objective, what the `earlier` campaigns say of it.
         self.guides = [Guides(earlier, j, self.encoder, prior) for j in range(objectives)]
         #: The same, with rows that missed a limit as the worst: for the first points.

@@ -81,6 +81,21 @@ def test_a_front_is_filled_whatever_the_units(stretch):
     assert hypervolume(found, ref=[1, 1]) > 0.44  # of 0.5
 
 
+def test_a_penalty_in_every_objective_steers_like_a_failure():
+    def tried(answer):
+        seen = []
+
+        def both(x):
+            seen.append(x)
+            return [answer] * 2 if x["c"] > 0.4 else [x["a"], 1 - x["a"] + x["b"]]
+
+        options = {"budget": 14, "noisy": False, "seed": 0, "on_error": "skip"}
+        eda.optimize(both, CUBE, objectives={"time": "min", "size": "min"}, **options)
+        return seen
+
+    assert tried(1e9) == tried(np.nan)
+
+
 @pytest.mark.parametrize("value", [0.0, 1e300])
 def test_a_flat_objective_spends_its_budget_on_new_points(value):
     seen = []

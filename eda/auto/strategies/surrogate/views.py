@@ -5,11 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from eda.auto.archive import Archive
+from eda.core.population import Population
 from eda.core.task import Task
 from eda.surrogate import DESIGN_POINTS
 from eda.surrogate.model import MOST_POINTS, SurrogateModel, best_and_spread
 from eda.surrogate.proposing import Proposer
-from problems.spaces.types import Row
+from problems.spaces.types import Mask, Row
 
 #: The hyperparameters are fitted again when the data has grown by this share.
 _REFIT_GROWTH = 0.08
@@ -38,6 +39,8 @@ class GlobalView:
             if refit := len(archive) >= self._refit_at:
                 self._refit_at = len(archive) + _REFIT_GROWTH * len(ids)
             points, repeats = archive.population(ids), archive.repeats[ids]
+            if archive.objectives > 1:
+                points.violations[_are_penalties(points)] = np.inf
             self.model.update(points, repeats, noisy=archive.is_noisy, refit=refit)
         return self._proposer.next_row(archive.pending_rows(), archive.is_new)
 
@@ -73,6 +76,16 @@ class LocalView(GlobalView):
         reach = np.clip(reach, np.maximum(1 / space.sizes[fine], reach.max() / 100 + 1e-9), 0.5)
         encoder.low[fine], encoder.width[fine] = places[0] - reach, 2 * reach
         return ids[nearest]
+
+
+def _are_penalties(points: Population) -> Mask:
+    """Points that tie as the worst in every objective: a program's answer to invalid settings.
+
+    Taken as values, they would make a cliff in each model, which would hide the slopes beside it.
+    """
+    worst = points.table[~points.failed].min(axis=0, initial=np.inf)
+    is_worst = (points.table == worst).all(axis=1)
+    return is_worst & (1 < is_worst.sum() < np.count_nonzero(~points.failed))
 
 
 def views(archive: Archive, task: Task) -> list[GlobalView]:

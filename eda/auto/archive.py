@@ -13,6 +13,7 @@ from eda.auto.front import Front
 from eda.auto.points import FAILED, UNUSABLE, Codec, score_of
 from eda.core.population import Population
 from eda.core.task import Task
+from eda.surrogate import DESIGN_POINTS
 from problems.spaces.types import Mask, Row, Rows
 
 #: Points are numbered in the order of their first outcomes.
@@ -42,7 +43,7 @@ class Archive:
         #: How many points were known when the best was found.
         self.improved_at = 0
         #: Good points from any strategy, for others to start from.
-        self.promising: deque[int] = deque(maxlen=tuning.MOST_PROMISING)
+        self.promising: deque[int] = deque(maxlen=tuning.BACKLOG)
         #: Points that strategies believe in, and that the noise's race is to evaluate again.
         self.nominated: deque[int] = deque()
         #: Whether noise was declared or has been seen, and the variance of one score.
@@ -239,7 +240,7 @@ class Archive:
         self.front.units = np.where(spread > 0, spread, np.where(size > 0, size, 1.0))
         # Roots of different degrees, so that no terms of two objectives cancel in the sum.
         self.weights = 2 ** (1 / np.arange(2, 2 + self.objectives)) / self.front.units
-        self.is_scaled = len(usable) >= tuning.SCALING_POINTS
+        self.is_scaled = len(usable) >= DESIGN_POINTS
         for i in usable.tolist():
             self.scores[i] = self._score(i)
         self.crown(max(usable.tolist(), key=self.scores.__getitem__))

@@ -54,6 +54,7 @@ class Front:
     def offer(self, i: int, values: np.ndarray) -> bool:
         """Admit a point unless it is dominated; returns whether it gained more than is usual.
 
+        On reals nearly every small step joins the front, so that alone says little.
         Of equal outcomes the latest stays, so that a search drifts across plateaus.
         """
         gain = self.gain(values)
@@ -64,7 +65,7 @@ class Front:
             return False
         self._hold(np.append(self.ids[stays], i), np.vstack([self.values[stays], values]))
         is_notable = gain > self._usual_gain
-        self._usual_gain += (gain > 0) * (gain - self._usual_gain) / tuning.GAIN_MEMORY
+        self._usual_gain += (gain > 0) * (gain - self._usual_gain) / tuning.SHORT_MEMORY
         return is_notable
 
     def rebuild(self, ids: np.ndarray, values: np.ndarray) -> None:
@@ -85,6 +86,12 @@ class Front:
         return Scalarisation(
             ideal, weights / weights.sum() / self.extent, is_sum or end is not None
         )
+
+    def weighted_sums(self, rng: np.random.Generator) -> list[Scalarisation]:
+        """For models to be solved under: one for each objective's end, and some in between."""
+        count = len(self.units)
+        ends = [*range(count), *[None] * (tuning.WEIGHTED_SUMS - 1) * count * (count > 1)]
+        return [self.scalarisation(rng, is_sum=True, end=end) for end in ends]
 
     def _hold(self, ids: np.ndarray, values: np.ndarray) -> None:
         if len(ids) > 1.5 * tuning.FRONT_SIZE:

@@ -157,7 +157,7 @@ class Race:
             return
         gap = (archive.scores[i] - before) * (count + 1)
         if archive.is_noisy:
-            self._freedom = min(self._freedom + 1, tuning.VARIANCE_MEMORY)
+            self._freedom = min(self._freedom + 1, tuning.LONG_MEMORY)
             variance = gap * gap * count / (count + 1)
             archive.noise_variance += (variance - archive.noise_variance) / self._freedom
 

@@ -1,11 +1,22 @@
 """The constants that steer `auto`, each with its reason. The benchmark `ablation` tries them."""
 
+# Shared
+
+#: A running mean covers about this many values: few where it must follow a trend, and else many.
+SHORT_MEMORY, LONG_MEMORY = 20, 100
+#: What is costly to work out from the data is worked out again once this share of it is new.
+REFRESH_SHARE = 0.08
+#: How many good points, or leads, are kept for later. Older ones have been overtaken.
+BACKLOG = 64
+#: A search that has to start again gets this many times more, so that one finishes.
+RESTART_GROWTH = 1.5
+
 # The scheduler
 
 #: A success leaves this share of a strategy's spending as its debt. Beside one that always
 #: succeeds, one that never does gets this share of its evaluations.
 UNFORGIVEN = 0.15
-#: Evaluations in a row for a strategy whose steps are cheaper than choosing among strategies.
+#: Points in a row, or made at once, where a step is cheaper than choosing a strategy or an array.
 LONG_TURN = 12
 #: A search has stalled after twice the points that its best took, and this many for each change.
 STALL_SWEEPS = 50
@@ -18,15 +29,13 @@ LOOKUPS_PER_STATE = 20
 LOOKUPS_PER_ARRAY = 200
 #: A space of up to this many codes in all is listed, to find its last unseen points.
 MOST_LISTED_CODES = 2_000_000
-#: A larger one counts as exhausted once this many rounds of this many draws find nothing new.
-UNSEEN_ROUNDS, UNSEEN_DRAWS = 20, 100
+#: A larger one counts as exhausted once this many rounds of ever twice the draws find nothing new.
+UNSEEN_ROUNDS = 11
 
 # The archive
 
 #: Past this many bytes of rows, those of the worse half are dropped. Their outcomes stay.
 MOST_ROW_BYTES = 2**28
-#: Good points that wait to be mixed. Older ones have been overtaken.
-MOST_PROMISING = 64
 #: Beyond this a value's square overflows, so it is only compared with others.
 LARGEST_VALUE = 1e150
 
@@ -44,8 +53,6 @@ RACE_SHARE, CLOSING_RACE_SHARE, CLOSING_PART = 0.12, 0.4, 0.25
 MEASURING_SHARE, FEWEST_MEASUREMENTS, MOST_MEASUREMENTS = 0.06, 3, 200
 #: The leaders that are compared after every repeat; all points are, each time the run grows by 5%.
 CONTENDERS, RESCAN_GROWTH = 32, 1.05
-#: The noise's variance is pooled over about this many repeats, since it may shrink near the best.
-VARIANCE_MEMORY = 100
 #: In a standard error, the pooled variance counts for as much as this many of the point's values.
 POOLED_WEIGHT = 10
 #: Scores within this many standard errors count as a tie.
@@ -80,9 +87,8 @@ CLIMB_SWEEPS = 3
 #: A climb goes on after its first pass if that lately gained on this share of the changes, and
 #: otherwise with this chance, to keep the estimate fresh.
 LATE_GAINS, THOROUGH_CHANCE = 0.02, 0.1
-#: A level keeps this many points, so that a long run does not slow down. It is clustered again
-#: when this share of them is new.
-LEVEL_SIZE, RECLUSTER_SHARE = 1_024, 1 / 16
+#: A level keeps this many points, so that a long run does not slow down.
+LEVEL_SIZE = 1_024
 #: Donors looked at for one that differs from the point; past that the level has nothing to offer.
 DONOR_TRIES = 24
 #: Clustering takes time and memory quadratic in the variables.
@@ -99,44 +105,38 @@ FEWEST_FINE_VALUES, MOST_COARSE_VALUES = 4, 20
 FEWEST_COARSE = 6
 #: A search within the search gets at least this many points, and this many for each column.
 SEARCH_EFFORT, EFFORT_PER_COLUMN = 20, 15
-#: Each time that it has to start again it gets this many times more, so that one finishes.
-EFFORT_GROWTH = 1.5
 #: Other choices are the least visited of this many mutants, with changes this likely and this long.
 CONTEXTS_DRAWN, CONTEXT_CHANGE = 32, 0.3
 
-#: Differential evolution starts small, and again with half as many more, up to the largest...
-SMALLEST_POPULATION, LARGEST_POPULATION = 24, 400
-#: ...after this many generations with no gain, or once this share of the first spread is left.
-STALLED_GENERATIONS, SETTLED_SPREAD = 10, 1e-3
+#: Differential evolution starts with so many members, and again after this many generations with no
+#: gain, or once this share of the first spread is left.
+FIRST_POPULATION, STALLED_GENERATIONS, SETTLED_SPREAD = 24, 10, 1e-3
 #: The usual range of its scale; and rates of crossover for variables that interact little or much.
 DIFFERENCE_SCALES, CROSSOVER_RATES = (0.4, 0.9), (0.2, 0.9, 1.0)
-#: The chances that a choice comes from a leader, and from a leader or anyone else; and how many of
-#: a point's choices are drawn anew, so that none dies out.
-FROM_LEADER, FROM_OTHERS, FRESH_CHOICES = 0.3, 0.5, 0.2
+#: How many of a point's choices are drawn anew, so that none dies out.
+FRESH_CHOICES = 0.2
 
 # Reals
 
 #: Above this many variables the covariance is diagonal: a full one would take too long to learn.
 MOST_FOR_FULL_COVARIANCE = 100
 #: Lengths here are in a cube from -1 to 1. The fold at a bound is rounded over this margin. A run
-#: starts within this reach, with a step of a fifth of the range, or down to this share of that.
-BOUND_MARGIN, START_REACH, WIDE_STEP, NARROWEST_RESTART = 0.1, 0.8, 0.4, 0.01
+#: starts with a step of a fifth of the range, or down to one that stays within a valley.
+BOUND_MARGIN, WIDE_STEP, NARROW_STEP = 0.1, 0.4, 0.004
 #: A population doubles until it has grown this much, or an update's arrays have this many cells.
 MOST_GROWTH, MOST_UPDATE_CELLS = 512, 20_000_000
-#: A run ends when floats can no longer hold its steps, or the ratio of its longest and shortest.
-SMALLEST_STEP, LONGEST_STEP, MOST_STRETCH = 1e-14, 1e3, 1e7
+#: A run ends when floats can no longer hold its steps, or the ratio of their variances.
+SMALLEST_STEP, LONGEST_STEP = 1e-14, 1e3
 #: It also ends when recent values differ by this share of their size, or of the way to an earlier
-#: run's best. That is checked once in this many generations, since it takes some sorting.
-FLAT_SHARE, HOPELESS_SHARE, STALL_CHECK_EVERY = 1e-13, 0.01, 5
+#: run's best.
+FLAT_SHARE, HOPELESS_SHARE = 1e-13, 0.01
 #: And when medians have not gained in this many more generations, or its age over this divisor.
 STAGNANT_GENERATIONS, STAGNANT_DIVISOR = 60, 5
-#: Once in this many generations the mean is tried under noise, and the correlations are averaged,
-#: with this weight over the run's age. Chance alone leaves partial ones up to the weakest link.
+#: Once in this many generations that is checked, the mean is tried under noise, and correlations
+#: are averaged, with this weight over the run's age. Chance leaves partial ones up to the weakest.
 SAMPLED_GENERATIONS, CORRELATION_WEIGHT, WEAKEST_LINK = 3, 8, 0.25
 #: A line search tries this many places, and then halves the gaps beside so many peaks, so often.
 LINE_POINTS, LINE_PEAKS, LINE_HALVINGS = 40, 4, 5
-#: If it moved the best point this far, that is a new valley, and is polished from this step.
-LEAST_LINE_MOVE, POLISH_STEP = 0.01, 0.002
 
 #: The quadratic model has products up to this many variables; past it they take too long to learn.
 MOST_CROSSED = 20
@@ -157,8 +157,7 @@ MOST_TERMS, MOST_LARGE_TERMS = 200_000, 70
 #: Far-off points in a row that the model must predict to count as exact, and to be left in peace.
 CONVINCING_STREAK, SETTLED_STREAK = 6, 200
 #: A set is far off if it holds between these shares of half the variables, as a random point does.
-#: The model's record is kept for this many of them.
-FAR_OFF, RECORDED_CHECKS = (0.7, 1.3), 100
+FAR_OFF = 0.7, 1.3
 #: Probing looks promising while it has credit, in units of the evaluations that locate a variable.
 #: It starts with one for each single change and this many for each search; a term with new links
 #: earns this many for each of its variables; and a large, dense term leaves this share of that
@@ -168,21 +167,19 @@ SEARCH_CREDIT, LINK_CREDIT, DENSE_TERM_LEAVES, LARGE_TERM = 6, 1.5, 0.3, 6
 MIDDLING_TERM = 4
 #: A bisection expects a term as large as one of this many latest, with at most that many to find.
 REMEMBERED_ORDERS, MOST_EXPECTED = 4, 8
-#: The first random set's size; the sets over which the usual size is averaged; and how many times
-#: as large a known disagreement may be, and still be cheaper to bisect than to find a new one.
-FIRST_SET_SIZE, SIZE_MEMORY, LEAD_SIZES = 3.0, 20, 3
+#: The first random set's size; and how many times as large a known disagreement may be, and still
+#: be cheaper to bisect than to find a new one.
+FIRST_SET_SIZE, LEAD_SIZES = 3.0, 3
 #: A random set shrinks by this factor after a hit and grows by it after a miss, so that about half
 #: are hits, which makes each test worth a whole bit.
 SET_GROWTH = 1.12
 #: One random set in this many is far from the anchor, to keep a record of the model's accuracy.
 AUDIT_EVERY = 64
 #: Guesses are tried while a term costs less than this or than at random, and with this chance
-#: otherwise, so that a kind of guess can recover. Their cost fades by this factor per evaluation.
-CHEAP_GUESS, GUESS_CHANCE, GUESS_FADING = 4, 0.03, 0.99
+#: otherwise, so that a kind of guess can recover.
+CHEAP_GUESS, GUESS_CHANCE = 4, 0.03
 #: A variable with more links than this is not in a mesh: too many others are three links away.
 MOST_MESH_LINKS = 8
-#: Sets that the model is known to get wrong, kept for later. The smallest are the most use.
-OPEN_LEADS = 64
 #: An unfinished model is solved about this often while the run's length doubles. Its proposals are
 #: dropped once more than this many were infeasible or failed.
 PROPOSALS_PER_DOUBLING, MOST_UNUSABLE = 8, 3
@@ -219,20 +216,13 @@ HARD_MARGIN, MOST_PENALTY = 1.1, 1e6
 
 # Several objectives
 
-#: The spread of this many first points gives each objective its unit in a score.
-SCALING_POINTS = 12
 #: The searches see a front thinned to this size, and that of one group of variables to that.
 FRONT_SIZE, GROUP_FRONT_SIZE = 600, 40
 #: A gain below this share of the front's extent is rounding.
 LEAST_GAIN = 1e-9
-#: A point is a record if it gains more than the mean of about this many new members: on reals
-#: nearly every small step joins the front, so that alone says little.
-GAIN_MEMORY = 20
 #: A scalarisation gives each objective at least this share. Chebyshev's is augmented by this much
 #: of the sum, so that a tie goes to the point that dominates, and starts this far beyond the ideal.
 LEAST_SHARE, TIE_BREAKING, IDEAL_MARGIN = 1e-3, 0.02, 0.05
-#: Children made at once, which spreads the cost of the arrays.
-BROOD = 8
 #: A child moves by between these shares of the gap to a mate, or between two. Past 1 it can go
 #: where no member has been.
 MATE_STEPS = (0.3, 1.4)

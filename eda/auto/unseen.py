@@ -40,8 +40,8 @@ class Unseen:
         self._listed = self._listed or self._list()
         if self._listed is not None:
             return self._next_listed(self._listed)
-        for _ in range(tuning.UNSEEN_ROUNDS):
-            drawn = space.sample(tuning.UNSEEN_DRAWS, rng)
+        for doublings in range(tuning.UNSEEN_ROUNDS):
+            drawn = space.sample(2**doublings, rng)
             if (point := self._first_new(np.vstack([drawn, space.mutate(drawn, rng)]))) is not None:
                 return point
         return None

@@ -22,7 +22,7 @@ class Evolution(Strategy):
 
 
 def _evolve(space: SearchSpace, rng: np.random.Generator) -> Steps[None]:
-    size = tuning.SMALLEST_POPULATION
+    size = tuning.FIRST_POPULATION
     while True:
         population = yield space.sample(size, rng)
         first_spread, stalled = _spread(population), 0
@@ -35,7 +35,7 @@ def _evolve(space: SearchSpace, rng: np.random.Generator) -> Steps[None]:
             old, new = np.split(both.fitness(), 2)
             population = both[np.arange(size) + size * (new >= old)]
             stalled = 0 if (new > old).any() else stalled + 1
-        size = min(size + size // 2, tuning.LARGEST_POPULATION)
+        size = int(size * tuning.RESTART_GROWTH)
 
 
 def _trials(space: SearchSpace, population: Population, rng: np.random.Generator) -> np.ndarray:
@@ -44,12 +44,10 @@ def _trials(space: SearchSpace, population: Population, rng: np.random.Generator
     leaders = places[rng.choice(population.best_first()[: size // 4], size)]
     a, b = places[rng.permutation(size)], places[rng.permutation(size)]
     moved = places + rng.uniform(*tuning.DIFFERENCE_SCALES, (size, 1)) * (leaders - places + a - b)
-    # A choice has no differences: it is copied from a leader, from anyone, or drawn anew.
-    source = rng.random(places.shape)
-    copied = np.where(
-        source < tuning.FROM_LEADER, leaders, np.where(source < tuning.FROM_OTHERS, a, places)
-    )
-    copied = np.where(source > 1 - tuning.FRESH_CHOICES / space.n, rng.random(places.shape), copied)
+    # A choice has no differences: it stays, is copied from a leader or anyone, or is drawn anew.
+    copied = np.choose(rng.integers(3, size=places.shape), [places, leaders, a])
+    is_fresh = rng.random(places.shape) < tuning.FRESH_CHOICES / space.n
+    copied = np.where(is_fresh, rng.random(places.shape), copied)
     crossed = rng.random(places.shape) < rng.choice(tuning.CROSSOVER_RATES, (size, 1))
     crossed[np.arange(size), rng.choice(space.free, size)] = True
     places = np.where(crossed, np.where(space.is_ordered, moved.clip(0, 1), copied), places)

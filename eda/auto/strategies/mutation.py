@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from eda.auto import tuning
 from eda.auto.strategy import Strategy
 from eda.core.task import Steps
-
-_DRAWN_AT_ONCE = 16
 
 
 class Mutation(Strategy):
@@ -19,7 +18,7 @@ class Mutation(Strategy):
         while True:
             if score < archive.best_score or archive.is_noisy:
                 here, score = archive.best_row, archive.best_score
-            for row in space.mutate(np.tile(here, (_DRAWN_AT_ONCE, 1)), self.task.rng):
+            for row in space.mutate(np.tile(here, (tuning.LONG_TURN, 1)), self.task.rng):
                 yield row[None]
                 found = archive.score(archive.codec.pack(row))
                 if found >= archive.best_score and (row != here).any():

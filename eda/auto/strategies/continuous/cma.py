@@ -161,9 +161,8 @@ class CmaRun:
         resolution = tuning.SMALLEST_STEP * max(
             np.abs(self._distribution.mean).max(), tuning.SMALLEST_STEP
         )
-        return not (
-            resolution < longest < min(tuning.LONGEST_STEP, tuning.MOST_STRETCH * lengths.min())
-        )
+        is_flat = lengths.min() ** 2 <= tuning.SMALLEST_STEP * longest**2
+        return is_flat or not resolution < longest < tuning.LONGEST_STEP
 
     def _has_stalled(self, seen: Population) -> bool:
         standings = sorted(zip(seen.violations.tolist(), (-seen.values).tolist(), strict=True))
@@ -171,7 +170,7 @@ class CmaRun:
         self._median.append(standings[len(standings) // 2])
         population, n = self._drawn.shape
         age, window = len(self._best), 10 + ceil(30 * n / population)  # Hansen's TolFun
-        if age < window or age % tuning.STALL_CHECK_EVERY:
+        if age < window or age % tuning.SAMPLED_GENERATIONS:
             return False
         recent = self._best[-window:] + self._median[-window // 3 :]
         high, low = min(recent), max(recent)

@@ -97,7 +97,7 @@ class Restarts(Strategy):
             until = self.spent + (self.spent - started) // 2
             while self.spent < until and not archive.is_noisy:
                 population = int(smallest * max(1, growth / 2) ** (rng.random() ** 2))
-                step = tuning.WIDE_STEP * tuning.NARROWEST_RESTART ** rng.random()
+                step = tuning.WIDE_STEP * (tuning.NARROW_STEP / tuning.WIDE_STEP) ** rng.random()
                 yield from self._restart(self._anywhere(), step, population)
 
     def _restart(self, mean: np.ndarray, step: float, population: int) -> Iterator[CmaRun]:
@@ -112,15 +112,16 @@ class Restarts(Strategy):
         while self.archive.best_score > FAILED:
             before = self._best()
             yield Sweep(self.archive, self.task)
-            if np.abs(self._best() - before).max() < tuning.LEAST_LINE_MOVE:
+            if np.abs(self._best() - before).max() < 2 * tuning.NARROW_STEP:  # the same valley
                 return
-            yield from self._restart(self._best(), tuning.POLISH_STEP, population)
+            yield from self._restart(self._best(), tuning.NARROW_STEP, population)
 
     def _distribution(self, mean: np.ndarray, step: float, population: int) -> SearchDistribution:
         return SearchDistribution(mean, step, -(-population // self.width) * self.width)
 
     def _anywhere(self) -> np.ndarray:
-        return self.task.rng.uniform(-tuning.START_REACH, tuning.START_REACH, self.task.space.n)
+        reach = 1 - tuning.WIDE_STEP / 2
+        return self.task.rng.uniform(-reach, reach, self.task.space.n)
 
     def _best(self) -> np.ndarray:
         return from_rows(self.archive.best_row, self.task.space)

@@ -58,7 +58,7 @@ class Subspace(Strategy):
         while True:
             first = yield self.archive.best_row[None]
             yield from self._search(first, effort, persist=True)
-            effort *= tuning.EFFORT_GROWTH
+            effort *= tuning.RESTART_GROWTH
 
     def _search(self, first: Population, effort: float, *, persist: bool) -> Steps[None]:
         """With `persist`, go on beyond `effort` unless a better point has other fixed values."""

@@ -5,8 +5,6 @@ costs and what it gains, as if both added up, and try the best purchase. If they
 price is two evaluations for each bit.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from eda.auto import tuning
@@ -65,22 +63,12 @@ class Knapsack(Strategy):
             return
         is_usable = (violations == 0) & np.isfinite(values).all(axis=1)
         each_gain = np.where(is_usable[:, None], values - centre.table, 0.0)
-        for weights in self._weights():
-            if (gains := np.maximum(each_gain @ weights, 0)).any() and not self.task.out_of_time():
+        for scalarise in self.archive.front.weighted_sums(self.task.rng):
+            gains = np.maximum(each_gain @ scalarise.weights, 0)
+            if gains.any() and not self.task.out_of_time():
                 purchase = frugal ^ _best_purchase(gains, costs, allowance)
                 yield purchase[None]
                 self.archive.promising.append(self.archive.codec.pack(purchase))
-
-    def _weights(self) -> Iterator[np.ndarray]:
-        """With several objectives, a purchase is made for each, and for some sums of them."""
-        front, count = self.archive.front, self.archive.objectives
-        if count == 1:
-            yield np.ones(1)
-            return
-        for at in range(tuning.WEIGHTED_SUMS * count):
-            yield front.scalarisation(
-                self.task.rng, is_sum=True, end=at if at < count else None
-            ).weights
 
 
 def _around(row: Row) -> Steps[tuple[Population, np.ndarray, np.ndarray]]:

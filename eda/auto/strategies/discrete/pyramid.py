@@ -25,7 +25,7 @@ class PyramidMixing(DiscreteStrategy):
         super().__init__(archive, task)
         self.levels: list[_Level] = []
         self._members: set[int] = set()
-        given = archive.kept[archive.population().best_first()[1 : tuning.MOST_PROMISING // 2]]
+        given = archive.kept[archive.population().best_first()[1 : tuning.BACKLOG // 2]]
         archive.promising.extend(self.codec.points(archive.rows(given)))
         #: The gains that a climb has lately made after its first pass.
         self._second_pass_pays = 1.5 * tuning.LATE_GAINS * len(self.codec.changes)
@@ -117,7 +117,7 @@ class _Level:
 
     def masks(self) -> list[int]:
         """Groups of variables to copy together, smallest first."""
-        if len(self.points) > 1 and self._added > int(tuning.RECLUSTER_SHARE * len(self.points)):
+        if len(self.points) > 1 and self._added > int(tuning.REFRESH_SHARE * len(self.points)):
             self._masks, self._added = _linkage_tree(self._owner, self.points), 0
         return self._masks
 

@@ -53,7 +53,7 @@ class Experiments:
             return False
         self._leads[literals] = gain
         self._disagreeing.add(literals)
-        if len(self._leads) > tuning.OPEN_LEADS:
+        if len(self._leads) > tuning.BACKLOG:
             del self._leads[max(self._leads, key=len)]
         return True
 

@@ -26,7 +26,7 @@ class GuessQueue:
         return self._evaluations / max(self._terms, 1e-9)
 
     def record(self, evaluations: float, terms: int) -> None:
-        fading = tuning.GUESS_FADING**evaluations
+        fading = (1 - 1 / tuning.LONG_MEMORY) ** evaluations
         self._evaluations = self._evaluations * fading + evaluations
         self._terms = self._terms * fading + terms
 

@@ -45,7 +45,7 @@ class Prober:
         self._experiments = Experiments(owner, anchor)
         self.model = self._experiments.model
         #: Whether each of the latest unseen far-off points was predicted exactly.
-        self.checks: deque[bool] = deque(maxlen=tuning.RECORDED_CHECKS)
+        self.checks: deque[bool] = deque(maxlen=tuning.LONG_MEMORY)
         self._literals = np.array(list(self.model.singles), dtype=np.int64)
         self._movable = len(np.unique(self._literals // STATES))
         self._parts: list[Term] = []  # of new terms, still to be checked
@@ -186,7 +186,7 @@ class Prober:
         grown = self._size * tuning.SET_GROWTH ** (-1 if is_hit else 1)
         self._size = min(max(grown, 2.0), self._movable)
         self._usual_size += (self._size - self._usual_size) / min(
-            1 + self._draws / 4, tuning.SIZE_MEMORY
+            1 + self._draws / 4, tuning.SHORT_MEMORY
         )
         return literals if wrong else Term()
 

@@ -55,14 +55,12 @@ class ModelSearch:
     def _annealed(self, known: Rows, front: Front, work: float) -> list[Row]:
         from eda.auto.strategies.annealing.annealer import Annealer
 
-        task, found, count = self._task, list[np.ndarray](), len(front.units)
-        directions = tuning.WEIGHTED_SUMS * count
-        for at in range(directions):
-            scalarise = front.scalarisation(task.rng, is_sum=True, end=at if at < count else None)
+        task, found = self._task, list[np.ndarray]()
+        for scalarise in (sums := front.weighted_sums(task.rng)):
             terms = replace(self._terms, weights=self._weights @ scalarise.weights)
             start = known[scalarise(front.values).argmax()]
             annealer = Annealer(terms, self._sizes, task.rng)
-            found += annealer.improvements(start, work / directions, task.out_of_time)
+            found += annealer.improvements(start, work / len(sums), task.out_of_time)
         return found
 
     def _unmet(self, rows: Rows) -> np.ndarray:

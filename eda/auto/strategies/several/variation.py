@@ -18,7 +18,7 @@ from problems.spaces.types import Mask, Rows
 class Variation(Strategy):
     """Half of the parents are the best in a random direction, and half are any members."""
 
-    turn = tuning.BROOD
+    turn = tuning.LONG_TURN
 
     def __init__(self, archive: Archive, task: Task) -> None:
         super().__init__(archive, task)
@@ -30,7 +30,7 @@ class Variation(Strategy):
             if len(archive.front) > 2:
                 yield self._children(self._parents())
             else:  # too few to learn from, or none that is feasible
-                ids = self.rng.choice([archive.best, *archive.front.ids], tuning.BROOD)
+                ids = self.rng.choice([archive.best, *archive.front.ids], tuning.LONG_TURN)
                 yield self.space.mutate(archive.rows(ids), self.rng)
 
     @abstractmethod
@@ -38,10 +38,10 @@ class Variation(Strategy):
         """One for each of these places in the front."""
 
     def _parents(self) -> np.ndarray:
-        front, half = self.archive.front, tuning.BROOD // 2
+        front, half = self.archive.front, tuning.LONG_TURN // 2
         directions = (front.scalarisation(self.rng, is_sum=False) for _ in range(half))
         leaders = [scalarise(front.values).argmax() for scalarise in directions]
-        return np.append(leaders, self.rng.integers(len(front), size=tuning.BROOD - half))
+        return np.append(leaders, self.rng.integers(len(front), size=tuning.LONG_TURN - half))
 
     def _mates(self, parents: np.ndarray) -> np.ndarray:
         """For each, another member: as likely the nearest ten on the front as the next ninety."""

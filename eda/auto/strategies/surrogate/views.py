@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from eda.auto import tuning
 from eda.auto.archive import Archive
 from eda.core.population import Population
 from eda.core.task import Task
@@ -11,9 +12,6 @@ from eda.surrogate import DESIGN_POINTS
 from eda.surrogate.model import MOST_POINTS, SurrogateModel, best_and_spread
 from eda.surrogate.proposing import Proposer
 from problems.spaces.types import Mask, Row
-
-#: The hyperparameters are fitted again when the data has grown by this share.
-_REFIT_GROWTH = 0.08
 
 
 class GlobalView:
@@ -37,7 +35,7 @@ class GlobalView:
         if self._updated_at != (now := (archive.paid, archive.is_noisy)):
             self._updated_at, ids = now, self._ids()
             if refit := len(archive) >= self._refit_at:
-                self._refit_at = len(archive) + _REFIT_GROWTH * len(ids)
+                self._refit_at = len(archive) + tuning.REFRESH_SHARE * len(ids)
             points, repeats = archive.population(ids), archive.repeats[ids]
             if archive.objectives > 1:
                 points.violations[_are_penalties(points)] = np.inf

@@ -31,7 +31,7 @@ def by_list(box: BlackBox) -> eda.Space:
 
 def rank(name: str, way: object, seed: int) -> int:
     box = BlackBox(load(name), seed)
-    eda.maximize(box, way(box), budget=BUDGET, seed=seed)
+    eda.maximize(box, way(box), budget=BUDGET, noisy=False, seed=seed)
     if not all(box.is_measured[cell] for cell in box.calls) or len(set(box.calls)) != BUDGET:
         raise AssertionError(f"{name}, seed {seed}: an invalid or repeated proposal.")
     return box.rank(BUDGET)

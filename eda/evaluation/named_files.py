@@ -10,6 +10,8 @@ _SCRIPTS = re.compile(r"(?i)\.(py|sh|bash|bat|ps1|r|jl|m|js|pl|rb|toml|json|ya?m
 _MOST_SCRIPT_BYTES, _MOST_PATTERNS = 2**20, 100
 _QUOTED = re.compile(r'"([^"\n]+)"' + r"|'([^'\n]+)'")
 _WORD = re.compile(r"[\w.~/\\+-]+")
+#: Where a value goes into a text, in Python, a shell or C.
+_FIELDS = re.compile(r"(\$?\{\w*(:\w*)?\}|\$\w+|%\d*[sd])+")
 _IMPORT = re.compile(r"(?m)^[ \t]*(?:from|import)[ \t]+(.+)")
 
 
@@ -35,13 +37,14 @@ def files_in(text: str, folder: Path = Path()) -> set[Path]:
 def name_patterns(texts: Iterable[str]) -> list[str]:
     """For the names that are put together as a program runs. A bare ending is that of one.
 
-    >>> name_patterns(["data/*.csv", "cat run_$n.txt", "fold{k}.npy", "_y.dat", "model.bin"])
-    ['data/*.csv', 'run_*.txt', 'fold*.npy', '*_y.dat']
+    >>> name_patterns(["/data/**/*.csv", "cat run_$n.txt", "fold{k}.npy", "_y.dat", "model.bin"])
+    ['/data/**/*.csv', 'run_*.txt', 'fold*.npy', '*_y.dat']
     """
-    marked = (re.sub(r"\$?\{\w*(:\w*)?\}|\$\w+|%\d*[sd]|\A(?=[._/-]\w)", "*", t) for t in texts)
-    words = dict.fromkeys(word for text in marked for word in re.findall(r"[\w./*-]+", text))
+    marked = (_FIELDS.sub("*", text) for text in texts)
+    marked = ("*" + t if t.startswith((".", "_", "-", "/")) and "*" not in t else t for t in marked)
+    words = dict.fromkeys(word for text in marked for word in re.findall(r"[\w.~/*-]+", text))
     found = [word for word in words if "*" in word and re.search(r"\.[A-Za-z]\w*$", word)]
-    return [re.sub(r"\*+", "*", word) for word in found[:_MOST_PATTERNS]]
+    return list(map(os.path.expanduser, found[:_MOST_PATTERNS]))
 
 
 def script_text(file: Path) -> str:

@@ -161,6 +161,7 @@ def test_a_fingerprint_sees_a_folder_of_data_grow():
         ("open(f'data/fold{x}')", "data/fold1"),
         ("open(f'{x}/train.csv')", "data/train.csv"),
         ("glob('*.dat')", "1.dat"),
+        ("glob('HERE/**/*.dat')", "data/1.dat"),
         ("json.load(open('settings.json'))", "named.bin"),
         ("run('sh all.sh')", "data/1.csv"),
         ("importlib.import_module('plugin')", "plugin.py"),
@@ -172,6 +173,7 @@ def test_a_fingerprint_sees_files_whose_names_are_put_together(reading, file, mo
     Path("all.sh").write_text("cat data/*.csv")
     Path(file).write_text("1")
     monkeypatch.syspath_prepend(Path.cwd())
+    reading = reading.replace("HERE", os.getcwd())
     exec(f"def f(x): return {reading}", names := {"__name__": "notebook"})
     before = fingerprint(names["f"])
     Path("unrelated.md").write_text("notes")

@@ -48,21 +48,6 @@ from eda.reports.page import CHARTS
 
 HOST = "127.0.0.1"
 MAX_UPLOAD_BYTES = 256 * 2**20
-_ASSETS = (
-    "explorer.css",
-    "controls.js",
-    "gate_answers.js",
-    "gates.js",
-    "evidence.js",
-    "odd_cells.js",
-    "network_view.js",
-    "columns.js",
-    "next_points.js",
-    "campaign.js",
-    "run.js",
-    "opening.js",
-    "explorer.js",
-)
 
 
 def listen(port: int) -> socket.socket:
@@ -99,8 +84,10 @@ def serve(session: Session, listener: socket.socket, secret: str) -> None:
 
 
 def _application(session: Session, secret: str) -> Starlette:
-    assets = [*CHARTS, *(files(__package__) / "static" / name for name in _ASSETS)]
-    page = pages.page("depnet explorer", session.start, assets)
+    own = (files(__package__) / "static").iterdir()
+    # The others only define things, and explorer.js starts the page.
+    assets = sorted(own, key=lambda asset: (asset.name == "explorer.js", asset.name))
+    page = pages.page("depnet explorer", session.start, [*CHARTS, *assets])
 
     async def index(request: Request) -> Response:
         return HTMLResponse(page, headers={"X-Frame-Options": "DENY", "Cache-Control": "no-store"})

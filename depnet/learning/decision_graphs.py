@@ -180,7 +180,8 @@ def _best_change(
                 if gain > best + _TIE:
                     best, first, second = gain, other, leaf
     if best == 0:  # the graph is finished, and tallies are large
-        tallies.clear()
+        for node in range(count):  # numba's list.clear() would not free them
+            tallies[node] = np.empty((0, 0), np.int32)
     return best, first, second
 
 

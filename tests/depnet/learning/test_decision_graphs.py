@@ -6,6 +6,7 @@ from math import lgamma, log
 import networkx as nx
 import numpy as np
 import pytest
+from numba.core.runtime import _nrt_python, rtsys
 
 from depnet.arrays.cpds import probabilities
 from depnet.arrays.statistics import as_data
@@ -103,3 +104,15 @@ def test_sampled_rows_follow_the_product_of_the_graphs():
     drawn = logic_sample(cpds, 100_000, np.random.default_rng(0))
     shares = np.bincount(np.ravel_multi_index(drawn.T, sizes), minlength=48) / len(drawn)
     assert (abs(shares - joint) <= 4 * np.sqrt(joint / len(drawn))).all()
+
+
+def test_learning_frees_what_it_allocates():
+    rows = dependent_rows([2] * 7, 0)
+    learn(rows, [2] * 7)
+    _nrt_python.memsys_enable_stats()
+    try:
+        learn(rows, [2] * 7)
+        counts = rtsys.get_allocation_stats()
+    finally:
+        _nrt_python.memsys_disable_stats()
+    assert counts.alloc == counts.free > 0

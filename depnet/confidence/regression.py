@@ -87,11 +87,13 @@ class Regression:
             )
             leaks = np.sqrt(y * x) @ ~known[2:]
             rows = known[0] & known[1] & (leaks**2 * features.rows[child, other] < _HARMLESS)
-            own, given, weights = own[:, rows], given[:, rows], weights[rows]
+            own, given, weights = (each.compress(rows, -1) for each in (own, given, weights))
             shares = (weights / weights.sum()).astype(np.float32)
-            own, given = (values - (values @ shares)[:, None] for values in (own, given))
-            among = (weighted := given * shares) @ given.T + EXPLAINED * np.eye(len(fixed))
-            slopes = np.linalg.solve(among, weighted @ own.T).T
+            for values in (own, given):
+                values -= (values @ shares)[:, None]
+            scaled = given * np.sqrt(shares)
+            among = scaled @ scaled.T + EXPLAINED * np.eye(len(fixed))
+            slopes = np.linalg.solve(among, given @ (own * shares).T).T
         left = (own - slopes.astype(np.float32) @ given).astype(float)
         return *np.split(left, [len(response)]), weights
 

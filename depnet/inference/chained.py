@@ -40,7 +40,8 @@ class Chains:
         self.flat, self.values, self._rng, self._limits = flat, values, rng, limits or {}
         moving = np.flatnonzero(free.any(axis=0) & flat.has_full_conditional).tolist()
         # A number that labels settle comes after them, so that a finished row keeps the rule.
-        self._settled = [i for i in moving if (own := flat.held[i].regression) and own.lookup]
+        models = {i: own for i in moving if (own := flat.held[i].regression) and own.outline}
+        self._settled = [i for i, own in models.items() if own.lookup]
         order = [i for i in moving if i not in self._settled] + self._settled
         self._gaps = {i: np.flatnonzero(free[:, i]) for i in order}
 

@@ -110,10 +110,10 @@ def _in_component(
         chains = _chains(flat, given, from_table.draw(flat, given, _count(flat), True, rng), rng)
         chains.burn_in()
         # Chains that start from the table's distribution are as unsure as it is of the parents.
-        unsure = 1 / flat.joint.states.estimate(given.weights)[1] / flat.joint.efficiency
+        rough = flat.joint.states.estimate(given.weights)[1] * flat.joint.efficiency
         for i, each in chains.average(dict.fromkeys(swept, chained.chances), _SWEEPS).items():
             own = _averaged(chains, i, each, "chains")
-            rest = 1 / (1 / own.rows + unsure[starts[i] : starts[i + 1]])
+            rest = np.minimum(own.rows, rough[starts[i] : starts[i + 1]])
             found[i] = Answer.like_a_count(own.chances, rest, "chains")
     if left := [i for i in asked if i not in found]:
         chances, support = from_table.estimate(flat, given, left if len(left) == 1 else None, rng)
@@ -275,7 +275,7 @@ def _shares_to_sweep(flat: FlatNetwork, given: Given) -> np.ndarray:
     away from the table, so those matter only as far as they hold what it cannot."""
     shares, is_fixed = np.ones(given.count), given.is_fixed[None]
     for i, model in enumerate(cpd.regression for cpd in flat.held):
-        if model and not (model.has_rules or is_direct(flat, i, is_fixed)[0]):
+        if model and not (model.has_jumps or model.bounds or is_direct(flat, i, is_fixed)[0]):
             shares[i] = max(model.rows**2 / (model.rows**2 + _FEW_ROWS**2), model.shape_weight**2)
     return shares
 

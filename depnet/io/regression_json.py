@@ -14,12 +14,13 @@ quantiles of `residuals` in normal scores, the column's `values` at `levels`, an
 forest's classes.
 
 `forest`: Nodes, depth first: the parent `tested` (-1 at a leaf), and `thresholds` in 1,024ths of a
-rank. For each leaf its `means`, and `sizes` entries of `classes` and `shares`. The trees'
+rank. After the parents come the additive model's chances, or its mean's level, in 16,384ths.
+For each leaf its `means`, and `sizes` entries of `classes` and `shares`. The trees'
 `weights`; the forest's `mean_weight` and `shape_weight`; the `sharpness` of the average about its
 `centre`.
 
-`lookup`, `bounds`: The `numbers` in the `cells` of a table of one or two `parents`, and their
-`reliability`; the parents that are `lower` and `upper` bounds.
+`lookup`, `bounds`: The `numbers` in the `cells` of a table of one or two `parents` by their `keys`
+(by default their knots), and their `reliability`; the parents that are `lower` and `upper` bounds.
 """
 
 from typing import Any
@@ -35,6 +36,8 @@ from depnet.regression.spreads import LOG_ODDS, NumberSpread, StateSpread
 from depnet.regression.terms import POINTS, Term
 
 Entry = dict[str, Any]
+
+_LOOKUP_CELLS = 1_000_000
 
 
 def regression_to_json(model: Regression) -> Entry:
@@ -75,7 +78,7 @@ def regression_to_json(model: Regression) -> Entry:
                 "numbers": lookup.table.ravel()[cells],
                 "reliability": lookup.reliability,
             }
-        )
+        ) | {"keys": [own.tolist() for own in lookup.keys]}
     if model.bounds:
         entry["bounds"] = _lists(model.bounds._asdict())
     return entry
@@ -99,18 +102,15 @@ def regression_from_json(entry: Entry, variable: DiscreteVariable, sizes: list[i
     parts: Entry = {}
     if own := entry.get("forest"):
         classes = len(spread.edges) - 1 if isinstance(spread, NumberSpread) else size
-        parts["forest"] = _forest(own, len(terms), classes, has_means=bool(spread))
+        parts["forest"] = _forest(
+            own, len(terms) + (1 if spread else size), classes, has_means=bool(spread)
+        )
         for name in ("mean_weight", "shape_weight"):
             parts[name] = float(_array(own[name], least=0, most=1 + 1e-9))
         parts["sharpness"] = float(_array(own["sharpness"], least=0.5, most=2))
         parts["centre"] = float(_array(own["centre"]))
     if own := entry.get("lookup"):
-        parents = _positions(own["parents"], len(terms))
-        _require(1 <= len(parents) <= 2)
-        table = np.full([len(terms[p].knots) for p in parents], np.nan)
-        cells = _positions(own["cells"], table.size)
-        table.flat[cells] = _array(own["numbers"], len(cells))
-        parts["lookup"] = Lookup(parents, table, float(_array(own["reliability"], least=0, most=1)))
+        parts["lookup"] = _lookup(own, terms, variable)
     if own := entry.get("bounds"):
         parts["bounds"] = Bounds(*(_positions(own[side], len(terms)) for side in Bounds._fields))
     intercept = _array(entry["intercept"], outputs)
@@ -163,9 +163,20 @@ def _spread(entry: Entry, variable: DiscreteVariable) -> StateSpread | NumberSpr
     return NumberSpread(outline, knots, _array(entry["slopes"], count), residuals, edges)
 
 
-def _forest(entry: Entry, parents: int, classes: int, *, has_means: bool) -> Forest:
+def _lookup(entry: Entry, terms: list[Term], variable: DiscreteVariable) -> Lookup:
+    parents = _positions(entry["parents"], len(terms))
+    keys = [_rising(own) for own in entry.get("keys", [terms[p].knots for p in parents])]
+    _require(1 <= len(parents) == len(keys) <= 2 and np.prod([*map(len, keys)]) <= _LOOKUP_CELLS)
+    table = np.full([*map(len, keys)], np.nan)
+    cells = _positions(entry["cells"], table.size)
+    table.flat[cells] = numbers = _array(entry["numbers"], len(cells))
+    _require(variable.cuts or np.isin(numbers, variable.levels).all())
+    return Lookup(parents, keys, table, float(_array(entry["reliability"], least=0, most=1)))
+
+
+def _forest(entry: Entry, columns: int, classes: int, *, has_means: bool) -> Forest:
     """The order of the nodes says where each leads, so no file can send the kernel astray."""
-    tested = _positions(entry["tested"], parents, least=-1)
+    tested = _positions(entry["tested"], columns, least=-1)
     roots, right, waiting = [0], np.zeros(len(tested), dtype=np.int64), []
     for node, parent in enumerate(tested.tolist()):
         if parent >= 0:
@@ -174,16 +185,16 @@ def _forest(entry: Entry, parents: int, classes: int, *, has_means: bool) -> For
             right[waiting.pop()] = node + 1
         else:
             roots.append(node + 1)
-    _require(roots.pop() == len(tested) and roots and parents)
+    _require(roots.pop() == len(tested) and roots)
     weights, leaves = _array(entry["weights"], len(roots), least=0), int((tested < 0).sum())
     thresholds = np.zeros(len(tested), dtype=np.int64)
     thresholds[tested >= 0] = _array(entry["thresholds"], len(tested) - leaves, least=0, most=2**40)
     starts = np.append(
         0, _array(entry["sizes"], leaves, least=1, most=classes).astype(int).cumsum()
     )
-    columns = _positions(entry["classes"], classes)
-    _require(np.isclose(weights.sum(), 1) and len(columns) == starts[-1])
-    shares = _array(entry["shares"], len(columns), least=1, most=1e9), columns, starts
+    held = _positions(entry["classes"], classes)
+    _require(np.isclose(weights.sum(), 1) and len(held) == starts[-1])
+    shares = _array(entry["shares"], len(held), least=1, most=1e9), held, starts
     means = _array(entry["means"], leaves) if has_means else np.zeros(leaves)
     table = sparse.csr_array(shares, shape=(leaves, classes))
     return Forest(np.array(roots), weights, tested, thresholds, right, means, table)

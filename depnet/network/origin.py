@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from depnet.arrays.indicators import table_associations
 from depnet.arrays.structure import Structure
 from depnet.data.tables import EncodedTable
 from depnet.gaussian import one_blas_thread
@@ -49,12 +48,6 @@ class Origin:
         from depnet.joint.fitting import fit_joint
 
         assert self.table
-        variables, columns, _, numbers, _ = self.table.unweighted()
-        cuts = {i: variables[i].cuts for i in numbers}
         with one_blas_thread():  # so that rounding does not depend on the number of cores
-            found = table_associations(columns, self.table.sizes)
-            joint = fit_joint(columns, numbers, cuts, found, self.table.sizes)
-        self._joint = replace(
-            joint, efficiency=min(self.table.effective_rows / columns.shape[1], 1)
-        )
+            self._joint = fit_joint(self.table)
         return self._joint

@@ -30,8 +30,7 @@ class Forest:
 
     def leaves(self, ranks: np.ndarray) -> np.ndarray:
         """(rows, trees), from (rows, parents)."""
-        nodes = np.empty((len(self.roots), len(ranks)), dtype=np.int64)
-        _descend(self.roots, self.tested, self.thresholds, self.right, ranks, nodes)
+        nodes = descend(self.roots, self.tested, self.thresholds, self.right, ranks)
         return self._leaf_numbers[nodes.T]
 
     def mean(self, leaves: np.ndarray) -> np.ndarray:
@@ -55,6 +54,19 @@ class Forest:
     @cached_property
     def _leaf_numbers(self) -> np.ndarray:
         return np.cumsum(self.tested < 0) - 1
+
+
+def descend(
+    roots: np.ndarray,
+    tested: np.ndarray,
+    thresholds: np.ndarray,
+    right: np.ndarray,
+    ranks: np.ndarray,
+) -> np.ndarray:
+    """(trees, rows): the node at which each of (rows, parents) ends."""
+    nodes = np.empty((len(roots), len(ranks)), dtype=np.int64)
+    _descend(roots, tested, thresholds, right, np.ascontiguousarray(ranks, np.int32), nodes)
+    return nodes
 
 
 @uncounted

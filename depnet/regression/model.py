@@ -15,21 +15,26 @@ from depnet.joint.junction import choose
 from depnet.regression.forecasts import Forecast, StateForecast
 from depnet.regression.forest import Forest
 from depnet.regression.spreads import NumberSpread, StateSpread, centred, widened
-from depnet.regression.terms import POINTS, Term, between
+from depnet.regression.terms import POINTS, Term
 
+_GUESS_STEPS = 2**14
 _WINDOW = 0.02  # the share of a column on either side of a number that counts as the same
 
 
 class Lookup(NamedTuple):
-    """A number that one or two labels settle, as a route does its distance."""
+    """A value that one or two parents settle, as a route does its distance, and the reverse."""
 
     parents: np.ndarray  # by position
-    table: np.ndarray  # an axis for each parent's states; NaN where too few rows agree
+    keys: list[np.ndarray]  # some values of each, rising
+    table: np.ndarray  # an axis for each parent's keys; NaN where too few rows agree
     reliability: float  # how often the rule holds where there is one
 
-    def numbers(self, values: np.ndarray, terms: list[Term]) -> np.ndarray:
-        places = (between(terms[p].knots, values[:, p]) for p in self.parents)
-        return self.table[tuple(np.rint(below + onward).astype(int) for below, onward in places)]
+    def settled(self, values: np.ndarray) -> np.ndarray:
+        """From all parents' values as (rows, parents); NaN where there is no rule."""
+        pairs = list(zip(self.keys, values[:, self.parents].T, strict=True))
+        places = tuple(np.searchsorted(keys[:-1], own) for keys, own in pairs)
+        is_key = [keys[at] == own for (keys, own), at in zip(pairs, places, strict=True)]
+        return np.where(np.all(is_key, axis=0), self.table[places], np.nan)
 
 
 class Bounds(NamedTuple):
@@ -82,26 +87,37 @@ class Regression:
             total += term.effect(own)
         return total
 
-    def leaves(self, values: np.ndarray) -> np.ndarray:
+    def guesses(self, scores: np.ndarray) -> np.ndarray:
+        """From the additive model's scores: a label's chances, or a number's (rows, 1) mean."""
+        return scores[:, :1].clip(*self.reach) if self.spread else softmax(scores, axis=1)
+
+    def ranks(self, values: np.ndarray, guesses: np.ndarray) -> np.ndarray:
+        """What the forest reads: the parents' ranks, and then those of the `guesses`."""
+        if outline := self.outline:
+            guesses = np.interp(guesses, outline.values, outline.levels)
+        elif self.spread:
+            guesses = (guesses - self.reach[0]) / np.ptp(self.reach)
+        ranks = [term.rank(own) for term, own in zip(self.terms, values.T, strict=True)]
+        return np.column_stack([*ranks, np.rint(_GUESS_STEPS * guesses)]).astype(np.int32)
+
+    def leaves(self, values: np.ndarray, guesses: np.ndarray) -> np.ndarray:
         if not self.forest:
             return np.empty((len(values), 0), dtype=np.intp)
-        ranks = [term.rank(own) for term, own in zip(self.terms, values.T, strict=True)]
-        return self.forest.leaves(np.column_stack(ranks))
+        return self.forest.leaves(self.ranks(values, guesses))
 
     def given(self, values: np.ndarray) -> Forecast:
-        scores, leaves = self.additive(values), self.leaves(values)
+        guesses = self.guesses(scores := self.additive(values))
+        leaves = self.leaves(values, guesses)
+        settled = self.lookup.settled(values) if self.lookup else np.full(len(values), np.nan)
         if self.spread is None:
-            chances = self._blended(softmax(scores, axis=1), leaves) ** self.sharpness
+            chances = self._blended(guesses, leaves) ** self.sharpness
             chances /= chances.sum(axis=1, keepdims=True)
         else:
-            means = scores[:, 0].clip(*self.reach)
+            means = guesses[:, 0]
             if self.forest:
                 means += self.mean_weight * (self.forest.mean(leaves) - means)
                 means = (self.centre + self.sharpness * (means - self.centre)).clip(*self.reach)
             if isinstance(self.spread, NumberSpread):
-                settled = np.full(len(values), np.nan)
-                if self.lookup:
-                    settled = self.lookup.numbers(values, self.terms)
                 limits = np.tile(self.reach, (len(values), 1))
                 if self.bounds:
                     lower, upper = (values[:, side] for side in self.bounds)
@@ -112,6 +128,10 @@ class Regression:
             if scores.shape[1] > 1:
                 chances = widened(self.variable.levels, chances, scores[:, 1])
             chances = centred(self.variable.levels, chances, means)
+        if self.lookup:
+            at = np.flatnonzero(~np.isnan(settled))
+            chances[at] *= 1 - self.lookup.reliability
+            chances[at, self.variable.states_of(settled[at])] += self.lookup.reliability
         return StateForecast(self.variable, chances * (1 - self.floor.sum()) + self.floor)
 
     def _blended(self, chances: np.ndarray, leaves: np.ndarray) -> np.ndarray:
@@ -125,14 +145,14 @@ class Regression:
         as sure of each state. The trees' disagreement shows a threshold or a rare corner."""
         leverage = (1 + (len(self.spread.knots) if self.spread and self.terms else 0)) / self.rows
         for term, own in zip(self.terms, values.T, strict=True):
-            leverage += np.interp(own, term.knots, term.leverages).mean()
+            leverage += term.leverage(own)
         return 1 / np.minimum(leverage + self.disagreement(values, chances), 1)
 
     def disagreement(self, values: np.ndarray, chances: np.ndarray) -> np.ndarray:
         """The variance of each state's chance among the trees, as a share of one row's."""
         if not self.forest:
             return np.zeros(len(chances))
-        each = self.forest.by_tree(self.leaves(values))
+        each = self.forest.by_tree(self.leaves(values, self.guesses(self.additive(values))))
         if isinstance(self.spread, NumberSpread):
             each = np.diff(_below(each, self.spread.edges, self.bin_levels[None]))
         variance = self.forest.weights @ (each - self.forest.weights @ each) ** 2
@@ -140,18 +160,9 @@ class Regression:
         return weight**2 * variance / np.maximum(chances * (1 - chances), 1 / self.rows)
 
     @property
-    def has_rules(self) -> bool:
-        """A lookup, a bound, or a step, inside which an effect is wholly unsure."""
-        has_step = any(
-            t.leverages.max() >= 1 and np.ptp(t.points, axis=1).any() for t in self.terms
-        )
-        return bool(self.lookup or self.bounds or has_step)
-
-    @property
     def has_jumps(self) -> bool:
-        """A lookup, or a step, whose leverage is exactly 1."""
-        steps = (1 in t.leverages and np.ptp(t.points, axis=1).any() for t in self.terms)
-        return bool(self.lookup) or any(steps)
+        """A lookup or a step, which no smooth model would follow."""
+        return bool(self.lookup) or any(term.has_step for term in self.terms)
 
     @property
     def outline(self) -> Outline | None:

@@ -31,10 +31,22 @@ class Term(NamedTuple):
     ranks: np.ndarray  # (knots,) the order in which the forest reads them
     points: np.ndarray  # (states, POINTS) numbers that stand for each of the parent's states
 
+    @property
+    def has_step(self) -> bool:
+        """Whether a number's effect jumps. Inside a step it is wholly unsure: its leverage is 1."""
+        return bool(1 in self.leverages and np.ptp(self.points, axis=1).any())
+
     def effect(self, values: np.ndarray) -> np.ndarray:
         if self.effects.shape[1] == 1:
             return np.interp(values, self.knots, self.effects[:, 0])[:, None]
         return interpolated(self.effects, *between(self.knots, values))
+
+    def leverage(self, values: np.ndarray) -> float:
+        """Of the mean effect of these values. The errors at different knots average out."""
+        below, onward = between(self.knots, values)
+        parts = np.append(1 - onward, onward)
+        shares = np.bincount(np.append(below, below + 1), parts, len(self.knots) + 1)[:-1]
+        return float(shares**2 @ self.leverages / (parts @ parts) / len(values))
 
     def rank(self, values: np.ndarray) -> np.ndarray:
         return np.rint(np.interp(values, self.knots, self.ranks * RANK_STEPS))

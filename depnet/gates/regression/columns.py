@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from depnet.data.outlines import Outline, without_strays
+from depnet.data.pools import Pools
 from depnet.data.tables import EncodedTable
-from depnet.data.variables import LEAST_LABEL_ROWS, DiscreteVariable
+from depnet.data.variables import LEAST_LABEL_ROWS, LEAST_ROWS, DiscreteVariable
 from depnet.regression.terms import POINTS, between, interpolated
 
 _KNOTS = (3, 16)  # between these, by the number of rows
@@ -82,6 +84,13 @@ class Column:
         return np.flatnonzero(counts >= LEAST_LABEL_ROWS)
 
     @cached_property
+    def repeated(self) -> pd.Index:
+        """Its values that have rows enough for a rule, if most rows have one."""
+        values, counts = np.unique(self.values[self.known], return_counts=True)
+        is_repeated = counts >= (LEAST_ROWS if self.outline else LEAST_LABEL_ROWS)
+        return pd.Index(values[is_repeated & (2 * counts[is_repeated].sum() > counts.sum())])
+
+    @cached_property
     def rows(self) -> np.ndarray:
         """Those in which it is an outcome to learn from."""
         return np.flatnonzero(np.isin(self.values, self.common) if self.is_label else self.known)
@@ -117,10 +126,14 @@ def _basis(variable: DiscreteVariable, knots: np.ndarray, known: np.ndarray) -> 
         return basis @ axes[:, kept] / np.sqrt(getattr(variances, scale)(initial=1e-9))
 
     if variable.kind == "label":
-        is_common = shares * len(known) > LEAST_LABEL_ROWS - 0.5
-        return standardised(np.eye(k)[:, is_common], "max") * is_common[:, None]
+        return standardised(np.eye(k)[Pools.of(known.astype(int), None, k, True).hosts], "max")
+    # A rare state gets no bend of its own, which would describe its rows.
+    is_common = (shares * len(known) > LEAST_LABEL_ROWS - 0.5) | bool(variable.cuts)
     line = standardised((knots[:, None] - knots[0]) / np.ptp(knots), "sum")
-    steps = np.tri(k, k - 1, -1)  # so that a curve is a random walk a priori
+    if len(common := knots[is_common]) < 2:
+        return line
+    steps = np.tri(len(common), len(common) - 1, -1)  # so that a curve is a random walk a priori
+    steps = interpolated(steps, *between(common, knots))
     return np.hstack([line, standardised(steps - line @ (line.T @ moments @ steps), "sum")])
 
 

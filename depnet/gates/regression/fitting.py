@@ -5,18 +5,17 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import xlogy
 
-from depnet.data.variables import LEAST_LABEL_ROWS
+from depnet.data.pools import Pools
 from depnet.gates.regression import growing, shapes
 from depnet.gates.regression.additive import AdditiveFit, least_squares, logistic
 from depnet.gates.regression.columns import Column, design
-from depnet.gates.regression.growing import Grove, Outcomes
-from depnet.gates.regression.rules import find_lookup
-from depnet.gates.regression.spreading import class_edges, number_spread, state_spread
+from depnet.gates.regression.growing import Grove, Inputs, Outcomes
+from depnet.gates.regression.spreading import Classes, widening
 from depnet.regression.model import Regression
-from depnet.regression.spreads import NumberSpread, StateSpread, extremeness, widened
 from depnet.regression.terms import Term
 
-_JUDGED_ROWS = 5000  # whose unseen predictions weigh the members and give the spread
+# The rows whose unseen predictions weigh the members. A number's give its spread too.
+_JUDGED_ROWS, _JUDGED_LABELS = 5000, 2500
 _FOLDS = 12
 _FOREST_ROWS = 30  # fewer get no forest
 _FLOOR_ROWS = 0.1  # spread over the states, so that none is impossible
@@ -45,7 +44,7 @@ def _fit_label(
         return Regression(variable, counts.sum(), np.log(counts), terms, np.zeros(size))
     weights, outcomes, common = all_weights[child.rows], child.outcomes(), child.common
     inputs, owners, is_bend = design(parents, child.rows)
-    linear = least_squares(inputs, owners, is_bend, outcomes, weights, _JUDGED_ROWS)
+    linear = least_squares(inputs, owners, is_bend, outcomes, weights, _JUDGED_LABELS)
     fit = logistic(inputs, outcomes, weights, linear)
     placed = np.eye(size)[common]
     floor = np.where(placed.any(axis=0), _FLOOR_ROWS / size, counts) / counts.sum()
@@ -54,9 +53,11 @@ def _fit_label(
     model = Regression(variable, counts.sum(), intercept, terms, floor)
 
     classes, judged = child.values[child.rows].astype(int), len(fit.unseen)
+    if ((outcomes[:judged] - fit.unseen) ** 2).sum() < 1:  # not one row is left to put right
+        return model
     targets = outcomes[:, int(len(common) == 2) :]
     learned = Outcomes(targets, np.zeros(len(classes)), classes, size, weights)
-    groves = _trial(model, child, parents, learned, most_leaves)
+    groves = _trial(model, child, parents, learned, fit.unseen @ placed, most_leaves)
     truth, weights = outcomes[:judged], weights[:judged]
     if not groves or not growing.is_promising(
         truth, fit.unseen, np.mean([g.chances[:, common] for g in groves], axis=0), weights
@@ -80,155 +81,129 @@ def _fit_label(
 def _fit_number(
     child: Column, parents: list[Column], all_weights: np.ndarray, most_leaves: int
 ) -> Regression:
-    variable, weights, values = child.variable, all_weights[child.rows], child.outcomes()
+    variable, weights, unit = child.variable, all_weights[child.rows], child.scale
     inputs, owners, is_bend = design(parents, child.rows)
-    judged = _JUDGED_ROWS if parents else len(values)
-    fit = least_squares(inputs, owners, is_bend, values, weights, judged, folds=_FOLDS)
-    unit = child.scale
-    deviation, values = unit * (values.std() or 1.0), unit * values
-    fit = fit._replace(
-        intercept=unit * fit.intercept, weights=unit * fit.weights, unseen=unit * fit.unseen
-    )
-    judged, size = len(fit.unseen), len(variable.states)
-    truth, some = values[:judged], weights[:judged]
-    own = fit.unseen.clip(child.knots[0], child.knots[-1])
+    judged = _JUDGED_ROWS if parents else len(weights)
+    fit = least_squares(inputs, owners, is_bend, child.outcomes(), weights, judged, folds=_FOLDS)
+    fit = fit._replace(intercept=unit * fit.intercept, weights=unit * fit.weights)
+    own = (unit * fit.unseen).clip(child.knots[0], child.knots[-1])
     if not parents:  # a mean without its row would seem to predict the row, backward
         own = np.full_like(own, fit.intercept[0])
-    if outline := child.outline:
-        ends = (outline.level(values[:, 0], inclusive) for inclusive in (False, True))
-        low, high = np.sort(list(ends), axis=0)
-        # Ties are broken at random.
-        levels = low + (high - low) * np.random.default_rng(0).random(len(low))
-        edges = class_edges(outline, variable.cuts)
-        classes, count = np.digitize(levels, edges[1:-1]), len(edges) - 1
-    else:
-        classes, count = variable.states_of(values[:, 0]), size
-    is_below = classes[:judged, None] <= np.arange(count - 1)
-
-    tilts = np.zeros(judged)
-    if parents and not outline and size > 2:
-        chances = state_spread(variable.levels, classes[:judged], own[:, 0], some).chances(
-            own[:, 0]
-        )
-        scores = extremeness(variable.levels, chances)
-        if second := _widening(inputs[:, :judged], owners, is_bend, chances, scores, classes, some):
-            tilts = second.unseen[:, 0]
-            fit = fit._replace(
-                intercept=np.append(fit.intercept, second.intercept),
-                weights=np.hstack([fit.weights, second.weights]),
-            )
-
-    def spread_about(means: np.ndarray) -> tuple[StateSpread | NumberSpread, np.ndarray]:
-        """And each judged row's chance of being in or below each class."""
-        if outline:
-            found = number_spread(outline, edges, levels[:judged], means[:, 0], some)
-            return found, found.below(means[:, 0], np.tile(edges[1:-1], (judged, 1)))
-        table = state_spread(variable.levels, classes[:judged], means[:, 0], some)
-        chances = widened(variable.levels, table.chances(means[:, 0]), tilts)
-        return table, chances.cumsum(axis=1)[:, :-1]
-
-    spread, below = spread_about(own)
+    classes, size = Classes(child, weights), len(variable.states)
     model = Regression(
         variable,
         weights.sum(),
         fit.intercept,
         _terms(child, parents, fit, owners),
         np.full(size, _FLOOR_ROWS / size / (weights.sum() + _FLOOR_ROWS)),
-        spread,
-        lookup=find_lookup(child, parents) if outline else None,
+        classes.spread_about(own[:, 0]),
     )
+    model, means, chances = _with_forest(model, child, parents, classes, own, most_leaves)
+    if child.outline or size <= 2 or not parents:
+        return model
+    if not (second := widening(parents, child, classes, chances, means)):
+        return model
+    fit = fit._replace(weights=np.hstack([fit.weights, second.weights]))
+    intercept = np.append(fit.intercept, second.intercept)
+    return replace(model, intercept=intercept, terms=_terms(child, parents, fit, owners))
+
+
+def _with_forest(
+    model: Regression,
+    child: Column,
+    parents: list[Column],
+    classes: Classes,
+    own: np.ndarray,
+    most_leaves: int,
+) -> tuple[Regression, np.ndarray, np.ndarray]:
+    """If one helps the additive model's `own` means of the judged rows. Also the means and the
+    chances of the classes that those rows then have."""
+    assert model.spread
+    unit, weights, values = child.scale, classes.weights[: len(own)], child.outcomes()
+    deviation, chances = unit * (values.std() or 1.0), classes.chances(model.spread, own[:, 0])
+    without = model, own[:, 0], chances
     # A few wild values would own their leaves, and decide how much the forest counts.
-    values = shapes.drawn_in(values)
-    truth, standard = values[:judged], (values - values.mean()) / deviation
+    values = shapes.drawn_in(unit * values)
     marks = np.unique(np.quantile(values, np.linspace(0, 1, _SHAPE_OUTPUTS + 2)[1:-1]))
+    standard = (values - values.mean()) / deviation
     targets = np.hstack([standard, 2 * _SHAPE_WEIGHT * (values > marks)])
-    learned = Outcomes(targets, values[:, 0], classes, count, weights)
-    if not (groves := _trial(model, child, parents, learned, most_leaves)):
-        return model
+    learned = Outcomes(targets, values[:, 0], classes.of_rows, classes.count, classes.weights)
+    if not (groves := _trial(model, child, parents, learned, own, most_leaves)):
+        return without
 
-    def trees_below(shares: np.ndarray) -> np.ndarray:
-        chances = np.average([grove.chances for grove in groves], 0, shares)
-        return chances.cumsum(axis=1)[:, :-1]
-
-    even = np.ones(len(groves))
-    helps_mean = growing.is_promising(
-        truth / unit, own / unit, np.mean([g.means for g in groves], axis=0) / unit, some
+    truth, flags = values[: len(own)], np.eye(classes.count)[classes.of_rows[: len(own)]]
+    means, by_trees = (
+        np.mean(each, axis=0) for each in ([g.means for g in groves], [g.chances for g in groves])
     )
-    if not helps_mean and not growing.is_promising(is_below, below, trees_below(even), some):
-        return model
+    if not (
+        growing.is_promising(truth / unit, own / unit, means / unit, weights)
+        or growing.is_promising(_below(flags), _below(chances), _below(by_trees), weights)
+    ):
+        return without
     growing.finish(groves)
     members = [own, *(grove.means for grove in groves)]
-    shares = growing.stacked(truth / unit, [member / unit for member in members], some)
-    blend, centre = np.average(members, 0, shares), np.average(truth[:, 0], 0, some)
-    sharpness = growing.sharpness((truth - blend) / deviation, (blend - centre) / deviation, some)
-    blend = centre + sharpness * (blend - centre)
-    spread, below = spread_about(blend.clip(child.knots[0], child.knots[-1]))
+    shares = growing.stacked(truth / unit, [member / unit for member in members], weights)
+    blend, centre = np.average(members, 0, shares), np.average(truth[:, 0], 0, weights)
+    misses, moves = (truth - blend) / deviation, (blend - centre) / deviation
+    sharpness = growing.sharpness(misses, moves, weights)
+    means = (centre + sharpness * (blend[:, 0] - centre)).clip(child.knots[0], child.knots[-1])
+    chances = classes.chances(spread := classes.spread_about(means), means)
     mean_weight = shares[1:].sum()
-    shares = shares[1:] if mean_weight else even
-    shape_weight = growing.stacked(is_below, [below, trees_below(shares)], some)[1]
+    shares = shares[1:] if mean_weight else np.ones(len(groves))
+    by_trees = np.average([grove.chances for grove in groves], 0, shares)
+    shape_weight = growing.stacked(_below(flags), [_below(chances), _below(by_trees)], weights)[1]
     if not mean_weight and not shape_weight:
-        return model
-    forest = growing.joined(groves, shares, 3 - int(np.floor(np.log10(deviation))))
-    return replace(
+        return without
+    model = replace(
         model,
         spread=spread,
-        forest=forest,
+        forest=growing.joined(groves, shares, 3 - int(np.floor(np.log10(deviation)))),
         mean_weight=mean_weight,
         shape_weight=shape_weight,
         sharpness=sharpness,
         centre=float(centre),
     )
+    return model, means, chances + shape_weight * (by_trees - chances)
 
 
-def _widening(
-    inputs: np.ndarray,
-    owners: np.ndarray,
-    is_bend: np.ndarray,
-    chances: np.ndarray,
-    scores: np.ndarray,
-    states: np.ndarray,
-    weights: np.ndarray,
-) -> AdditiveFit | None:
-    """One Newton step toward the tilts of a scale's `chances`, if they clearly gain."""
-    rows, information = np.arange(len(weights)), (chances * scores**2).sum(axis=1)
-    information += 0.1 * information.mean() + 1e-12
-    targets = (scores[rows, states[rows]] / information)[:, None]
-    weights = weights * information / information.mean()
-    fit = least_squares(inputs, owners, is_bend, targets, weights, len(rows), steps=5)
-    gains = weights * (targets**2 - (targets - fit.unseen) ** 2)[:, 0]
-    if gains.sum() <= np.sqrt(gains @ gains):
-        return None
-    by = growing.sharpness(targets - fit.unseen, fit.unseen, weights)
-    return fit._replace(
-        intercept=by * fit.intercept, weights=by * fit.weights, unseen=by * fit.unseen
-    )
+def _below(chances: np.ndarray) -> np.ndarray:
+    return chances.cumsum(axis=1)[:, :-1]
 
 
 def _trial(
-    model: Regression, child: Column, parents: list[Column], outcomes: Outcomes, most_leaves: int
+    model: Regression,
+    child: Column,
+    parents: list[Column],
+    outcomes: Outcomes,
+    unseen: np.ndarray,
+    most_leaves: int,
 ) -> list[Grove]:
+    """`unseen` has the additive model's guesses at the judged rows. No tree is grown on those,
+    since among rows that are alike they give the outcome away."""
     if not parents or len(child.rows) < _FOREST_ROWS:
         return []
-    pairs = zip(model.terms, parents, strict=True)
-    ranks = np.column_stack([term.rank(parent.values[child.rows]) for term, parent in pairs])
-    judged = min(len(ranks), _JUDGED_ROWS)
-    return growing.trial_groves(ranks.astype(np.float32), outcomes, judged, most_leaves)
+    values = np.column_stack([parent.values[child.rows] for parent in parents])
+    fitted = model.ranks(values, model.guesses(model.additive(values)))
+    inputs = Inputs(fitted, model.ranks(values[: len(unseen)], unseen), len(parents))
+    return growing.trial_groves(inputs, outcomes, most_leaves)
 
 
 def _terms(
     child: Column, parents: list[Column], fit: AdditiveFit, owners: np.ndarray
 ) -> list[Term]:
-    terms, outcomes = [], child.outcomes()
+    terms, precision = [], np.linalg.inv(fit.covariance)
     for p, parent in enumerate(parents):
         own, basis = np.flatnonzero(owners == p), parent.basis
         term = _term(parent, basis @ fit.weights[own])
-        leverages = (basis @ fit.covariance[np.ix_(own, own)] * basis).sum(axis=1)
+        # With the other effects held: the errors of parents that go together cancel in any row.
+        leverages = (basis @ np.linalg.inv(precision[np.ix_(own, own)]) * basis).sum(axis=1)
         if parent.is_label:
             states = parent.values[child.rows].astype(int)
             counts = np.bincount(states, minlength=len(parent.knots))
             # A prior that suits most labels may be wrong for a rare one.
             leverages = np.maximum(leverages, 1 / np.maximum(counts, 1) - 1 / len(states))
-            term = term._replace(ranks=_label_ranks(states, counts, outcomes))
+            hosts = Pools.of(states, None, len(counts), True).hosts
+            term = term._replace(ranks=_label_ranks(hosts[states], len(hosts), child)[hosts])
         for low, high in parent.steps:  # on which side a number there lies is not known
             leverages[(parent.knots > low) & (parent.knots < high)] = 1
         terms.append(term._replace(leverages=leverages.clip(0)))
@@ -240,10 +215,17 @@ def _term(parent: Column, effects: np.ndarray) -> Term:
     return Term(parent.knots, effects, np.zeros(count), np.arange(count), parent.points)
 
 
-def _label_ranks(states: np.ndarray, counts: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
+def _label_ranks(states: np.ndarray, size: int, child: Column) -> np.ndarray:
     """Labels in the order of their outcomes' first principal component (Coppersmith, Hong and
     Hosking 1999), so that one split can part any number of them."""
-    totals = [np.bincount(states, own - own.mean(), len(counts)) for own in outcomes.T]
-    means = np.transpose(totals) * ((counts >= LEAST_LABEL_ROWS) / (counts + _RANK_PRIOR))[:, None]
+    counts = np.bincount(states, minlength=size)
+    if child.is_label:
+        cells = states * len(child.knots) + child.values[child.rows].astype(int)
+        totals = np.bincount(cells, minlength=size * len(child.knots))
+    else:
+        totals = np.bincount(states, child.outcomes()[:, 0], size)
+    totals = totals.reshape(size, -1)
+    totals = totals - np.outer(counts, totals.sum(axis=0) / len(states))
+    means = totals / (counts + _RANK_PRIOR)[:, None]
     axis = np.linalg.svd(means * np.sqrt(counts)[:, None], full_matrices=False)[2][0]
     return np.unique(means @ axis, return_inverse=True)[1]

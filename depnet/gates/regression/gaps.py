@@ -12,8 +12,8 @@ from depnet.gates.regression.additive import least_squares
 from depnet.gates.regression.columns import Column, Sample, design
 
 _SWEEPS, _STEPS = 4, 2
-_DONORS, _OFFERED = 600, 0.3  # each gap is offered that share of so many rows
-_FITTED_ROWS, _BLOCK_ROWS = 5000, 2000
+_DONORS, _BLOCK_ROWS = 180, 100  # so many rows are offered to so many gaps
+_FITTED_ROWS = 5000
 
 
 def completed(sample: Sample, structure: Structure, rng: np.random.Generator) -> list[Column]:
@@ -40,13 +40,16 @@ def _matched(
     rows, outcomes = child.rows[:_FITTED_ROWS], child.outcomes()[:_FITTED_ROWS]
     inputs, owners, is_bend = design(parents, rows)
     fit = least_squares(inputs, owners, is_bend, outcomes, weights[rows], 0, _STEPS)
-    donors = rng.choice(len(rows), _DONORS, p=weights[rows] / weights[rows].sum())
-    offered, unit = inputs[:, donors].T @ fit.weights, outcomes.std() or 1.0
-    for some in np.array_split(gaps, 1 + len(gaps) // _BLOCK_ROWS):
-        wanted = design(parents, some)[0].T @ fit.weights
+    guesses, unit = inputs.T @ fit.weights, outcomes.std() or 1.0
+    blocks = np.array_split(gaps, 1 + len(gaps) // _BLOCK_ROWS)
+    all_wanted = np.array_split(design(parents, gaps)[0].T @ fit.weights, len(blocks))
+    all_donors = rng.choice(
+        len(rows), (len(blocks), _DONORS), p=weights[rows] / weights[rows].sum()
+    )
+    for some, wanted, donors in zip(blocks, all_wanted, all_donors, strict=True):
+        offered = guesses[donors]
         distances = ((offered**2).sum(axis=1) - 2 * wanted @ offered.T) / unit**2
-        luck = rng.random(distances.shape, dtype=np.float32)
-        nearest = (distances + np.where(luck < _OFFERED, 1e-6 * luck, np.inf)).argmin(axis=1)
+        nearest = (distances + 1e-6 * rng.random(distances.shape)).argmin(axis=1)
         values[some] = child.values[rows[donors[nearest]]]
         if child.outline:  # the donor's residual, unless it sits at an end, as a zero does
             low, high = child.outline.reach

@@ -1,23 +1,25 @@
 """Grow a forest beside an additive model, as far as it helps on rows that it did not see.
 
-scikit-learn grows the trees. Half split at the best point of some parents, which finds thresholds
-(Breiman 2001), and half at random points, which is smoother (Geurts, Ernst and Wehenkel 2006).
+Some trees split near the best point, which finds thresholds, and some at random points, which is
+smoother. Others also read the additive model's prediction, and so learn where it goes wrong.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import nnls
 
 from depnet.data.variables import LEAST_ROWS
-from depnet.regression.forest import Forest
+from depnet.gates.regression.splitting import Style, split_rows
+from depnet.regression.forest import Forest, descend
 
-_STYLES = ({"splitter": "best", "max_features": 0.5}, {"splitter": "random"})
+_STYLES = (Style(32, 0.5), Style(2, 0.7), Style(32, 0.5, is_stacked=True))
+_ROOT = np.zeros(1, dtype=np.int64)
 _FOLDS = 3  # a round grows a tree without each third of the rows
-_TRIAL_ROUNDS, _ROUNDS = 1, 7
-_TREE_ROWS = (1400, 12_000)  # between these, a sixth of the table
+_TRIAL_ROUNDS, _ROUNDS = 1, 5
+_TREE_ROWS = (2100, 12_000)  # between these, a quarter of the table
 _MOST_OUTPUTS = 6  # more are projected at random (Joly, Geurts and Wehenkel 2014)
+_MOST_GUESSES = 3  # of a label's chances, that trees may split on
 _PROMISE = 0.5  # standard errors by which trees must correct the additive model
 _STRETCH = 0.12  # its standard deviation, a priori
 _LEAST_WEIGHT, _PRIOR_ROWS = 0.05, 15
@@ -33,6 +35,15 @@ class Outcomes(NamedTuple):
     weights: np.ndarray
 
 
+class Inputs(NamedTuple):
+    """What a forest reads: (rows, columns) ranks of the parents and then of the additive model's
+    guesses; see `Regression.ranks`."""
+
+    fitted: np.ndarray
+    unseen: np.ndarray  # of the first rows, which are judged, with guesses made without them
+    parents: int
+
+
 class _Tree(NamedTuple):
     tested: np.ndarray
     thresholds: np.ndarray
@@ -44,12 +55,14 @@ class _Tree(NamedTuple):
 class Grove:
     """Trees of one style, and what they say of the judged rows that they did not see."""
 
-    def __init__(
-        self, style: int, ranks: np.ndarray, outcomes: Outcomes, judged: int, most_leaves: int
-    ) -> None:
+    def __init__(self, style: int, inputs: Inputs, outcomes: Outcomes, most_leaves: int) -> None:
         self.trees: list[_Tree] = []
-        self._style, self._ranks, self._outcomes = _STYLES[style], ranks, outcomes
-        self._most_leaves, self._rng = most_leaves, np.random.RandomState(style)
+        self._style, self._inputs, self._outcomes = _STYLES[style], inputs, outcomes
+        self._most_leaves, self._rng = most_leaves, np.random.default_rng(style)
+        guesses = np.argsort(-inputs.unseen[:, inputs.parents :].var(axis=0), kind="stable")
+        most = min(_MOST_GUESSES, max(len(guesses) - 1, 1)) * self._style.is_stacked
+        self._offered = np.append(np.arange(inputs.parents), inputs.parents + guesses[:most])
+        self._ranks, judged = inputs.fitted[:, self._offered], len(inputs.unseen)
         self._totals, self._votes = np.zeros((judged, 1 + outcomes.size)), np.zeros((judged, 1))
 
     @property
@@ -58,53 +71,54 @@ class Grove:
 
     @property
     def chances(self) -> np.ndarray:
-        return self._totals[:, 1:] / self._votes
+        return self._totals[:, 1:].clip(0) / self._votes
 
     def grow(self, rounds: int) -> None:
         rows = len(self._ranks)
-        most = int(np.clip(rows // 6, *_TREE_ROWS))
         for _ in range(rounds):
-            order = self._rng.permutation(rows)
+            folds = self._rng.permutation(rows) % _FOLDS
             for fold in range(_FOLDS):
-                self._add(self._rng.permutation(np.delete(order, slice(fold, None, _FOLDS)))[:most])
+                used = self._rng.permutation(rows)[: np.clip(rows // 4, *_TREE_ROWS)]
+                self._add(used, folds == fold)
 
-    def _add(self, seen: np.ndarray) -> None:
-        from sklearn.tree import DecisionTreeRegressor
-
+    def _add(self, used: np.ndarray, is_held: np.ndarray) -> None:
+        """Held rows have no say in the splits, but count in the leaves."""
         targets, values, classes, size, weights = self._outcomes
-        targets, weights, ranks = targets[seen], weights[seen], self._ranks[seen]
+        targets, ranks, own = targets[used], self._ranks[used], weights[used]
         if targets.shape[1] > _MOST_OUTPUTS:
             targets = targets @ self._rng.normal(size=(targets.shape[1], _MOST_OUTPUTS))
-        least = max(LEAST_ROWS, len(seen) // self._most_leaves)
-        grower = DecisionTreeRegressor(
-            min_samples_leaf=least, random_state=self._rng, **self._style
+        least = max(LEAST_ROWS, len(used) // self._most_leaves)
+        tested, thresholds, right = split_rows(
+            ranks, targets, own * ~is_held[used], self._style, least, self._rng
         )
-        tree = grower.fit(ranks, targets, weights, check_input=False).tree_
-        is_leaf = tree.children_left < 0
-        numbers, count = is_leaf.cumsum() - 1, is_leaf.sum()
-        leaves = numbers[tree.apply(ranks)]
-        counts = np.bincount(leaves * size + classes[seen], weights, count * size).reshape(
-            count, -1
-        )
-        mass = counts.sum(axis=1)
-        means, shares = np.bincount(leaves, weights * values[seen]) / mass, counts / mass[:, None]
-        tested, thresholds = np.where(is_leaf, -1, tree.feature), np.floor(tree.threshold)
-        self.trees.append(_Tree(tested, thresholds * ~is_leaf, tree.children_right, means, shares))
-        is_unseen = np.ones(len(self._ranks), dtype=bool)
-        is_unseen[seen] = False
-        unseen = np.flatnonzero(is_unseen[: len(self._votes)])
-        reached = numbers[tree.apply(self._ranks[unseen])]
-        self._totals[unseen] += np.column_stack([means, shares])[reached]
-        self._votes[unseen] += 1
+        tested = np.append(self._offered, -1)[tested]
+        numbers, count = (tested < 0).cumsum() - 1, np.count_nonzero(tested < 0)
+
+        def leaves_of(rows: np.ndarray) -> np.ndarray:
+            return numbers[descend(_ROOT, tested, thresholds, right, rows)[0]]
+
+        leaves = np.full(len(weights), -1)
+        leaves[used] = at = leaves_of(self._inputs.fitted[used])
+        sums = np.bincount(at * (1 + size) + 1 + classes[used], own, count * (1 + size))
+        sums, mass = sums.reshape(count, -1), np.bincount(at, own)[:, None]
+        sums[:, 0] = np.bincount(at, own * values[used])
+        means = sums / mass
+        self.trees.append(_Tree(tested, thresholds, right, means[:, 0], means[:, 1:]))
+
+        held = np.flatnonzero(is_held[: len(self._votes)])
+        at = leaves_of(self._inputs.unseen[held])
+        others, own = sums[at], weights[held] * (at == leaves[held])
+        others[:, 0] -= own * values[held]
+        others[np.arange(len(held)), 1 + classes[held]] -= own
+        self._totals[held] += others / np.maximum(mass[at] - own[:, None], 1e-12)
+        self._votes[held] += 1
 
 
-def trial_groves(
-    ranks: np.ndarray, outcomes: Outcomes, judged: int, most_leaves: int
-) -> list[Grove]:
+def trial_groves(inputs: Inputs, outcomes: Outcomes, most_leaves: int) -> list[Grove]:
     """A few trees of each style, to see whether a forest would help."""
-    groves = [Grove(style, ranks, outcomes, judged, most_leaves) for style in range(len(_STYLES))]
+    groves = [Grove(style, inputs, outcomes, most_leaves) for style in range(len(_STYLES))]
     for grove in groves:
-        grove.grow(_TRIAL_ROUNDS + (len(ranks) < _TREE_ROWS[0] // 2))
+        grove.grow(_TRIAL_ROUNDS + (len(inputs.fitted) < _TREE_ROWS[0] // 3))
     return groves
 
 
@@ -134,11 +148,13 @@ def stacked(truth: np.ndarray, members: list[np.ndarray], weights: np.ndarray) -
     )
     errors += _PRIOR_ROWS * errors.diagonal().min() / weights.sum() * leaning.T @ leaning
     errors = errors / max(errors.diagonal().min(), 1e-300) + 1e-9 * np.eye(len(members))
-    variances, axes = np.linalg.eigh(errors)
-    root = np.sqrt(variances.clip(0))[:, None] * axes.T
-    found = nnls(np.vstack([root, np.ones(len(members))]), np.append(np.zeros(len(members)), 1))[0]
-    found *= found >= _LEAST_WEIGHT * found.sum()
-    return found / found.sum()
+    kept, found = list(range(len(members))), np.zeros(len(members))
+    while True:  # the least weight goes, until none is negative or negligible
+        own = np.linalg.solve(errors[np.ix_(kept, kept)], np.ones(len(kept)))
+        if own.min() >= _LEAST_WEIGHT * own.sum():
+            found[kept] = own / own.sum()
+            return found
+        del kept[own.argmin()]
 
 
 def sharpness(misses: np.ndarray, moves: np.ndarray, weights: np.ndarray) -> float:

@@ -1,7 +1,6 @@
 """The regression gate over a whole table: every column's parents, and then its regression."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 import numpy as np
 from scipy.special import ndtri
@@ -11,7 +10,7 @@ from depnet.gates.families import SearchLimits
 from depnet.gates.regression.columns import Sample
 from depnet.gates.regression.fitting import fit_regression
 from depnet.gates.regression.gaps import completed
-from depnet.gates.regression.rules import find_bounds
+from depnet.gates.regression.rules import with_rules
 from depnet.gates.regression.selection import choose_parents
 from depnet.gates.screening import Screen
 from depnet.gaussian import one_blas_thread
@@ -55,9 +54,9 @@ def fit(
 
     def fit_one(i: int) -> Regression:
         child, parents = sample.columns[i], structure.parents_of(i)
-        model = fit_regression(child, [whole[p] for p in parents], sample.weights, leaves)
-        observed = [sample.columns[p] for p in parents]
-        return replace(model, bounds=find_bounds(child, observed)) if model.outline else model
+        observed, filled = ([own[p] for p in parents] for own in (sample.columns, whole))
+        model = fit_regression(child, filled, sample.weights, leaves)
+        return with_rules(model, child, observed, filled)
 
     with one_blas_thread():
         whole = completed(sample, structure, rng)

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import chdtr, chdtrc, chdtri, ndtr
-from scipy.stats import rankdata
 
 from depnet.gates.families import SearchLimits
 from depnet.gates.regression.columns import Column, design
@@ -39,12 +39,13 @@ def choose_parents(
     weights = weights[rows]
     search = _Stepwise(inputs, owners, is_bend, weights)
     # Ranks keep a few wild values from making a link, or from hiding one.
-    ranks = rankdata(outcomes, axis=0) / len(rows)
-    targets = ranks if child.is_label else np.hstack([ranks, _drawn_in(outcomes)])
+    targets = outcomes
+    if not child.is_label:
+        targets = np.hstack([_ranks(outcomes) / len(rows), _drawn_in(outcomes)])
     chosen, residuals, chances = search.run(targets, rules, others)
     strict = rules._replace(significance=rules.significance * _STRICTER)
     if not child.is_label:
-        chosen += search.run(rankdata(abs(residuals[:, :1]), axis=0), strict, others)[0]
+        chosen += search.run(_ranks(abs(residuals[:, :1])), strict, others)[0]
     chosen += _interacting(inputs[~is_bend], owners[~is_bend], residuals, strict.significance)
     chosen = list(dict.fromkeys(chosen))
     rest = np.setdiff1d(owners, chosen).tolist()
@@ -56,6 +57,10 @@ def choose_parents(
     scores, expected = np.minimum(chdtri(1, chances[rest]), cut), chdtr(3, cut) / chdtr(1, cut)
     spread = np.sqrt((3 * chdtr(5, cut) / chdtr(1, cut) - expected**2) * len(rest))
     return Choice(chosen, rest, float((scores - expected).sum() / spread))
+
+
+def _ranks(outcomes: np.ndarray) -> np.ndarray:
+    return pd.DataFrame(outcomes).rank().to_numpy()
 
 
 def _drawn_in(outcomes: np.ndarray) -> np.ndarray:

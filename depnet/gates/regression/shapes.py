@@ -16,6 +16,8 @@ _SHOWN, _TIGHT = 2.0, 0.3  # standard errors, and a share of the variance
 _LEAST_SIDE = 10  # rows
 # As chi-squares: what the best of all places must reach, and how far another may fall short of it.
 _SURE, _AS_LIKELY = 22.0, 11.0
+_LEAST_JUMP = 0.25  # in standard deviations of the outcome
+_NEAR, _ABRUPT = 0.25, 10.0  # the share of rows on each side of a jump, and the chi-square in them
 
 
 def drawn_in(values: np.ndarray) -> np.ndarray:
@@ -64,6 +66,7 @@ def with_steps(child: Column, parents: list[Column], weights: np.ndarray) -> lis
     if not binned or len(rows) < 4 * _LEAST_SIDE or not outcomes.size:
         return parents
     outcomes = outcomes[:, np.argsort(-outcomes.sum(axis=0), kind="stable")[:_OUTPUTS]]
+    least = _LEAST_JUMP**2 * outcomes.var(axis=0).max()
     for _ in range(_MOST_STEPS):
         inputs, owners, is_bend = design(parents, rows)
         fit = least_squares(inputs, owners, is_bend, outcomes, weights[rows], 0, steps=2)
@@ -72,11 +75,11 @@ def with_steps(child: Column, parents: list[Column], weights: np.ndarray) -> lis
         for p in binned:
             own, values = owners == p, parents[p].values[rows]
             partial = misses + inputs[own].T @ fit.weights[own]
-            beside, instead = (
-                _best_step(values, inputs[f], partial) for f in (own, own & ~is_bend)
-            )
-            # A curve takes most of a step's credit, so a step also counts if it fits better alone.
-            found[p] = instead if instead.after < beside.before - beside.noise else beside
+            found[p] = instead = _best_step(values, inputs[own & ~is_bend], partial, least)
+            if instead.before - instead.after > _SURE / 2 * instead.noise:
+                # A curve takes most of a step's credit, so a step counts if it fits better alone.
+                beside = _best_step(values, inputs[own], partial, least)
+                found[p] = instead if instead.after < beside.before - beside.noise else beside
         best = max(found, key=found.__getitem__)
         if found[best].score < _SURE:
             break
@@ -93,7 +96,10 @@ class _Step(NamedTuple):
     noise: float
 
 
-def _best_step(values: np.ndarray, features: np.ndarray, targets: np.ndarray) -> _Step:
+def _best_step(
+    values: np.ndarray, features: np.ndarray, targets: np.ndarray, least: float
+) -> _Step:
+    """Its score is 0 unless the square of its jump is at `least` so large."""
     order, count = values.argsort(), len(values)
     axes, sizes, _ = np.linalg.svd(np.vstack([np.ones(count), features]).T[order], False)
     axes, values = axes[:, sizes > 1e-4 * sizes[0]], values[order]
@@ -111,7 +117,38 @@ def _best_step(values: np.ndarray, features: np.ndarray, targets: np.ndarray) ->
     noise = max(step**2 @ (left**2).sum(axis=1) / room[at], 1e-9 * gains[at])
     likely = np.flatnonzero(is_place & (gains >= gains[at] - _AS_LIKELY * noise))
     ends = values[likely[0]], values[likely[-1] + 1]
-    return _Step(gains[at] / noise, *ends, before, before - gains[at], noise)
+    score, near = gains[at] / noise, max(round(_NEAR * count), 2 * _LEAST_SIDE)
+    if score >= _SURE:  # a steep stretch of a curve may fit as well, but it has no one place
+        score *= np.ptp(likely) < near and _is_abrupt(values, targets[order], at, near, least)
+    return _Step(score, *ends, before, before - gains[at], noise)
+
+
+def _is_abrupt(values: np.ndarray, targets: np.ndarray, at: int, near: int, least: float) -> bool:
+    """Whether the gap at a place is plain, and half of it stays in as few rows as could show it."""
+    counts = np.minimum([at + 1, len(values) - at - 1], near)
+    gap, variance = _gap(values, targets, at, counts)
+    if gap @ gap <= max(_ABRUPT * variance, least):
+        return False
+    few = (counts * min(2 * _ABRUPT * variance / (gap @ gap), 1 / 3)).astype(int)
+    return bool(2 * gap @ _gap(values, targets, at, few.clip(LEAST_ROWS))[0] > gap @ gap)
+
+
+def _gap(
+    values: np.ndarray, targets: np.ndarray, at: int, counts: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """Between two lines, fitted to so many rows on either side of a place in rising `values` (a
+    regression discontinuity); and its variance."""
+    ends, variance, cut = [], 0.0, values[at : at + 2].mean()
+    for side in (slice(at + 1 - counts[0], at + 1), slice(at + 1, at + 1 + counts[1])):
+        line = np.vander((values[side] - cut) / np.ptp(values), 2)
+        if not np.ptp(values[side]):  # a peak, such as a zero, has a level of its own
+            line[:, 0] = 0
+        solver = np.linalg.pinv(line)
+        fit, leverages = solver @ targets[side], (line * solver.T).sum(axis=1)
+        misses = (targets[side] - line @ fit) / np.maximum(1 - leverages, 0.05)[:, None]
+        ends.append(fit[1])
+        variance += solver[1] ** 2 @ (misses**2).sum(axis=1)
+    return ends[1] - ends[0], variance
 
 
 def _stepped(parent: Column, low: float, high: float) -> Column:

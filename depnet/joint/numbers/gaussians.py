@@ -17,7 +17,7 @@ import numpy as np
 from depnet.joint.junction import normalised
 from depnet.joint.states.mixture import LEAST_ROWS
 
-_LABEL_RIDGE = 1e-4  # a label's indicators add up to 1, which would make a covariance singular
+LABEL_RIDGE = 1e-4  # a label's indicators add up to 1, which would make a covariance singular
 _LEAST_CHANCE = 1e-4
 _POOLING = 1.0  # rows' worth of the pooled covariance in each component's, for each dimension
 
@@ -128,7 +128,7 @@ class GaussianMixture:
             if k > 1
             else pooled[None]
         )
-        covariances += np.diag(np.append(floors, np.full(d - self.width, _LABEL_RIDGE)))
+        covariances += np.diag(np.append(floors, np.full(d - self.width, LABEL_RIDGE)))
         covariances = (covariances + covariances.swapaxes(1, 2)) / 2
         kept = mass >= min(LEAST_ROWS, mass.max())
         shares = mass[kept] / mass[kept].sum()

@@ -117,3 +117,38 @@ def test_a_changed_model_is_refused_or_still_gives_probabilities(
         return
     answer = net.marginals({"age": 40})
     assert answer.groupby("variable").probability.sum().tolist() == pytest.approx([1] * len(net))
+
+
+def test_a_saved_network_does_not_tell_which_row_has_a_rare_label(tmp_path):
+    rng = np.random.default_rng(0)
+    team = rng.integers(3, size=120)
+    jobs = np.array(["clerk", "cook", "driver"], dtype=object)[team]
+    table = pd.DataFrame({"site": (team + (rng.random(120) < 0.2)) % 3 > 0, "job": jobs})
+    table["pay"] = rng.normal(30 + 9 * team, 3).round(2)
+
+    def saved(names):
+        own = table.copy()
+        own.loc[:3, "job"] = names
+        depnet.learn(own).save(path := tmp_path / f"{names[0]}.json")
+        return json.loads(path.read_text(), parse_float=lambda text: round(float(text), 6))
+
+    names = ["actor", "boss", "chair", "dean"]
+    assert saved(names) == saved(names[::-1])
+    net = depnet.load(tmp_path / "actor.json")
+    assert net.query("job")[names].tolist() == pytest.approx([1 / 120] * 4, rel=0.1)
+
+
+def test_a_lone_rare_label_is_fitted_as_the_commonest():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"job": rng.choice(["clerk", "cook"], 100, p=[0.7, 0.3])})
+    table["pay"] = rng.normal(30 + 9 * (table.job == "cook"), 3)
+    table.loc[0] = "boss", 60
+    net = depnet.learn(table)
+    pay = {
+        job: net.sample(2000, {"job": job}, numbers=True, method="table", seed=0).pay
+        for job in ("boss", "clerk")
+    }
+    assert pay["boss"].mean() == pytest.approx(pay["clerk"].mean(), abs=0.6)
+    assert net.query("pay", {"job": "boss"}).tolist() == pytest.approx(
+        net.query("pay", {"job": "clerk"}).tolist()
+    )

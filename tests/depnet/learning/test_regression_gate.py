@@ -6,7 +6,8 @@ import pytest
 
 import depnet
 from depnet.gates.regression.additive import least_squares
-from depnet.gates.regression.growing import Outcomes, joined, trial_groves
+from depnet.gates.regression.growing import Inputs, Outcomes, joined, trial_groves
+from depnet.gates.regression.splitting import Style, split_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore:Binned", "ignore:Weighted", "ignore:Left out")
 
@@ -126,11 +127,12 @@ def test_folds_predict_as_a_fit_without_them_would():
 
 def test_the_kernel_walks_a_forest_as_plain_code_does():
     rng = np.random.default_rng(0)
-    ranks, values = rng.integers(50, size=(101, 3)).astype(np.float32), rng.normal(size=101)
+    ranks, values = rng.integers(50, size=(101, 3)), rng.normal(size=101)
     outcomes = Outcomes(values[:, None], values, (values > 0) * 1, 2, np.ones(101))
-    groves = trial_groves(ranks, outcomes, 101, 100)
+    groves = trial_groves(Inputs(ranks, ranks, 2), outcomes, 100)
     assert np.isfinite([grove.means for grove in groves]).all()  # each row is left out of some tree
-    forest = joined(groves, np.ones(2), 6)
+    forest = joined(groves, np.ones(3), 6)
+    assert min(np.bincount(own)[own].min() for own in forest.leaves(ranks).T) >= 5
 
     def leaf(row, node):
         while forest.tested[node] >= 0:
@@ -139,3 +141,64 @@ def test_the_kernel_walks_a_forest_as_plain_code_does():
         return np.count_nonzero(forest.tested[:node] < 0)
 
     assert forest.leaves(ranks).tolist() == [[leaf(row, r) for r in forest.roots] for row in ranks]
+
+
+def test_a_tree_with_a_bucket_for_each_value_splits_as_scikit_learns_does():
+    from sklearn.tree import DecisionTreeRegressor
+
+    rng = np.random.default_rng(0)
+    ranks, weights = rng.integers(4, size=(300, 3)), rng.exponential(size=300)
+    targets = rng.normal(np.sin(ranks[:, :2] * ranks[:, 1:]))
+    tested, thresholds, _ = split_rows(1024 * ranks, targets, weights, Style(32, 1), 20, rng)
+    tree = DecisionTreeRegressor(min_samples_leaf=20).fit(ranks, targets, weights).tree_
+    assert tested.tolist() == tree.feature.clip(-1).tolist() and len(tested) > 10
+    assert (thresholds // 1024 == tree.threshold // 1)[tested >= 0].all()
+
+
+def test_smooth_columns_get_no_step():
+    rng = np.random.default_rng(0)
+    radius = rng.lognormal(2.5, 0.25, 500)
+    shapes = {
+        "radius": radius,
+        "area": radius**2,
+        "mass": radius**3,
+        "wave": 2 + np.sin(radius / 2),
+    }
+    net = depnet.learn({name: own * rng.lognormal(0, 0.02, 500) for name, own in shapes.items()})
+    assert [name for name in net if net.cpd(name).regression.has_jumps] == []
+
+
+def test_a_number_that_repeats_settles_a_label_after_saving_too(tmp_path):
+    rng = np.random.default_rng(0)
+    origin, goal = rng.integers(4, size=600), rng.integers(25, size=600)
+    miles = (rng.integers(99, size=(4, 25)) + 40 * np.arange(25))[origin, goal] + 0.5
+    table = pd.DataFrame({"origin": origin.astype(str), "goal": goal.astype(str), "miles": miles})
+    depnet.learn(table).save(tmp_path / "net.json")
+    net, route = depnet.load(tmp_path / "net.json"), table.groupby(["goal", "miles"]).origin
+    common = table[(route.transform("size") >= 5) & (route.transform("nunique") == 1)]
+    assert net.predict(common, "origin").equals(common.origin)
+    assert net.predict_proba(common, "origin").max(axis=1).min() > 0.95
+    other = common.assign(miles=common.miles + 0.25)  # no route's
+    assert net.predict_proba(other, "origin").max(axis=1).min() < 0.8
+
+
+def test_parents_that_go_together_leave_an_interval_narrow():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(rng.normal(size=(1000, 1)), 0.02, (1000, 3)), columns=[*"xyz"])
+    table["sum"] = table.sum(axis=1) + rng.normal(0, 0.02, 1000)
+    net = depnet.learn(table)
+    middle = net.nodes["sum"]["medians"][2] / 3
+    for evidence in ({"x": middle}, dict.fromkeys("xyz", middle)):
+        assert net.query("sum", evidence).attrs["low"][2] > 0.85
+
+
+def test_a_scale_is_widened_for_people_who_go_to_its_ends():
+    rng = np.random.default_rng(0)
+    answers = rng.normal(rng.normal(size=(2000, 1)), 1.5, (2000, 6)) * rng.lognormal(
+        0, 0.8, (2000, 1)
+    )
+    table = pd.DataFrame(np.rint(answers).clip(-2, 2).astype(int))
+    ends = depnet.learn(table[:1000]).predict_proba(table[1000:], 0)[[-2, 2]].sum(axis=1)
+    halves = (table[0][1000:].abs() == 2).groupby(ends > ends.median()).mean()
+    assert ends.groupby(ends > ends.median()).mean().tolist() == pytest.approx(halves, abs=0.06)
+    assert halves[True] > halves[False] + 0.25

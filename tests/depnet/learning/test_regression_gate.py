@@ -171,14 +171,14 @@ def test_smooth_columns_get_no_step():
 def test_a_number_that_repeats_settles_a_label_after_saving_too(tmp_path):
     rng = np.random.default_rng(0)
     origin, goal = rng.integers(4, size=600), rng.integers(25, size=600)
-    miles = (rng.integers(99, size=(4, 25)) + 40 * np.arange(25))[origin, goal] + 0.5
+    miles = (rng.normal(0, 30, (4, 25)) + 40 * np.arange(25)).round(2)[origin, goal]
     table = pd.DataFrame({"origin": origin.astype(str), "goal": goal.astype(str), "miles": miles})
     depnet.learn(table).save(tmp_path / "net.json")
     net, route = depnet.load(tmp_path / "net.json"), table.groupby(["goal", "miles"]).origin
-    common = table[(route.transform("size") >= 5) & (route.transform("nunique") == 1)]
+    common = table[route.transform("size") >= 5]
     assert net.predict(common, "origin").equals(common.origin)
     assert net.predict_proba(common, "origin").max(axis=1).min() > 0.95
-    other = common.assign(miles=common.miles + 0.25)  # no route's
+    other = common.assign(miles=common.miles + 0.001)  # no route's
     assert net.predict_proba(other, "origin").max(axis=1).min() < 0.8
 
 

@@ -34,6 +34,7 @@ class Belief:
     ) -> None:
         self.outcome, self._is_exact, self._widening = outcome, is_exact, outcome.widening * _WIDER
         self._hedge, self._largest = outcome.doubt**2 / 2, largest
+        self._left_out = float(np.median(outcome.posterior.leave_one_out()[1]))
         self._posteriors = outcome.posteriors(rng) if rng and not is_exact else [outcome.posterior]
         scatter = float(np.mean([each.amplitude * each.noise for each in self._posteriors]))
         #: The variance of one run about its true mean.
@@ -44,7 +45,7 @@ class Belief:
         each = [posterior.at(X) for posterior in self._posteriors]
         means = np.array([at.mean for at in each])
         variances = np.mean([at.variance for at in each], axis=0) + means.var(axis=0)
-        mean, factors, hedges = self._adjusted(X, means.mean(axis=0))
+        mean, factors, hedges = self._adjusted(X, means.mean(axis=0), variances)
         return mean, np.hypot(factors * np.sqrt(variances + self._roughness), hedges)
 
     def joint(self, X: Features) -> tuple[np.ndarray, np.ndarray]:
@@ -53,8 +54,9 @@ class Belief:
         means = np.array([at.mean for _, at in each])
         spread = means - means.mean(axis=0)
         covariance = sum(p.covariance(at, at) for p, at in each) + spread.T @ spread
-        covariance = covariance / len(each) + self._roughness * np.eye(len(X))
-        mean, factors, hedges = self._adjusted(X, means.mean(axis=0))
+        covariance = covariance / len(each)
+        mean, factors, hedges = self._adjusted(X, means.mean(axis=0), covariance.diagonal())
+        covariance = covariance + self._roughness * np.eye(len(X))
         return mean, covariance * np.outer(factors, factors) + np.outer(hedges, hedges)
 
     def values(self, X: Features, *, of_one_run: bool = False) -> np.ndarray:
@@ -73,14 +75,18 @@ class Belief:
     def in_units(self, targets: np.ndarray) -> np.ndarray:
         return self.outcome.warp.inverse(targets).clip(-self._largest, self._largest)
 
-    def _adjusted(self, X: Features, means: np.ndarray) -> tuple[np.ndarray, ...]:
+    def _adjusted(
+        self, X: Features, means: np.ndarray, variances: np.ndarray
+    ) -> tuple[np.ndarray, ...]:
         """The means, what to multiply their standard deviations by, and a further one in common.
 
         New points are chosen where a fit flatters them. So they move towards an ordinary run as
-        far as the model is in doubt: halfway, if it has no skill.
+        far as the model is in doubt: halfway, if it has no skill. That was judged on points left
+        out, so it holds less for those that are better known.
         """
         data, wanted = self.outcome.posterior.data, keys(X.rows)
         shares = np.where(np.isin(wanted, keys(data.inputs.rows)), 0, self._hedge)
+        shares = shares * np.minimum((variances + self.noise + self._roughness) / self._left_out, 1)
         factors, hedges = np.full(len(X), self._widening), shares * np.hypot(1, means)
         if self._is_exact:
             _, asked, run = np.intersect1d(wanted, keys(data.inputs.rows), return_indices=True)

@@ -20,6 +20,12 @@ settings.load_profile("quick")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.fixture
+def brief_surrogate(monkeypatch):
+    """For tests of the searches that follow it: by default it thinks for seconds in each run."""
+    monkeypatch.setattr("eda.auto.tuning.THINKING", 0.3)
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of public instances and tables, which is not part of the repository."""

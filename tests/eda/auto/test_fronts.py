@@ -65,6 +65,7 @@ def test_one_probe_finds_each_objectives_own_links():
 
 
 @pytest.mark.parametrize("sizes", [[2] * 15, [3, 4] * 4])
+@pytest.mark.usefixtures("brief_surrogate")
 def test_entangled_terms_give_nearly_all_of_the_enumerated_front(sizes):
     rng, n = np.random.default_rng(0), len(sizes)
     tables, rows = rng.random((n, 4, 4, 3)), np.array(list(product(*map(range, sizes))))
@@ -76,6 +77,7 @@ def test_entangled_terms_give_nearly_all_of_the_enumerated_front(sizes):
     assert len(found & true) > 0.95 * len(true) > 50
 
 
+@pytest.mark.usefixtures("brief_surrogate")
 def test_two_profits_under_a_budget_with_failures():
     rng = np.random.default_rng(0)
     weights, profits = rng.integers(1, 30, 14), rng.random((14, 2))
@@ -103,6 +105,7 @@ def test_a_hollow_front_is_covered_as_well_as_by_a_hundred_of_its_own_points(cou
     assert hypervolume(list(outcomes(result)), ref=corner) > hypervolume(drawn, ref=corner)
 
 
+@pytest.mark.usefixtures("brief_surrogate")
 def test_noise_in_one_objective_is_noticed_and_averaged():
     rng = np.random.default_rng(0)
     result = search(

@@ -49,10 +49,11 @@ def test_auto_reaches_the_optimum(name, budget):
     )
 
 
+@pytest.mark.usefixtures("brief_surrogate")
 def test_auto_in_high_dimension_is_diagonal():
     result = eda.solve(problems.get("sphere:300", scramble=1), target=1e-3, budget=40_000, seed=1)
     assert result.value <= 1e-3
-    assert (len(result.network), result.network.number_of_edges()) == (300, 0)
+    assert (len(result._search_network), result._search_network.number_of_edges()) == (300, 0)
 
 
 def test_auto_finds_an_optimum_on_a_constraint():
@@ -93,6 +94,7 @@ def test_auto_under_noise_reports_a_measured_point():
     assert result.value > -1.5  # the luckiest single value is near -3.5
 
 
+@pytest.mark.usefixtures("brief_surrogate")
 def test_auto_fills_its_batches():
     run, widths = eda.Run(eda.Reals(3, -1, 2), sense="min", batch=4, budget=200, seed=1), set()
     while not run.done:
@@ -103,6 +105,7 @@ def test_auto_fills_its_batches():
 
 
 @pytest.mark.parametrize("name", ["auto", "mimic-c", "egna", "edna-c"])
+@pytest.mark.usefixtures("brief_surrogate")
 def test_the_network_links_the_variables_that_interact(name):
     def objective(X):
         return 100 * (X[:, 1] - X[:, 4]) ** 2 + (np.abs(X) ** 2.5).sum(axis=1)
@@ -133,6 +136,7 @@ OBJECTIVES = {
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("case", OBJECTIVES)
 @pytest.mark.parametrize("name", ALL)
+@pytest.mark.usefixtures("brief_surrogate")
 def test_points_stay_inside_awkward_bounds(name, case):
     space = eda.Reals(3, [-1e140, 0.1, 1e-200], [1e140, 0.1 + 1e-15, 3e-200])
 

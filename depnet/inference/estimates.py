@@ -109,8 +109,11 @@ def _in_component(
     if swept := [i for i in free if i not in found and is_chained(flat, i, rows)[0]]:
         chains = _chains(flat, given, from_table.draw(flat, given, _count(flat), True, rng), rng)
         chains.burn_in()
-        # Chains that start from the table's distribution are as unsure as it is of the parents.
-        rough = flat.joint.states.estimate(given.weights)[1] * flat.joint.efficiency
+        # Chains that start from the table's distribution are as unsure as it is of the parents,
+        # but no more than a count of the matching rows.
+        states = flat.joint.states
+        matching = states.rows * np.exp(states.chances(given.weights)[1])
+        rough = np.maximum(states.estimate(given.weights)[1], matching) * flat.joint.efficiency
         for i, each in chains.average(dict.fromkeys(swept, chained.chances), _SWEEPS).items():
             own = _averaged(chains, i, each, "chains")
             rest = np.minimum(own.rows, rough[starts[i] : starts[i + 1]])

@@ -17,6 +17,7 @@ from depnet.regression.forest import Forest
 from depnet.regression.spreads import NumberSpread, StateSpread, centred, widened
 from depnet.regression.terms import POINTS, Term
 
+_STEEP, _LEAST_DAMPING = 0.1, 0.2
 _GUESS_STEPS = 2**14
 _WINDOW = 0.02  # the share of a column on either side of a number that counts as the same
 
@@ -70,9 +71,7 @@ class Regression:
         of some number is known, one for each of a few points in it."""
         is_open, found = np.isnan(values), []
         pairs = list(enumerate(self.terms))
-        is_wide = any(
-            is_open[:, p].any() and np.ptp(term.points, axis=1).any() for p, term in pairs
-        )
+        is_wide = any(is_open[:, p].any() and term.is_binned for p, term in pairs)
         turns = np.tile(np.arange(POINTS), (len(pairs), 1))
         for turn in np.random.default_rng(0).permuted(turns, axis=1).T[: POINTS if is_wide else 1]:
             found.append(values.copy())
@@ -144,8 +143,12 @@ class Regression:
         """For `chances` that average these rows' forecasts: how many rows a count would need to be
         as sure of each state. The trees' disagreement shows a threshold or a rare corner."""
         leverage = (1 + (len(self.spread.knots) if self.spread and self.terms else 0)) / self.rows
+        # An error in a smooth curve of log-odds moves a chance little that is nearly 0 or 1.
+        damping = 1 if self.spread else np.clip(chances * (1 - chances) / _STEEP, _LEAST_DAMPING, 1)
         for term, own in zip(self.terms, values.T, strict=True):
-            leverage += term.leverage(own)
+            leverage += term.leverage(own) * (
+                damping if term.is_binned and not term.has_step else 1
+            )
         return 1 / np.minimum(leverage + self.disagreement(values, chances), 1)
 
     def disagreement(self, values: np.ndarray, chances: np.ndarray) -> np.ndarray:

@@ -32,9 +32,13 @@ class Term(NamedTuple):
     points: np.ndarray  # (states, POINTS) numbers that stand for each of the parent's states
 
     @property
+    def is_binned(self) -> bool:
+        return bool(np.ptp(self.points, axis=1).any())
+
+    @property
     def has_step(self) -> bool:
         """Whether a number's effect jumps. Inside a step it is wholly unsure: its leverage is 1."""
-        return bool(1 in self.leverages and np.ptp(self.points, axis=1).any())
+        return 1 in self.leverages and self.is_binned
 
     def effect(self, values: np.ndarray) -> np.ndarray:
         if self.effects.shape[1] == 1:

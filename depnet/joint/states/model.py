@@ -97,7 +97,7 @@ class StateModel:
             self.marginals[starts[i] : starts[i + 1]] @ own[:, 0] for i, own in evidence.items()
         )
         rows = self.rows * min(shares, default=np.inf)
-        return max(rows / (1 + _FEW_ROWS / max(rows, 1)), 1)
+        return max(rows / (1 + _FEW_ROWS / max(rows, 1)), 0.1)
 
     @cached_property
     def marginals(self) -> np.ndarray:

@@ -112,7 +112,9 @@ def cost(seeds: range) -> None:
         searched(box, budget, seed, **options)
         return process_time() - started
 
-    searched(BlackBox(load("gb1"), 0), 20, 0, earlier=[[["v0", "v1"]]])  # imports
+    box, tables = with_campaigns("suzuki", 0, False)
+    for earlier in (tables, None):  # for the imports
+        searched(box, 20, 0, earlier=earlier)
     for budget in (25, 50, 100):
         pairs = [(*with_campaigns(name, s, False), s) for name in families() for s in seeds]
         times = [(seconds(b, budget, s, earlier=t), seconds(b, budget, s)) for b, t, s in pairs]
@@ -132,6 +134,8 @@ def cost(seeds: range) -> None:
 
 def beside_baybe(path: Path) -> None:
     lines = []
+    box, tables = with_campaigns("suzuki", 0, False)
+    searched(box, 10, 0, earlier=tables)  # for the imports
     for peer in map(json.loads, path.read_text().splitlines()):
         box, tables = with_campaigns(peer["family"], peer["seed"], False)
         started = process_time()

@@ -1,6 +1,6 @@
 """Whether a little more budget ever does clearly worse.
 
-python -m benchmarks budgets --variables 10 45 300 --budgets 100 300 900 3000 --seeds 5
+python -m benchmarks budgets --variables 10 45 300 --budgets 100 300 900 2700 --seeds 5
 
 Five reals matter, in a rotated bowl. On bits it is an NK landscape. A figure is the gap to the
 optimum (on bits, to a value of 1), with the budget and with a tenth more: a geometric mean.
@@ -39,7 +39,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kinds", nargs="+", choices=kinds, default=kinds)
     parser.add_argument("--variables", nargs="+", type=int, default=[10, 45, 300])
-    parser.add_argument("--budgets", nargs="+", type=int, default=[100, 300, 900, 3000])
+    parser.add_argument("--budgets", nargs="+", type=int, default=[100, 300, 900, 2700])
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--first-seed", type=int, default=1000)
     args = parser.parse_args()

@@ -113,7 +113,7 @@ def main() -> None:
             known = rungs.setdefault((family, name), [9 if name == "gomea" else 15])
             rise = known[-1] - known[-2] if len(known) > 2 else 0  # a failing rung is the cheaper
             rung, found = least(given.out, (name, family, bits), known[-1] + max(rise - 1, 1))
-            known.append(rung)
+            known += [rung] if found else [rung - 1] * 2  # the next size starts where this ended
             if found:
                 means.setdefault((family, name), []).append((n, np.mean(found)))
             texts.append(f"{np.mean(found):,.0f} ({population_at(rung):,})" if found else "over")

@@ -9,7 +9,7 @@ import pytest
 # The tests start many processes. Without bytecode on disk, each compiles pandas and SciPy afresh.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
-# There is a worker for each core already.
+# The workers fill the cores already.
 for _limit in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ.setdefault(_limit, "1")
 

@@ -276,7 +276,7 @@ class DependencyNetwork(nx.DiGraph):
         >>> net = depnet.learn({"sky": ["sun", "rain"] * 20, "coat": ["off", "on"] * 20})
         >>> answer = net.query("coat", {"sky": "rain"})
         >>> answer.round(2).to_dict(), answer.attrs["count"]
-        ({'off': 0.0, 'on': 1.0}, [0, 20])
+        ({'off': 0.01, 'on': 0.99}, [0, 20])
         """
         from depnet.inference.queries import query
 

@@ -92,6 +92,14 @@ def test_version_3_opens_and_means_the_same():
     assert found == pytest.approx([250.0, 275.03, 82.46], abs=0.01)
 
 
+def test_version_3_with_a_lookup_for_a_label_opens_and_means_the_same():
+    """Learned from 130 flights, whose miles settle their origin."""
+    net = depnet.load(FIXTURE.with_name("network-v3-lookup.json"))
+    rows = {"goal": ["g4"] * 2, "miles": [1642.95, 1643.95]}  # a route's, and no route's
+    chances = net.predict_proba(rows, "origin")["d"]
+    assert chances.tolist() == pytest.approx([0.9992, 0.9673], abs=1e-4)
+
+
 @pytest.mark.parametrize(("version", "part"), [(2, "distribution"), (3, "nodes")])
 @settings(max_examples=60)
 @given(st.data())

@@ -222,6 +222,8 @@ def test_a_run_resumed_without_its_descriptors_is_told(tmp_path):
 def test_optuna_logs_once_how_a_campaign_was_read(caplog, monkeypatch):
     optuna = pytest.importorskip("optuna")
     monkeypatch.setattr(logging.getLogger("optuna.depnet"), "handlers", [caplog.handler])
+    caplog.set_level(logging.WARNING, "optuna.depnet")  # whatever verbosity other tests left
+    monkeypatch.setattr(logging.getLogger("optuna.depnet"), "propagate", False)  # or heard twice
     old = pd.DataFrame({"kind": ["a", "b", "gone"], "value": [1, 2, 3]})
     study = optuna.create_study(sampler=eda.OptunaSampler(seed=0, earlier=old))
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 from browsing import CLOSER, SCRIPT, expect
 
@@ -13,7 +15,9 @@ def show(page, subject, folder, **options):
 
 
 def test_a_report_shows_the_run(page, tmp_path):
-    result = eda.solve(problems.get("trap:5x9", scramble=7), seed=1)
+    # With no optimum to stop at, the run goes on until every block has been probed.
+    problem = replace(problems.get("trap:5x9", scramble=7), optimum=None)
+    result = eda.solve(problem, budget=1_000, seed=1)
     facts = show(page, result, tmp_path, title=SCRIPT)
     expect(page).to_have_title(SCRIPT)
     expect(page.locator("h1")).to_have_text(SCRIPT)
@@ -23,9 +27,7 @@ def test_a_report_shows_the_run(page, tmp_path):
     page.get_by_role("img", name="best value against evaluations").locator("svg").hover()
     expect(page.get_by_role("tooltip")).to_contain_text("best value: ")
     expect(page.locator(".viewport text")).to_have_count(45)
-    links = result.network.number_of_edges()
-    assert links in (160, 180)  # 9 blocks of 5, unless the optimum came before the last was probed
-    expect(page.locator("output[name=links]")).to_have_text(f"{links} of {links} links")
+    expect(page.locator("output[name=links]")).to_have_text("180 of 180 links")  # 9 blocks of 5
 
 
 def test_a_report_leads_with_what_matters_and_has_the_whole_best_point(page, tmp_path):
